@@ -1,0 +1,56 @@
+"""Running one job per recording, with a progress bar."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def held_by_first(
+    limit: Callable[[], AbstractContextManager[Any]],
+) -> Callable[[], AbstractContextManager[None]]:
+    """Wrap a change to a global setting so that one thread alone makes it, and undoes it."""
+    lock = threading.Lock()
+
+    @contextmanager
+    def hold() -> Iterator[None]:
+        with ExitStack() as stack:
+            if lock.acquire(blocking=False):
+                stack.callback(lock.release)
+                stack.enter_context(limit())
+            yield
+
+    return hold
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (its BLAS, which numba calls, must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+# Small matrix products are faster on one thread, and then round alike for any n_jobs.
+one_blas_thread = held_by_first(lambda: _thread_pools().limit(limits=1, user_api="blas"))
+
+
+def map_jobs(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    progress: str | None = None,
+) -> Iterator[Result]:
+    """Yield ``function(item)`` in order; ``progress`` titles a bar, or hides it when None."""
+    # Decoding, FFTs and the compiled loops release the GIL, so threads scale with no start-up.
+    parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    with one_blas_thread():
+        results = parallel(delayed(function)(item) for item in items)
+        yield from tqdm(results, progress, len(items), disable=progress is None, unit="file")

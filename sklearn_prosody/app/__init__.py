@@ -1,0 +1,1 @@
+"""The workflows, the report and the command line."""

@@ -1,0 +1,138 @@
+"""K-means, Gaussian mixture and Ward clustering of contours or their codes."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.mixture import GaussianMixture
+from sklearn.utils import check_random_state
+
+from .._checks import check_integer, check_option
+from .._types import Floats, Ints, Seed
+from ..dsp.components import principal_axes
+from ..features.base import fill_rows, require_contours, validate_contours
+from .base import ContourClusterMixin
+from .centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size, sample_rows
+
+METHODS = ("kmeans", "gmm", "ward")
+MAX_CLUSTERS = 10_000
+# Level, slope and curvature; and a floor under each variance, as a share of the total.
+MIXTURE_COMPONENTS, MIXTURE_RIDGE, MIXTURE_RESTARTS = 3, 0.003, 5
+MIXTURE_ROWS = 20_000
+# Ward's memory grows with the square of its rows.
+WARD_ROWS = 10_000
+BALANCE_COMPONENTS = 5
+
+
+class TemplateClusterer(ContourClusterMixin, BaseEstimator):
+    """Group contours, or their codes, into templates. Label 0 is the largest cluster.
+
+    Rows of NaN are left out of fitting and get label -1.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        How many templates.
+    method : {"kmeans", "gmm", "ward"}, default="kmeans"
+        ``"gmm"`` is a full-covariance Gaussian mixture on the first three principal components,
+        fitted to at most 20,000 rows; it finds categories of unequal spread, such as tones.
+        ``"ward"`` builds its tree on at most 10,000 rows, and other rows take the label of the
+        nearest of those.
+    balance : bool, default=False
+        Pull outliers in before clustering, so that a few wide excursions do not take clusters of
+        their own. This suits running speech, whose shapes form a continuum.
+    random_state : int, RandomState or None, default=None
+        Seeds the restarts and the samples.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The mean of each cluster's rows.
+    labels_ : ndarray of shape (n_rows,)
+        The training rows' clusters, as ``predict`` gives them.
+
+    Examples
+    --------
+    >>> contours = [[0, 1], [0, 1.1], [0, 0.9], [1, 0], [1.1, 0], [np.nan, np.nan]]
+    >>> TemplateClusterer(2, random_state=0).fit_predict(contours)
+    array([ 0,  0,  0,  1,  1, -1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        method: str = "kmeans",
+        *,
+        balance: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method = method
+        self.balance = balance
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the clusters."""
+        check_integer("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)
+        check_option("method", self.method, METHODS)
+        X, usable = validate_contours(self, X, reset=True)
+        needed = max(self.n_clusters, 1 if self.method == "kmeans" else 2)
+        require_contours(usable, needed, f"n_clusters={self.n_clusters}")
+        X, random = X[usable], check_random_state(self.random_state)
+        self._fit_space(X)
+        points = self._to_space(X)
+        self.prototype_labels_ = np.arange(self.n_clusters)
+        if self.method == "kmeans":
+            self.prototypes_ = fit_kmeans(points, self.n_clusters, random)
+        elif self.method == "gmm":
+            self._fit_mixture(points[sample_rows(len(X), MIXTURE_ROWS, random)], random)
+        else:
+            self.prototypes_ = points[sample_rows(len(X), WARD_ROWS, random)]
+            tree = AgglomerativeClustering(self.n_clusters)
+            self.prototype_labels_ = tree.fit_predict(self.prototypes_)
+        labels = self._assign(X)
+        rank = order_by_size(labels, self.n_clusters).argsort()
+        self.prototype_labels_, labels = rank[self.prototype_labels_], rank[labels]
+        sums, sizes = cluster_sums(X, labels, self.n_clusters)
+        # With too few distinct rows a cluster stays empty, and takes the overall mean.
+        means = sums / sizes.clip(1)[:, None]
+        self.cluster_centers_ = np.where(sizes[:, None] > 0, means, self.mean_)
+        self.labels_ = fill_rows(labels, usable)
+        return self
+
+    def _fit_space(self, X: Floats) -> None:
+        self.mean_, self.axes_, self.radius_ = X.mean(axis=0), None, None
+        if self.method != "gmm" and not self.balance:
+            return
+        _, axes, variances = principal_axes(X)
+        self.axes_ = axes[: MIXTURE_COMPONENTS if self.method == "gmm" else BALANCE_COMPONENTS]
+        if self.balance:
+            # Halfway to whitening, so that peaks and dips count beside rises and falls.
+            floor = 1e-12 * variances[0] or 1
+            self.axes_ = self.axes_ / variances[: len(self.axes_), None].clip(floor) ** 0.25
+            self.radius_ = float(np.median(np.linalg.norm(self._to_space(X), axis=1))) or 1.0
+
+    def _to_space(self, X: Floats) -> Floats:
+        points = X - self.mean_
+        if self.axes_ is not None:
+            points = points @ self.axes_.T
+        if self.radius_ is not None:
+            points /= np.hypot(np.linalg.norm(points, axis=1, keepdims=True), self.radius_)
+        return points
+
+    def _fit_mixture(self, points: Floats, random: np.random.RandomState) -> None:
+        ridge = MIXTURE_RIDGE * points.var(axis=0).sum() or 1e-6
+        mixture = GaussianMixture(
+            self.n_clusters, reg_covar=ridge, n_init=MIXTURE_RESTARTS, random_state=random
+        ).fit(points)
+        self.prototypes_, self.whiteners_ = mixture.means_, mixture.precisions_cholesky_
+        self.log_peaks_ = np.log(mixture.weights_) + np.linalg.slogdet(self.whiteners_)[1]
+
+    def _assign(self, contours: Floats) -> Ints:
+        points = self._to_space(contours)
+        if self.method != "gmm":
+            return self.prototype_labels_[nearest_centre(points, self.prototypes_)]
+        parts = zip(self.prototypes_, self.whiteners_, self.log_peaks_, strict=True)
+        densities = [peak - (((points - mean) @ w) ** 2).sum(axis=1) / 2 for mean, w, peak in parts]
+        return self.prototype_labels_[np.argmax(densities, axis=0)]

@@ -1,0 +1,62 @@
+"""SWIPE′ as published: in each frame, the strongest candidate, if it passes a threshold."""
+
+import numpy as np
+from numba import njit
+
+from .._types import Floats, Ints
+from .grid import frame_count
+from .sound import Sound
+from .swipe import (
+    Design,
+    add_interpolated,
+    band_magnitudes,
+    make_scales,
+    peak_offset,
+    scale_strength,
+)
+from .track import PitchSettings
+
+# The value that Obin and Belião (2018) use.
+DEFAULT_THRESHOLD = 0.25
+# A power of two, so that every chunk starts on the grid of every window size.
+CHUNK_SAMPLES = 1 << 17
+
+
+def track_classic(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats]:
+    """Return f0 and strength for each frame."""
+    rate = sound.sample_rate
+    design = Design(rate, settings.fmin, settings.fmax, top=rate / 2)
+    scales = make_scales(design)
+    n_candidates = len(design.candidates)
+    margin = 2 * len(scales[0].window)
+    chunk_samples = max(CHUNK_SAMPLES, margin)
+    peaks = []
+    for start, chunk in sound.chunks(rate, chunk_samples, margin):
+        length = len(chunk) - 2 * margin
+        first, stop = (frame_count(n / rate, settings.hop) for n in (start, start + length))
+        centres = np.maximum(np.arange(first, stop) * settings.hop * rate - start, 0)
+        total = np.zeros((len(centres), n_candidates), np.float32)
+        for scale in scales:
+            step = len(scale.window) // 2
+            magnitudes = band_magnitudes(chunk, scale, margin, step, length // step + 2)
+            rows = scale_strength(magnitudes, scale)
+            add_interpolated(total, scale.first_candidate, rows, centres / step)
+        peaks.append(_refine_peaks(total, total.argmax(axis=1)))
+    position, strength = np.concatenate(peaks).T
+    threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
+    f0 = settings.fmin * 2 ** (position / design.per_octave)
+    return np.where(strength > threshold, f0, np.nan), strength
+
+
+@njit(cache=True, nogil=True)
+def _refine_peaks(strength: Floats, best: Ints) -> Floats:
+    """Position and height of each frame's peak, between candidates."""
+    peaks = np.empty((len(best), 2))
+    for frame in range(len(best)):
+        row, i = strength[frame], best[frame]
+        offset, height = 0.0, float(row[i])
+        if 0 < i < len(row) - 1:
+            offset = peak_offset(row[i - 1], row[i], row[i + 1])
+            height += 0.25 * offset * (row[i + 1] - row[i - 1])
+        peaks[frame, 0], peaks[frame, 1] = i + offset, height
+    return peaks

@@ -1,0 +1,29 @@
+"""The one time grid: frame ``k`` is centred at ``k * hop`` seconds."""
+
+import math
+
+import numpy as np
+
+from .._types import Floats, Ints
+
+# Seconds. Far below a sample, far above the rounding of times written in decimal.
+TIME_TOLERANCE = 1e-7
+
+
+def frame_count(duration: float, hop: float) -> int:
+    """Count the frames whose centre lies before ``duration``."""
+    return max(0, math.ceil((duration - TIME_TOLERANCE) / hop))
+
+
+def frame_times(duration: float, hop: float) -> Floats:
+    return np.arange(frame_count(duration, hop)) * hop
+
+
+def nearest_samples(times: Floats, sample_rate: float) -> Ints:
+    """Round each time on its own: a hop rounded to whole samples would drift."""
+    return np.floor(times * sample_rate + 0.5).astype(np.int64)
+
+
+def frames_within(times: Floats, starts: Floats, ends: Floats) -> tuple[Ints, Ints]:
+    """Bound, as slices do, the frames with ``start <= time < end``."""
+    return times.searchsorted(starts - TIME_TOLERANCE), times.searchsorted(ends - TIME_TOLERANCE)

@@ -1,0 +1,173 @@
+"""SWIPE pitch strength (Camacho 2007): how well a spectrum matches each candidate's harmonics.
+
+Each window size serves the candidates for which it spans about the right number of periods.
+All that does not depend on the sound is computed once, in a :class:`Scale`.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+from scipy.fft import rfft
+
+from .._types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Design:
+    """The choices that set one SWIPE variant apart from another."""
+
+    sample_rate: float
+    fmin: float
+    fmax: float
+    top: float  # Hz, where the ERB axis ends
+    periods: float = 8
+    per_octave: int = 96
+    erb_step: float = 0.1
+    non_prime_weight: float = 0.0
+
+    @property
+    def candidates(self) -> Floats:
+        count = math.floor(math.log2(self.fmax / self.fmin) * self.per_octave) + 1
+        return self.fmin * 2 ** (np.arange(count) / self.per_octave)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One window size, with its way from FFT bins to candidates."""
+
+    window: Floats
+    bins: Ints  # for each ERB band, the FFT bin below it
+    fractions: Floats  # and how far it lies towards the next
+    kernels: Floats  # (bands, candidates served), times this window's weight for each
+    first_candidate: int
+
+
+def hz_to_erb(hz: Floats) -> Floats:
+    """ERB-rate scale of Glasberg and Moore (1990)."""
+    return 21.4 * np.log10(1 + hz / 229)
+
+
+def erb_to_hz(erb: Floats) -> Floats:
+    return (10 ** (erb / 21.4) - 1) * 229
+
+
+@lru_cache(maxsize=16)
+def make_scales(design: Design) -> tuple[Scale, ...]:
+    """Build the scales, longest window first."""
+    candidates = design.candidates
+    low, high = hz_to_erb(np.array([design.fmin / 4, design.top]))
+    bands = erb_to_hz(np.arange(low, high, design.erb_step))
+    kernels = _harmonic_kernels(bands, candidates, design.non_prime_weight)
+    ideal = np.log2(design.periods * design.sample_rate / candidates)
+    longest, shortest = round(ideal[0]), round(ideal[-1])
+    scales = []
+    for exponent in range(longest, shortest - 1, -1):
+        # Candidates beyond the outermost windows keep their full weight.
+        weights = 1 - np.abs(ideal.clip(shortest, longest) - exponent)
+        served = np.flatnonzero(weights > 0)
+        size = 2**exponent
+        fractions, bins = np.modf(bands * size / design.sample_rate)
+        scales.append(
+            Scale(
+                window=(np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32),
+                bins=bins.astype(np.uint32),
+                fractions=fractions.astype(np.float32),
+                kernels=np.ascontiguousarray((kernels * weights)[:, served], np.float32),
+                first_candidate=int(served[0]),
+            )
+        )
+    return tuple(scales)
+
+
+def _harmonic_kernels(bands: Floats, candidates: Floats, non_prime_weight: float) -> Floats:
+    """A cosine lobe on each harmonic, and half a negative one on either side."""
+    ratio = bands[:, None] / candidates
+    number = np.arange(int(ratio.max()) + 2)
+    is_prime = np.array([all(n % d for d in range(2, math.isqrt(n) + 1)) for n in number])
+    weight = np.where(is_prime, 1.0, non_prime_weight)
+    weight[0] = 0
+
+    def weight_of(harmonic: Floats) -> Floats:
+        return weight[harmonic.astype(int)] * (harmonic <= bands[-1] / candidates - 0.75)
+
+    nearest, below = np.round(ratio), np.floor(ratio)
+    on_peak = np.abs(ratio - nearest) < 0.25
+    height = np.where(on_peak, weight_of(nearest), (weight_of(below) + weight_of(below + 1)) / 2)
+    kernels = height * np.cos(2 * np.pi * ratio) / np.sqrt(bands)[:, None]
+    return kernels / np.linalg.norm(kernels.clip(0), axis=0)
+
+
+def band_magnitudes(samples: Floats, scale: Scale, first: int, step: int, count: int) -> Floats:
+    """Spectra on the ERB axis, of ``count`` windows centred at ``first + i * step``."""
+    spectra = rfft(_windowed(samples, scale.window, first, step, count), overwrite_x=True)
+    return _interpolate_bands(spectra.view(np.float32), scale.bins, scale.fractions)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _windowed(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
+    size = len(window)
+    frames = np.empty((count, size), np.float32)
+    for i in range(count):
+        start = first + i * step - size // 2
+        part = samples[start : start + size]
+        for j in range(len(part)):
+            frames[i, j] = part[j] * window[j]
+    return frames
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _interpolate_bands(spectra: Floats, bins: Ints, fractions: Floats) -> Floats:
+    """``spectra`` holds real and imaginary parts in turn.
+
+    Camacho interpolates with a spline. Straight lines find the pitch as well, and are what
+    pysptk in effect draws, so that a threshold means the same here as there.
+    """
+    bands = np.empty((len(spectra), len(bins)), np.float32)
+    magnitude = np.empty(int(bins[-1]) + 2, np.float32)
+    for i in range(len(spectra)):
+        row = spectra[i]
+        for k in range(len(magnitude)):
+            magnitude[k] = math.sqrt(row[2 * k] * row[2 * k] + row[2 * k + 1] * row[2 * k + 1])
+        for band in range(len(bins)):
+            below, above = magnitude[bins[band]], magnitude[bins[band] + np.uint32(1)]
+            bands[i, band] = below + fractions[band] * (above - below)
+    return bands
+
+
+def scale_strength(magnitudes: Floats, scale: Scale) -> Floats:
+    """Strength of the scale's candidates in each of its windows."""
+    return _unit_loudness(magnitudes) @ scale.kernels
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _unit_loudness(magnitudes: Floats) -> Floats:
+    loudness = np.empty_like(magnitudes)
+    for i in range(len(magnitudes)):
+        total = np.float32(1e-30)
+        for band in range(magnitudes.shape[1]):
+            total += magnitudes[i, band]
+        gain = np.float32(1) / total
+        for band in range(magnitudes.shape[1]):
+            loudness[i, band] = math.sqrt(magnitudes[i, band] * gain)
+    return loudness
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def add_interpolated(total: Floats, first_column: int, rows: Floats, positions: Floats) -> None:
+    """Add to each frame of ``total`` the ``rows`` read at its fractional position."""
+    for frame in range(len(positions)):
+        row = int(positions[frame])
+        late = np.float32(positions[frame] - row)
+        before, after, target = rows[row], rows[row + 1], total[frame, first_column:]
+        for j in range(len(before)):
+            target[j] += before[j] + late * (after[j] - before[j])
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def peak_offset(before: float, peak: float, after: float) -> float:
+    """Where the parabola through three values peaks, in steps from the middle one."""
+    curvature = before - 2 * peak + after
+    return min(0.5, max(-0.5, 0.5 * (before - after) / curvature)) if curvature < 0 else 0.0

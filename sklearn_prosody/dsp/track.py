@@ -1,0 +1,97 @@
+"""A pitch track, and the settings that made it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._checks import check_number, check_option
+from .._types import Floats
+
+METHODS = ("classic", "pysptk")
+DEFAULT_METHOD = "classic"
+DEFAULT_FMIN, DEFAULT_FMAX, DEFAULT_HOP = 60.0, 600.0, 0.005
+
+
+@dataclass(frozen=True)
+class PitchSettings:
+    """The options of :func:`track_pitch`, checked."""
+
+    method: str = DEFAULT_METHOD
+    fmin: float = DEFAULT_FMIN
+    fmax: float = DEFAULT_FMAX
+    hop: float = DEFAULT_HOP
+    threshold: float | None = None
+    channel: int | None = None
+
+    def __post_init__(self) -> None:
+        check_option("method", self.method, METHODS)
+        check_number("fmin", self.fmin, 20, 1000, "Hz")
+        check_number("fmax", self.fmax, 1.1 * self.fmin, 2000, "Hz")
+        check_number("hop", self.hop, 0.0005, 0.1, "seconds")
+        if self.threshold is not None:
+            check_number("threshold", self.threshold, 0, 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PitchTrack:
+    """The pitch of one recording, frame by frame.
+
+    To use another tracker, put ``PitchTrack(times, f0)`` in a table's ``pitch`` column.
+
+    Attributes
+    ----------
+    times : ndarray of shape (n_frames,)
+        Frame centres in seconds from the start of the recording, increasing.
+    f0 : ndarray of shape (n_frames,)
+        Pitch in Hz; NaN where unvoiced. Zero or less is taken as unvoiced.
+    strength : ndarray of shape (n_frames,)
+        How periodic each frame is, voiced or not; NaN if the tracker gives none.
+    settings : PitchSettings or None
+        How the track was made; None for a track made elsewhere.
+
+    Examples
+    --------
+    >>> PitchTrack([0.0, 0.01, 0.02], [0, 200, 210]).f0
+    array([ nan, 200., 210.])
+    """
+
+    times: Floats
+    f0: Floats
+    strength: Floats
+    settings: PitchSettings | None
+
+    def __init__(
+        self, times: Any, f0: Any, strength: Any = None, settings: PitchSettings | None = None
+    ) -> None:
+        times, f0 = np.array(times, dtype=float), np.array(f0, dtype=float)
+        strength = np.full(f0.shape, np.nan) if strength is None else strength
+        strength = np.array(strength, dtype=np.float32)
+        if times.ndim != 1 or not times.shape == f0.shape == strength.shape:
+            raise ValueError(
+                "times, f0 and strength must be 1-D and of one length; got shapes "
+                f"{times.shape}, {f0.shape} and {strength.shape}."
+            )
+        if not np.isfinite(times).all() or (times[1:] <= times[:-1]).any():
+            raise ValueError("The times of a pitch track must be finite and strictly increasing.")
+        if np.isinf(f0).any():
+            raise ValueError("f0 has infinite values. Mark unvoiced frames with NaN or 0.")
+        f0[f0 <= 0] = np.nan
+        self.__dict__.update(times=times, f0=f0, strength=strength, settings=settings)
+
+    @cached_property
+    def hop(self) -> float:
+        """The usual step between frames, in seconds."""
+        if self.settings is not None:
+            return self.settings.hop
+        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the recording wherever its file lies, and gives away nothing about it."""
+        return hashlib.blake2b(np.nan_to_num(self.f0).tobytes(), digest_size=8).hexdigest()
+
+    def __repr__(self) -> str:
+        return f"PitchTrack({len(self.f0)} frames, {np.isfinite(self.f0).sum()} voiced)"

@@ -1,0 +1,1 @@
+"""Transformers from segment tables to contours, windows and coefficients."""

@@ -1,0 +1,266 @@
+"""The step from tracked segments to a matrix of contours."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._checks import check_integer, check_number, check_option
+from .._types import Floats, Mask
+from ..dsp.contours import FROM_HZ, pitch_at, sampling_times, voiced_spans
+from ..io.audio import audio_name
+from .base import TableStep
+from .pitch import with_pitch
+from .speakers import REFERENCE_COLUMNS, speaker_names, tally_pitch, too_little_speech
+from .table import (
+    as_table,
+    check_inside,
+    has_times,
+    object_array,
+    recordings,
+    segment_times,
+    time_column,
+    tracks,
+)
+
+UNITS = tuple(FROM_HZ)
+CENTERS = ("contour", "speaker", "recording", None)
+GAPS = ("longest", "bridge")
+MAX_POINTS = 10_000
+
+
+class SyllableContours(TransformerMixin, TableStep):
+    """Turn each segment's pitch into a contour of a fixed number of points.
+
+    A segment with too little voicing gives a row of NaN. The input needs a ``pitch`` column,
+    as :class:`SwipePitch` adds.
+
+    Parameters
+    ----------
+    n_points : int, default=50
+        Points per contour, evenly spaced from its first voiced frame to its last.
+    unit : {"semitone", "hz", "erb"}, default="semitone"
+        Semitones that are not centred count from 100 Hz.
+    center : {"contour", "speaker", "recording", None}, default="contour"
+        What to subtract: the contour's own mean, which leaves its shape; the speaker's or the
+        recording's median, which keeps its level; or nothing.
+    min_voiced : float, default=0.025
+        A contour needs more than this many seconds of voicing.
+    segments : {"given", "whole"}, default="given"
+        Use the columns ``start`` and ``end``, or take each recording as one segment.
+    gaps : {"longest", "bridge"}, default="longest"
+        Keep the longest voiced run, which suits syllables; or interpolate across unvoiced
+        gaps, which suits words and phrases.
+    scale : {None, "speaker"}, default=None
+        Divide by the speaker's range, from their 5th to their 95th percentile.
+    landmarks : str or list of str, optional
+        Columns of times in seconds, in rising order. Time is warped so that each falls at the
+        same point of every contour: its mean position in ``fit``.
+
+    Attributes
+    ----------
+    speaker_references_ : dict
+        Median in Hz and range in semitones of each speaker seen in ``fit``, where ``center``
+        or ``scale`` is ``"speaker"``.
+    speaker_recordings_ : dict
+        Fingerprints of the recordings from which each was learned.
+    landmark_positions_ : ndarray of shape (n_landmarks,)
+        Where the landmarks fall, from 0 to 1.
+
+    Notes
+    -----
+    A speaker's reference is the ``speaker_f0`` column if there is one. Else it is the one from
+    ``fit``, for recordings seen there; another corpus's speaker "01" is someone else. Else it
+    comes from that speaker's rows in the call, which must hold a second of voiced speech.
+
+    Examples
+    --------
+    >>> from sklearn_prosody import PitchTrack
+    >>> times = np.arange(100) * 0.005
+    >>> rise = PitchTrack(times, np.geomspace(100, 200, 100))
+    >>> table = pd.DataFrame({"pitch": rise, "start": [0.0, 0.2], "end": [0.5, 0.21]})
+    >>> SyllableContours(n_points=3).fit_transform(table).round(2) + 0
+    array([[-6.,  0.,  6.],
+           [nan, nan, nan]])
+    """
+
+    def __init__(
+        self,
+        n_points: int = 50,
+        unit: str = "semitone",
+        center: str | None = "contour",
+        min_voiced: float = 0.025,
+        segments: str = "given",
+        *,
+        gaps: str = "longest",
+        scale: str | None = None,
+        landmarks: str | list[str] | None = None,
+    ) -> None:
+        self.n_points = n_points
+        self.unit = unit
+        self.center = center
+        self.min_voiced = min_voiced
+        self.segments = segments
+        self.gaps = gaps
+        self.scale = scale
+        self.landmarks = landmarks
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the speakers' references and the landmarks' positions, if they are needed."""
+        check_integer("n_points", self.n_points, 2, MAX_POINTS)
+        check_option("unit", self.unit, UNITS)
+        check_option("center", self.center, CENTERS)
+        check_option("scale", self.scale, (None, "speaker"))
+        check_option("segments", self.segments, ("given", "whole"))
+        table = as_table(X)
+        self.landmark_positions_ = self._mean_landmark_positions(table)
+        self.speaker_references_: dict[str, tuple[float, float]] = {}
+        self.speaker_recordings_: dict[str, list[str]] = {}
+        if "speaker" in (self.center, self.scale) and "speaker" in table:
+            self._learn_speakers(table)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return contours of shape (n_rows, n_points), with NaN rows where there is none."""
+        check_is_fitted(self)
+        table = as_table(X)
+        positions = np.r_[0, self.landmark_positions_, 1]
+        contours = sampling_times(self._knots(table), positions, self.n_points)
+        for track, rows in tracks(table):
+            contours[rows] = pitch_at(track, contours[rows], self.unit)
+        usable = ~np.isnan(contours[:, 0])
+        convert = FROM_HZ[self.unit]
+        if self.center == "contour":
+            contours -= contours.mean(axis=1, keepdims=True)
+        elif self.center == "recording":
+            contours -= convert(self._recording_medians(table))[:, None]
+        elif self.center == "speaker":
+            contours -= convert(self._speaker_values(table, usable, "speaker_f0"))[:, None]
+        if self.scale == "speaker":
+            median, semitones = (self._speaker_values(table, usable, c) for c in REFERENCE_COLUMNS)
+            ratio = 2 ** (semitones / 24)
+            contours /= (convert(median * ratio) - convert(median / ratio))[:, None]
+        return contours
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """``point0``, ``point1`` and so on."""
+        check_is_fitted(self)
+        return object_array([f"point{i}" for i in range(self.n_points)])
+
+    @property
+    def _whole(self) -> bool:
+        return self.segments == "whole"
+
+    def _knots(self, table: pd.DataFrame) -> Floats:
+        """For each row, the times of its first frame, its landmarks and its last frame."""
+        spans = contour_spans(table, self._whole, self.gaps, self.min_voiced)
+        names = [self.landmarks] if isinstance(self.landmarks, str) else self.landmarks
+        if not names:
+            return spans
+        marks = np.column_stack([time_column(table, name) for name in names])
+        starts, ends = segment_times(table, self._whole)
+        disordered = (np.diff(np.column_stack([starts, marks, ends])) < -1e-6).any(axis=1)
+        if disordered.any():
+            raise ValueError(
+                f"In row {table.index[disordered.argmax()]}, the landmarks {names} do not lie in "
+                "that order between start and end. They are seconds in the recording, like start."
+            )
+        return np.column_stack([spans[:, 0], marks.clip(spans[:, :1], spans[:, 1:]), spans[:, 1]])
+
+    def _mean_landmark_positions(self, table: pd.DataFrame) -> Floats:
+        knots = self._knots(table)
+        knots = knots[~np.isnan(knots[:, 0])]
+        if self.landmarks and not len(knots):
+            raise ValueError("No segment has a contour, so the landmarks have no mean position.")
+        positions = (knots[:, 1:-1] - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])
+        return positions.sum(axis=0) / max(len(knots), 1)
+
+    def _learn_speakers(self, table: pd.DataFrame) -> None:
+        speakers = speaker_names(table)
+        for speaker, tally in tally_pitch(table, speakers, self._whole).items():
+            if not np.isnan((reference := tally.reference())[0]):
+                self.speaker_references_[str(speaker)] = reference
+        for track, rows in tracks(table):
+            for speaker in self.speaker_references_.keys() & set(speakers[rows]):
+                self.speaker_recordings_.setdefault(speaker, []).append(track.fingerprint)
+
+    def _speaker_values(self, table: pd.DataFrame, usable: Mask, column: str) -> Floats:
+        """Each row's ``speaker_f0`` or ``speaker_range``."""
+        if column in table:
+            values = pd.to_numeric(table[column], errors="coerce").to_numpy(float, na_value=np.nan)
+        else:
+            values = self._speaker_references(table, usable)[:, REFERENCE_COLUMNS.index(column)]
+        if (bad := usable & ~((values > 0) & np.isfinite(values))).any():
+            raise ValueError(
+                f"{column} must be above 0, and is {values[bad][0]:g} in row "
+                f"{table.index[bad][0]}. add_speaker_f0(table) writes it."
+            )
+        return np.where(usable, values, np.nan)
+
+    def _speaker_references(self, table: pd.DataFrame, usable: Mask) -> Floats:
+        speakers = speaker_names(table)
+        seen = {speaker: set(prints) for speaker, prints in self.speaker_recordings_.items()}
+        references = np.full((len(table), 2), np.nan)
+        for track, rows in tracks(table):
+            for speaker in set(speakers[rows]):
+                if track.fingerprint in seen.get(speaker, ()):
+                    references[rows[speakers[rows] == speaker]] = self.speaker_references_[speaker]
+        new = usable & np.isnan(references[:, 0])
+        if new.any():
+            tallies = tally_pitch(table, speakers, self._whole)
+            in_call = {speaker: tallies[speaker].reference() for speaker in set(speakers[new])}
+            references[new] = [in_call[speaker] for speaker in speakers[new]]
+        if (short := usable & np.isnan(references[:, 0])).any():
+            raise too_little_speech(speakers[short])
+        return references
+
+    def _recording_medians(self, table: pd.DataFrame) -> Floats:
+        """The median of all the recording's voiced frames, whichever rows are in the call."""
+        row_tracks = np.empty(len(table), object)
+        for track, rows in tracks(table):
+            row_tracks[rows] = track
+        medians = np.full(len(table), np.nan)
+        # Contours measured elsewhere come as many short tracks of one recording.
+        for _, rows in recordings(table) if "audio" in table else tracks(table):
+            f0 = np.concatenate([track.f0 for track in set(row_tracks[rows])])
+            if not np.isnan(f0).all():
+                medians[rows] = np.exp(np.nanmedian(np.log(f0)))
+        return medians
+
+
+def contour_spans(table: pd.DataFrame, whole: bool, gaps: str, min_voiced: float) -> Floats:
+    """Times of the first and last frame of each row's contour; NaN where it has none."""
+    check_option("gaps", gaps, GAPS)
+    check_number("min_voiced", min_voiced, 0, unit="seconds")
+    starts, ends = segment_times(table, whole)
+    spans = np.empty((len(table), 2))
+    audio = table["audio"].to_numpy(object) if "audio" in table else np.full(len(table), None)
+    for track, rows in tracks(table):
+        # Only our own tracks are sure to cover their recording.
+        if track.settings is not None and not whole:
+            name = audio_name(audio[rows[0]], f"the recording of row {rows[0]}")
+            check_inside(starts[rows], ends[rows], len(track.times) * track.hop, name)
+        spans[rows] = voiced_spans(track, starts[rows], ends[rows], gaps == "bridge", min_voiced)
+    return spans
+
+
+def drop_unvoiced(table: Any, *, min_voiced: float = 0.025, gaps: str = "longest") -> pd.DataFrame:
+    """Keep the rows that have a contour, for estimators that cannot take rows of NaN.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A segment table. Pitch is tracked, with default settings, if it is not there yet.
+    min_voiced, gaps
+        As in :class:`SyllableContours`.
+
+    Returns
+    -------
+    DataFrame
+        The rows with a contour, with their index and a ``pitch`` column.
+    """
+    table = with_pitch(table)
+    spans = contour_spans(table, not has_times(table), gaps, min_voiced)
+    return table[~np.isnan(spans[:, 0])].copy()

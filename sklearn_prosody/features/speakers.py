@@ -1,0 +1,110 @@
+"""Each speaker's pitch reference: the median and the range of their voiced frames."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import listing
+from .._types import Floats
+from ..dsp.contours import voiced_within
+from .pitch import with_pitch
+from .table import has_times, require_column, segment_times, tracks
+
+REFERENCE_COLUMNS = ["speaker_f0", "speaker_range"]
+MIN_REFERENCE_SECONDS = 1.0
+RANGE_QUANTILES = (0.05, 0.95)
+_MERGE_EVERY = 256
+
+
+class PitchTally:
+    """How often each f0 value came: exact quantiles from a stream of recordings."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._parts: list[tuple[Floats, Floats]] = []
+
+    def add(self, f0: Floats, seconds: float, counts: Floats | None = None) -> None:
+        self.seconds += seconds
+        self._parts.append((f0, np.ones(len(f0)) if counts is None else counts))
+        if len(self._parts) > _MERGE_EVERY:
+            self.counts()
+
+    def counts(self) -> tuple[Floats, Floats]:
+        """The distinct values in order, and how often each came."""
+        values, counts = map(np.concatenate, zip(*self._parts, strict=True))
+        distinct, which = np.unique(values, return_inverse=True)
+        self._parts = [(distinct, np.bincount(which, counts).astype(float))]
+        return self._parts[0]
+
+    def reference(self, min_seconds: float = MIN_REFERENCE_SECONDS) -> tuple[float, float]:
+        """Median in Hz and range in semitones; NaN if there is too little voiced speech."""
+        if self.seconds <= 0 or self.seconds < min_seconds - 1e-9:
+            return np.nan, np.nan
+        values, counts = self.counts()
+        reached = counts.cumsum()
+        ranks = np.array([0.5, *RANGE_QUANTILES]) * (reached[-1] - 1)
+        below, above = (
+            values[reached.searchsorted(f(ranks), "right")] for f in (np.floor, np.ceil)
+        )
+        median, low, high = below * (above / below) ** (ranks % 1)
+        return float(median), float(12 * np.log2(high / low))
+
+
+def tally_pitch(table: pd.DataFrame, owners: np.ndarray, whole: bool) -> dict[Hashable, PitchTally]:
+    """Tally the voiced frames inside the segments of each owner, such as a speaker."""
+    starts, ends = segment_times(table, whole)
+    tallies: dict[Hashable, PitchTally] = defaultdict(PitchTally)
+    for track, rows in tracks(table):
+        for owner in set(owners[rows]):
+            own = rows[owners[rows] == owner]
+            f0 = voiced_within(track, starts[own], ends[own])
+            tallies[owner].add(f0, len(f0) * track.hop)
+    return tallies
+
+
+def speaker_names(table: pd.DataFrame) -> np.ndarray:
+    mend = 'Add one, or use read_corpus(..., speaker="folder"); speakers are never guessed.'
+    speakers = require_column(table, "speaker", mend)
+    if speakers.isna().any():
+        raise ValueError(
+            f"speaker is missing in row {speakers.index[speakers.isna()][0]}. Fill it in."
+        )
+    return speakers.astype(str).to_numpy(object)
+
+
+def too_little_speech(speakers: Any) -> ValueError:
+    return ValueError(
+        f"The pitch reference of speaker {listing(dict.fromkeys(speakers))} needs "
+        f"{MIN_REFERENCE_SECONDS:g} s of voiced speech, and these rows hold less. Pass more of "
+        "their speech at once, or give a speaker_f0 column: add_speaker_f0(whole_table) writes it."
+    )
+
+
+def add_speaker_f0(table: Any) -> pd.DataFrame:
+    """Write each speaker's pitch reference into the table, so that it travels with every row.
+
+    Any subset of the rows then gives the same speaker-centred contours as the whole.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A segment table with a ``speaker`` column. Pitch is tracked if it is not there yet.
+
+    Returns
+    -------
+    DataFrame
+        A copy with ``pitch``, ``speaker_f0`` (the median of the speaker's voiced frames, in Hz)
+        and ``speaker_range`` (from their 5th to their 95th percentile, in semitones). A speaker
+        with no voiced frame gets NaN; one with less than a second of them is an error.
+    """
+    table = with_pitch(table)
+    speakers = speaker_names(table)
+    tallies = tally_pitch(table, speakers, whole=not has_times(table))
+    references = {speaker: tally.reference() for speaker, tally in tallies.items()}
+    if short := [s for s, tally in tallies.items() if tally.seconds and np.isnan(references[s][0])]:
+        raise too_little_speech(short)
+    values = np.array([references[speaker] for speaker in speakers]).reshape(-1, 2)
+    return table.assign(**dict(zip(REFERENCE_COLUMNS, values.T, strict=True)))

@@ -1,0 +1,175 @@
+"""Stylisation: each contour as a few coefficients on a basis, and back."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.fft import idct
+from scipy.interpolate import BSpline
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._checks import check_integer
+from .._types import Floats
+from ..dsp.components import principal_axes
+from .base import check_matrix, require_contours, validate_contours
+
+# Coefficients this small beside their contour are rounding error, even that of float32 input.
+_RELATIVE_ZERO, _ABSOLUTE_ZERO = 1e-6, 1e-11
+
+
+class Stylizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Least-squares projection on the basis that a subclass gives."""
+
+    n_components: int
+
+    def _basis(self, contours: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _origin(self, contours: Floats) -> Floats:
+        return np.zeros(contours.shape[1])
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Set up the basis for contours of this length."""
+        X, usable = validate_contours(self, X, reset=True)
+        check_integer(
+            f"With n_features={X.shape[1]}, n_components", self.n_components, 1, X.shape[1]
+        )
+        self.components_ = self._basis(X[usable])
+        self.mean_ = self._origin(X[usable])
+        self.projection_ = np.linalg.pinv(self.components_)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return the coefficients, NaN where there is no contour."""
+        X, _ = validate_contours(self, X, reset=False)
+        X = X - self.mean_
+        codes = X @ self.projection_
+        # Left as it is, a scaler would blow the mean of a centred contour up into a feature.
+        size = np.sqrt(np.einsum("ij,ij->i", X, X))[:, None] * np.linalg.norm(
+            self.projection_, axis=0
+        )
+        codes[np.abs(codes) < _RELATIVE_ZERO * size + _ABSOLUTE_ZERO] = 0
+        return codes
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """Return the stylised contours of these coefficients."""
+        check_is_fitted(self)
+        return check_matrix(X, self._n_features_out)[0] @ self.components_ + self.mean_
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+
+class DCTStylizer(Stylizer):
+    """The first coefficients of the orthonormal DCT-II of each contour.
+
+    Parameters
+    ----------
+    n_components : int, default=5
+        How many coefficients.
+    include_mean : bool, default=True
+        Start from c0, which is exactly 0 for a centred contour; if False, from c1.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_points)
+        The cosines.
+
+    Examples
+    --------
+    >>> DCTStylizer(2).fit_transform([[-1.0, 0.0, 1.0], [np.nan] * 3]).round(2)
+    array([[ 0.  , -1.41],
+           [  nan,   nan]])
+    """
+
+    def __init__(self, n_components: int = 5, *, include_mean: bool = True) -> None:
+        self.n_components = n_components
+        self.include_mean = include_mean
+
+    def _basis(self, contours: Floats) -> Floats:
+        first, n_points = int(not self.include_mean), contours.shape[1]
+        check_integer("Without the mean, n_components", self.n_components, 1, n_points - first)
+        return idct(np.eye(self.n_components, n_points, first), norm="ortho")
+
+
+class PolynomialStylizer(Stylizer):
+    """Least-squares Legendre coefficients: level, slope, curvature and so on.
+
+    Parameters
+    ----------
+    n_components : int, default=5
+        How many coefficients; the degree is one less. Time runs from -1 to 1.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_points)
+        The polynomials.
+
+    Examples
+    --------
+    >>> PolynomialStylizer(2).fit_transform([[1.0, 3.0, 5.0]]).round(2)
+    array([[3., 2.]])
+    """
+
+    def __init__(self, n_components: int = 5) -> None:
+        self.n_components = n_components
+
+    def _basis(self, contours: Floats) -> Floats:
+        time = np.linspace(-1, 1, contours.shape[1])
+        return np.polynomial.legendre.legvander(time, self.n_components - 1).T
+
+
+class SplineStylizer(Stylizer):
+    """Least-squares B-spline coefficients on evenly spaced knots: heights along the contour.
+
+    Parameters
+    ----------
+    n_components : int, default=5
+        How many coefficients.
+    degree : int, default=3
+        Of the spline; lowered to ``n_components - 1`` where that is less.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_points)
+        The B-splines.
+    """
+
+    def __init__(self, n_components: int = 5, *, degree: int = 3) -> None:
+        self.n_components = n_components
+        self.degree = degree
+
+    def _basis(self, contours: Floats) -> Floats:
+        check_integer("degree", self.degree, 0)
+        degree = min(self.degree, self.n_components - 1)
+        knots = np.pad(np.linspace(0, 1, self.n_components - degree + 1), degree, "edge")
+        time = np.linspace(0, 1, contours.shape[1])
+        return BSpline.design_matrix(time, knots, degree).toarray().T
+
+
+class PCAStylizer(Stylizer):
+    """Principal components of the contours. Unlike scikit-learn's PCA it takes rows of NaN.
+
+    Parameters
+    ----------
+    n_components : int, default=5
+        How many components.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_points)
+        The principal axes, by falling variance.
+    mean_ : ndarray of shape (n_points,)
+        The mean contour.
+    """
+
+    def __init__(self, n_components: int = 5) -> None:
+        self.n_components = n_components
+
+    def _basis(self, contours: Floats) -> Floats:
+        require_contours(np.ones(len(contours), bool), 1, "PCAStylizer")
+        return principal_axes(contours)[1][: self.n_components]
+
+    def _origin(self, contours: Floats) -> Floats:
+        return contours.mean(axis=0)

@@ -1,0 +1,114 @@
+"""Opening what a table's ``audio`` column holds."""
+
+import io
+import os
+import re
+from collections.abc import Hashable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+
+from .._types import Floats
+from ..dsp.sound import BLOCK_SAMPLES, Sound
+
+AUDIO_SUFFIXES = frozenset(
+    ".wav .wave .flac .mp3 .ogg .oga .opus .aif .aiff .aifc .sph .nist .au .snd .caf .w64 "
+    ".rf64 .voc .sf .ircam .avr .paf .svx .pvf".split()
+)
+# How libsndfile logs a chunk of samples that is longer than the rest of the file.
+_SHORT_CHUNK = re.compile(
+    r"^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE
+)
+# Programs that write to a pipe cannot know the length, and claim about 2 or 4 GiB.
+_UNKNOWN_LENGTH = 0x7F000000
+
+
+def is_path(audio: Any) -> bool:
+    return isinstance(audio, str | os.PathLike)
+
+
+def audio_name(audio: Any, otherwise: str) -> str:
+    return os.fspath(audio) if is_path(audio) else otherwise
+
+
+def audio_key(audio: Any) -> Hashable:
+    """Tell the recordings of one table apart without opening them."""
+    if is_path(audio):
+        return os.fspath(audio)
+    if isinstance(audio, Mapping):
+        held = next((audio[k] for k in ("array", "bytes") if audio.get(k) is not None), None)
+        return audio.get("path") if held is None else (id(held), audio.get("sampling_rate"))
+    return (id(audio[0]), audio[1]) if _is_pair(audio) else id(audio)
+
+
+def _is_pair(audio: Any) -> bool:
+    return isinstance(audio, tuple | list) and len(audio) == 2 and not np.isscalar(audio[0])
+
+
+def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None = None) -> Sound:
+    """Open a path, a (samples, rate) pair, a Hugging Face dict, or a bare array."""
+    if is_path(audio):
+        if not Path(audio).is_file():
+            raise FileNotFoundError(
+                f"There is no recording {audio}. Check the path; read_corpus(folder) lists a "
+                "folder's recordings."
+            )
+        return _open_file(os.fspath(audio), os.fspath(audio), channel)
+    if isinstance(audio, Mapping):
+        if audio.get("array") is not None:
+            return Sound.from_array(
+                audio["array"], audio.get("sampling_rate", sample_rate), channel
+            )
+        if audio.get("bytes") is not None:
+            return _open_file(audio["bytes"], audio.get("path") or "The audio", channel)
+        return open_audio(audio.get("path"), sample_rate, channel)
+    if _is_pair(audio):
+        return Sound.from_array(audio[0], audio[1], channel)
+    if audio is None or np.isscalar(audio):
+        raise ValueError(
+            "audio must be a path, a (samples, sample_rate) pair, a dict with 'array' and "
+            f"'sampling_rate', or an array; got {audio!r}."
+        )
+    if sample_rate is None:
+        raise ValueError(
+            "A bare array has no sample rate. Give (samples, sample_rate) pairs, or set the "
+            "step's sample_rate."
+        )
+    return Sound.from_array(audio, sample_rate, channel)
+
+
+def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
+    def connect() -> soundfile.SoundFile:
+        return soundfile.SoundFile(io.BytesIO(source) if isinstance(source, bytes) else source)
+
+    def cut_short(how: str) -> ValueError:
+        return ValueError(f"{name} is truncated or damaged: {how}. Copy or export it again.")
+
+    try:
+        with connect() as file:
+            length, n_channels, rate = file.frames, file.channels, file.samplerate
+            log, is_mp3 = file.extra_info, file.format == "MP3"
+    except soundfile.LibsndfileError as error:
+        raise ValueError(
+            f"{name} cannot be read as audio: {error.error_string} Convert it to WAV or FLAC."
+        ) from error
+    for claimed, held in _SHORT_CHUNK.findall(log):
+        if int(held) + 1 < int(claimed) < _UNKNOWN_LENGTH:
+            raise cut_short(f"its header promises {claimed} bytes of sound, and it holds {held}")
+
+    def read() -> Iterator[Floats]:
+        done = 0
+        try:
+            with connect() as file:
+                while len(block := file.read(min(BLOCK_SAMPLES, length - done), "float32", True)):
+                    done += len(block)
+                    yield block
+        except soundfile.LibsndfileError as error:
+            raise cut_short(error.error_string.rstrip(".")) from error
+        # The length of an MP3 can be an estimate.
+        if length - done > (max(0.02 * length, 4096) if is_mp3 else 0):
+            raise cut_short(f"its header promises {length} samples, and it holds {done}")
+
+    return Sound(read, length, n_channels, rate, channel, name)

@@ -1,0 +1,1 @@
+"""Scores, scorers and audits."""

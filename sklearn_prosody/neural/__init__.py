@@ -1,0 +1,1 @@
+"""Autoencoders. Only `fit` imports torch: a fitted network runs on NumPy."""

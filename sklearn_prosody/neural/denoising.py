@@ -1,0 +1,390 @@
+"""The stacked denoising autoencoder of Obin and Belião (2018)."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from .._checks import check_integer, check_number, check_option
+from .._types import Floats, Ints, Seed
+from ..cluster.base import ContourClusterMixin
+from ..cluster.centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size, sample_rows
+from ..cluster.templates import MAX_CLUSTERS
+from ..dsp.components import axis_signs, principal_axes
+from ..features.base import (
+    check_matrix,
+    contour_weights,
+    fill_rows,
+    require_contours,
+    validate_contours,
+)
+from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes, forward, new_layers
+from .plan import Plan, hold_out
+
+_PAPER = {
+    "hidden_layer_sizes": (20, 10),
+    "activation": "sigmoid",
+    "code_activation": "sigmoid",
+    "output_activation": "tanh",
+    "loss": "squared",
+    "optimizer": "sgd",
+    "learning_rate": 1.0,
+    "momentum": 0.5,
+    "schedule": "constant",
+    "batch_size": 100,
+    "pretrain_epochs": 50,
+    "max_epochs": 500,
+}
+_PAPER_VARIANTS = {
+    "sae": {"masking": 0.0},
+    "sda": {"masking": 0.25},
+    "sda+sparsity": {"masking": 0.25, "weight_decay": 1e-4},
+}
+# partial_fit has no end in sight to anneal towards, so it stays at this share of the peak rate.
+STREAM_RATE = 0.1
+
+
+class StackedDenoisingAutoencoder(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ContourClusterMixin, BaseEstimator
+):
+    """Learn a short code for each contour, and cluster the codes into templates.
+
+    Each layer is first trained alone to undo noise on its input; then the whole stack is
+    fine-tuned. Rows of NaN are left out, and get NaN codes and label -1.
+
+    Parameters
+    ----------
+    n_components : int, default=5
+        Numbers in the code.
+    n_clusters : int, default=8
+        Templates, found by k-means on the codes. Label 0 is the largest cluster.
+    masking : float, default=0.1
+        Share of each layer's inputs set to zero in pre-training.
+    hidden_layer_sizes : sequence of int, default=(64, 64)
+        The layers between contour and code. The decoder mirrors them.
+    activation, code_activation, output_activation : str, default="silu", "linear", "linear"
+        ``"linear"``, ``"relu"``, ``"silu"``, ``"sigmoid"`` or ``"tanh"``; the output is linear
+        or tanh. A linear code is put into the contours' own geometry: its numbers are
+        uncorrelated, ordered by variance, and about as far apart as their contours are.
+    noise : float, default=0
+        Standard deviation of Gaussian noise on each layer's inputs in pre-training; the
+        contours are scaled to a deviation of 1, or into -1 to 1 for a tanh output.
+    noisy_fine_tuning : bool, default=False
+        Apply ``masking`` and ``noise`` to the contours in fine-tuning too.
+    dropout : float, default=0
+        Share of hidden units dropped in training.
+    weight_decay : float, default=0
+        Weight of the squared weights in the pre-training loss.
+    sparsity, sparsity_target : float, default=0 and 0.05
+        Weight of the distance of each encoder unit's mean absolute activation from the target.
+    loss : {"rmse", "squared"}, default="rmse"
+        Each contour's RMSE, which tracking errors sway less; or half its summed squared error.
+    max_steps, pretrain_steps : int, default=1500 and 50
+        Batches of fine-tuning, and of pre-training for each layer, however many rows there are.
+    max_epochs, pretrain_epochs : int, optional
+        Passes over the data, in place of the steps.
+    batch_size : int, default=256
+    optimizer : {"adam", "sgd"}, default="adam"
+    learning_rate : float, default=0.01
+    momentum : float, default=0.9
+    schedule : {"one_cycle", "constant"}, default="one_cycle"
+        Whether the rate rises to ``learning_rate`` and falls again.
+    early_stopping : bool, default=False
+        Hold out ``validation_fraction`` of the rows, stop after ``n_iter_no_change`` epochs in
+        which their loss does not fall, and keep the best weights. With a budget in steps, an
+        epoch is 50 steps.
+    validation_fraction : float, default=0.1
+    n_iter_no_change : int, default=10
+    callbacks : list of skorch callbacks, optional
+        Notified throughout fine-tuning. One that sets the rate needs ``schedule="constant"``.
+    device : str, default="cpu"
+        ``"cpu"``, ``"cuda"``, ``"cuda:N"`` or ``"auto"``. The fitted model holds NumPy arrays.
+    verbose : bool, default=False
+        Show a progress bar.
+    random_state : int, RandomState or None, default=None
+
+    Attributes
+    ----------
+    templates_ : ndarray of shape (n_clusters, n_points)
+        The cluster centres, decoded.
+    cluster_centers_ : ndarray of shape (n_clusters, n_components)
+        The cluster centres in code space.
+    labels_ : ndarray of shape (n_rows,)
+        The training rows' clusters.
+    encoder_, decoder_ : list of (weights, biases, activation)
+    loss_curve_, validation_curve_ : list of float
+        The loss in each epoch of fine-tuning; the second only with ``early_stopping``.
+    n_steps_ : int
+        Batches of fine-tuning done.
+
+    Examples
+    --------
+    >>> slopes = np.tile([-2.0, 2.0], 30)
+    >>> contours = slopes[:, None] * np.linspace(-1, 1, 50)
+    >>> model = StackedDenoisingAutoencoder(2, n_clusters=2, max_steps=200, random_state=0)
+    >>> model.fit_transform(contours).shape
+    (60, 2)
+    >>> np.sort(model.templates_[:, -1]).round()
+    array([-2.,  2.])
+    """
+
+    def __init__(
+        self,
+        n_components: int = 5,
+        n_clusters: int = 8,
+        masking: float = 0.1,
+        *,
+        hidden_layer_sizes: Any = (64, 64),
+        activation: str = "silu",
+        code_activation: str = "linear",
+        output_activation: str = "linear",
+        noise: float = 0.0,
+        noisy_fine_tuning: bool = False,
+        dropout: float = 0.0,
+        weight_decay: float = 0.0,
+        sparsity: float = 0.0,
+        sparsity_target: float = 0.05,
+        loss: str = "rmse",
+        max_steps: int = 1500,
+        pretrain_steps: int = 50,
+        max_epochs: int | None = None,
+        pretrain_epochs: int | None = None,
+        batch_size: int = 256,
+        optimizer: str = "adam",
+        learning_rate: float = 0.01,
+        momentum: float = 0.9,
+        schedule: str = "one_cycle",
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 10,
+        callbacks: Any = None,
+        device: str = "cpu",
+        verbose: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_clusters = n_clusters
+        self.masking = masking
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.code_activation = code_activation
+        self.output_activation = output_activation
+        self.noise = noise
+        self.noisy_fine_tuning = noisy_fine_tuning
+        self.dropout = dropout
+        self.weight_decay = weight_decay
+        self.sparsity = sparsity
+        self.sparsity_target = sparsity_target
+        self.loss = loss
+        self.max_steps = max_steps
+        self.pretrain_steps = pretrain_steps
+        self.max_epochs = max_epochs
+        self.pretrain_epochs = pretrain_epochs
+        self.batch_size = batch_size
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.schedule = schedule
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.callbacks = callbacks
+        self.device = device
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @classmethod
+    def from_paper(cls, variant: str = "sda+sparsity", **params: Any) -> Self:
+        """The published 20-10-5 network and its training, with any ``params`` changed.
+
+        Parameters
+        ----------
+        variant : {"sae", "sda", "sda+sparsity"}
+            No noise; masking of 0.25; or that and weight decay of 0.0001. The paper gives the
+            values that it tried, not those that won; these are from the middle of its grid.
+        """
+        check_option("variant", variant, _PAPER_VARIANTS)
+        return cls(**{**_PAPER, **_PAPER_VARIANTS[variant], **params})
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Pre-train, fine-tune, and cluster the codes."""
+        return self._fit(X, sample_weight, self._plan(), is_first=True, is_stream=False)
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Make one pass over these rows. Clusters follow their contours and keep their labels.
+
+        The first call also sets the scaling and pre-trains, so it should be a fair sample.
+        """
+        rate = self.learning_rate * (STREAM_RATE if self.schedule == "one_cycle" else 1)
+        plan = replace(self._plan(), max_epochs=1, schedule="constant", learning_rate=rate)
+        return self._fit(X, sample_weight, plan, not hasattr(self, "templates_"), is_stream=True)
+
+    def transform(self, X: Any) -> Floats:
+        """Return the codes, NaN where there is no contour."""
+        X, usable = validate_contours(self, X, reset=False)
+        return fill_rows(self._encode(X[usable]), usable)
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """Return the contours of these codes, in the input's units."""
+        check_is_fitted(self)
+        codes, usable = check_matrix(X, self._n_features_out)
+        return fill_rows(self._decode(codes[usable]), usable)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "templates_")
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.code_mean_)
+
+    def _encode(self, contours: Floats) -> Floats:
+        units = forward(self.encoder_, (contours - self.mean_) / self.scale_)
+        return (units - self.code_mean_) @ self.code_axes_
+
+    def _decode(self, codes: Floats) -> Floats:
+        units = codes @ np.linalg.inv(self.code_axes_) + self.code_mean_
+        return forward(self.decoder_, units) * self.scale_ + self.mean_
+
+    def _assign(self, contours: Floats) -> Ints:
+        return nearest_centre(self._encode(contours), self.cluster_centers_)
+
+    def _plan(self) -> Plan:
+        """Check the parameters, and gather those of fine-tuning."""
+        check_integer("n_components", self.n_components, 1, MAX_WIDTH)
+        check_integer("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)
+        check_option("activation", self.activation, ACTIVATIONS)
+        check_option("code_activation", self.code_activation, ACTIVATIONS)
+        check_option("output_activation", self.output_activation, ("linear", "tanh"))
+        check_option("loss", self.loss, ("rmse", "squared"))
+        for name in ("masking", "dropout", "sparsity_target"):
+            check_number(name, getattr(self, name), 0, 0.99)
+        for name in ("noise", "weight_decay", "sparsity"):
+            check_number(name, getattr(self, name), 0)
+        check_integer("pretrain_steps", self.pretrain_steps, 0)
+        check_integer("pretrain_epochs", self.pretrain_epochs or 0, 0)
+        return Plan.of(self, "Fine-tuning")
+
+    def _fit(self, X: Any, sample_weight: Any, plan: Plan, is_first: bool, is_stream: bool) -> Self:
+        X, usable = validate_contours(self, X, reset=is_first)
+        weights = contour_weights(sample_weight, usable)
+        kept = slice(None) if weights is None else weights > 0
+        contours, weights = X[usable][kept], None if weights is None else weights[kept]
+        require_contours(
+            usable, self.n_clusters if is_first else 1, f"n_clusters={self.n_clusters}"
+        )
+        random = check_random_state(self.random_state)
+        if is_first:
+            self.__dict__.pop("templates_", None)  # a fit that fails leaves no half-new model
+            self._start(contours, weights, random)
+        else:
+            random = np.random.RandomState([random.randint(2**31), self.n_steps_])
+        self._train(contours, weights, plan, random, is_first, is_stream)
+        if self.code_activation == "linear" and len(contours) >= (1 if is_first else 200):
+            self._align_code(contours, weights)
+        self._cluster(contours, weights, random, is_first)
+        self.labels_ = fill_rows(self._assign(X[usable]), usable)
+        return self
+
+    def _start(self, X: Floats, weights: Floats | None, random: np.random.RandomState) -> None:
+        sizes = [X.shape[1], *check_sizes("hidden_layer_sizes", self.hidden_layer_sizes)]
+        sizes.append(self.n_components)
+        self.mean_ = np.average(X, axis=0, weights=weights)
+        # One scale for all points, so that the loss stays in proportion to the contours' error.
+        if self.output_activation == "tanh":
+            self.scale_ = float(np.abs(X - self.mean_).max()) or 1.0
+        else:
+            self.scale_ = float(np.average((X - self.mean_) ** 2, 0, weights).mean() ** 0.5) or 1.0
+        self.encoder_ = new_layers(sizes, self.activation, self.code_activation, random)
+        self.decoder_ = new_layers(sizes[::-1], self.activation, self.output_activation, random)
+        self.code_mean_: Floats = np.zeros(self.n_components)
+        self.code_axes_ = np.eye(self.n_components)
+        self.loss_curve_: list[float] = []
+        self.n_steps_ = 0
+        self.optimizer_state_: dict[str, np.ndarray] = {}
+
+    def _train(
+        self,
+        X: Floats,
+        weights: Floats | None,
+        plan: Plan,
+        random: np.random.RandomState,
+        is_first: bool,
+        is_stream: bool,
+    ) -> None:
+        from .denoising_objective import Denoising, Terms
+        from .training import train
+
+        terms = Terms(**{name: getattr(self, name) for name in Terms.__annotations__})
+        data = [((X - self.mean_) / self.scale_).astype(np.float32)]
+        if weights is not None:
+            data.append((weights / weights.mean()).astype(np.float32))
+        validation = None
+        if self.early_stopping and not is_stream:
+            data, validation = hold_out(data, self.validation_fraction, random)
+        budget = self.pretrain_steps if self.pretrain_epochs is None else self.pretrain_epochs
+        if is_first and budget:
+            alone = replace(
+                plan,
+                max_steps=budget,
+                max_epochs=self.pretrain_epochs,
+                callbacks=None,
+                progress=None,
+            )
+            # Rows that no batch will reach need no encoding.
+            reached = alone.steps(len(data[0]))[0] * plan.batch_size
+            rows = sample_rows(len(data[0]), reached, random)
+            inputs, *rest = (array[rows] for array in data)
+            for i in range(len(self.encoder_)):
+                pair = Denoising([self.encoder_[i]], [self.decoder_[-1 - i]], terms)
+                train(pair, [inputs, *rest], alone, random)
+                [self.encoder_[i]], [self.decoder_[-1 - i]] = pair.export()
+                inputs = forward([self.encoder_[i]], inputs).astype(np.float32)
+        terms = replace(terms, weight_decay=0)
+        if not self.noisy_fine_tuning:
+            terms = replace(terms, masking=0, noise=0)
+        whole = Denoising(self.encoder_, self.decoder_, terms)
+        trained = train(whole, data, plan, random, validation, self.optimizer_state_)
+        self.encoder_, self.decoder_ = whole.export()
+        self.loss_curve_ = [*self.loss_curve_, *trained.losses]
+        self.validation_curve_ = trained.validation_losses
+        self.n_steps_ += trained.n_steps
+        self.optimizer_state_ = trained.optimizer_state if is_stream else {}
+
+    def _align_code(self, X: Floats, weights: Floats | None) -> None:
+        """Turn and stretch the code so that distances in it are those between contours.
+
+        Training leaves the code's geometry arbitrary, and k-means in it would be too.
+        """
+        units = forward(self.encoder_, (X - self.mean_) / self.scale_)
+        self.code_mean_, axes, variances = principal_axes(units, weights)
+        whitener = axes.T / np.sqrt(variances.clip(1e-10 * variances[0] or 1))
+        white = (units - self.code_mean_) @ whitener
+        shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+        turn, spread, shapes = np.linalg.svd((white.T * shares) @ (X - self.mean_))
+        n_shapes = len(spread)
+        turn[:, :n_shapes] *= axis_signs(shapes[:n_shapes])
+        spread = np.pad(spread, (0, len(turn) - n_shapes)).clip(1e-4 * spread[0] or 1)
+        self.code_axes_ = whitener @ turn * spread
+
+    def _cluster(
+        self, X: Floats, weights: Floats | None, random: np.random.RandomState, is_first: bool
+    ) -> None:
+        codes = self._encode(X)
+        if is_first:
+            centres = fit_kmeans(codes, self.n_clusters, random, weights)
+            centres = centres[order_by_size(nearest_centre(codes, centres), len(centres), weights)]
+            self.cluster_sums_ = np.zeros((len(centres), X.shape[1]))
+            self.cluster_sizes_ = np.zeros(len(centres))
+        else:
+            centres = self._encode(self.cluster_sums_ / self.cluster_sizes_.clip(1e-12)[:, None])
+        # Kept as contours, because further training moves the code.
+        sums, sizes = cluster_sums(X, nearest_centre(codes, centres), len(centres), weights)
+        self.cluster_sums_, self.cluster_sizes_ = (
+            self.cluster_sums_ + sums,
+            self.cluster_sizes_ + sizes,
+        )
+        self.cluster_centers_ = centres
+        self.templates_ = self._decode(centres)

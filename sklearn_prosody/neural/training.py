@@ -1,0 +1,245 @@
+"""The one training loop: a skorch net whose data stays on the device."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from skorch import NeuralNet
+from skorch.callbacks import Callback, EarlyStopping
+from torch import Tensor
+from tqdm import tqdm
+
+from .._parallel import held_by_first
+from .modules import Objective
+from .plan import Plan
+
+# Below this many multiplications a step, a second thread costs more than it brings.
+ONE_THREAD_WORK = 2e7
+GRAPH_WARM_UP_STEPS = 3
+VALIDATION_BATCH = 2048
+_BATCH_HOOKS = ("on_batch_begin", "on_batch_end", "on_grad_computed")
+
+
+class Trained(NamedTuple):
+    losses: list[float]
+    validation_losses: list[float]
+    n_steps: int
+    optimizer_state: dict[str, np.ndarray]
+
+
+def train(
+    objective: Objective,
+    data: Sequence[np.ndarray],
+    plan: Plan,
+    random: np.random.RandomState,
+    validation: Sequence[np.ndarray] | None = None,
+    optimizer_state: dict[str, np.ndarray] | None = None,
+) -> Trained:
+    """Minimise ``objective(*batch)`` in place, stopping early if there is ``validation``."""
+    device = _device(plan.device)
+    callbacks = list(plan.callbacks or ())
+    if validation is not None:
+        callbacks.append(
+            ("stop", EarlyStopping(patience=plan.n_iter_no_change, load_best=True, sink=_drop))
+        )
+    net = FastNet(objective, torch.nn.Identity, callbacks=callbacks, device=device, verbose=0)
+    net.plan, net.random = plan, random
+    objective.generator = torch.Generator(device).manual_seed(int(random.randint(2**31)))
+    work = sum(p.numel() for p in objective.parameters()) * min(plan.batch_size, len(data[0]))
+    with _one_thread() if work < ONE_THREAD_WORK else nullcontext(), torch.enable_grad():
+        net.initialize()
+        if optimizer_state:
+            state = {name: torch.tensor(v, device=device) for name, v in optimizer_state.items()}
+            net.optimizer_.state[net.flat] = state
+        net.partial_fit(data, validation)
+    _check_finite(float(net.flat.detach().sum()), plan)
+    return Trained(
+        [epoch["train_loss"] for epoch in net.history if "train_loss" in epoch],
+        [epoch["valid_loss"] for epoch in net.history if "valid_loss" in epoch],
+        net.n_steps,
+        {name: value.numpy(force=True) for name, value in net.optimizer_.state[net.flat].items()},
+    )
+
+
+def _drop(message: str) -> None:
+    """Swallow skorch's notice that it stopped early."""
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, index = str(name).partition(":")
+    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
+        raise ValueError(f"device must be 'cpu', 'cuda', 'cuda:N' or 'auto'; got {name!r}.")
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise ValueError(f"torch sees no device {name!r} here. Use device='cpu' or 'auto'.")
+    return torch.device(name)
+
+
+@held_by_first
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def _check_finite(value: float, plan: Plan) -> None:
+    if not math.isfinite(value):
+        raise FloatingPointError(
+            f"Training diverged: the loss or the weights are no longer finite. Lower "
+            f"learning_rate, now {plan.learning_rate:g}."
+        )
+
+
+class FastNet(NeuralNet):
+    """Batches are index slices, and one fused update covers all parameters."""
+
+    plan: Plan
+    random: np.random.RandomState
+
+    def get_default_callbacks(self) -> list[Any]:
+        return []
+
+    def initialize_optimizer(self, *args: Any, **kwargs: Any) -> "FastNet":
+        """Make every parameter, and its gradient, a view of one tensor."""
+        parameters = list(self.module_.parameters())
+        self.flat = torch.cat([p.detach().reshape(-1) for p in parameters])
+        self.flat.grad = torch.zeros_like(self.flat)
+        sizes = [p.numel() for p in parameters]
+        views = zip(parameters, self.flat.split(sizes), self.flat.grad.split(sizes), strict=True)
+        for parameter, values, gradient in views:
+            parameter.data, parameter.grad = values.view_as(parameter), gradient.view_as(parameter)
+        plan, on_gpu = self.plan, self.flat.is_cuda
+        # A captured graph reads its learning rate from a tensor.
+        rate = (
+            torch.tensor(plan.learning_rate, device=self.device) if on_gpu else plan.learning_rate
+        )
+        if plan.optimizer == "sgd":
+            self.optimizer_ = torch.optim.SGD([self.flat], rate, plan.momentum, fused=True)
+        else:
+            betas = (plan.momentum, 0.99)
+            self.optimizer_ = torch.optim.Adam(
+                [self.flat], rate, betas, fused=True, capturable=on_gpu
+            )
+        return self
+
+    def fit_loop(self, X: Any, y: Any = None, epochs: int | None = None, **fit_params: Any) -> Any:
+        """``X`` holds the training arrays, and ``y`` the validation arrays or None."""
+        data, validation = ([torch.tensor(a, device=self.device) for a in v or ()] for v in (X, y))
+        total, per_epoch = self.plan.steps(len(data[0]))
+        self.max_epochs, self.n_steps = math.ceil(total / per_epoch), 0
+        self.best_losses: dict[str, float] = {}
+        # Batch hooks cost as much as a small step, so they run only if someone listens.
+        self.is_watched = any(
+            getattr(type(callback), hook) is not getattr(Callback, hook)
+            for _, callback in self.callbacks_
+            for hook in _BATCH_HOOKS
+        )
+        batches = self._batches(len(data[0]))
+        self.epoch_loss = torch.zeros((), device=self.device)
+
+        def step(rows: Tensor) -> None:
+            self._step([tensor.index_select(0, rows) for tensor in data])
+
+        if self.flat.is_cuda and not self.is_watched:
+            step = _graphed(step, self.module_.generator, self.device)  # type: ignore[assignment]
+        title = self.plan.progress
+        with tqdm(total=total, desc=title, disable=title is None, unit="step") as bar:
+            for first in range(0, total, per_epoch):
+                self.notify("on_epoch_begin", dataset_train=data, dataset_valid=validation or None)
+                steps = np.arange(first, min(first + per_epoch, total))
+                self._run_epoch(step, batches, self.plan.rates(steps, total).tolist())
+                if validation:
+                    self._record_best("valid_loss", self._validate(validation))
+                bar.update(len(steps))
+                self.notify("on_epoch_end", dataset_train=data, dataset_valid=validation or None)
+        return self
+
+    def _batches(self, n_rows: int) -> Iterator[Tensor]:
+        """Batches of one size, cut from one shuffle of the rows after another."""
+        size = min(self.plan.batch_size, n_rows)
+        rest = np.empty(0, np.int64)
+        while True:
+            rows = np.concatenate([rest, self.random.permutation(n_rows)])
+            whole = len(rows) // size * size
+            yield from torch.tensor(rows[:whole], device=self.device).view(-1, size)
+            rest = rows[whole:]
+
+    def _run_epoch(
+        self, step: Callable[[Tensor], None], batches: Iterator[Tensor], rates: list[float]
+    ) -> None:
+        self.module_.train()
+        self.epoch_loss.zero_()
+        group = self.optimizer_.param_groups[0]
+        for rate in rates:
+            if self.plan.schedule == "one_cycle":
+                group["lr"] = group["lr"].fill_(rate) if self.flat.is_cuda else rate
+            step(next(batches))
+            self.n_steps += 1
+        loss = float(self.epoch_loss) / len(rates)
+        _check_finite(loss, self.plan)
+        self._record_best("train_loss", loss)
+
+    def _step(self, batch: list[Tensor]) -> None:
+        if self.is_watched:
+            self.notify("on_batch_begin", batch=batch, training=True)
+        loss = self.module_.forward(*batch)
+        self.flat.grad.zero_()
+        loss.backward()
+        if self.is_watched:
+            named = list(self.module_.named_parameters())
+            self.notify("on_grad_computed", named_parameters=named, batch=batch, training=True)
+        self.optimizer_.step()
+        self.epoch_loss.add_(loss.detach())
+        if self.is_watched:
+            self.history.record_batch("train_loss", loss.item())
+            self.history.record_batch("train_batch_size", len(batch[0]))
+            self.notify("on_batch_end", batch=batch, training=True, loss=loss, y_pred=None)
+
+    def _validate(self, data: list[Tensor]) -> float:
+        self.module_.eval()
+        with torch.no_grad():
+            batches = zip(*(tensor.split(VALIDATION_BATCH) for tensor in data), strict=True)
+            return sum(float(self.module_(*b)) * len(b[0]) for b in batches) / len(data[0])
+
+    def _record_best(self, name: str, loss: float) -> None:
+        """Record a loss as skorch does, with the flag that its Checkpoint looks for."""
+        best = self.best_losses.get(name, math.inf)
+        self.best_losses[name] = min(best, loss)
+        self.history.record(name, loss)
+        self.history.record(f"{name}_best", loss < best)
+
+
+def _graphed(
+    step: Callable[[Tensor], None], generator: torch.Generator, device: torch.device
+) -> Callable[[Tensor], None]:
+    """Replay a step as one CUDA graph: launching its kernels takes far longer than they run."""
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
+    graph.register_generator_state(generator)
+    calls, fixed_rows = 0, torch.empty(0)
+
+    def run(rows: Tensor) -> None:
+        nonlocal calls, fixed_rows
+        calls += 1
+        with torch.cuda.device(device):
+            if calls <= GRAPH_WARM_UP_STEPS:
+                side.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(side):
+                    step(rows)
+                torch.cuda.current_stream().wait_stream(side)
+                return
+            if calls == GRAPH_WARM_UP_STEPS + 1:
+                fixed_rows = rows.clone()
+                with torch.cuda.graph(graph, stream=side):
+                    step(fixed_rows)
+            fixed_rows.copy_(rows)
+            graph.replay()
+
+    return run

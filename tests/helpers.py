@@ -1,0 +1,59 @@
+"""Signals and files with known answers."""
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+import sklearn_prosody as sp
+from sklearn_prosody.io.textgrid import write_textgrid
+from sklearn_prosody.io.tier import Interval, Tier
+
+
+def sawtooth(f0=150.0, seconds=1.0, rate=16000):
+    """Band-limited; ``f0`` is a number, or a function of time."""
+    time = np.arange(round(seconds * rate)) / rate
+    pitch = f0(time) if callable(f0) else np.full(len(time), float(f0))
+    phase = 2 * np.pi * np.cumsum(pitch) / rate
+    top = int(min(rate / 2, 4000) / pitch.max() - 0.01)
+    return 0.3 * sum(np.sin(k * phase) / k for k in range(1, top + 1))
+
+
+def cents(f0, reference):
+    return 1200 * np.log2(f0 / reference)
+
+
+def write_tone(path, seconds=1.0, f0=150.0, rate=16000):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, sawtooth(f0, seconds, rate), rate)
+    return path
+
+
+def even_tier(name, labels, step=0.1):
+    """Labels end to end; a label ``(text, n)`` lasts n steps."""
+    intervals, at = [], 0
+    for label in labels:
+        text, length = label if isinstance(label, tuple) else (label, 1)
+        intervals.append(Interval(round(at * step, 6), round((at + length) * step, 6), text))
+        at += length
+    return Tier(name, intervals)
+
+
+def annotated(folder, *tiers, name="a"):
+    duration = max(tier.intervals[-1].end for tier in tiers)
+    write_textgrid(folder / f"{name}.TextGrid", tiers, duration)
+    return write_tone(folder / f"{name}.wav", duration)
+
+
+def tracked(f0, segments=None, hop=0.005, **columns):
+    """A table of segments on one made-up track."""
+    track = sp.PitchTrack(np.arange(len(f0)) * hop, f0)
+    starts, ends = np.transpose(segments or [(0, len(f0) * hop)])
+    return pd.DataFrame({"pitch": track, "start": starts, "end": ends, **columns})
+
+
+def blobs(sizes=(60, 40, 20), seed=0, noise=0.2):
+    """Noisy rises, falls and peaks of 20 points, and the true label of each."""
+    time = np.linspace(-1, 1, 20)
+    shapes = np.array([3 * time, -3 * time, 1.5 - 4 * time**2, 4 * time**2 - 1.5])
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    return shapes[labels] + np.random.default_rng(seed).normal(0, noise, (len(labels), 20)), labels

@@ -1,0 +1,143 @@
+"""scikit-learn's conventions, and the rule for rows with no contour, on every estimator."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import blobs
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import sklearn_prosody as sp
+
+CONTOUR_ESTIMATORS = [
+    sp.DCTStylizer(2),
+    sp.PolynomialStylizer(2),
+    sp.SplineStylizer(2),
+    sp.PCAStylizer(2),
+    sp.TemplateClusterer(3, random_state=0),
+    sp.TemplateClusterer(3, "gmm", random_state=0),
+    sp.TemplateClusterer(3, "ward", random_state=0),
+    sp.TemplateClusterer(3, balance=True, random_state=0),
+    sp.StackedDenoisingAutoencoder(
+        2, 3, hidden_layer_sizes=(8,), max_steps=20, pretrain_steps=2, random_state=0
+    ),
+]
+TABLE_STEPS = [sp.SwipePitch(), sp.SyllableContours(), sp.SyllableContours(center="speaker")]
+
+
+def expected_failures(estimator):
+    if isinstance(estimator, sp.StackedDenoisingAutoencoder):
+        reason = "Repeating a row changes the batches, and so the path of stochastic descent."
+        return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {}
+
+
+@parametrize_with_checks(CONTOUR_ESTIMATORS, expected_failed_checks=expected_failures)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", CONTOUR_ESTIMATORS, ids=repr)
+def test_rows_of_nan_are_left_out_and_kept_in_place(estimator):
+    X = blobs()[0]
+    holed = np.insert(X, [0, 50], np.nan, axis=0)
+    is_hole = np.isnan(holed[:, 0])
+    clean, fitted = clone(estimator).fit(X), clone(estimator).fit(holed)
+    if hasattr(fitted, "transform"):
+        assert np.isnan(fitted.transform(holed)[is_hole]).all()
+        assert np.isnan(fitted.transform(holed[is_hole])).all()
+        np.testing.assert_allclose(fitted.transform(holed)[~is_hole], clean.transform(X))
+    if hasattr(fitted, "inverse_transform"):
+        assert np.isnan(fitted.inverse_transform(fitted.transform(holed))[is_hole]).all()
+    if hasattr(fitted, "predict"):
+        np.testing.assert_array_equal(fitted.predict(holed), np.insert(clean.labels_, [0, 50], -1))
+        np.testing.assert_array_equal(fitted.labels_, fitted.predict(holed))
+        assert fitted.predict(holed[is_hole]).tolist() == [-1, -1]
+        assert fitted.score(holed) == pytest.approx(clean.score(X))
+        with pytest.raises(ValueError, match="no voiced speech"):
+            clone(estimator).fit(holed[is_hole])
+    holed[3, 3] = np.nan
+    with pytest.raises(ValueError, match="Row 3 of X is partly NaN"):
+        clone(estimator).fit(holed)
+
+
+def values(output):
+    if isinstance(output, pd.DataFrame) and "pitch" in output:
+        return np.array([np.nansum(track.f0) for track in output["pitch"]])
+    return np.asarray(output)
+
+
+@pytest.mark.parametrize("step", TABLE_STEPS, ids=repr)
+class TestTableSteps:
+    @pytest.fixture
+    def table(self, step, syllables):
+        table = syllables[::3].set_axis(range(100, 40, -1))
+        return table.drop(columns="pitch") if isinstance(step, sp.SwipePitch) else table
+
+    def test_clone_pickle_and_set_params(self, step, table):
+        fitted = clone(step).fit(table)
+        assert not [name for name in vars(clone(fitted)) if name.endswith("_")]
+        assert type(step)().set_params(**step.get_params()).get_params() == step.get_params()
+        copy = pickle.loads(pickle.dumps(fitted))
+        np.testing.assert_array_equal(
+            values(copy.transform(table)), values(fitted.transform(table))
+        )
+
+    def test_input_is_left_untouched(self, step, table):
+        before = table.copy()
+        clone(step).fit_transform(table)
+        assert table.drop(columns="audio").equals(before.drop(columns="audio"))
+        assert all(a is b for a, b in zip(table["audio"], before["audio"], strict=True))
+
+    def test_any_order_of_rows_and_columns(self, step, table):
+        order = np.random.default_rng(0).permutation(len(table))
+        shuffled = table.iloc[order, ::-1].assign(extra=1)
+        expected = values(clone(step).fit_transform(table))[order]
+        np.testing.assert_array_equal(values(clone(step).fit_transform(shuffled)), expected)
+        np.testing.assert_array_equal(values(clone(step).fit(table).transform(shuffled)), expected)
+
+    def test_names_and_pandas_output(self, step, table):
+        fitted = clone(step).set_output(transform="pandas").fit(table)
+        output = fitted.transform(table)
+        assert list(output.columns) == list(fitted.get_feature_names_out())
+        assert output.index.equals(table.index)
+
+    def test_no_rows(self, step, table):
+        assert len(clone(step).fit(table).transform(table[:0])) == 0
+
+
+def test_a_pipeline_with_pandas_output_finds_columns_by_name(syllables):
+    steps = (
+        sp.SwipePitch(),
+        sp.SyllableContours(),
+        sp.DCTStylizer(),
+        sp.TemplateClusterer(4, random_state=0),
+    )
+    expected = make_pipeline(*steps).fit_predict(syllables)
+    with config_context(transform_output="pandas"):
+        pipe = clone(make_pipeline(*steps)).fit(syllables)
+        np.testing.assert_array_equal(pipe.predict(syllables.iloc[:, ::-1]), expected)
+        assert sp.get_templates(pipe).shape == (4, 50)
+        assert sp.silhouette_scorer(pipe, syllables) > 0.3
+
+
+def test_unfitted_contours(syllables):
+    with pytest.raises(NotFittedError):
+        sp.SyllableContours().transform(syllables)
+
+
+def test_names_load_lazily_and_quietly():
+    code = (
+        "import sys, sklearn_prosody as sp\n"
+        "assert not {'sklearn', 'numba', 'pandas'} & set(sys.modules)\n"
+        "[getattr(sp, name) for name in sp.__all__ if name != 'plotting']\n"
+        "assert not {'torch', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-W", "error", "-c", code], check=True)

@@ -1,0 +1,107 @@
+"""The scorers and get_templates, against the same sums done by hand."""
+
+import numpy as np
+import pytest
+from helpers import blobs
+from sklearn import metrics
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sklearn_prosody as sp
+
+X, TRUTH = blobs()
+HOLED = np.insert(X, 5, np.nan, axis=0)
+SCORING = {"silhouette": sp.silhouette_scorer, "rmse": sp.neg_rmse_scorer}
+
+
+def rmse(approximation):
+    return np.sqrt(((X - approximation) ** 2).mean(axis=1)).mean()
+
+
+def test_a_pipeline_that_ends_in_kmeans():
+    pipe = make_pipeline(
+        PCA(3), "passthrough", make_pipeline(StandardScaler(), KMeans(3, random_state=0))
+    )
+    labels = pipe.fit(X).predict(X)
+    means = np.array([X[labels == k].mean(axis=0) for k in range(3)])
+    stylised = pipe[0].inverse_transform(pipe[0].transform(X))
+    templates = np.array([stylised[labels == k].mean(axis=0) for k in range(3)])
+    np.testing.assert_allclose(sp.get_templates(pipe), templates, atol=1e-9)
+    np.testing.assert_allclose(templates, means, atol=0.2)
+    assert sp.neg_rmse_scorer(pipe, HOLED) == pytest.approx(-rmse(stylised))
+    assert sp.neg_template_rmse_scorer(pipe, HOLED) == pytest.approx(-rmse(templates[labels]))
+    assert sp.silhouette_scorer(pipe, HOLED) == pytest.approx(metrics.silhouette_score(X, labels))
+    code = StandardScaler().fit_transform(pipe[0].transform(X))
+    expected = metrics.silhouette_score(code, labels)
+    assert sp.silhouette_scorer(pipe, HOLED, space="code") == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        KMeans(3),
+        GaussianMixture(3),
+        sp.TemplateClusterer(3),
+        make_pipeline(StandardScaler(), KMeans(3)),
+    ],
+)
+def test_without_a_code_rmse_is_the_templates(model):
+    model.fit(X)
+    assert sp.neg_rmse_scorer(model, X) == sp.neg_template_rmse_scorer(model, X) < -0.1
+
+
+def test_one_cluster_ranks_last():
+    search = GridSearchCV(
+        sp.TemplateClusterer(random_state=0), {"n_clusters": [1, 3]}, cv=[(range(120),) * 2]
+    )
+    assert search.fit(X).cv_results_["mean_test_score"][0] == -1
+    assert search.best_params_ == {"n_clusters": 3}
+    assert sp.get_templates(search).shape == (3, 20)
+
+
+def test_models_that_cannot_be_scored_say_why():
+    with pytest.raises(ValueError, match="DCTStylizer, which assigns no clusters"):
+        sp.silhouette_scorer(sp.DCTStylizer().fit(X), X)
+    with pytest.raises(ValueError, match="no inverse_transform"):
+        sp.get_templates(make_pipeline(KMeans(3), KMeans(2)).fit(X))
+
+
+def test_shape_r2_ignores_level():
+    levels = np.arange(len(X))[:, None]
+    assert sp.shape_r2(X + levels, TRUTH) == pytest.approx(sp.shape_r2(X, TRUTH))
+    assert sp.shape_r2(X, TRUTH) > 0.98
+    assert sp.shape_r2(X, 0 * TRUTH) == pytest.approx(0)
+
+
+def test_cross_validation_stays_aligned(syllables):
+    syllables.loc[7, "end"] = syllables.loc[7, "start"]
+    pipe = make_pipeline(sp.SwipePitch(), sp.SyllableContours(), sp.TemplateClusterer(4))
+    labels = cross_val_predict(pipe, syllables, groups=syllables["speaker"], cv=GroupKFold(3))
+    assert np.flatnonzero(labels == -1).tolist() == [7]
+
+
+@pytest.mark.parametrize("options", [{"scoring": SCORING, "refit": "silhouette"}, {}])
+def test_the_autoencoder_search_on_timit(timit, options):
+    network = sp.StackedDenoisingAutoencoder(n_clusters=6, max_steps=100, random_state=0)
+    pipe = make_pipeline(sp.SwipePitch(), sp.SyllableContours(), network)
+    grid = {"stackeddenoisingautoencoder__masking": [0, 0.25]}
+    search = GridSearchCV(pipe, grid, cv=GroupKFold(3), error_score="raise", **options)
+    labels = search.fit(timit, groups=timit["speaker"]).predict(timit)
+    assert search.best_score_ > 0.15
+    assert set(labels) == set(range(-1, 6))
+
+
+def test_a_kmeans_search_on_voiced_rows_in_two_processes(timit):
+    voiced = sp.drop_unvoiced(timit)
+    pipe = make_pipeline(
+        sp.SwipePitch(), sp.SyllableContours(), sp.DCTStylizer(), KMeans(4, random_state=0)
+    )
+    grid = {"dctstylizer__n_components": [2, 6]}
+    search = GridSearchCV(
+        pipe, grid, scoring=SCORING, refit="rmse", cv=2, n_jobs=2, error_score="raise"
+    )
+    assert search.fit(voiced).best_params_ == {"dctstylizer__n_components": 6}

@@ -1,0 +1,93 @@
+"""Syllables, rhymes and vowels from phone tiers."""
+
+import pytest
+from helpers import annotated, even_tier, write_tone
+
+import sklearn_prosody as sp
+
+
+def labels(folder, phones, words=None, **options):
+    tiers = [even_tier("phones", phones.split(" "), 0.05)]
+    if words:
+        tiers.append(even_tier("words", words, 0.05))
+    return "|".join(sp.read_corpus(annotated(folder, *tiers), **options)["label"])
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "EH1 K|S T R AH0",
+        "AE1 T|L AH0 S",
+        "S IH1 NG|ER0",
+        "K AH0 M|P Y UW1|T ER0",
+        "AY1|OW0|AH0",
+        "s ih m|pcl p el",
+        "ae dcl|m ih tcl t",
+        "ax|s epi m ao l",
+        "ae kcl|tcl t axr",
+        "ɛ k|s t ɹ ə",
+        "æ t|l ə s",
+        "s ɪ ŋ|ɚ",
+        "b ʌ|t n̩",
+        "t aw|ɚ",
+        "ˈ".join(["", "aː|b r a|t͡ʃ ẽ"]),
+        "m a˥˩|k a i̯",
+        "n i3|h ao3",
+    ],
+)
+def test_maximal_onset(tmp_path, expected):
+    assert labels(tmp_path, expected.replace("|", " ")) == expected
+
+
+def test_an_onset_does_not_cross_a_word_boundary(tmp_path):
+    assert labels(tmp_path, "AE1 T AO1 L") == "AE1|T AO1 L"
+    assert labels(tmp_path, "AE1 T AO1 L", [("at", 2), ("all", 2)]) == "AE1 T|AO1 L"
+
+
+def test_pauses_are_skipped(tmp_path):
+    assert labels(tmp_path, "sil B AA1 sp T  spn K aa <unk>") == "B AA1|K aa"
+
+
+def test_rhymes_and_vowels(tmp_path):
+    phones = "S T AA1 P IH0 NG sp B EL"
+    assert labels(tmp_path, phones, unit="rhyme") == "AA1|IH0 NG|EL"
+    assert labels(tmp_path, phones, unit="vowel") == "AA|IH"
+    vowels = sp.read_corpus(tmp_path, unit="vowel")
+    assert vowels[["start", "end", "nucleus", "stress"]].iloc[0].tolist() == [0.1, 0.15, 0.125, 1]
+    assert labels(tmp_path, "b ay t ix p aa uh", unit="vowel", vowels="monophthongs") == "aa"
+
+
+def test_another_alphabet_needs_its_vowels_named(tmp_path):
+    with pytest.raises(ValueError, match=r"a.TextGrid, the phones '@', 'E:' are not .* vowels="):
+        labels(tmp_path, "k E: z @ t a")
+    assert labels(tmp_path, "k E: z @ t a", vowels=["E", "@", "a"]) == "k E:|z @|t a"
+
+
+def test_timit_times_are_samples_at_the_recordings_rate(tmp_path):
+    write_tone(tmp_path / "SA1.WAV", rate=8000)
+    (tmp_path / "SA1.PHN").write_text(
+        "0 800 h#\n800 1600 ih\n1600 2400 t\n2400 3200 q\n3200 4000 ih\n"
+    )
+    (tmp_path / "SA1.WRD").write_text("800 2400 it\n3200 4000 is\n")
+    table = sp.read_corpus(tmp_path)
+    assert table[["start", "end", "word"]].to_numpy().tolist() == [
+        [0.1, 0.3, "it"],
+        [0.3, 0.5, "is"],
+    ]
+
+
+def test_synthetic_syllables_are_rebuilt_from_their_phones(corpus_folder):
+    built, marked = (
+        sp.read_corpus(corpus_folder, phone_tier="phones"),
+        sp.read_corpus(corpus_folder),
+    )
+    assert (set(built["origin"]), set(marked["origin"])) == ({"phones"}, {"tier"})
+    assert built[["start", "end", "label"]].equals(marked[["start", "end", "label"]])
+
+
+def test_librispeech_has_a_syllable_for_each_stress_digit(data):
+    folder = data / "librispeech_mfa"
+    phones = [
+        sp.read_tiers(p).query("tier == 'phones'")["label"] for p in folder.glob("*/*.TextGrid")
+    ]
+    assert len(sp.read_corpus(folder)) == sum(p.str.contains(r"\d").sum() for p in phones)

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from helpers import blobs
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import adjusted_rand_score
+
+import sklearn_prosody as sp
+
+
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "ward"])
+@pytest.mark.parametrize("balance", [False, True])
+def test_labels_come_in_order_of_size_also_for_new_rows(method, balance):
+    X, truth = blobs((20, 60, 40))
+    model = sp.TemplateClusterer(3, method, balance=balance, random_state=0).fit(X + 1e6)
+    by_size = np.array([2, 0, 1])[truth]
+    np.testing.assert_array_equal(model.labels_, by_size)
+    np.testing.assert_array_equal(model.predict(blobs((20, 60, 40), seed=1)[0] + 1e6), by_size)
+    np.testing.assert_allclose(
+        model.cluster_centers_[0] - 1e6, X[truth == 1].mean(axis=0), atol=1e-6
+    )
+
+
+def test_ward_is_scikit_learns():
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    labels = sp.TemplateClusterer(5, "ward").fit_predict(X)
+    assert adjusted_rand_score(labels, AgglomerativeClustering(5).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "ward"])
+def test_large_inputs_are_sampled_and_all_labelled(monkeypatch, method):
+    for name in "centres.RESTART_ROWS", "templates.MIXTURE_ROWS", "templates.WARD_ROWS":
+        monkeypatch.setattr(f"sklearn_prosody.cluster.{name}", 100)
+    X, truth = blobs((500, 300, 200))
+    np.testing.assert_array_equal(
+        sp.TemplateClusterer(3, method, random_state=0).fit_predict(X), truth
+    )
+
+
+def test_balance_keeps_outliers_from_taking_a_cluster():
+    X, truth = blobs((100, 100, 100))
+    X[0] *= 60
+    assert np.bincount(sp.TemplateClusterer(3, random_state=0).fit_predict(X)).min() == 1
+    labels = sp.TemplateClusterer(3, balance=True, random_state=0).fit_predict(X)
+    assert adjusted_rand_score(truth, labels) == 1
+
+
+def test_planted_templates_come_back_from_audio(syllables, contours):
+    labels = sp.TemplateClusterer(4, random_state=0).fit_predict(contours)
+    assert adjusted_rand_score(syllables["planted"], labels) > 0.85
+
+
+def test_a_table_in_place_of_contours(syllables):
+    with pytest.raises(ValueError, match="SyllableContours"):
+        sp.TemplateClusterer().fit(syllables)
