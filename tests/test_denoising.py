@@ -120,7 +120,7 @@ def test_weight_decay_and_sparsity_do_what_they_say():
         return np.abs(small(max_steps=1, pretrain_steps=100, **params).fit(X).encoder_[0][0]).mean()
 
     def activity(**params):
-        model = small(activation="sigmoid", **params).fit(X)
+        model = small(activation="sigmoid", max_steps=500, **params).fit(X)
         return forward(model.encoder_[:1], (X - model.mean_) / model.scale_).mean()
 
     assert size(weight_decay=0.1) < 0.5 * size()

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.mixture import GaussianMixture
@@ -123,9 +124,10 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
 
     def _fit_mixture(self, points: Floats, random: np.random.RandomState) -> None:
         ridge = MIXTURE_RIDGE * points.var(axis=0).sum() or 1e-6
-        mixture = GaussianMixture(
-            self.n_clusters, reg_covar=ridge, n_init=MIXTURE_RESTARTS, random_state=random
-        ).fit(points)
+        with config_context(array_api_dispatch=False):  # under which it has no k-means start
+            mixture = GaussianMixture(
+                self.n_clusters, reg_covar=ridge, n_init=MIXTURE_RESTARTS, random_state=random
+            ).fit(points)
         self.prototypes_, self.whiteners_ = mixture.means_, mixture.precisions_cholesky_
         self.log_peaks_ = np.log(mixture.weights_) + np.linalg.slogdet(self.whiteners_)[1]
 

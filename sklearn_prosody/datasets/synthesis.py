@@ -35,8 +35,9 @@ def render(
     f0: Floats,
     voice: Voice,
     random: np.random.RandomState,
+    creak: Floats | None = None,
 ) -> Floats:
-    """Make the sound, from ``voicing`` and ``f0`` for each millisecond."""
+    """Make the sound, from ``voicing``, ``f0`` and ``creak`` (0 to 1) for each millisecond."""
     step = SAMPLE_RATE // CONTROL_RATE
 
     def per_sample(track: Floats) -> Floats:
@@ -45,9 +46,12 @@ def render(
     def source(field: str) -> Floats:
         return per_sample(control_track(gestures, field, SOURCE_SMOOTHING))
 
-    pulses, is_open = _glottal_pulses(per_sample(f0), voice, random)
+    pulses, is_open = _glottal_pulses(per_sample(f0), 0 if creak is None else per_sample(creak), voice, random)
     voiced = per_sample(voicing)
     breath = voice.breath * voiced * np.where(is_open, 1.0, 0.4) + 0.4 * source("aspiration")
+    # Weak voicing closes the glottis gently, and keeps little but its lowest harmonics.
+    sharpness = np.sqrt(voiced.clip(0, 1))
+    pulses = sharpness * pulses + (1 - sharpness) * _low_pass(pulses, 250)
     excitation = voiced * pulses + breath * random.standard_normal(len(pulses))
     formants = control_track(gestures, "formants", TRACT_SMOOTHING)
     formants = np.column_stack([formants, np.tile(UPPER_FORMANTS, (len(formants), 1))])
@@ -61,11 +65,12 @@ def render(
 
 
 def _glottal_pulses(
-    f0: Floats, voice: Voice, random: np.random.RandomState
+    f0: Floats, creak: Floats | int, voice: Voice, random: np.random.RandomState
 ) -> tuple[Floats, np.ndarray]:
     """The derivative of a cubic flow pulse (Klatt and Klatt 1990), and when the glottis is open."""
     cycle = np.cumsum(f0 / SAMPLE_RATE).astype(int)
-    speed = f0 / SAMPLE_RATE * np.exp(voice.jitter * random.standard_normal(cycle[-1] + 1))[cycle]
+    jitter = (voice.jitter + 0.06 * creak) * random.standard_normal(cycle[-1] + 1)[cycle]
+    speed = f0 / SAMPLE_RATE * np.exp(jitter)
     phase, cycle = np.modf(np.cumsum(speed))
     x = phase / voice.open_quotient
     pulses = np.where(x < 1, 2 * x - 3 * x**2, 0)
@@ -73,8 +78,13 @@ def _glottal_pulses(
     distance = ((phase - voice.open_quotient) / speed).clip(-1, 1)
     pulses += np.where(distance < 0, 1, -1) * (1 - np.abs(distance)) ** 2 / 2
     pulses *= np.exp(voice.shimmer * random.standard_normal(int(cycle[-1]) + 1))[cycle.astype(int)]
-    decay = np.exp(-2 * np.pi * voice.tilt / SAMPLE_RATE * np.arange(64))
-    return np.convolve(pulses, decay / decay.sum())[: len(pulses)], x < 1
+    pulses *= 1 - creak * (cycle % 2)  # in creak, every other pulse is weak
+    return _low_pass(pulses, voice.tilt), x < 1
+
+
+def _low_pass(signal: Floats, corner: float) -> Floats:
+    decay = np.exp(-2 * np.pi * corner / SAMPLE_RATE * np.arange(64))
+    return np.convolve(signal, decay / decay.sum())[: len(signal)]
 
 
 @njit(cache=True, nogil=True)

@@ -9,10 +9,11 @@ from .sound import Sound
 from .swipe import (
     Design,
     add_interpolated,
-    band_magnitudes,
+    bin_magnitudes,
+    interpolate_bands,
     make_scales,
-    peak_offset,
-    scale_strength,
+    refine_peaks,
+    match_kernels,
 )
 from .track import PitchSettings
 
@@ -38,25 +39,14 @@ def track_classic(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats
         total = np.zeros((len(centres), n_candidates), np.float32)
         for scale in scales:
             step = len(scale.window) // 2
-            magnitudes = band_magnitudes(chunk, scale, margin, step, length // step + 2)
-            rows = scale_strength(magnitudes, scale)
+            spectra = bin_magnitudes(chunk, scale.window, margin, step, length // step + 2)
+            bands = interpolate_bands(spectra, scale.bins, scale.fractions)
+            rows = match_kernels(bands, scale.kernels)
             add_interpolated(total, scale.first_candidate, rows, centres / step)
-        peaks.append(_refine_peaks(total, total.argmax(axis=1)))
+        peaks.append(refine_peaks(total, total.argmax(axis=1)))
     position, strength = np.concatenate(peaks).T
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
     f0 = settings.fmin * 2 ** (position / design.per_octave)
     return np.where(strength > threshold, f0, np.nan), strength
 
 
-@njit(cache=True, nogil=True)
-def _refine_peaks(strength: Floats, best: Ints) -> Floats:
-    """Position and height of each frame's peak, between candidates."""
-    peaks = np.empty((len(best), 2))
-    for frame in range(len(best)):
-        row, i = strength[frame], best[frame]
-        offset, height = 0.0, float(row[i])
-        if 0 < i < len(row) - 1:
-            offset = peak_offset(row[i - 1], row[i], row[i + 1])
-            height += 0.25 * offset * (row[i + 1] - row[i - 1])
-        peaks[frame, 0], peaks[frame, 1] = i + offset, height
-    return peaks

@@ -9,6 +9,7 @@ from .._parallel import one_blas_thread
 from .._types import Floats
 from .classic import track_classic
 from .grid import frame_times
+from .robust import track_robust
 from .sound import Sound
 from .sptk import track_pysptk
 from .track import (
@@ -21,6 +22,7 @@ from .track import (
 )
 
 _TRACKERS: dict[str, Callable[[Sound, PitchSettings], tuple[Floats, Floats | None]]] = {
+    "robust": track_robust,
     "classic": track_classic,
     "pysptk": track_pysptk,
 }
@@ -45,7 +47,9 @@ def track_pitch(
         Integers or floats, at any gain.
     sample_rate : float
         In Hz.
-    method : {"classic", "pysptk"}, default="classic"
+    method : {"robust", "classic", "pysptk"}, default="robust"
+        ``"robust"`` holds up in noise, hum and on the telephone; its strength is the
+        probability that the frame is voiced at that pitch.
         ``"classic"`` is SWIPE′ as published. ``"pysptk"`` calls pysptk's SWIPE′, which needs
         the extra ``pysptk`` and gives no strength.
     fmin, fmax : float, default=60 and 600
@@ -53,7 +57,8 @@ def track_pitch(
     hop : float, default=0.005
         Seconds between frames. Frame ``k`` is centred at ``k * hop``, at any sample rate.
     threshold : float, optional
-        The strength above which a frame is voiced; 0.25 if None.
+        The strength above which a frame is voiced. If None, 0.5 for ``"robust"`` and
+        0.25 for the others.
     channel : int, optional
         The channel to use, from 0. If None the channels are averaged, after flipping any
         that is mostly the inverse of the loudest.

@@ -70,6 +70,9 @@ class Sound:
     def duration(self) -> float:
         return self.n_samples / self.sample_rate
 
+    def length_at(self, rate: float) -> int:
+        return int(np.ceil(self.n_samples * rate / self.sample_rate))
+
     def blocks(self, rate: float) -> Iterator[Floats]:
         """Yield the mono signal at ``rate``, in blocks of no fixed size."""
         if rate == self.sample_rate:
@@ -89,7 +92,7 @@ class Sound:
 
         The last step is short. Beyond its ends the signal is zero.
         """
-        total = int(np.ceil(self.n_samples * rate / self.sample_rate))
+        total = self.length_at(rate)
         blocks = self.blocks(rate)
         held = np.zeros(margin, np.float32)
         for start in range(0, total, step):

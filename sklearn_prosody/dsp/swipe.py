@@ -6,7 +6,7 @@ All that does not depend on the sound is computed once, in a :class:`Scale`.
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numba import njit
@@ -28,7 +28,7 @@ class Design:
     erb_step: float = 0.1
     non_prime_weight: float = 0.0
 
-    @property
+    @cached_property
     def candidates(self) -> Floats:
         count = math.floor(math.log2(self.fmax / self.fmin) * self.per_octave) + 1
         return self.fmin * 2 ** (np.arange(count) / self.per_octave)
@@ -72,7 +72,7 @@ def make_scales(design: Design) -> tuple[Scale, ...]:
         fractions, bins = np.modf(bands * size / design.sample_rate)
         scales.append(
             Scale(
-                window=(np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32),
+                window=hann(size),
                 bins=bins.astype(np.uint32),
                 fractions=fractions.astype(np.float32),
                 kernels=np.ascontiguousarray((kernels * weights)[:, served], np.float32),
@@ -100,10 +100,15 @@ def _harmonic_kernels(bands: Floats, candidates: Floats, non_prime_weight: float
     return kernels / np.linalg.norm(kernels.clip(0), axis=0)
 
 
-def band_magnitudes(samples: Floats, scale: Scale, first: int, step: int, count: int) -> Floats:
-    """Spectra on the ERB axis, of ``count`` windows centred at ``first + i * step``."""
-    spectra = rfft(_windowed(samples, scale.window, first, step, count), overwrite_x=True)
-    return _interpolate_bands(spectra.view(np.float32), scale.bins, scale.fractions)
+@lru_cache(maxsize=32)
+def hann(size: int) -> Floats:
+    return (np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32)
+
+
+def bin_magnitudes(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
+    """Magnitude spectra of ``count`` windows, centred at ``first + i * step``."""
+    spectra = rfft(_windowed(samples, window, first, step, count), overwrite_x=True)
+    return _magnitudes(spectra.reshape(-1).view(np.float32)).reshape(spectra.shape)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -119,27 +124,33 @@ def _windowed(samples: Floats, window: Floats, first: int, step: int, count: int
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _interpolate_bands(spectra: Floats, bins: Ints, fractions: Floats) -> Floats:
-    """``spectra`` holds real and imaginary parts in turn.
+def _magnitudes(parts: Floats) -> Floats:
+    """``parts`` holds real and imaginary parts in turn. NumPy's abs guards range, and is slower."""
+    magnitudes = np.empty(len(parts) // 2, np.float32)
+    for k in range(len(magnitudes)):
+        magnitudes[k] = math.sqrt(parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1])
+    return magnitudes
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def interpolate_bands(magnitudes: Floats, bins: Ints, fractions: Floats) -> Floats:
+    """Move spectra from FFT bins to the ERB axis.
 
     Camacho interpolates with a spline. Straight lines find the pitch as well, and are what
     pysptk in effect draws, so that a threshold means the same here as there.
     """
-    bands = np.empty((len(spectra), len(bins)), np.float32)
-    magnitude = np.empty(int(bins[-1]) + 2, np.float32)
-    for i in range(len(spectra)):
-        row = spectra[i]
-        for k in range(len(magnitude)):
-            magnitude[k] = math.sqrt(row[2 * k] * row[2 * k] + row[2 * k + 1] * row[2 * k + 1])
+    bands = np.empty((len(magnitudes), len(bins)), np.float32)
+    for i in range(len(magnitudes)):
+        row = magnitudes[i]
         for band in range(len(bins)):
-            below, above = magnitude[bins[band]], magnitude[bins[band] + np.uint32(1)]
+            below, above = row[bins[band]], row[bins[band] + np.uint32(1)]
             bands[i, band] = below + fractions[band] * (above - below)
     return bands
 
 
-def scale_strength(magnitudes: Floats, scale: Scale) -> Floats:
-    """Strength of the scale's candidates in each of its windows."""
-    return _unit_loudness(magnitudes) @ scale.kernels
+def match_kernels(magnitudes: Floats, kernels: Floats) -> Floats:
+    """The strength of each kernel in each spectrum."""
+    return _unit_loudness(magnitudes) @ kernels
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -171,3 +182,17 @@ def peak_offset(before: float, peak: float, after: float) -> float:
     """Where the parabola through three values peaks, in steps from the middle one."""
     curvature = before - 2 * peak + after
     return min(0.5, max(-0.5, 0.5 * (before - after) / curvature)) if curvature < 0 else 0.0
+
+
+@njit(cache=True, nogil=True)
+def refine_peaks(strength: Floats, best: Ints) -> Floats:
+    """Position and height of each frame's peak, between candidates."""
+    peaks = np.empty((len(best), 2))
+    for frame in range(len(best)):
+        row, i = strength[frame], best[frame]
+        offset, height = 0.0, float(row[i])
+        if 0 < i < len(row) - 1:
+            offset = peak_offset(row[i - 1], row[i], row[i + 1])
+            height += 0.25 * offset * (row[i + 1] - row[i - 1])
+        peaks[frame, 0], peaks[frame, 1] = i + offset, height
+    return peaks

@@ -10,8 +10,8 @@ import numpy as np
 from .._checks import check_number, check_option
 from .._types import Floats
 
-METHODS = ("classic", "pysptk")
-DEFAULT_METHOD = "classic"
+METHODS = ("robust", "classic", "pysptk")
+DEFAULT_METHOD = "robust"
 DEFAULT_FMIN, DEFAULT_FMAX, DEFAULT_HOP = 60.0, 600.0, 0.005
 
 
