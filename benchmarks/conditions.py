@@ -46,7 +46,9 @@ def babble(talkers: list[Clip], snr: float) -> Condition:
 
     def add(samples: np.ndarray, rate: int, random: np.random.RandomState) -> Clip:
         voices = [soxr.resample(*talkers[i], rate) for i in random.choice(len(talkers), 8)]
-        loops = [np.resize(np.roll(v, random.randint(len(v))) / v.std(), len(samples)) for v in voices]
+        loops = [
+            np.resize(np.roll(v, random.randint(len(v))) / v.std(), len(samples)) for v in voices
+        ]
         return mixed(samples, np.sum(loops, axis=0), snr), rate
 
     return add
@@ -56,4 +58,6 @@ def reverberation(samples: np.ndarray, rate: int, random: np.random.RandomState)
     """A room that dies away in 0.4 s, with the direct sound 6 dB above it."""
     time = np.arange(round(0.4 * rate)) / rate
     room = random.standard_normal(len(time)) * 10 ** (-3 * time / 0.4) * (time > 0.003)
-    return samples + signal.fftconvolve(samples, room / np.linalg.norm(room) / 2)[: len(samples)], rate
+    return samples + signal.fftconvolve(samples, room / np.linalg.norm(room) / 2)[
+        : len(samples)
+    ], rate

@@ -130,7 +130,10 @@ def main_table(cases: list[Case]) -> list[dict[str, Any]]:
         seconds = timed(lambda t=tracker: [t(*clip) for clip, _ in cases], 3)[1]
         row = {title: f"{frame:.2f} ({gross:.2f})" for title, (frame, gross, _) in scores.items()}
         row["Geometric mean"] = np.exp(np.mean([np.log(score[0]) for score in scores.values()]))
-        row |= {"Median cents": round(scores["Clean"][2], 1), "× real time": round(duration / seconds)}
+        row |= {
+            "Median cents": round(scores["Clean"][2], 1),
+            "× real time": round(duration / seconds),
+        }
         rows.append({"Tracker": name, **row})
     return rows
 
@@ -153,13 +156,18 @@ def frame_error_table(sets: dict[str, list[Case]]) -> list[dict[str, Any]]:
 def noise_and_bias(tracker: Callable[..., Track]) -> dict[str, float]:
     random = np.random.RandomState(0)
     noises = {"White": random.standard_normal(960_000), "Pink": pink_noise(960_000, 16000, random)}
-    row = {f"{k} noise voiced %": 100 * np.mean(tracker(x / 10, 16000)[1] > 0) for k, x in noises.items()}
+    row = {
+        f"{k} noise voiced %": 100 * np.mean(tracker(x / 10, 16000)[1] > 0)
+        for k, x in noises.items()
+    }
     biases = []
     for f0 in np.r_[np.geomspace(80, 500, 15), 100, 120]:
         for vowel in ("AA", "IY", "UW"):
             samples = sp.datasets.make_vowel(f0, vowel=vowel, random_state=random).samples
             found = tracker(samples.astype(float), 16000)[1]
-            biases.append(np.median(1200 * np.log2(found[found > 0] / f0)) if any(found > 0) else np.inf)
+            biases.append(
+                np.median(1200 * np.log2(found[found > 0] / f0)) if any(found > 0) else np.inf
+            )
     return row | {"Worst bias, cents": np.abs(biases).max()}
 
 

@@ -26,7 +26,9 @@ def ours(path: str) -> np.ndarray:
 def findsylls(path: str) -> np.ndarray:
     from findsylls import segment_audio
 
-    found = segment_audio(path, segmentation_kwargs={"envelope_method": "sbs"}, return_envelope=False)
+    found = segment_audio(
+        path, segmentation_kwargs={"envelope_method": "sbs"}, return_envelope=False
+    )
     return np.reshape(found[0], (-1, 3))[:, [0, 2]]
 
 

@@ -1,12 +1,14 @@
 from . import datasets as datasets
 from . import plotting as plotting
 from .cluster.templates import TemplateClusterer as TemplateClusterer
+from .corpus.detect import find_syllables as find_syllables
 from .corpus.phones import MONOPHTHONGS as MONOPHTHONGS
 from .corpus.read import read_corpus as read_corpus
 from .dsp.pitch import track_pitch as track_pitch
 from .dsp.track import PitchTrack as PitchTrack
 from .features.contours import SyllableContours as SyllableContours
 from .features.contours import drop_unvoiced as drop_unvoiced
+from .features.describe import describe_segments as describe_segments
 from .features.pitch import SwipePitch as SwipePitch
 from .features.speakers import add_speaker_f0 as add_speaker_f0
 from .features.stylizers import DCTStylizer as DCTStylizer

@@ -7,7 +7,7 @@ from helpers import cents, sawtooth
 
 import sklearn_prosody as sp
 
-OWN_METHODS = ["classic"]
+OWN_METHODS = ["robust", "classic"]
 
 
 @pytest.fixture(params=OWN_METHODS)

@@ -39,9 +39,17 @@ def make_shard(seed: int) -> np.ndarray:
     """Each frame's inputs, then its label and weight, with blank frames between the scenes."""
     random, rows = np.random.RandomState(seed), []
     talkers: list[np.ndarray] = []
-    for samples, f0 in (clip for _ in range(N_SCENES // N_SHARDS) for clip in scene(random, talkers)):
-        fmin, fmax = (60, 600) if random.rand() < 0.8 else (random.choice([40, 50, 75]), random.choice([400, 500, 800]))
-        evidence = np.concatenate(list(evidence_chunks(Sound.from_array(samples, RATE), fmin, fmax)))
+    for samples, f0 in (
+        clip for _ in range(N_SCENES // N_SHARDS) for clip in scene(random, talkers)
+    ):
+        fmin, fmax = (
+            (60, 600)
+            if random.rand() < 0.8
+            else (random.choice([40, 50, 75]), random.choice([400, 500, 800]))
+        )
+        evidence = np.concatenate(
+            list(evidence_chunks(Sound.from_array(samples, RATE), fmin, fmax))
+        )
         truth = np.resize(between_closures(f0)[::10], len(evidence))
         labels = np.abs(evidence[:, F0] - truth) < 0.15 * truth
         is_wrong = (truth > 0) & ~labels
@@ -68,7 +76,9 @@ class Voicing(Objective):
             taps = [hidden[:, k * dilation : k * dilation + length] for k in range(3)]
             hidden = torch.relu(layer(torch.cat(taps, dim=2))) + (taps[1] if i else 0)
         labels, weights = pieces[:, REACH:-REACH, -2:].unbind(dim=2)
-        return functional.binary_cross_entropy_with_logits(self.output(hidden)[..., 0], labels, weights)
+        return functional.binary_cross_entropy_with_logits(
+            self.output(hidden)[..., 0], labels, weights
+        )
 
     def export(self) -> dict[str, np.ndarray]:
         arrays = {"output_weight": self.output.weight[0], "output_bias": self.output.bias}

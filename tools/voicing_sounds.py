@@ -24,7 +24,9 @@ def between(random: Random, low: float, high: float) -> float:
 
 def drift(random: Random, length: int, smoothing: float) -> np.ndarray:
     """A smooth random curve of unit deviation."""
-    knots = gaussian_filter1d(random.standard_normal(int(3 * length / smoothing) + 8), 3, mode="wrap")
+    knots = gaussian_filter1d(
+        random.standard_normal(int(3 * length / smoothing) + 8), 3, mode="wrap"
+    )
     return np.interp(np.arange(length) * 3 / smoothing, np.arange(len(knots)), knots) * 3.3
 
 
@@ -71,7 +73,9 @@ def draw_gestures(random: Random, seconds: float) -> list[Gesture]:
 
     tempo = between(random, 0.7, 1.4) if random.rand() < 0.85 else between(random, 0.25, 0.7)
     gestures = pause()
-    while sum(g.seconds for g in gestures) < seconds * tempo or not any(g.voicing for g in gestures):
+    while sum(g.seconds for g in gestures) < seconds * tempo or not any(
+        g.voicing for g in gestures
+    ):
         for _ in range(random.choice([0, 1, 2], p=[0.15, 0.6, 0.25])):
             gestures += draw_consonant(random)
         gestures.append(draw_vowel(random))
@@ -132,7 +136,9 @@ def shaped(random: Random, samples: np.ndarray, slope: float, ripple: float) -> 
     """Tilt the spectrum by ``slope`` dB an octave, with hills and dales of ``ripple`` dB."""
     size = 1 << len(samples).bit_length()
     octaves = np.log2(np.fft.rfftfreq(size, 1 / RATE).clip(between(random, 25, 120)) / 25)
-    gains = slope * octaves + np.interp(octaves, np.linspace(0, 7.4, 12), random.normal(0, ripple, 12))
+    gains = slope * octaves + np.interp(
+        octaves, np.linspace(0, 7.4, 12), random.normal(0, ripple, 12)
+    )
     return np.fft.irfft(np.fft.rfft(samples, size) * 10 ** (gains / 20))[: len(samples)]
 
 
@@ -153,7 +159,9 @@ def hum(random: Random, length: int) -> np.ndarray:
     phase, slope = 2 * np.pi * hz * np.arange(length) / RATE, random.uniform(0, 2)
     numbers = np.arange(1, min(between(random, 1, 40), 3900 / hz) + 0.01, random.choice([1, 1, 2]))
     gains = numbers**-slope * 10 ** (random.normal(0, random.choice([0, 6]), len(numbers)) / 20)
-    return sum(g * np.sin(k * phase + random.uniform(0, 7)) for k, g in zip(numbers, gains, strict=True))
+    return sum(
+        g * np.sin(k * phase + random.uniform(0, 7)) for k, g in zip(numbers, gains, strict=True)
+    )
 
 
 def knocks(random: Random, length: int) -> np.ndarray:
@@ -162,7 +170,9 @@ def knocks(random: Random, length: int) -> np.ndarray:
     time = np.arange(800) / RATE
     for start in random.randint(length, size=1 + length // 6000):
         hz = between(random, 30, 3000)
-        ring = np.sin(2 * np.pi * hz * time) * np.exp(-time / min(between(random, 0.5, 3) / hz, 0.03))
+        ring = np.sin(2 * np.pi * hz * time) * np.exp(
+            -time / min(between(random, 0.5, 3) / hz, 0.03)
+        )
         samples[start : start + 800] += ring * between(random, 0.1, 1)
     return samples[:length]
 
@@ -215,7 +225,13 @@ def scene(random: Random, talkers: list[np.ndarray]) -> list[Clip]:
         samples = add(knocks(random, len(samples)), 12, 45)
     if random.rand() < 0.35 and kind != "note":
         corner = between(random, 250, 380) if random.rand() < 0.7 else between(random, 60, 250)
-        band = signal.butter(random.randint(2, 9), (corner, random.uniform(3000, 3900)), "bandpass", fs=RATE, output="sos")
+        band = signal.butter(
+            random.randint(2, 9),
+            (corner, random.uniform(3000, 3900)),
+            "bandpass",
+            fs=RATE,
+            output="sos",
+        )
         samples = (signal.sosfiltfilt if random.rand() < 0.6 else signal.sosfilt)(band, samples)
         samples /= samples.std()
         samples = add(random.standard_normal(len(samples)), 30, 100)

@@ -12,6 +12,7 @@ import pandas as pd
 from .._checks import check_option
 from .._parallel import map_jobs
 from .._types import FilePath, Floats
+from ..dsp.nuclei import detect_syllables
 from ..dsp.pitch import track_sound
 from ..dsp.sound import Sound
 from ..dsp.track import PitchSettings, PitchTrack
@@ -244,9 +245,11 @@ def _try_recording(
             segments: list[Segment] | None = []
         else:
             segments = _annotated_segments(options, recording, sound)
-        if segments is None:
-            raise ValueError(f"{recording.audio} has no syllable or phone tier.")
-        return Found(segments, track_sound(sound, settings) if track_all else None)
+        track = track_sound(sound, settings) if track_all or segments is None else None
+        if segments is None and track is not None:
+            found = detect_syllables(sound, track).tolist()
+            segments = [Segment(start, end, "detected", nucleus=at) for start, end, at in found]
+        return Found(segments or [], track)
     except (ValueError, OSError) as error:
         return Found([], error=error)
 

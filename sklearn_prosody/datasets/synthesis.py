@@ -46,7 +46,9 @@ def render(
     def source(field: str) -> Floats:
         return per_sample(control_track(gestures, field, SOURCE_SMOOTHING))
 
-    pulses, is_open = _glottal_pulses(per_sample(f0), 0 if creak is None else per_sample(creak), voice, random)
+    pulses, is_open = _glottal_pulses(
+        per_sample(f0), 0 if creak is None else per_sample(creak), voice, random
+    )
     voiced = per_sample(voicing)
     breath = voice.breath * voiced * np.where(is_open, 1.0, 0.4) + 0.4 * source("aspiration")
     # Weak voicing closes the glottis gently, and keeps little but its lowest harmonics.

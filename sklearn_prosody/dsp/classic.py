@@ -1,9 +1,8 @@
 """SWIPE′ as published: in each frame, the strongest candidate, if it passes a threshold."""
 
 import numpy as np
-from numba import njit
 
-from .._types import Floats, Ints
+from .._types import Floats
 from .grid import frame_count
 from .sound import Sound
 from .swipe import (
@@ -12,8 +11,8 @@ from .swipe import (
     bin_magnitudes,
     interpolate_bands,
     make_scales,
-    refine_peaks,
     match_kernels,
+    refine_peaks,
 )
 from .track import PitchSettings
 
@@ -48,5 +47,3 @@ def track_classic(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
     f0 = settings.fmin * 2 ** (position / design.per_octave)
     return np.where(strength > threshold, f0, np.nan), strength
-
-

@@ -40,7 +40,11 @@ def best_path(strength: Floats) -> Ints:
             reach = max(reach, before[c] - ramp[c])
             after[c] = max(after[c], reach + ramp[c])
         for steps in range(1, MAX_GLIDE_STEPS + 1):
-            cost, higher_before, higher_after = np.float32(steps) * glide_cost, before[steps:], after[steps:]
+            cost, higher_before, higher_after = (
+                np.float32(steps) * glide_cost,
+                before[steps:],
+                after[steps:],
+            )
             for c in range(len(higher_before)):
                 after[c] = max(after[c], higher_before[c] - cost)
             for c in range(len(higher_before)):
@@ -54,7 +58,9 @@ def best_path(strength: Floats) -> Ints:
         row, following, top = scores[frame + 1], best, np.float32(-1e30)
         for c in range(n_candidates):
             steps = abs(c - following) if frame + 1 < n_frames else 0
-            score = row[c] - np.float32(steps) * (glide_cost if steps <= MAX_GLIDE_STEPS else step_cost)
+            score = row[c] - np.float32(steps) * (
+                glide_cost if steps <= MAX_GLIDE_STEPS else step_cost
+            )
             if score > top:
                 best, top = c, score
         path[frame] = best
@@ -83,7 +89,7 @@ def correlation(samples: Floats, centre: int, lag: int, length: int) -> float:
         cross += weight * early[i] * late[i]
         early_power += weight * early[i] * early[i]
         late_power += weight * late[i] * late[i]
-    return cross / math.sqrt(float(early_power) * float(late_power) + 1e-70)
+    return float(cross) / math.sqrt(float(early_power) * float(late_power) + 1e-70)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

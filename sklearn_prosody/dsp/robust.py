@@ -38,14 +38,18 @@ def track_robust(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats]
     surer = np.where(logits[after] - logits[before] > 20 * (before + 0.5 - places), after, before)
     is_glide = np.abs(octaves[after] - octaves[before]) < MAX_GLIDE
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
-    return np.where(strength > threshold, 2 ** np.where(is_glide, glided, octaves[surer]), np.nan), strength
+    return np.where(
+        strength > threshold, 2 ** np.where(is_glide, glided, octaves[surer]), np.nan
+    ), strength
 
 
 def evidence_chunks(sound: Sound, fmin: float, fmax: float) -> Iterator[Floats]:
     total, step, margin = sound.length_at(RATE), CHUNK_SECONDS * RATE, MARGIN_SECONDS * RATE
     for start, chunk in sound.chunks(RATE, step, margin + PADDING):
         before, onwards = min(start, margin), min(total - start, step + margin)
-        evidence = gather_evidence(chunk[margin - before : margin + onwards + 2 * PADDING], fmin, fmax)
+        evidence = gather_evidence(
+            chunk[margin - before : margin + onwards + 2 * PADDING], fmin, fmax
+        )
         yield evidence[before // FRAME : (before + step) // FRAME]
 
 

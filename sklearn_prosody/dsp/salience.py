@@ -108,20 +108,23 @@ def _noise_floor(magnitudes: Floats, rows_per_cell: int, live: Mask) -> Floats:
         target, source = sums[row // rows_per_cell], magnitudes[row]
         for k in range(n_bins):
             target[k] += source[k]
-    floor = np.zeros((n_cells, n_bins), np.float32)
-    scale = np.float32(0.5 / rows_per_cell)
+    for cell in range(n_cells - 1):
+        pair, following = sums[cell], sums[cell + 1]
+        for k in range(n_bins):
+            pair[k] = (pair[k] + following[k]) * np.float32(0.5 / rows_per_cell)
+    floor = np.empty((n_cells, n_bins), np.float32)
     for cell in range(n_cells):
-        lowest, count = floor[cell], 0
+        count = 0
+        for k in range(n_bins):
+            floor[cell, k] = 1e30
         for other in range(max(0, cell - FLOOR_REACH), min(n_cells - 1, cell + FLOOR_REACH)):
             if live[other] and live[other + 1]:
-                early, late = sums[other], sums[other + 1]
                 for k in range(n_bins):
-                    mean = (early[k] + late[k]) * scale
-                    lowest[k] = mean if count == 0 or mean < lowest[k] else lowest[k]
+                    floor[cell, k] = min(floor[cell, k], sums[other, k])
                 count += 1
         trust = np.float32(min(1, count / TRUSTED_CELLS) ** 2)
         for k in range(n_bins):
-            lowest[k] *= trust
+            floor[cell, k] *= trust
     return floor
 
 

@@ -91,7 +91,7 @@ def _harmonic_kernels(bands: Floats, candidates: Floats, non_prime_weight: float
     weight[0] = 0
 
     def weight_of(harmonic: Floats) -> Floats:
-        return weight[harmonic.astype(int)] * (harmonic <= bands[-1] / candidates - 0.75)
+        return weight[harmonic.astype(int)] * (harmonic <= (bands[-1] / candidates - 0.75).clip(1))
 
     nearest, below = np.round(ratio), np.floor(ratio)
     on_peak = np.abs(ratio - nearest) < 0.25

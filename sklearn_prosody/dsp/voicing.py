@@ -69,7 +69,7 @@ def voicing_logits(evidence: Floats) -> Floats:
     """The log odds that each frame is voiced, and at the pitch of the path."""
     weights, reach = _weights(), sum(DILATIONS)
     inputs = voicing_inputs(evidence)
-    hidden = np.zeros((len(inputs) + 2 * reach, inputs.shape[1]), np.float32)
+    hidden: Floats = np.zeros((len(inputs) + 2 * reach, inputs.shape[1]), np.float32)
     hidden[reach:-reach] = inputs
     for layer, dilation in enumerate(DILATIONS):
         length = len(hidden) - 2 * dilation

@@ -50,6 +50,8 @@ def validate_contours(estimator: Any, X: Any, *, reset: bool) -> tuple[Floats, M
             f"{type(estimator).__name__} takes contours, and X is a segment table. Put "
             "SwipePitch() and SyllableContours() before it in a Pipeline."
         )
+    if reset and getattr(X, "shape", None) and X.shape[0] == 0:
+        raise ValueError("X has no rows to fit to: no syllables were found, or none were given.")
     X = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
     return X, contour_rows(X)
 

@@ -17,9 +17,10 @@ from .speakers import REFERENCE_COLUMNS, speaker_names, tally_pitch, too_little_
 from .table import (
     as_table,
     check_inside,
+    group_rows,
     has_times,
     object_array,
-    recordings,
+    recording_numbers,
     segment_times,
     time_column,
     tracks,
@@ -222,8 +223,7 @@ class SyllableContours(TransformerMixin, TableStep):
         for track, rows in tracks(table):
             row_tracks[rows] = track
         medians = np.full(len(table), np.nan)
-        # Contours measured elsewhere come as many short tracks of one recording.
-        for _, rows in recordings(table) if "audio" in table else tracks(table):
+        for rows in group_rows(recording_numbers(table), int):
             f0 = np.concatenate([track.f0 for track in set(row_tracks[rows])])
             if not np.isnan(f0).all():
                 medians[rows] = np.exp(np.nanmedian(np.log(f0)))

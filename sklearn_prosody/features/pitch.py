@@ -130,9 +130,15 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
 
 
 def with_pitch(X: Any) -> pd.DataFrame:
-    """Keep a table's tracks, whatever their settings; track a table that has none."""
+    """Keep a table's tracks, whatever their settings; track the rows that have none."""
     table = as_table(X)
-    return table if "pitch" in table else SwipePitch().transform(table)
+    if "pitch" not in table:
+        return SwipePitch().transform(table)
+    cells = table["pitch"].to_numpy(object).copy()
+    empty = pd.isna(cells)
+    if empty.any():
+        cells[empty] = SwipePitch().transform(table[empty])["pitch"].to_numpy(object)
+    return table.assign(pitch=cells)
 
 
 def _track_current(

@@ -83,6 +83,14 @@ def tracks(table: pd.DataFrame) -> Iterator[tuple[PitchTrack, Ints]]:
         yield track, rows
 
 
+def recording_numbers(table: pd.DataFrame) -> Ints:
+    """Number each row's recording. Contours measured elsewhere are many tracks of one recording."""
+    numbers = np.empty(len(table), int)
+    for number, (_, rows) in enumerate(recordings(table) if "audio" in table else tracks(table)):
+        numbers[rows] = number
+    return numbers
+
+
 def has_times(table: pd.DataFrame) -> bool:
     return "start" in table or "end" in table
 
