@@ -8,8 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
+
+import sklearn_prosody as sp
 
 
 def data_folder(name: str) -> Path:
@@ -39,3 +42,17 @@ def import_pysptk() -> Any:
 def show(title: str, rows: Any, digits: int = 2) -> None:
     table = pd.DataFrame(rows).round(digits)
     print(f"\n{title}\n\n{table.to_markdown(index=False, missingval='')}", flush=True)
+
+
+def paper_sized_contours(n_rows: int = 74_284) -> np.ndarray:
+    """Real contours in semitones, mixed in pairs to the number of TIMIT's."""
+    sources = [
+        data_folder("emodb") / "syllables.csv",
+        *map(data_folder, ["timit_sample", "librispeech_mfa"]),
+    ]
+    real = np.concatenate(
+        [sp.SyllableContours().fit_transform(sp.drop_unvoiced(sp.read_corpus(s))) for s in sources]
+    )
+    random = np.random.default_rng(0)
+    first, second = real[random.integers(len(real), size=(2, n_rows))]
+    return first + 0.2 * second

@@ -1,6 +1,15 @@
 from . import datasets as datasets
 from . import plotting as plotting
+from .app.names import name_templates as name_templates
+from .app.recipe import choose_recipe as choose_recipe
+from .app.recipe import make_template_pipeline as make_template_pipeline
+from .app.results import label_segments as label_segments
+from .app.resynthesis import resynthesize as resynthesize
+from .app.resynthesis import stylize_pitch as stylize_pitch
+from .cluster.counts import compare_cluster_counts as compare_cluster_counts
+from .cluster.som import SOMClusterer as SOMClusterer
 from .cluster.templates import TemplateClusterer as TemplateClusterer
+from .corpus.contours import read_contours as read_contours
 from .corpus.detect import find_syllables as find_syllables
 from .corpus.phones import MONOPHTHONGS as MONOPHTHONGS
 from .corpus.read import read_corpus as read_corpus
@@ -15,13 +24,22 @@ from .features.stylizers import DCTStylizer as DCTStylizer
 from .features.stylizers import PCAStylizer as PCAStylizer
 from .features.stylizers import PolynomialStylizer as PolynomialStylizer
 from .features.stylizers import SplineStylizer as SplineStylizer
+from .features.windows import SpectrogramWindows as SpectrogramWindows
 from .io.annotations import read_tiers as read_tiers
+from .io.pitch_files import read_pitch as read_pitch
+from .io.pitch_files import write_pitch_tier as write_pitch_tier
+from .metrics.leakage import audit_leakage as audit_leakage
+from .metrics.leakage_scorer import make_leakage_scorer as make_leakage_scorer
 from .metrics.model import get_templates as get_templates
 from .metrics.scorers import neg_rmse_scorer as neg_rmse_scorer
 from .metrics.scorers import neg_template_rmse_scorer as neg_template_rmse_scorer
 from .metrics.scorers import shape_r2 as shape_r2
 from .metrics.scorers import silhouette_scorer as silhouette_scorer
 from .metrics.silhouette import silhouette_score as silhouette_score
+from .neural.baselines import PaperBaseline as PaperBaseline
 from .neural.denoising import StackedDenoisingAutoencoder as StackedDenoisingAutoencoder
+from .neural.orthogonal import OrthogonalAutoencoder as OrthogonalAutoencoder
+from .persistence import load_model as load_model
+from .persistence import save_model as save_model
 
 __version__: str

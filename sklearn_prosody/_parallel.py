@@ -1,7 +1,8 @@
 """Running one job per recording, with a progress bar."""
 
+import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -42,6 +43,24 @@ def _thread_pools() -> ThreadpoolController:
 one_blas_thread = held_by_first(lambda: _thread_pools().limit(limits=1, user_api="blas"))
 
 
+def one_thread() -> AbstractContextManager[Any]:
+    """Also for scikit-learn's own loops, which on a few thousand rows only wait for each other."""
+    stack = ExitStack()
+    stack.enter_context(one_blas_thread())
+    stack.enter_context(ThreadpoolController().limit(limits=1, user_api="openmp"))
+    return stack
+
+
+def progress_bar(
+    title: str | None, total: int, unit: str, items: Iterable[Any] | None = None
+) -> tqdm:
+    """Hidden if ``title`` is None. Into a log, it writes seldom."""
+    interval = 0.1 if title is None or sys.stderr.isatty() else 30
+    return tqdm(
+        items, title, total, disable=title is None, unit=unit, mininterval=interval, maxinterval=30
+    )
+
+
 def map_jobs(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -53,4 +72,4 @@ def map_jobs(
     parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
     with one_blas_thread():
         results = parallel(delayed(function)(item) for item in items)
-        yield from tqdm(results, progress, len(items), disable=progress is None, unit="file")
+        yield from progress_bar(progress, len(items), "file", results)

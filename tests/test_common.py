@@ -25,6 +25,8 @@ CONTOUR_ESTIMATORS = [
     sp.TemplateClusterer(3, "gmm", random_state=0),
     sp.TemplateClusterer(3, "ward", random_state=0),
     sp.TemplateClusterer(3, balance=True, random_state=0),
+    sp.SOMClusterer((1, 3), random_state=0),
+    sp.SOMClusterer((2, 2), topology="hexagonal", random_state=0),
     sp.StackedDenoisingAutoencoder(
         2, 3, hidden_layer_sizes=(8,), max_steps=20, pretrain_steps=2, random_state=0
     ),

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
+
+from .. import __version__
 
 app = typer.Typer(
-    help="Pitch contours, codes and templates from speech.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -16,15 +18,49 @@ app = typer.Typer(
 )
 
 Source = Annotated[
-    Path, typer.Argument(help="A folder, a recording, or a CSV with an audio column.")
+    Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
 ]
-Output = Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")]
-Unit = Annotated[str, typer.Option(help="syllable, vowel, rhyme or file.")]
-Tier = Annotated[str | None, typer.Option(help="Use this tier's labelled intervals as segments.")]
-Metadata = Annotated[Path | None, typer.Option(help="A CSV with a row per recording or speaker.")]
-Speaker = Annotated[str | None, typer.Option(help="'folder', or a regular expression on the path.")]
-Vowels = Annotated[str | None, typer.Option(help="The vowels of another alphabet: 'a E @'.")]
-Jobs = Annotated[int, typer.Option(help="Recordings to work on at once; -1 for all cores.")]
+Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
+Unit = Annotated[str, Option(help="syllable, vowel, rhyme or file.")]
+Tier = Annotated[str | None, Option(help="Use this tier's labelled intervals as the segments.")]
+Metadata = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
+Speaker = Annotated[str | None, Option(help="'folder', or a regular expression on the path.")]
+Vowels = Annotated[str | None, Option(help="The vowels of another alphabet, as in 'a E @'.")]
+PhoneTier = Annotated[str | None, Option(help="The phone tier, if its name is unusual.")]
+Annotations = Annotated[Path | None, Option(help="A parallel folder tree of annotations.")]
+Tracker = Annotated[str, Option(help="robust, classic or pysptk.")]
+Fmin = Annotated[float, Option(help="The lowest pitch, in Hz.")]
+Fmax = Annotated[float, Option(help="The highest pitch, in Hz.")]
+Channel = Annotated[int | None, Option(help="The channel to use, from 0; else their mean.")]
+Jobs = Annotated[
+    int, Option("--jobs", "-j", help="Recordings to work on at once; -1 for all cores.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers can read the audio.")
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Pitch contours, codes and templates from speech."""
+
+
+@app.command()
+def demo(output: Output = Path("prosody-demo"), jobs: Jobs = -1) -> None:
+    """Synthesise a corpus with four planted templates, and find them again."""
+    from .demo import run_demo
+
+    run_demo(output, _tracker(jobs))
 
 
 @app.command()
@@ -35,34 +71,101 @@ def templates(
     tier: Tier = None,
     metadata: Metadata = None,
     speaker: Speaker = None,
+    k: Annotated[str, Option("--k", "-k", metavar="N|auto", help="How many templates.")] = "auto",
+    encoder: Annotated[str, Option(help="sda, dct, pca, som or none.")] = "sda",
+    center: Annotated[str, Option(help="speaker, recording, contour or none.")] = "auto",
+    method: Annotated[str, Option(help="kmeans, gmm or ward.")] = "auto",
+    gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
     vowels: Vowels = None,
-    k: Annotated[int, typer.Option("--k", help="How many templates.")] = 6,
+    phone_tier: PhoneTier = None,
+    annotations: Annotations = None,
+    tracker: Tracker = "robust",
+    fmin: Fmin = 60,
+    fmax: Fmax = 600,
+    channel: Channel = None,
+    seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
     jobs: Jobs = -1,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Find the pitch shapes that recur in a corpus."""
-    from ..corpus.read import read_corpus
+    """Find the pitch shapes that recur, and write a report, tables, TextGrids and a model."""
+    from .source import Source, exit_status, workers
     from .templates import run_templates
 
-    segments = read_corpus(
-        source, unit=unit, tier=tier, metadata=metadata, speaker=speaker, vowels=vowels
-    )
-    run_templates(segments, output, k, jobs)
+    where = Source(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
+    step = _tracker(jobs, method=tracker, fmin=fmin, fmax=fmax, channel=channel)
+    choices = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}
+    with workers(scheduler):
+        run = run_templates(where, output, step, seed, k=int(k) if k.isdecimal() else k, **choices)
+    raise typer.Exit(exit_status(run.problems, output))
 
 
 @app.command()
-def demo(output: Output = Path("prosody-demo"), jobs: Jobs = -1) -> None:
-    """Synthesise a corpus with four planted templates, and find them again."""
-    from sklearn.metrics import adjusted_rand_score
+def label(
+    model: Annotated[Path, Argument(help="A model.npz from templates, or from save_model.")],
+    source: Source,
+    output: Output,
+    unit: Unit = "syllable",
+    tier: Tier = None,
+    metadata: Metadata = None,
+    speaker: Speaker = None,
+    file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
+    vowels: Vowels = None,
+    phone_tier: PhoneTier = None,
+    annotations: Annotations = None,
+    channel: Annotated[
+        int | None, Option(help="The channel to use, from 0; else the model's.")
+    ] = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Label a corpus of any size with a saved model. Run it again to resume."""
+    from .label import run_label
+    from .source import Source, exit_status, workers
 
-    from ..corpus.read import read_corpus
-    from ..datasets import write_corpus
-    from .templates import run_templates
+    where = Source(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
+    with workers(scheduler):
+        problems = run_label(model, where, output, file_format, _checked_jobs(jobs), channel)
+    raise typer.Exit(exit_status(problems, output))
 
-    result = run_templates(
-        read_corpus(write_corpus(output / "corpus") / "syllables.csv"), output, 4, jobs
+
+@app.command()
+def pitch(
+    source: Annotated[Path, Argument(help="A folder, a recording, or a CSV with an audio column.")],
+    output: Output,
+    file_format: Annotated[str, Option("--format", help="csv or pitchtier.")] = "csv",
+    method: Tracker = "robust",
+    fmin: Fmin = 60,
+    fmax: Fmax = 600,
+    hop: Annotated[float, Option(help="Seconds between frames.")] = 0.005,
+    threshold: Annotated[
+        float | None, Option(help="The strength above which a frame is voiced.")
+    ] = None,
+    channel: Channel = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Track pitch, and write a CSV or a Praat PitchTier for each recording."""
+    from .pitch import run_pitch
+    from .source import exit_status, workers
+
+    step = _tracker(
+        jobs, method=method, fmin=fmin, fmax=fmax, hop=hop, threshold=threshold, channel=channel
     )
-    agreement = adjusted_rand_score(result["planted"], result["template"])
-    print(f"Agreement with the planted templates: ARI {agreement:.2f}")
+    with workers(scheduler):
+        problems = run_pitch(source, output, file_format, step)
+    raise typer.Exit(exit_status(problems, output))
+
+
+def _checked_jobs(jobs: int) -> int:
+    if jobs == 0:
+        raise ValueError("--jobs must be 1 or more, or -1 for all cores; got 0.")
+    return jobs
+
+
+def _tracker(jobs: int, **settings: Any) -> Any:
+    from ..features.pitch import SwipePitch
+
+    return SwipePitch(n_jobs=_checked_jobs(jobs), verbose=True, **settings).fit([])
 
 
 def main() -> None:

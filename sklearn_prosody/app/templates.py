@@ -1,38 +1,104 @@
-"""The workflow from a corpus to its templates."""
+"""The ``templates`` workflow: from a corpus to templates, tables, a model and a report."""
 
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from sklearn.pipeline import make_pipeline
+from sklearn.base import clone
 
-from ..cluster.templates import TemplateClusterer
-from ..features.contours import SyllableContours
+from ..corpus.corpus import Corpus
 from ..features.pitch import SwipePitch
-from ..features.table import add_columns
 from ..io.tables import write_table
-from ..metrics.model import get_templates
-from ..neural.denoising import StackedDenoisingAutoencoder
-from ..plotting import plot_templates
+from ..persistence import save_model
+from .outputs import refuse_to_overwrite, staged
+from .recipe import check_choices, choose_recipe
+from .report import FIGURES, write_report
+from .results import OK, label_tracked, template_table, usable_rows, with_speaker_f0
+from .run import Run
+from .source import Problem, Source, problem_table, problems_of, require_some_read
+from .textgrids import textgrid_names, write_textgrids
+
+FILES = (
+    "segments.csv",
+    "templates.csv",
+    "problems.csv",
+    "model.npz",
+    "report.html",
+    "templates.png",
+)
 
 
-def run_templates(segments: pd.DataFrame, output: Path, k: int, n_jobs: int) -> pd.DataFrame:
-    segments = SwipePitch(n_jobs=n_jobs, verbose=True).transform(segments)
-    model = make_pipeline(
-        SwipePitch(),
-        SyllableContours(),
-        StackedDenoisingAutoencoder(n_clusters=k, verbose=True, random_state=0),
-        TemplateClusterer(k, balance=True, random_state=0),
-    ).fit(segments)
-    labels, codes = model.predict(segments), model[:-1].transform(segments)
-    added = {"status": np.where(labels < 0, "unvoiced", "ok"), "template": labels}
-    added |= {f"code{i}": code for i, code in enumerate(codes.T)}
-    result = add_columns(segments.drop(columns="pitch"), added)
-    write_table(result, output / "segments.csv")
-    shapes = pd.DataFrame(get_templates(model)).add_prefix("point")
-    write_table(shapes.reset_index(names="template"), output / "templates.csv")
-    figure = Figure((7, 4), layout="constrained")
-    plot_templates(model, segments, ax=figure.subplots())
-    figure.savefig(output / "templates.png", dpi=150)
-    return result
+def run_templates(
+    source: Source, output: Path, pitch: SwipePitch, seed: int = 0, **choices: Any
+) -> Run:
+    choices = {
+        "k": "auto",
+        "encoder": "sda",
+        "center": "auto",
+        "method": "auto",
+        "gaps": "auto",
+    } | choices
+    check_choices(**choices)
+    corpus = None if source.holds_contours() else source.corpus()
+    names = [*FILES, *FIGURES, *(textgrid_names(corpus).values() if corpus else ())]
+    refuse_to_overwrite(output, names, source.inputs(corpus))
+    with staged(output) as folder:
+        table, problems = (source.contour_table(), []) if corpus is None else _read(corpus, pitch)
+        run = _fit(source, with_speaker_f0(table), problems, pitch, seed, choices)
+        write_table(run.labelled, folder / "segments.csv")
+        write_table(run.templates, folder / "templates.csv")
+        write_table(problem_table(problems), folder / "problems.csv")
+        save_model(run.model, folder / "model.npz")
+        if corpus is not None:
+            write_textgrids(corpus, run.labelled, folder)
+        write_report(run, folder)
+    _summarise(run, output)
+    return run
+
+
+def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem]]:
+    results = list(corpus.read(pitch, must_track=True))
+    problems = list(problems_of(corpus.recordings, results))
+    require_some_read(problems, len(results))
+    corpus.warn_of_unused_tiers(results)
+    table = corpus.assemble(range(len(results)), results)
+    if table.empty:
+        raise ValueError(
+            "No segments were found. Check that the recordings hold voiced speech, and that the "
+            "tier, if you named one, has labels."
+        )
+    return table, problems
+
+
+def _fit(
+    source: Source,
+    table: pd.DataFrame,
+    problems: list[Problem],
+    pitch: SwipePitch,
+    seed: int,
+    choices: dict[str, Any],
+) -> Run:
+    recipe = choose_recipe(table[table["pitch"].notna()], random_state=seed, **choices)
+    model = recipe.pipeline(clone(pitch).set_params(n_jobs=None, verbose=False), seed)
+    chatty = [step for _, step in model.steps[1:] if "verbose" in step.get_params()]
+    for step in chatty:
+        step.set_params(verbose=True)
+    model.fit(table[usable_rows(model[1], table)])
+    for step in chatty:
+        step.set_params(verbose=False)
+    labelled = label_tracked(model, table)
+    return Run(
+        source, table, recipe, model, labelled, template_table(model, labelled), problems, seed
+    )
+
+
+def _summarise(run: Run, output: Path) -> None:
+    n_ok = (run.labelled["status"] == OK).sum()
+    print(f"{run.describe_segments()}; {n_ok:,} have a contour.")
+    print(run.recipe.verdict())
+    print(f"Settings: {run.settings()}")
+    for row in run.templates.itertuples():
+        print(f"{row.template:4}  {row.share:4.0%}  {row.name}")
+    if warning := run.speaker_warning():
+        print(warning)
+    print(f"Open {output / 'report.html'}")

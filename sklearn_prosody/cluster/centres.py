@@ -1,6 +1,7 @@
 """Cluster centres: finding them by k-means, and assigning rows to them."""
 
 import numpy as np
+from numba import njit
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 
@@ -9,7 +10,7 @@ from .._types import Floats, Ints
 # Restarts on this many rows find the same basin as on all, which one last run then refines.
 RESTART_ROWS = 5_000
 N_RESTARTS = 10
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 15
 
 
 def sample_rows(n_rows: int, limit: int, random: np.random.RandomState) -> Ints:
@@ -30,16 +31,44 @@ def fit_kmeans(
 
 
 def nearest_centre(X: Floats, centres: Floats) -> Ints:
+    return two_nearest(X, centres)[0][:, 0].copy()
+
+
+def two_nearest(X: Floats, centres: Floats) -> tuple[Ints, Floats]:
+    """Each row's nearest and second nearest centre, and its distance to the nearest."""
     origin = centres.mean(axis=0)  # far from zero, the products below would lose their digits
-    centres = centres - origin
+    centres = (centres - origin).astype(X.dtype)
     half_norms = np.einsum("ij,ij->i", centres, centres) / 2
-    labels = np.empty(len(X), np.int64)
-    size = max(1, _BLOCK_VALUES // len(centres))
+    nearest, squares = np.empty((len(X), 2), np.int64), np.empty(len(X))
+    size = max(64, _BLOCK_VALUES // len(centres))
     for start in range(0, len(X), size):
-        closeness = (X[start : start + size] - origin) @ centres.T
-        closeness -= half_norms
-        labels[start : start + size] = closeness.argmax(axis=1)
-    return labels
+        part = slice(start, start + size)
+        block = X[part] - origin.astype(X.dtype)
+        closest = _best_two(centres @ block.T, half_norms, nearest[part])
+        squares[part] = np.einsum("ij,ij->i", block, block) - 2 * closest
+    return nearest, np.sqrt(squares.clip(0))
+
+
+@njit(cache=True, nogil=True)
+def _best_two(products: Floats, half_norms: Floats, nearest: Ints) -> Floats:
+    """Rows run along the second axis, so that the comparisons vectorise."""
+    n_rows = products.shape[1]
+    best, second = (
+        np.full(n_rows, -np.inf, products.dtype),
+        np.full(n_rows, -np.inf, products.dtype),
+    )
+    winner, runner_up = np.zeros(n_rows, products.dtype), np.zeros(n_rows, products.dtype)
+    for centre in range(len(products)):
+        line, half_norm, name = products[centre], half_norms[centre], np.float32(centre)
+        for i in range(n_rows):
+            value, top, top_name = line[i] - half_norm, best[i], winner[i]
+            lost, lost_name = (top, top_name) if value > top else (value, name)
+            best[i], winner[i] = (value, name) if value > top else (top, top_name)
+            runner_up[i] = lost_name if lost > second[i] else runner_up[i]
+            second[i] = lost if lost > second[i] else second[i]
+    for i in range(n_rows):
+        nearest[i, 0], nearest[i, 1] = winner[i], runner_up[i]
+    return best
 
 
 def cluster_sums(

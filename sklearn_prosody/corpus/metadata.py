@@ -84,7 +84,7 @@ class Metadata:
         used = set(places.values())
         undescribed = [key for key, place in places.items() if place is None]
         unused = [cell for i, cell in enumerate(self.cells) if i not in used]
-        if len(undescribed) == len(places):
+        if places and len(undescribed) == len(places):
             raise ValueError(
                 f"{self.name} matches nothing: its {self.key} column has {listing(unused, 3)}, "
                 f"and the corpus has {listing(undescribed, 3)}. Make them agree."

@@ -12,7 +12,8 @@ MONOPHTHONGS = ("AO", "AA", "IY", "UW", "EH", "IH", "AH", "AX", "AE")
 """The nine vowels of Liu, Ghosh and Scherer (2018), in ARPAbet."""
 
 _PAUSES = frozenset(
-    "sil sp spn nsn pau h# # _ - * ... silence pause noise vocnoise laugh iver unknown brth "
+    "sil silb sile "
+    "sp spn nsn pau h# # _ - * ... silence pause noise vocnoise laugh iver unknown brth "
     "br lg ls cg ns".split()
 )
 _ARPA_VOWELS = frozenset("aa ae ah ao aw ax ax-h axr ay eh er ey ih ix iy ow oy uh uw ux".split())
@@ -43,6 +44,17 @@ def is_pause(label: str) -> bool:
     label = label.strip()
     is_bracketed = len(label) > 2 and label[0] + label[-1] in ("<>", "[]", "{}", "()")
     return not label or is_bracketed or label.lower() in _PAUSES
+
+
+def look_like_phones(labels: Sequence[str]) -> bool:
+    """Phones have short labels, and unlike words or syllables many have no vowel letter."""
+    symbols = [_bare(label).lower() for label in labels if not is_pause(label)]
+    n_short = sum(sum(map(str.isalpha, symbol)) <= 3 for symbol in symbols)
+    n_consonants = sum(
+        s in _ARPA_SINGLES or (s[:1].isalpha() and not _IPA_VOWELS & set(s)) for s in symbols
+    )
+    has_vowels = any(_IPA_VOWELS & set(symbol) for symbol in symbols)
+    return has_vowels and n_short >= 0.95 * len(symbols) and n_consonants >= 0.25 * len(symbols)
 
 
 def without_stress(label: str) -> tuple[str, float]:

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._types import Floats, Mask
+from .._types import Floats, Ints, Mask
 
 
 class TableStep(BaseEstimator):
@@ -41,6 +42,14 @@ def check_matrix(X: Any, n_columns: int | None = None) -> tuple[Floats, Mask]:
     return X, contour_rows(X)
 
 
+def as_codes(name: str, values: Any, n_rows: int) -> Ints:
+    """Number the distinct values of a column of any type."""
+    column = np.asarray(values)
+    if column.shape != (n_rows,):
+        raise ValueError(f"{name} must be one per row, {n_rows}; got shape {column.shape}.")
+    return pd.factorize(column, use_na_sentinel=False)[0]
+
+
 def validate_contours(estimator: Any, X: Any, *, reset: bool) -> tuple[Floats, Mask]:
     """Check an estimator's input, and mark the rows that hold a contour."""
     if not reset:
@@ -63,6 +72,11 @@ def require_contours(usable: Mask, needed: int, why: str) -> None:
             f"({(~usable).sum()} more rows are NaN: segments with no voiced speech). Give more "
             "voiced speech, or ask for less."
         )
+
+
+def keep_rows(X: Floats, usable: Mask) -> Floats:
+    """``X[usable]``, with no copy where that is all of it."""
+    return X if usable.all() else X[usable]
 
 
 def fill_rows(values: np.ndarray, usable: Mask) -> np.ndarray:

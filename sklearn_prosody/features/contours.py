@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_integer, check_number, check_option
 from .._types import Floats, Mask
-from ..dsp.contours import FROM_HZ, pitch_at, sampling_times, voiced_spans
+from ..dsp.contours import FROM_HZ, TO_HZ, pitch_at, sampling_times, voiced_spans
 from ..io.audio import audio_name
 from .base import TableStep
 from .pitch import with_pitch
@@ -125,25 +125,20 @@ class SyllableContours(TransformerMixin, TableStep):
 
     def transform(self, X: Any) -> Floats:
         """Return contours of shape (n_rows, n_points), with NaN rows where there is none."""
-        check_is_fitted(self)
-        table = as_table(X)
-        positions = np.r_[0, self.landmark_positions_, 1]
-        contours = sampling_times(self._knots(table), positions, self.n_points)
-        for track, rows in tracks(table):
-            contours[rows] = pitch_at(track, contours[rows], self.unit)
-        usable = ~np.isnan(contours[:, 0])
-        convert = FROM_HZ[self.unit]
-        if self.center == "contour":
-            contours -= contours.mean(axis=1, keepdims=True)
-        elif self.center == "recording":
-            contours -= convert(self._recording_medians(table))[:, None]
-        elif self.center == "speaker":
-            contours -= convert(self._speaker_values(table, usable, "speaker_f0"))[:, None]
-        if self.scale == "speaker":
-            median, semitones = (self._speaker_values(table, usable, c) for c in REFERENCE_COLUMNS)
-            ratio = 2 ** (semitones / 24)
-            contours /= (convert(median * ratio) - convert(median / ratio))[:, None]
-        return contours
+        _, values, zeros, units = self._sample(X)
+        values -= zeros
+        return values if self.scale is None else values / units
+
+    def to_pitch(self, X: Any, contours: Any) -> tuple[Floats, Floats]:
+        """Undo the normalisation, for new contours of the rows of ``X``.
+
+        Returns the time in seconds and the pitch in Hz of every point, each of shape
+        (n_rows, n_points), and NaN for rows that have no contour of their own.
+        """
+        times, values, zeros, units = self._sample(X)
+        if np.shape(contours) != values.shape:
+            raise ValueError(f"contours must have shape {values.shape}; got {np.shape(contours)}.")
+        return times, np.where(np.isnan(times), np.nan, TO_HZ[self.unit](contours * units + zeros))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """``point0``, ``point1`` and so on."""
@@ -153,6 +148,31 @@ class SyllableContours(TransformerMixin, TableStep):
     @property
     def _whole(self) -> bool:
         return self.segments == "whole"
+
+    def _sample(self, X: Any) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each point's time and pitch; and what to subtract from a row, and divide it by."""
+        check_is_fitted(self)
+        table, convert = as_table(X), FROM_HZ[self.unit]
+        times = sampling_times(
+            self._knots(table), np.r_[0, self.landmark_positions_, 1], self.n_points
+        )
+        values = np.empty(times.shape)
+        for track, rows in tracks(table):
+            values[rows] = pitch_at(track, times[rows], self.unit)
+        usable = ~np.isnan(values[:, 0])
+        zeros: Floats = np.zeros(len(table))
+        units: Floats = np.ones(len(table))
+        if self.center == "contour":
+            zeros = values.mean(axis=1)
+        elif self.center == "recording":
+            zeros = convert(self._recording_medians(table))
+        elif self.center == "speaker":
+            zeros = convert(self._speaker_values(table, usable, "speaker_f0"))
+        if self.scale == "speaker":
+            median, semitones = (self._speaker_values(table, usable, c) for c in REFERENCE_COLUMNS)
+            ratio = 2 ** (semitones / 24)
+            units = convert(median * ratio) - convert(median / ratio)
+        return times, values, zeros[:, None], units[:, None]
 
     def _knots(self, table: pd.DataFrame) -> Floats:
         """For each row, the times of its first frame, its landmarks and its last frame."""

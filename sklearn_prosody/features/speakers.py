@@ -1,7 +1,7 @@
 """Each speaker's pitch reference: the median and the range of their voiced frames."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ class PitchTally:
             values[reached.searchsorted(f(ranks), "right")] for f in (np.floor, np.ceil)
         )
         median, low, high = below * (above / below) ** (ranks % 1)
-        return float(median), float(12 * np.log2(high / low))
+        return float(median), round(float(12 * np.log2(high / low)), 6)
 
 
 def tally_pitch(table: pd.DataFrame, owners: np.ndarray, whole: bool) -> dict[Hashable, PitchTally]:
@@ -101,10 +101,21 @@ def add_speaker_f0(table: Any) -> pd.DataFrame:
         with no voiced frame gets NaN; one with less than a second of them is an error.
     """
     table = with_pitch(table)
-    speakers = speaker_names(table)
-    tallies = tally_pitch(table, speakers, whole=not has_times(table))
+    tallies = tally_speakers(table)
     references = {speaker: tally.reference() for speaker, tally in tallies.items()}
     if short := [s for s, tally in tallies.items() if tally.seconds and np.isnan(references[s][0])]:
         raise too_little_speech(short)
-    values = np.array([references[speaker] for speaker in speakers]).reshape(-1, 2)
+    return with_references(table, references)
+
+
+def tally_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:
+    return tally_pitch(table, speaker_names(table), whole=not has_times(table))
+
+
+def with_references(
+    table: pd.DataFrame, references: Mapping[Any, tuple[float, float]]
+) -> pd.DataFrame:
+    values = np.reshape(
+        [references.get(s, (np.nan, np.nan)) for s in table["speaker"].astype(str)], (-1, 2)
+    )
     return table.assign(**dict(zip(REFERENCE_COLUMNS, values.T, strict=True)))

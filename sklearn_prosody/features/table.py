@@ -85,6 +85,8 @@ def tracks(table: pd.DataFrame) -> Iterator[tuple[PitchTrack, Ints]]:
 
 def recording_numbers(table: pd.DataFrame) -> Ints:
     """Number each row's recording. Contours measured elsewhere are many tracks of one recording."""
+    if "recording" in table and "audio" not in table:
+        return pd.factorize(table["recording"], use_na_sentinel=False)[0]
     numbers = np.empty(len(table), int)
     for number, (_, rows) in enumerate(recordings(table) if "audio" in table else tracks(table)):
         numbers[rows] = number
@@ -116,8 +118,8 @@ def segment_times(table: pd.DataFrame, whole: bool = False) -> tuple[Floats, Flo
             "X has recordings but no start and end times, and a Pipeline keeps one row per "
             "input row. Either find the syllables first:\n"
             "    X = sklearn_prosody.read_corpus(files)\n"
-            "or, if each recording is one segment, use:\n"
-            '    SyllableContours(segments="whole")'
+            "or, if each recording is one segment, say so in this step:\n"
+            '    SyllableContours(segments="whole")  # SpectrogramWindows takes it too'
         )
     starts, ends = time_column(table, "start"), time_column(table, "end")
     if (ends < starts).any():

@@ -6,17 +6,26 @@ import pandas as pd
 
 from .._checks import listing
 from .._types import FilePath
-from .labels import TIMIT_TIERS, read_timit
+from .elan import read_eaf
+from .labels import TIMIT_TIERS, read_audacity, read_ctm, read_lab, read_timit
 from .textgrid import read_textgrid
 from .tier import Tier
 
-ANNOTATION_SUFFIXES = (".textgrid", *TIMIT_TIERS)
+_READERS = {
+    ".textgrid": read_textgrid,
+    ".eaf": read_eaf,
+    ".lab": read_lab,
+    ".ctm": read_ctm,
+    ".txt": read_audacity,
+}
+# In order of preference, where two files of one recording have a tier of the same name.
+ANNOTATION_SUFFIXES = (*_READERS, *TIMIT_TIERS)
 
 
 def load_tiers(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
     suffix = Path(path).suffix.lower()
-    if suffix == ".textgrid":
-        return read_textgrid(path)
+    if suffix in _READERS:
+        return _READERS[suffix](path)
     if suffix in TIMIT_TIERS:
         return read_timit(path, sample_rate)
     raise ValueError(
@@ -31,7 +40,8 @@ def read_tiers(path: FilePath, *, sample_rate: float | None = None) -> pd.DataFr
     Parameters
     ----------
     path : path-like
-        A Praat TextGrid, or a TIMIT ``.phn``, ``.wrd`` or ``.syl`` file.
+        A Praat TextGrid in any form, an ELAN ``.eaf``, an HTK or xlabel ``.lab``, a ``.ctm``, an
+        Audacity ``.txt``, or a TIMIT ``.phn``, ``.wrd`` or ``.syl``.
     sample_rate : float, optional
         For TIMIT files, whose times are sample numbers; 16,000 if None.
 
@@ -39,7 +49,8 @@ def read_tiers(path: FilePath, *, sample_rate: float | None = None) -> pd.DataFr
     -------
     DataFrame
         Columns ``tier``, ``start``, ``end`` (seconds) and ``label``, in the file's order.
-        Empty intervals are included, and a point has ``start == end``.
+        Empty intervals are included, and a point has ``start == end``. Formats with no tiers
+        give one named ``""``.
     """
     rows = [(tier.name, *i) for tier in load_tiers(path, sample_rate) for i in tier.intervals]
     types = {"tier": str, "start": float, "end": float, "label": str}

@@ -4,6 +4,7 @@ import io
 import os
 import re
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,14 @@ def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None
             "step's sample_rate."
         )
     return Sound.from_array(audio, sample_rate, channel)
+
+
+def read_excerpt(path: str, start: float, end: float, channel: int | None) -> Sound:
+    """Seek to a stretch of a file, so that a long one is not decoded from its beginning."""
+    sound = open_audio(path, channel=channel)
+    first, stop = (min(max(round(t * sound.sample_rate), 0), sound.n_samples) for t in (start, end))
+    samples = soundfile.read(path, start=first, stop=stop, dtype="float32", always_2d=True)[0]
+    return replace(sound, read=lambda: [samples], n_samples=len(samples))
 
 
 def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:

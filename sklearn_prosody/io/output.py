@@ -23,4 +23,4 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 def write_text(path: FilePath, text: str) -> None:
     with replacing(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

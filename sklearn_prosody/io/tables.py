@@ -3,14 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from contextlib import ExitStack
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._checks import listing
+from .._checks import import_extra, listing
 from .._types import FilePath
 from .output import replacing
 from .text import read_text
@@ -28,30 +29,43 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d{1,3})?")
 
 
 def read_table(
-    path: FilePath, keys: Collection[str], text_columns: Collection[str] = ()
+    path: FilePath,
+    keys: Collection[str],
+    known: Collection[str] = (),
+    is_header: Callable[[list[str]], bool] = lambda row: False,
 ) -> pd.DataFrame:
-    """Read a table whose header is the first row that names one of ``keys``.
+    """Read a table whose header names one of ``keys``, or else passes ``is_header``.
 
+    The names in ``keys`` and ``known`` are put in lower case.
     The index holds each row's number in the file. A column becomes numbers only where that
     loses nothing, so that ``03`` and ``3`` stay apart.
     """
     text = read_text(path)
-    delimiter, header_row = _find_header(text, keys, path)
+    delimiter, header_row = _find_header(text, keys, is_header, path)
     try:
         rows = list(_split(text, delimiter, strict=True))
     except csv.Error as error:
         raise ValueError(f"{path} has a stray or unclosed quote ({error}). Mend it.") from error
-    known = {*keys, *text_columns, *TEXT_COLUMNS, *NUMBER_COLUMNS}
+    known = {*keys, *known, *TEXT_COLUMNS, *NUMBER_COLUMNS}
     names = [_column_name(cell, known) for cell in rows[header_row]]
     table = _cells(rows, header_row, names, path)
     for name in table:
         if name in NUMBER_COLUMNS:
             table[name] = to_numbers(table[name], path)
-        elif name in TEXT_COLUMNS or name in text_columns:
+        elif name in TEXT_COLUMNS:
             table[name] = _to_text(table[name])
         else:
             table[name] = _numbers_if_lossless(table[name], delimiter)
     return table
+
+
+def header_names(
+    path: FilePath, keys: Collection[str], is_header: Callable[[list[str]], bool]
+) -> set[str]:
+    """The names in a table's header, in lower case."""
+    text = read_text(path)
+    delimiter, number = _find_header(text, keys, is_header, path)
+    return {cell.strip().lower() for cell in next(islice(_split(text, delimiter), number, None))}
 
 
 def _split(text: str, delimiter: str, strict: bool = False) -> Any:
@@ -63,18 +77,21 @@ def _column_name(cell: str, known: Collection[str]) -> str:
     return name.lower() if name.lower() in known else name
 
 
-def _find_header(text: str, keys: Collection[str], path: FilePath) -> tuple[str, int]:
+def _find_header(
+    text: str, keys: Collection[str], is_header: Callable[[list[str]], bool], path: FilePath
+) -> tuple[str, int]:
     head = text[:100_000]
     found = [
         (-sum(map(bool, row)), number, delimiter)
         for delimiter in DELIMITERS
         for number, row in enumerate(islice(_split(head, delimiter), HEADER_SEARCH_ROWS))
-        if any(cell.strip().lower() in keys for cell in row)
+        if any(cell.strip().lower() in keys for cell in row) or is_header(row)
     ]
     if not found:
+        wanted = " or ".join(map(repr, list(keys)[:2]))
         first = head.strip().partition("\n")[0][:120]
         raise ValueError(
-            f"{path} has no column {' or '.join(map(repr, keys))}; its first line is {first!r}. "
+            f"{path} has no column {wanted}; its first line is {first!r}. "
             "Name the columns in a header row, with commas, semicolons or tabs between them."
         )
     _, number, delimiter = min(found)
@@ -164,6 +181,30 @@ def table_text(table: pd.DataFrame, header: bool = True) -> str:
 
 
 def write_table(table: pd.DataFrame, path: FilePath) -> None:
-    """Write UTF-8 with a byte order mark, without which Excel garbles phonetic symbols."""
-    with replacing(path) as partial:
-        partial.write_text(table_text(table), encoding="utf-8-sig", newline="")
+    write_tables([table], path)
+
+
+def write_tables(tables: Iterable[pd.DataFrame], path: FilePath) -> int:
+    """Write tables with the same columns as one CSV, and return the number of rows."""
+    n_rows = 0
+    # Without a byte order mark, Excel garbles phonetic symbols.
+    options: dict[str, Any] = {"encoding": "utf-8-sig", "errors": "backslashreplace", "newline": ""}
+    with replacing(path) as partial, partial.open("w", **options) as file:
+        for number, table in enumerate(tables):
+            file.write(table_text(table, header=number == 0))
+            n_rows += len(table)
+    return n_rows
+
+
+def write_parquet(tables: Iterable[pd.DataFrame], path: FilePath) -> int:
+    """As ``write_tables``, in Parquet."""
+    arrow, parquet = (import_extra(name, "parquet") for name in ("pyarrow", "pyarrow.parquet"))
+    n_rows, writer = 0, None
+    with replacing(path) as partial, ExitStack() as stack:
+        for table in tables:
+            texts = {name: "string" for name, dtype in table.dtypes.items() if dtype.kind in "OU"}
+            batch = arrow.Table.from_pandas(table.astype(texts), preserve_index=False)
+            writer = writer or stack.enter_context(parquet.ParquetWriter(partial, batch.schema))
+            writer.write_table(batch.cast(writer.schema))
+            n_rows += len(table)
+    return n_rows

@@ -10,6 +10,10 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_TEXT_BYTES = 1 << 30
 
 
+class NotTextError(ValueError):
+    pass
+
+
 def read_bytes(path: FilePath) -> bytes:
     path = Path(path)
     if not path.is_file():
@@ -33,7 +37,7 @@ def decode(data: bytes, path: FilePath) -> str:
     fits = {name: match for match in matches for name in match.could_be_from_charset}
     text = next((str(fits[name]) for name in ENCODINGS if name in fits), "\0")
     if "\0" in text:
-        raise ValueError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+        raise NotTextError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

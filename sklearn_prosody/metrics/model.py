@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._types import Floats, Ints
 from ..features.base import TableStep, check_matrix, fill_rows
 from ..features.contours import SyllableContours
+from ..features.table import as_table
 
 
 def steps_of(model: Any) -> Iterator[Any]:
@@ -53,10 +54,24 @@ class ContourModel:
             raise ValueError("The columns of X are not those that the model was fitted with.")
         return check_matrix(X)[0]
 
+    @property
+    def contour_step(self) -> SyllableContours:
+        if not self.head or not isinstance(self.head[-1], SyllableContours):
+            raise ValueError(
+                "This needs a model that starts at audio: a Pipeline of SwipePitch(), "
+                "SyllableContours() and a clusterer."
+            )
+        return self.head[-1]
+
+    def tracked(self, X: Any) -> pd.DataFrame:
+        """The table as it reaches the contour step."""
+        for step in self.head[: self.head.index(self.contour_step)]:
+            X = step.transform(X)
+        return as_table(X)
+
     def axis_label(self) -> str:
         """What the contours' values are, for a plot."""
-        step = self.head[-1] if self.head else None
-        if not isinstance(step, SyllableContours):
+        if not self.head or not isinstance(step := self.head[-1], SyllableContours):
             return "Pitch"
         unit = {"hz": "Hz", "semitone": "Semitones", "erb": "ERB"}[step.unit]
         zero = {

@@ -9,7 +9,7 @@ from numba import njit
 
 from .._parallel import one_blas_thread
 from .._types import Floats, Ints
-from ..features.base import check_matrix
+from ..features.base import as_codes, check_matrix
 
 # A tile of this many rows by as many columns stays in the processor's cache.
 TILE = 256
@@ -38,10 +38,7 @@ def silhouette_score(X: Any, labels: Any) -> float:
     0.9
     """
     X, usable = check_matrix(X)
-    labels = np.asarray(labels)
-    if labels.shape != usable.shape:
-        raise ValueError(f"labels must be one per row, {len(X)}; got shape {labels.shape}.")
-    codes, names = pd.factorize(labels[usable], use_na_sentinel=False)
+    codes, names = pd.factorize(as_codes("labels", labels, len(X))[usable])
     if len(names) < 2:
         raise ValueError(f"A silhouette needs at least 2 clusters of contours; got {len(names)}.")
     sizes = np.bincount(codes)

@@ -10,9 +10,8 @@ import torch
 from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping
 from torch import Tensor
-from tqdm import tqdm
 
-from .._parallel import held_by_first
+from .._parallel import held_by_first, progress_bar
 from .modules import Objective
 from .plan import Plan
 
@@ -150,8 +149,7 @@ class FastNet(NeuralNet):
 
         if self.flat.is_cuda and not self.is_watched:
             step = _graphed(step, self.module_.generator, self.device)  # type: ignore[assignment]
-        title = self.plan.progress
-        with tqdm(total=total, desc=title, disable=title is None, unit="step") as bar:
+        with progress_bar(self.plan.progress, total, "step") as bar:
             for first in range(0, total, per_epoch):
                 self.notify("on_epoch_begin", dataset_train=data, dataset_valid=validation or None)
                 steps = np.arange(first, min(first + per_epoch, total))

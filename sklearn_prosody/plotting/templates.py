@@ -41,8 +41,13 @@ def plot_templates(
             members = contours[labels == k]
             name += f" ({len(members) / (labels >= 0).sum():.0%})"
         draw_template(ax, template, members, colour(k), name)
-    ax.set(xlabel="Normalised time", ylabel=parts.axis_label(), xlim=(0, 1))
-    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    return finish_templates(ax, parts.axis_label())
+
+
+def finish_templates(ax: Axes, axis_label: str, has_legend: bool = True) -> Axes:
+    axes_or_new(ax).set(xlabel="Normalised time", ylabel=axis_label, xlim=(0, 1))
+    if has_legend:
+        ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     return ax
 
 

@@ -1,0 +1,106 @@
+"""Batches of read recordings on disk, so that ``label`` needs little memory and can resume."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .. import __version__
+from ..corpus.corpus import Corpus
+from ..corpus.recording import Found, Recording
+from ..corpus.units import Segment
+from ..dsp.track import PitchSettings, PitchTrack
+from ..io.output import replacing
+
+MAX_RECORDINGS, MAX_AUDIO_BYTES = 250, 1 << 26
+
+
+class Checkpoint:
+    """Its name is a hash of all that went into it, so a changed file or option is read again."""
+
+    def __init__(
+        self, folder: Path, numbers: range, stamp: object, settings: PitchSettings
+    ) -> None:
+        self.numbers, self.settings = numbers, settings
+        digest = hashlib.blake2b(repr((__version__, settings, stamp)).encode(), digest_size=16)
+        self.path = folder / f"{digest.hexdigest()}.npz"
+
+    def is_saved(self) -> bool:
+        return zipfile.is_zipfile(self.path)
+
+    def save(self, results: Sequence[Found]) -> None:
+        tracks = [found.track for found in results if found.track is not None]
+        facts = [
+            {
+                "segments": found.segments,
+                "error": None if found.error is None else str(found.error),
+                "frames": None if found.track is None else len(found.track.f0),
+                "is_ours": found.track is not None and found.track.settings is not None,
+            }
+            for found in results
+        ]
+        with replacing(self.path) as partial:
+            np.savez(
+                partial,
+                facts=np.frombuffer(json.dumps(facts).encode(), np.uint8),
+                # Our own pitch is whole hundredths of a hertz, on a grid that need not be stored.
+                ours=np.concatenate(
+                    [[], *(np.nan_to_num(t.f0) * 100 for t in tracks if t.settings)]
+                )
+                .round()
+                .astype(np.uint32),
+                others=np.concatenate(
+                    [np.empty((0, 2)), *(np.c_[t.times, t.f0] for t in tracks if not t.settings)]
+                ),
+            )
+
+    def load(self) -> list[Found]:
+        with np.load(self.path) as arrays:
+            facts, ours, others = (
+                json.loads(arrays["facts"].tobytes()),
+                arrays["ours"],
+                arrays["others"],
+            )
+        results = []
+        for fact in facts:
+            track, length = None, fact["frames"]
+            if fact["is_ours"]:
+                track = PitchTrack(
+                    np.arange(length) * self.settings.hop, ours[:length] / 100, None, self.settings
+                )
+                ours = ours[length:]
+            elif length is not None:
+                track, others = PitchTrack(*others[:length].T), others[length:]
+            error = None if fact["error"] is None else ValueError(fact["error"])
+            results.append(Found([Segment(*values) for values in fact["segments"]], track, error))
+        return results
+
+
+def plan_checkpoints(corpus: Corpus, settings: PitchSettings, folder: Path) -> Iterator[Checkpoint]:
+    first, size, stamps = 0, 0, []
+    for number, recording in enumerate(corpus.recordings, 1):
+        stamps.append(_stamp(recording))
+        size += _status(recording.audio)[0]
+        if (
+            len(stamps) == MAX_RECORDINGS
+            or size > MAX_AUDIO_BYTES
+            or number == len(corpus.recordings)
+        ):
+            yield Checkpoint(folder, range(first, number), (corpus.options, stamps), settings)
+            first, size, stamps = number, 0, []
+
+
+def _stamp(recording: Recording) -> object:
+    files = [(path, _status(path)) for path in (recording.audio, *recording.companions)]
+    return files, [times.tolist() for times in recording.times or ()]
+
+
+def _status(path: str) -> tuple[int, int]:
+    try:
+        status = Path(path).stat()
+    except OSError:  # reading it will say what is wrong
+        return 0, 0
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,49 @@
+"""The ``pitch`` workflow: a file of F0 for each recording."""
+
+from functools import partial
+from pathlib import Path
+
+from .._checks import check_option
+from .._parallel import map_jobs
+from ..corpus.files import list_recordings
+from ..dsp.pitch import track_sound
+from ..dsp.track import PitchSettings, PitchTrack
+from ..features.pitch import SwipePitch
+from ..io.audio import open_audio
+from ..io.pitch_files import write_pitch_table, write_pitch_tier
+from ..io.tables import write_table
+from .outputs import mirrored_names, refuse_to_overwrite
+from .source import Problem, problem_table, require_some_read
+
+FORMATS = {"csv": (".f0.csv", write_pitch_table), "pitchtier": (".PitchTier", write_pitch_tier)}
+
+
+def run_pitch(source: Path, output: Path, file_format: str, pitch: SwipePitch) -> list[Problem]:
+    check_option("format", file_format.lower(), FORMATS)
+    suffix, write = FORMATS[file_format.lower()]
+    paths = list_recordings(source)["audio"].unique().tolist()
+    names = mirrored_names(paths, suffix)
+    # Pitch files that lie beside the recordings may hold corrections made by hand.
+    beside = [Path(path).with_suffix(suffix) for path in paths]
+    refuse_to_overwrite(output, [*names, "problems.csv"], [source, *paths, *beside])
+    problems = []
+    results = map_jobs(
+        partial(_try_tracking, pitch.settings), paths, pitch.n_jobs, "Tracking pitch"
+    )
+    for result, path, name in zip(results, paths, names, strict=True):
+        if isinstance(result, PitchTrack):
+            write(result, output / name)
+        else:
+            problems.append(Problem(path, result, True))
+    require_some_read(problems, len(paths))
+    if problems or (output / "problems.csv").exists():
+        write_table(problem_table(problems), output / "problems.csv")
+    print(f"Wrote {len(paths) - len(problems):,} pitch files in {output}")
+    return problems
+
+
+def _try_tracking(settings: PitchSettings, path: str) -> PitchTrack | str:
+    try:
+        return track_sound(open_audio(path, channel=settings.channel), settings)
+    except (ValueError, OSError) as error:
+        return str(error)

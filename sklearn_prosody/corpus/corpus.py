@@ -1,0 +1,133 @@
+"""A corpus whose recordings are listed at once, and opened only when asked."""
+
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import listing
+from .._parallel import map_jobs
+from .._types import FilePath
+from ..features.pitch import SwipePitch
+from ..features.table import add_columns, has_times, object_array, recordings, segment_times
+from ..io.annotations import ANNOTATION_SUFFIXES
+from ..io.pitch_files import PITCH_SUFFIXES
+from .files import find_companions, list_recordings, speakers_from_paths
+from .metadata import Metadata
+from .recording import Found, Recording, read_recording
+from .segmentation import Segmentation
+from .units import Segment
+
+LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
+
+
+class Corpus:
+    def __init__(
+        self,
+        source: Any,
+        options: Segmentation,
+        metadata: Any = None,
+        speaker: str | None = None,
+        annotations: FilePath | None = None,
+    ) -> None:
+        self.options = options
+        rows = list_recordings(source)
+        if has_times(rows) and (options.unit == "file" or options.tier is not None):
+            rows = _one_row_each(rows)
+        self.has_own_times = has_times(rows)
+        if self.has_own_times:
+            starts, ends = segment_times(rows)
+            rows = rows.assign(start=starts, end=ends)
+        if speaker is not None:
+            rows = add_columns(rows, {"speaker": speakers_from_paths(rows["audio"], speaker)})
+        # Metadata about speakers who are named only by tiers has to wait for those.
+        self._late_metadata = None if metadata is None else Metadata(metadata)
+        if self._late_metadata is not None and self._late_metadata.key in rows:
+            rows, self._late_metadata = self._late_metadata.join(rows), None
+        self.rows = rows
+        paths, self.places = zip(*recordings(rows), strict=True)
+        companions = find_companions(paths, (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES), annotations)
+        self.recordings = [
+            Recording(
+                path, companions[path], (starts[own], ends[own]) if self.has_own_times else None
+            )
+            for path, own in zip(paths, self.places, strict=True)
+        ]
+
+    def read(
+        self, pitch: SwipePitch, numbers: Iterable[int] | None = None, *, must_track: bool = False
+    ) -> Iterator[Found]:
+        """Open these recordings, or all, on the workers of ``pitch``; results come in order."""
+        jobs = self.recordings if numbers is None else [self.recordings[i] for i in numbers]
+        job = partial(read_recording, self.options, pitch.settings, must_track)
+        return map_jobs(job, jobs, pitch.n_jobs, "Reading recordings" if pitch.verbose else None)
+
+    def assemble(
+        self,
+        numbers: Sequence[int],
+        results: Sequence[Found],
+        fields: Collection[str] | None = None,
+    ) -> pd.DataFrame:
+        """The segment table of these recordings; ``fields`` fixes its columns across calls."""
+        places = [self.places[number] for number in numbers]
+        if not self.has_own_times:
+            places = [rows.repeat(len(f.segments)) for rows, f in zip(places, results, strict=True)]
+        rows = np.concatenate(places)
+        table = self.rows.iloc[rows].reset_index(drop=True)
+        if self.has_own_times:
+            table = add_columns(table, {"origin": "table"})
+        else:
+            table = _with_segments(
+                table, results, filled_fields(results) if fields is None else fields
+            )
+        if any(found.track is not None or found.error is not None for found in results):
+            tracks = object_array([found.track for found in results])
+            table = add_columns(table, {"pitch": tracks.repeat([len(own) for own in places])})
+        if self._late_metadata is not None and ("speaker" in table or len(table)):
+            table = self._late_metadata.join(table, report=len(numbers) == len(self.recordings))
+        first = [name for name in LEADING_COLUMNS if name in table]
+        table = table[[*first, *table.columns.difference(first, sort=False)]]
+        return table.iloc[rows.argsort(kind="stable")].reset_index(drop=True)
+
+    @staticmethod
+    def warn_of_unused_tiers(results: Iterable[Found]) -> None:
+        if names := dict.fromkeys(name for found in results for name in found.unused_tiers):
+            warnings.warn(
+                f"Syllables were detected in the sound, as no tier of {listing(names)} is known to "
+                "hold syllables or phones. To use one, name it in tier or phone_tier.",
+                stacklevel=3,
+            )
+
+
+def filled_fields(results: Iterable[Found]) -> set[str]:
+    """The fields that some segment has a value for."""
+    columns = zip(*(segment for found in results for segment in found.segments), strict=True)
+    named = zip(Segment._fields, columns, strict=False)
+    return {"start", "end", "origin"} | {
+        name for name, values in named if pd.notna(np.array(values, object)).any()
+    }
+
+
+def _with_segments(
+    table: pd.DataFrame, results: Sequence[Found], fields: Collection[str]
+) -> pd.DataFrame:
+    found = pd.DataFrame(
+        [s for result in results for s in result.segments], columns=Segment._fields
+    )
+    found = found.astype(dict.fromkeys(("start", "end", "nucleus", "stress"), float))
+    speakers = found.pop("speaker")
+    table = add_columns(table, {name: found[name] for name in found if name in fields})
+    if "speaker" in fields:
+        table["speaker"] = speakers.where(speakers.notna(), table.get("speaker"))
+    return table
+
+
+def _one_row_each(rows: pd.DataFrame) -> pd.DataFrame:
+    """Reduce a table of segments to its recordings, and the columns that describe those."""
+    rows = rows.drop(columns=["start", "end"], errors="ignore")
+    is_constant = rows.groupby("audio").nunique(dropna=False).max() <= 1
+    kept = [name for name in rows if is_constant.get(name, True)]
+    return rows[kept].drop_duplicates("audio").reset_index(drop=True)

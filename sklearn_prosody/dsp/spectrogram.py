@@ -1,0 +1,34 @@
+"""Short spectra at chosen times."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import rfft
+
+from .._types import Floats
+from .grid import nearest_samples
+from .sound import BLOCK_SAMPLES, Sound
+from .swipe import hann
+
+RATE = 16_000
+
+
+def power_spectra(sound: Sound, times: Floats, n_fft: int) -> Floats:
+    """Power of a Hann window at each time; one that would leave the recording moves inside it."""
+    last = max(sound.length_at(RATE) - n_fft, 0)
+    starts = (nearest_samples(times, RATE) - n_fft // 2).clip(0, last)
+    power = np.empty((len(starts), n_fft // 2 + 1), np.float32)
+    for first, chunk in sound.chunks(RATE, BLOCK_SAMPLES, n_fft):
+        inside = (starts >= first) & (starts < first + BLOCK_SAMPLES)
+        frames = sliding_window_view(chunk, n_fft)[starts[inside] - first + n_fft]
+        power[inside] = np.abs(rfft(frames * hann(n_fft))) ** 2
+    return power
+
+
+def mel_filters(n_mels: int, n_fft: int, fmin: float, fmax: float) -> Floats:
+    """Triangles evenly spaced in mel, each of area 1, as a matrix of bins by bands."""
+    edges = 700 * (np.geomspace(1 + fmin / 700, 1 + fmax / 700, n_mels + 2) - 1)
+    hz = np.fft.rfftfreq(n_fft, 1 / RATE)[:, None]
+    # A triangle narrower than the bins could miss them all.
+    rise, fall = (width.clip(RATE / n_fft) for width in (np.diff(edges)[:-1], np.diff(edges)[1:]))
+    filters = np.minimum(1 + (hz - edges[1:-1]) / rise, 1 - (hz - edges[1:-1]) / fall).clip(0)
+    return filters / filters.sum(axis=0)

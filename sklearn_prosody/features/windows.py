@@ -1,0 +1,157 @@
+"""The step from segments to spectrogram windows."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+
+from .._checks import check_integer, check_number, check_option
+from .._parallel import map_jobs
+from .._types import Floats
+from ..dsp.spectrogram import RATE, mel_filters, power_spectra
+from ..io.audio import open_audio
+from .base import TableStep
+from .table import as_table, check_inside, object_array, recordings, segment_times
+
+# Power this far under a window's peak counts as silence: 80 dB.
+FLOOR = 1e-8
+
+
+class SpectrogramWindows(TransformerMixin, TableStep):
+    """Describe each segment by a few log spectra around its ``nucleus``, or else its midpoint.
+
+    The default is the input of Liu, Ghosh and Scherer (2018): 6 frames of 129 bins at 16 kHz.
+    Audio at other rates is resampled. A frame that would reach past the recording's edge is
+    moved inside it.
+
+    Parameters
+    ----------
+    n_frames : int, default=6
+    frame_step : float, default=0.04
+        Seconds between frames.
+    n_fft : int, default=256
+        Samples in a frame, at 16 kHz.
+    n_mels : int, optional
+        Give this many mel bands from ``fmin`` to ``fmax`` in place of the FFT bins. With few
+        labels or none, :class:`OrthogonalAutoencoder` does best on 39.
+    fmin, fmax : float, default=200 and 5000
+        In Hz.
+    center : {"auto", "window", "frame", None}, default="auto"
+        Subtract the mean level of the whole window, or of each frame, so that gain does not
+        matter. ``"auto"`` is ``"frame"`` for mel bands and ``"window"`` for bins.
+    segments : {"given", "whole"}, default="given"
+        Use the table's times, or take the middle of each recording.
+    channel, sample_rate, n_jobs, verbose
+        As in :class:`SwipePitch`.
+
+    Examples
+    --------
+    >>> from sklearn_prosody.datasets import make_corpus
+    >>> SpectrogramWindows().fit_transform(make_corpus(1, 1)).shape
+    (10, 774)
+    """
+
+    def __init__(
+        self,
+        n_frames: int = 6,
+        frame_step: float = 0.04,
+        *,
+        n_fft: int = 256,
+        n_mels: int | None = None,
+        fmin: float = 200.0,
+        fmax: float = 5000.0,
+        center: str | None = "auto",
+        segments: str = "given",
+        channel: int | None = None,
+        sample_rate: float | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_frames = n_frames
+        self.frame_step = frame_step
+        self.n_fft = n_fft
+        self.n_mels = n_mels
+        self.fmin = fmin
+        self.fmax = fmax
+        self.center = center
+        self.segments = segments
+        self.channel = channel
+        self.sample_rate = sample_rate
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters. Nothing is learned."""
+        self._check()
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return levels in dB as float32, of shape (n_rows, n_frames * n_bands), frame by frame."""
+        self._check()
+        table = as_table(X)
+        starts, ends = segment_times(table, self.segments == "whole")
+        nuclei = pd.to_numeric(table.get("nucleus", pd.Series(np.nan, table.index)))
+        times = np.c_[starts, ends, nuclei.to_numpy(float, na_value=np.nan)]
+        filters = (
+            None
+            if self.n_mels is None
+            else mel_filters(self.n_mels, self.n_fft, self.fmin, self.fmax)
+        )
+        groups = recordings(table)
+        jobs = [(audio, times[rows]) for audio, rows in groups]
+        progress = "Reading spectra" if self.verbose else None
+        results = map_jobs(partial(self._windows, filters), jobs, self.n_jobs, progress)
+        windows = np.empty((len(table), self.n_frames * self._n_bands), np.float32)
+        for (_, rows), levels in zip(groups, results, strict=True):
+            windows[rows] = levels
+        return windows
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """``frame0_bin0`` and so on, or ``frame0_mel0``."""
+        band = "bin" if self.n_mels is None else "mel"
+        return object_array(
+            [f"frame{f}_{band}{b}" for f, b in np.ndindex(self.n_frames, self._n_bands)]
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+    @property
+    def _n_bands(self) -> int:
+        return self.n_mels or self.n_fft // 2 + 1
+
+    def _check(self) -> None:
+        check_integer("n_frames", self.n_frames, 1, 1000)
+        check_number("frame_step", self.frame_step, 0.0005, 0.5, "seconds")
+        check_integer("n_fft", self.n_fft, 16, 8192)
+        check_option("center", self.center, ("auto", "window", "frame", None))
+        check_option("segments", self.segments, ("given", "whole"))
+        if self.n_mels is not None:
+            check_integer("n_mels", self.n_mels, 2, self.n_fft // 2)
+            check_number("fmin", self.fmin, 0, RATE / 2 - 1, "Hz")
+            check_number("fmax", self.fmax, self.fmin + 1, RATE / 2, "Hz")
+
+    def _windows(self, filters: Floats | None, job: tuple[Any, Floats]) -> Floats:
+        sound = open_audio(job[0], self.sample_rate, self.channel)
+        starts, ends, nuclei = job[1].T
+        if self.segments == "whole":
+            starts, ends = np.zeros(len(starts)), np.full(len(ends), sound.duration)
+        centres = np.where(np.isnan(nuclei), (starts + ends) / 2, nuclei)
+        check_inside(
+            np.minimum(starts, centres), np.maximum(ends, centres), sound.duration, sound.name
+        )
+        offsets = (np.arange(self.n_frames) - (self.n_frames - 1) / 2) * self.frame_step
+        power = power_spectra(sound, (centres[:, None] + offsets).ravel(), self.n_fft)
+        power = (power if filters is None else power @ filters).reshape(
+            len(centres), self.n_frames, -1
+        )
+        levels = 10 * np.log10(power + FLOOR * power.max(axis=(1, 2), keepdims=True) + 1e-30)
+        center = self.center if self.center != "auto" else "window" if filters is None else "frame"
+        if center is not None:
+            levels -= levels.mean(axis=2 if center == "frame" else (1, 2), keepdims=True)
+        return levels.reshape(len(centres), -1)

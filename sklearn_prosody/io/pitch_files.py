@@ -1,0 +1,95 @@
+"""Praat's Pitch and PitchTier files."""
+
+import math
+
+import numpy as np
+
+from .._types import FilePath, Floats
+from ..dsp.track import DEFAULT_HOP, PitchTrack
+from .output import write_text
+from .praat import TextValues, Values, damaged, open_praat
+
+PITCH_SUFFIXES = (".pitchtier", ".pitch")
+# A PitchTier has no unvoiced frames. Where its points are frames, at most this many seconds
+# apart, a hole of more than one and a half steps is an unvoiced stretch.
+MAX_FRAME_STEP, HOLE_STEPS = 0.025, 1.5
+MAX_FRAMES = 20_000_000
+
+
+def read_pitch(path: FilePath) -> PitchTrack:
+    """Read a Praat Pitch or PitchTier file, in text, short text, spreadsheet or binary form.
+
+    Of a Pitch, the chosen candidate of each frame is read, so corrections made in Praat count.
+    A PitchTier of frames is unvoiced where frames are missing. One of a few points, as left by
+    stylising, is joined by straight lines as Praat joins it.
+    """
+    values = open_praat(path, "Pitch", "PitchTier")
+    values.number(), values.number()
+    times, f0 = _read_frames(values) if values.object_class == "Pitch" else _read_points(values)
+    if isinstance(values, TextValues) and not values.at_end():
+        raise damaged(path, "it holds more than its sizes say")
+    if (np.diff(times) <= 0).any() or not (np.abs(np.r_[times, f0]) < 1e9).all():
+        raise damaged(path, "its times do not rise, or its values are out of range")
+    return (
+        PitchTrack(times, f0) if values.object_class == "Pitch" else _fill_gaps(times, f0, values)
+    )
+
+
+def _read_frames(values: Values) -> tuple[Floats, Floats]:
+    count, step, first, ceiling = values.count(), values.number(), values.number(), values.number()
+    values.count(size=2)
+    f0 = []
+    for _ in range(count):
+        values.number()  # the intensity
+        candidates = [(values.number(), values.number()) for _ in range(values.count())]
+        f0.append(candidates[0][0] if candidates and candidates[0][0] < ceiling else 0.0)
+    return np.array([first + step * i for i in range(count)]), np.array(f0)
+
+
+def _read_points(values: Values) -> tuple[Floats, Floats]:
+    points = np.reshape(
+        [(values.number(), values.number()) for _ in range(values.count())], (-1, 2)
+    )
+    return points[:, 0], points[:, 1]
+
+
+def _fill_gaps(times: Floats, f0: Floats, values: Values) -> PitchTrack:
+    if len(times) < 2:
+        return PitchTrack(times, f0)
+    steps = np.diff(times)
+    if np.median(steps) <= MAX_FRAME_STEP:
+        holes = np.flatnonzero(steps > max(HOLE_STEPS * float(np.median(steps)), 1e-6))
+        return PitchTrack(
+            np.insert(times, holes + 1, times[holes] + steps[holes] / 2),
+            np.insert(f0, holes + 1, 0),
+        )
+    count = math.ceil((times[-1] - times[0]) / DEFAULT_HOP) + 1
+    if count > MAX_FRAMES:
+        raise ValueError(
+            f"{values.path} spans more than {MAX_FRAMES * DEFAULT_HOP:,.0f} s. Split it."
+        )
+    frames = np.linspace(times[0], times[-1], count)
+    return PitchTrack(frames, np.interp(frames, times, f0))
+
+
+def write_pitch_tier(track: PitchTrack, path: FilePath) -> None:
+    """Write a track's voiced frames as a Praat PitchTier."""
+    voiced = ~np.isnan(track.f0)
+    start, end = track.times.min(initial=0), track.times.max(initial=0) + (track.hop or DEFAULT_HOP)
+    head = [
+        'File type = "ooTextFile"',
+        'Object class = "PitchTier"',
+        "",
+        start,
+        round(end, 6),
+        voiced.sum(),
+    ]
+    points = np.c_[track.times[voiced].round(6), track.f0[voiced].round(4)].ravel().tolist()
+    write_text(path, "\n".join(map(str, head + points)) + "\n")
+
+
+def write_pitch_table(track: PitchTrack, path: FilePath) -> None:
+    """Write ``time``, ``f0`` and ``strength`` as CSV, with empty cells for what is missing."""
+    values = np.c_[track.times, track.f0, track.strength].ravel().tolist()
+    rows = "%.4f,%.2f,%.3f\n" * len(track.times) % tuple(values)
+    write_text(path, "time,f0,strength\n" + rows.replace("nan", ""))

@@ -1,0 +1,158 @@
+"""The orthogonal autoencoder of Liu, Ghosh and Scherer (2018), with the nuisance removed."""
+
+from typing import Any, Self
+
+from .._checks import check_integer, check_option
+from .._types import Seed
+from .layers import MAX_WIDTH, check_sizes
+from .split import Design, SplitAutoencoder
+
+PAPER_HIDDEN, PAPER_UNITS, PAPER_BATCH = (512, 256), 64, 132
+PAPER_WEIGHTS = {
+    "vowel": {"orthogonality": 9.5, "nuisance_weight": 10.5, "target_weight": 70.5},
+    "voice_quality": {"orthogonality": 5.0, "nuisance_weight": 10.0, "target_weight": 75.0},
+}
+# The paper names no optimiser.
+PAPER_RATE = 0.001
+
+
+class OrthogonalAutoencoder(SplitAutoencoder):
+    """Learn features that carry a target, such as the vowel, and not a nuisance, such as sex.
+
+    The encoder's output is split into a target space and a nuisance space, from which a decoder
+    rebuilds the input. It learns from all labels, some or none. The paper keeps the two spaces
+    orthogonal, which leaves the nuisance readable in both; by default a further term makes the
+    target space independent of it. Check the result with :func:`audit_leakage`.
+
+    Parameters
+    ----------
+    n_components, n_nuisance_components : int, default=16 and 4
+        The sizes of the target space and of the nuisance space.
+    hidden_layer_sizes : sequence of int, default=(256, 128)
+        The encoder's ReLU layers. The decoder mirrors them.
+    independence : float, default=1500
+        Weight of the energy distance between nuisance groups in the target space, taken within
+        each target class and over all. 0 leaves the nuisance in.
+    orthogonality, nuisance_weight, target_weight : float, default=9.5, 10.5 and 70.5
+        The paper's α, β_S and β_T: the weights of the squared cosine between the spaces, and of
+        the classifier on each.
+    reconstruction : {"squared", "bce"}, default="squared"
+        The mean squared error of the standardised input; or the paper's binary cross-entropy,
+        summed over the features scaled to [0, 1].
+    reconstruction_weight : float, default=100
+    noise : float, default=1
+        Gaussian noise on the input in training, in standard deviations.
+    informed_decoder : bool, default=True
+        Give the decoder the true nuisance in training, so that the target space need not carry it.
+    max_steps : int, default=1500
+        Batches to train for, however many rows there are.
+    max_epochs : int, optional
+        Passes over the data, in place of the steps.
+    batch_size : int, default=132
+    learning_rate : float, default=0.003
+        The peak rate of Adam.
+    schedule, early_stopping, validation_fraction, n_iter_no_change, callbacks, device, verbose
+        As in :class:`StackedDenoisingAutoencoder`.
+    random_state : int, RandomState or None, default=None
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The target's classes; empty with no labels.
+    nuisance_classes_ : dict of str to ndarray
+    loss_curve_, validation_curve_ : list of float
+        The loss in each epoch; the second only with ``early_stopping``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> vowel, sex = np.tile(["a", "i"], 100), np.repeat(["F", "M"], 100)
+    >>> X = np.c_[vowel == "a", sex == "F"] + np.random.default_rng(0).normal(0, 0.1, (200, 2))
+    >>> model = OrthogonalAutoencoder(max_steps=100, random_state=0).fit(X, vowel, nuisance=sex)
+    >>> model.score(X, vowel), model.transform(X).shape
+    (1.0, (200, 16))
+    """
+
+    def __init__(
+        self,
+        n_components: int = 16,
+        n_nuisance_components: int = 4,
+        *,
+        hidden_layer_sizes: Any = (256, 128),
+        independence: float = 1500.0,
+        orthogonality: float = 9.5,
+        nuisance_weight: float = 10.5,
+        target_weight: float = 70.5,
+        reconstruction: str = "squared",
+        reconstruction_weight: float = 100.0,
+        noise: float = 1.0,
+        informed_decoder: bool = True,
+        max_steps: int = 1500,
+        max_epochs: int | None = None,
+        batch_size: int = PAPER_BATCH,
+        learning_rate: float = 0.003,
+        schedule: str = "one_cycle",
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 10,
+        callbacks: Any = None,
+        device: str = "cpu",
+        verbose: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_nuisance_components = n_nuisance_components
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.independence = independence
+        self.orthogonality = orthogonality
+        self.nuisance_weight = nuisance_weight
+        self.target_weight = target_weight
+        self.reconstruction = reconstruction
+        self.reconstruction_weight = reconstruction_weight
+        self.noise = noise
+        self.informed_decoder = informed_decoder
+        self.max_steps = max_steps
+        self.max_epochs = max_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.callbacks = callbacks
+        self.device = device
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @classmethod
+    def from_paper(cls, task: str = "vowel", **params: Any) -> Self:
+        """The published network, objective and weights, with any ``params`` changed.
+
+        Parameters
+        ----------
+        task : {"vowel", "voice_quality"}
+        """
+        check_option("task", task, PAPER_WEIGHTS)
+        published = {
+            "n_components": PAPER_UNITS,
+            "n_nuisance_components": PAPER_UNITS,
+            "hidden_layer_sizes": PAPER_HIDDEN,
+            "reconstruction": "bce",
+            "reconstruction_weight": 1.0,
+            "independence": 0.0,
+            "noise": 0.0,
+            "informed_decoder": False,
+            "batch_size": PAPER_BATCH,
+            "learning_rate": PAPER_RATE,
+        }
+        return cls(**{**published, **PAPER_WEIGHTS[task], **params})
+
+    def _design(self, n_features: int, has_labels: bool) -> Design:
+        check_integer("n_components", self.n_components, 1, MAX_WIDTH)
+        check_integer("n_nuisance_components", self.n_nuisance_components, 1, MAX_WIDTH)
+        check_option("reconstruction", self.reconstruction, ("squared", "bce"))
+        hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
+        weights = {
+            name: value for name, value in vars(self).items() if name in Design.__annotations__
+        }
+        return Design(hidden, self.n_components, self.n_nuisance_components, **weights)

@@ -1,0 +1,227 @@
+"""What the orthogonal autoencoder and its baselines share: a target space, a nuisance space,
+and a classifier on each."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit, softmax
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._checks import check_number
+from .._types import Floats, Ints, Seed
+from ..features.labels import encode_nuisance, encode_target
+from .layers import Layer, forward, new_layers
+from .plan import Plan, hold_out
+
+ACTIVATION = "relu"
+
+
+@dataclass(frozen=True)
+class Design:
+    """The sizes of a network, and the weight of each term of its loss."""
+
+    hidden: tuple[int, ...]
+    n_target: int
+    n_nuisance: int
+    reconstruction: str = "bce"
+    reconstruction_weight: float = 1.0
+    orthogonality: float = 0.0
+    nuisance_weight: float = 0.0
+    target_weight: float = 0.0
+    independence: float = 0.0
+    noise: float = 0.0
+    informed_decoder: bool = False
+    mmd: float = 0.0
+    is_variational: bool = False
+    has_two_encoders: bool = False
+
+
+class SplitAutoencoder(
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
+):
+    """A subclass gives the :class:`Design`."""
+
+    __metadata_request__fit = {"nuisance": True}  # noqa: RUF012
+
+    early_stopping: bool
+    validation_fraction: float
+    random_state: Seed
+
+    def _design(self, n_features: int, has_labels: bool) -> Design:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, *, nuisance: Any = None) -> Self:
+        """Train the network.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            Any features; they are scaled inside.
+        y : array-like of shape (n_rows,), optional
+            Classes of any type. The number -1 or a missing value marks an unlabelled row.
+        nuisance : array-like of shape (n_rows,), or DataFrame of several, optional
+            Classes, such as sex, site or speaker; they may be missing in some rows.
+        """
+        plan = Plan.of(self, "Training")
+        self.__dict__.pop("encoder_", None)  # a fit that fails leaves no half-new model
+        X = self._validate(X, reset=True)
+        self.classes_, targets = encode_target(y, len(X))
+        columns = {} if nuisance is None else encode_nuisance(nuisance, len(X))
+        columns = {name: column for name, column in columns.items() if len(column[0]) > 1}
+        self.nuisance_classes_ = {name: classes for name, (classes, _) in columns.items()}
+        design = self._design(X.shape[1], len(self.classes_) > 0)
+        if not design.target_weight:
+            self.classes_, targets = encode_target(None, len(X))
+        for name in (
+            "reconstruction_weight",
+            "orthogonality",
+            "nuisance_weight",
+            "target_weight",
+            "independence",
+            "noise",
+        ):
+            check_number(name, getattr(design, name), 0)
+        if not columns and design.nuisance_weight + design.independence:
+            warnings.warn(
+                f"{type(self).__name__} got no nuisance of two or more classes, so it removes "
+                "nothing. Pass nuisance= to fit; in a Pipeline, stepname__nuisance=.",
+                stacklevel=2,
+            )
+        self.mean_, self.scale_ = X.mean(axis=0, dtype=float), X.std(axis=0, dtype=float)
+        self.scale_[self.scale_ <= 1e-7 * np.abs(self.mean_)] = 1
+        inputs = self._scale(X).astype(np.float32)
+        self.output_range_ = None
+        if design.reconstruction == "bce":
+            self.output_range_ = np.array([inputs.min(axis=0), np.ptp(inputs, axis=0).clip(1e-6)])
+        codes = np.column_stack([targets, *(codes for _, codes in columns.values())])
+        self._train(inputs, codes, design, plan)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return the target space. It needs neither labels nor the nuisance."""
+        return self._spaces(X)[0]
+
+    def transform_nuisance(self, X: Any) -> Floats:
+        """Return the nuisance space."""
+        return self._spaces(X)[1]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability of each of ``classes_``, from the target space."""
+        target = self.transform(X)
+        if not len(self.classes_):
+            raise ValueError(
+                "This model learned from no labels, so it predicts none. Fit it with y, or put "
+                "a classifier after it in a Pipeline."
+            )
+        return softmax(forward(self.target_head_, target), axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy on the rows that have a label."""
+        best = self.predict_proba(X).argmax(axis=1)
+        classes, codes = encode_target(y, len(best))
+        if not (labelled := codes >= 0).any():
+            raise ValueError("No row has a label, so there is no accuracy to score.")
+        places = {label: place for place, label in enumerate(self.classes_.tolist())}
+        truth = np.array([places.get(label, -1) for label in classes.tolist()])[codes[labelled]]
+        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
+        return float(accuracy_score(truth, best[labelled], sample_weight=weights))
+
+    def reconstruct(self, X: Any) -> Floats:
+        """Return the input as the decoder rebuilds it from both spaces, in the input's units."""
+        parts = list(self._spaces(X))
+        if not self.decoder_:
+            raise ValueError("This model has no decoder.")
+        # A decoder that was told the true nuisance now gets the network's guess.
+        if len(self.decoder_[0][0]) > sum(part.shape[1] for part in parts):
+            cuts = np.cumsum([len(classes) for classes in self.nuisance_classes_.values()])[:-1]
+            logits = np.split(forward(self.nuisance_head_, parts[1]), cuts, axis=1)
+            parts += [softmax(column, axis=1) for column in logits]
+        output = forward(self.decoder_, np.hstack(parts))
+        if self.output_range_ is not None:
+            output = self.output_range_[0] + self.output_range_[1] * expit(output)
+        return output * self.scale_ + self.mean_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "encoder_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_target_
+
+    def _validate(self, X: Any, reset: bool) -> Floats:
+        if "audio" in getattr(X, "columns", ()):
+            raise ValueError(
+                f"{type(self).__name__} takes features, and X is a segment table. Put "
+                "SpectrogramWindows() before it in a Pipeline."
+            )
+        return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
+
+    def _scale(self, X: Floats) -> Floats:
+        return (X - self.mean_) / self.scale_
+
+    def _spaces(self, X: Any) -> tuple[Floats, Floats]:
+        check_is_fitted(self)
+        inputs = self._scale(self._validate(X, reset=False))
+        code = forward(self.encoder_, inputs) if self.encoder_ else inputs
+        if self.second_encoder_:
+            return code, forward(self.second_encoder_, inputs)
+        return code[:, : self.n_target_], code[:, self.n_target_ :]
+
+    def _train(self, inputs: Floats, codes: Ints, design: Design, plan: Plan) -> None:
+        from .split_objective import Split
+        from .training import train
+
+        random = check_random_state(self.random_state)
+        sizes = [len(classes) for classes in self.nuisance_classes_.values()]
+        parts = _new_parts(design, inputs.shape[1], len(self.classes_), sum(sizes), random)
+        objective = Split(parts, design, codes, sizes, self.output_range_)
+        data, validation = [inputs, codes], None
+        if self.early_stopping:
+            data, validation = hold_out(data, self.validation_fraction, random)
+        trained = train(objective, data, plan, random, validation)
+        self.loss_curve_, self.validation_curve_ = trained.losses, trained.validation_losses
+        self.n_steps_, self.n_target_ = trained.n_steps, design.n_target
+        parts = objective.export()
+        self.second_encoder_, self.decoder_ = parts["second_encoder"], parts["decoder"]
+        self.target_head_, self.nuisance_head_ = parts["target_head"], parts["nuisance_head"]
+        self.encoder_ = parts["encoder"]
+
+
+def _new_parts(
+    design: Design, n_features: int, n_classes: int, n_nuisances: int, random: np.random.RandomState
+) -> dict[str, list[Layer]]:
+    def layers(*sizes: int) -> list[Layer]:
+        return new_layers(sizes, ACTIVATION, "linear", random) if all(sizes) else []
+
+    n_target, n_nuisance, hidden = design.n_target, design.n_nuisance, design.hidden
+    # A variational encoder also gives the log variance of each unit of the target space.
+    n_first = n_target * (1 + design.is_variational) + n_nuisance * (not design.has_two_encoders)
+    n_decoded = n_target + n_nuisance + n_nuisances * design.informed_decoder
+    is_network = design.reconstruction != "none"
+    return {
+        "encoder": layers(n_features, *hidden, n_first * is_network),
+        "second_encoder": layers(n_features, *hidden, n_nuisance * design.has_two_encoders),
+        "decoder": layers(n_decoded * is_network, *hidden[::-1], n_features),
+        "target_head": layers(n_target, n_classes),
+        "nuisance_head": layers(n_nuisance, n_nuisances),
+    }

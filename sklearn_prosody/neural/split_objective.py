@@ -1,0 +1,160 @@
+"""The loss of Liu, Ghosh and Scherer (2018), its baselines' terms, and the one that removes the
+nuisance."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .._types import Floats, Ints
+from .layers import Layer
+from .modules import Objective, Stack
+from .split import Design
+
+# The pairs of all classes count this much beside the pairs within a class.
+OVERALL_SHARE = 0.5
+MMD_WIDTHS = (0.5, 1.0, 2.0)
+
+
+class Split(Objective):
+    """A batch is the scaled input, and class numbers: the target's, then each nuisance's."""
+
+    def __init__(
+        self,
+        parts: dict[str, list[Layer]],
+        design: Design,
+        codes: Ints,
+        sizes: list[int],
+        output_range: Floats | None,
+    ) -> None:
+        super().__init__()
+        self.parts = nn.ModuleDict({name: Stack(layers) for name, layers in parts.items()})
+        self.design, self.sizes = design, sizes
+        self.register_buffer(
+            "output_range", None if output_range is None else torch.tensor(output_range)
+        )
+        expected, scales = expected_nuisance(codes, sizes)
+        self.register_buffer("expected", torch.tensor(expected, dtype=torch.float32))
+        self.register_buffer("scales", torch.tensor(scales, dtype=torch.float32))
+        self.register_buffer(
+            "columns", torch.tensor(np.repeat(np.arange(len(sizes)) + 1, sizes).astype(np.int64))
+        )
+        self.register_buffer(
+            "numbers", torch.tensor(np.concatenate([[], *map(np.arange, sizes)]).astype(np.int64))
+        )
+
+    def forward(self, x: Tensor, codes: Tensor) -> Tensor:
+        design, parts = self.design, self.parts
+        noisy = self.add_noise(x, design.noise)
+        code = parts["encoder"](noisy)
+        target, nuisance = code[:, : design.n_target], code[:, design.n_target :]
+        loss = x.new_zeros(())
+        if design.is_variational:
+            nuisance, log_variance = (
+                nuisance[:, : -design.n_target],
+                nuisance[:, -design.n_target :],
+            )
+            loss = (
+                loss + (target.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2
+            )
+            target = target + self.normal_like(target) * (log_variance / 2).exp() * self.training
+        if design.has_two_encoders:
+            nuisance = parts["second_encoder"](noisy)
+        given = codes.index_select(1, self.columns)
+        members = (given == self.numbers).float()
+        if parts["decoder"].layers:
+            decoded = [target, nuisance, members] if design.informed_decoder else [target, nuisance]
+            output = parts["decoder"](torch.cat(decoded, dim=1))
+            loss = loss + design.reconstruction_weight * self._reconstruction(output, x)
+        if design.target_weight and parts["target_head"].layers:
+            loss = loss + design.target_weight * cross_entropy(
+                parts["target_head"](target), codes[:, 0]
+            )
+        if design.orthogonality and design.n_nuisance:
+            loss = loss + design.orthogonality * squared_cosine(target, nuisance)
+        if design.nuisance_weight and parts["nuisance_head"].layers:
+            for i, logits in enumerate(
+                parts["nuisance_head"](nuisance).split(self.sizes, dim=1), 1
+            ):
+                loss = loss + design.nuisance_weight * cross_entropy(logits, codes[:, i])
+        if self.sizes and (design.independence or design.mmd) and len(x) > 1:
+            known = (given >= 0) * self.scales
+            if design.independence:
+                surprise = (members - self.expected[codes[:, 0]]) * known
+                loss = loss + design.independence * dependence(target, surprise, codes[:, 0])
+            if design.mmd:
+                loss = loss + design.mmd * mean_discrepancy(
+                    target, (members - members.mean(0)) * known
+                )
+        return loss
+
+    def _reconstruction(self, output: Tensor, x: Tensor) -> Tensor:
+        if self.output_range is None:
+            return functional.mse_loss(output, x)
+        unit = (x - self.output_range[0]) / self.output_range[1]
+        return functional.binary_cross_entropy_with_logits(output, unit) * x.shape[1]
+
+    def export(self) -> dict[str, list[Layer]]:
+        parts = {name: stack.export() for name, stack in self.parts.items()}
+        if self.design.is_variational:  # keep the means alone
+            weights, biases, name = parts["encoder"][-1]
+            kept = slice(-self.design.n_target)
+            parts["encoder"][-1] = (weights[:, kept].copy(), biases[kept], name)
+        return parts
+
+
+def expected_nuisance(codes: Ints, sizes: list[int]) -> tuple[Floats, Floats]:
+    """The share of each nuisance class in each target class (unlabelled last), and a scale that
+    makes the nuisances count alike."""
+    shares, scales = [np.zeros((codes[:, 0].max() + 2, 0))], [np.zeros(0)]
+    for column, size in zip(codes[:, 1:].T, sizes, strict=True):
+        counts = np.zeros((len(shares[0]), size))
+        np.add.at(counts, (codes[column >= 0, 0], column[column >= 0]), 1)
+        shares.append(counts / counts.sum(axis=1, keepdims=True).clip(1))
+        overall = counts.sum(axis=0) / counts.sum()
+        squares = np.sum(overall**2)
+        scales.append(np.full(size, (squares - 2 * np.sum(overall**3) + squares**2) ** -0.25))
+    return np.hstack(shares), np.concatenate(scales)
+
+
+def cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:
+    """The mean over the rows that have a class."""
+    total = functional.cross_entropy(logits, classes, ignore_index=-1, reduction="sum")
+    return total / (classes >= 0).sum().clamp(min=1)
+
+
+def squared_cosine(target: Tensor, nuisance: Tensor) -> Tensor:
+    """Equation 1, squared: the cosine itself is least at -1, which is not orthogonal."""
+    shared = min(target.shape[1], nuisance.shape[1])  # as if the shorter were padded with zeros
+    product = (target[:, :shared] * nuisance[:, :shared]).sum(1)
+    return (product.square() / (target.square().sum(1) * nuisance.square().sum(1) + 1e-12)).mean()
+
+
+def _squared_distances(points: Tensor) -> Tensor:
+    """Between rows, in units that the batch standardises, so that shrinking hides nothing."""
+    centred = points - points.mean(0)
+    standard = centred * ((centred.square().mean(0) + 1e-8) * points.shape[1]).rsqrt()
+    norms = standard.square().sum(1)
+    return torch.addmm(norms[:, None] + norms, standard, standard.T, alpha=-2).clamp(min=1e-4)
+
+
+def dependence(points: Tensor, surprise: Tensor, classes: Tensor) -> Tensor:
+    """The energy distance between nuisance groups: how much nearer rows of one group lie.
+
+    ``surprise`` is each row's nuisance less what its target class leads one to expect, so the
+    term is 0 on average when the points tell no more about the nuisance than the target does.
+    """
+    alike = (surprise @ surprise.T).fill_diagonal_(0)
+    others = torch.ones_like(alike).fill_diagonal_(0)
+    weights = torch.zeros_like(alike)
+    for pairs, share in ((classes[:, None] == classes) * others, 1), (others, OVERALL_SHARE):
+        count = pairs.sum().clamp(min=1)
+        weights += (alike - (alike * pairs).sum() / count) * pairs * (share / count)
+    return -(_squared_distances(points).sqrt() * weights).sum()
+
+
+def mean_discrepancy(points: Tensor, centred_members: Tensor) -> Tensor:
+    """The squared MMD between nuisance groups, under a sum of Gaussian kernels."""
+    squares = _squared_distances(points)
+    kernel = sum(torch.exp(-squares / (2 * width**2)) for width in MMD_WIDTHS)
+    return (kernel * (centred_members @ centred_members.T)).mean()

@@ -1,0 +1,187 @@
+"""Saving a fitted model as arrays and JSON, so that loading it runs no code."""
+
+import importlib
+import json
+import math
+import tokenize
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from . import __version__
+from ._checks import listing
+from ._types import FilePath
+from .io.output import replacing
+
+FORMAT, FORMAT_VERSION = "sklearn-prosody model", 1
+# The only classes that a file can name, by the public module that has them.
+_CLASSES = {
+    "sklearn_prosody": "SwipePitch SyllableContours SpectrogramWindows DCTStylizer PCAStylizer "
+    "PolynomialStylizer SplineStylizer TemplateClusterer SOMClusterer StackedDenoisingAutoencoder "
+    "OrthogonalAutoencoder PaperBaseline",
+    "sklearn.pipeline": "Pipeline",
+    "sklearn.decomposition": "PCA",
+    "sklearn.cluster": "KMeans MiniBatchKMeans",
+    "sklearn.mixture": "GaussianMixture",
+    "sklearn.preprocessing": "StandardScaler MinMaxScaler RobustScaler",
+    "sklearn.linear_model": "LogisticRegression",
+}
+_MODULES = {name: module for module, names in _CLASSES.items() for name in names.split()}
+# Callbacks are code; and a cache folder holds pickles, which a file must not point a reader to.
+_NOT_SAVED = ("callbacks", "memory", "_metadata_request", "_parent_callback_ctx")
+# Files are written uncompressed, so this leaves room for one that was zipped again.
+MAX_EXPANSION, MAX_MANIFEST_BYTES = 20, 1 << 26
+
+
+def save_model(model: Any, path: FilePath) -> None:
+    """Save an estimator or Pipeline as one ``.npz`` file, which later versions will open.
+
+    Parameters
+    ----------
+    model : estimator
+        Any of this package; a Pipeline of them and of scikit-learn's PCA, k-means, Gaussian
+        mixture, scalers and logistic regression; or a search, whose best estimator is saved.
+        ``callbacks`` and ``memory`` are not saved.
+    path : path-like
+    """
+    arrays: dict[str, np.ndarray] = {}
+    tree = _encode(getattr(model, "best_estimator_", model), arrays)
+    manifest = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "model": tree,
+    }
+    arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
+
+
+def load_model(path: FilePath) -> Any:
+    """Open a file of :func:`save_model`. No code in it is run, and torch is not imported."""
+    if not Path(path).is_file():
+        raise FileNotFoundError(f"There is no model file {path}. Check the path.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+            if unpacked > MAX_EXPANSION * Path(path).stat().st_size:
+                raise ValueError(f"it unpacks to {unpacked:,} bytes, far more than its size")
+            arrays = {Path(e.filename).stem: _read_array(archive, e) for e in archive.infolist()}
+        manifest = json.loads(arrays["manifest"][:MAX_MANIFEST_BYTES].tobytes())
+        if manifest["format"] != FORMAT:
+            raise ValueError("it is of another format")
+        if manifest["version"] <= FORMAT_VERSION:
+            model = _decode(manifest["model"], arrays)
+            if not isinstance(model, BaseEstimator):
+                raise ValueError("it holds no estimator")
+            return model
+    except _DAMAGE as error:
+        raise ValueError(
+            f"{path} is damaged, or is not a model from save_model ({error}). Copy or save it "
+            "again; a file from joblib.dump opens with joblib.load."
+        ) from error
+    raise ValueError(
+        f"{path} has format version {manifest['version']}, and this sklearn-prosody "
+        f"({__version__}) reads up to {FORMAT_VERSION}. Upgrade sklearn-prosody."
+    )
+
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    tokenize.TokenError,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
+
+
+def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
+    """Take the bytes that are there: NumPy's own reader first allocates what the header claims."""
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is packed in an unusual way")
+    with archive.open(entry) as file:
+        np.lib.format.read_magic(file)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+        data = bytearray(file.read(entry.file_size))
+    if dtype.kind not in "biufU" or math.prod(max(n, 1) for n in shape) > max(len(data), 1 << 20):
+        raise ValueError(f"it holds an array of {dtype} and shape {shape}")
+    return np.frombuffer(data, dtype).reshape(shape, order="F" if is_fortran else "C")
+
+
+def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """Plain values stay as they are; any other becomes a dict whose one key is its kind."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
+        arrays[key := f"array{len(arrays)}"] = value
+        return {"array": key}
+    if isinstance(value, np.ndarray) and value.ndim == 1:
+        return {"objects": [_encode(item, arrays) for item in value]}
+    if isinstance(value, list | tuple):
+        return {"list" if isinstance(value, list) else "tuple": [_encode(v, arrays) for v in value]}
+    if isinstance(value, dict):
+        return {"dict": [[_encode(k, arrays), _encode(v, arrays)] for k, v in value.items()]}
+    if isinstance(value, np.random.RandomState):
+        return {"random_state": _encode(value.get_state(), arrays)}
+    name = type(value).__name__
+    if name not in _MODULES or type(value) is not _public_class(name):
+        raise ValueError(
+            f"save_model cannot store a {name}. It takes {listing(_MODULES, len(_MODULES))}. For "
+            "other models, use joblib.dump."
+        )
+    state = {k: _encode(v, arrays) for k, v in vars(value).items() if k not in _NOT_SAVED}
+    return {"estimator": [name, state]}
+
+
+def _public_class(name: str) -> Any:
+    if name not in _MODULES:
+        raise ValueError(f"it names the unknown class {name!r}")
+    return getattr(importlib.import_module(_MODULES[name]), name)
+
+
+def _decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if not isinstance(node, dict):
+        return node
+    [(kind, content)] = node.items()
+    if kind == "array":
+        return arrays[content]
+    if kind in ("objects", "list", "tuple"):
+        items = [_decode(item, arrays) for item in content]
+        return (
+            np.fromiter(items, object)
+            if kind == "objects"
+            else items
+            if kind == "list"
+            else tuple(items)
+        )
+    if kind == "dict":
+        return {_decode(key, arrays): _decode(value, arrays) for key, value in content}
+    if kind == "random_state":
+        random = np.random.RandomState()
+        random.set_state(_decode(content, arrays))
+        return random
+    name, state = content
+    cls = _public_class(name)
+    # Built with its defaults first, so that a parameter added since the file was written has one.
+    model = cls([]) if name == "Pipeline" else cls()
+    for key, value in state.items():
+        if (
+            key not in _NOT_SAVED
+            and not key.startswith("__")
+            and not callable(getattr(cls, key, 0))
+        ):
+            vars(model)[key] = _decode(value, arrays)
+    return model

@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+
+import sklearn_prosody as sp
+
+EXPECTED = [[100, 110, 120, 130, 140], [200, 190, 180, 170, 160]]
+
+
+def read(tmp_path, text, **options):
+    (tmp_path / "f0.csv").write_text(text)
+    return sp.read_contours(tmp_path / "f0.csv", **options)
+
+
+def contours(table, **options):
+    return sp.SyllableContours(5, "hz", None, **options).fit_transform(table)
+
+
+def long(header, line):
+    rows = [
+        line.format(name=name, i=i, n=i + 1, s=i / 20, ms=i * 50, at=start + i / 20, start=start, end=start + 0.2, f0=f0)
+        for name, start, values in zip(("03", "3"), (1, 2), EXPECTED, strict=True)
+        for i, f0 in enumerate(values)
+    ]
+    return "\n".join([header, *rows])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        long("filename,time,f0", "{name},{s},{f0}"),
+        long("ID\tTime \tPitch", "{name}\t{ms}\t{f0}"),
+        long("token;point;F0", "{name};{n};{f0},0"),
+        long("file,start,end,time,f0", "a,{start},{end},{at},{f0}"),
+        long("file,start,end,step,stepnumber,f0", "a,{start},{end},{s},{n},{f0}"),
+        long("file,start,end,time,f0", "a,{start}000,{start}200,{ms},{f0}"),
+        long("My study\n\nfilename,time,f0,f1,f2,f3,f4", "{name},{s},{f0},1,2,3,4"),
+        "id,f0_1,f0_2,f0_3,f0_4,f0_5\na,100,110,120,130,140\nb,200,190,180,170,160",
+        "id,0,25,50,75,100\na,100,110,120,130,140\nb,200,190,180,170,160",
+        "t1,t2,t3,t4,t5,start,end\n100,110,120,130,140,1,1.2\n200,190,180,170,160,2,2.2",
+        "pitch10,pitch2,pitch4,pitch6,pitch8,db1,db2,db3,db4\n140,100,110,120,130,1,2,3,4\n160,200,190,180,170,1,2,3,4",
+    ],
+)
+def test_long_and_wide_forms(tmp_path, text):
+    np.testing.assert_allclose(contours(read(tmp_path, text)), EXPECTED, atol=1e-3)
+
+
+def test_rows_in_any_order_and_constant_columns_kept(tmp_path):
+    header, *rows = long("speaker,time,f0,sex,frame_db", "{name},{s},{f0},F,{n}").split("\n")
+    table = read(tmp_path, "\n".join([header, *rows[4::-1], *rows[5:]]))
+    np.testing.assert_allclose(contours(table), EXPECTED)
+    assert table[["speaker", "sex"]].to_numpy().tolist() == [["03", "F"], ["3", "F"]]
+    assert "frame_db" not in table
+
+
+@pytest.mark.parametrize("missing", ["", "0", "NA", "--undefined--", "-1", "nan"])
+def test_no_pitch(tmp_path, missing):
+    table = read(tmp_path, long("id,time,f0", "{name},{s},{f0}").replace(",120", f",{missing}"))
+    assert np.isnan(table["pitch"][0].f0).tolist() == [False, False, True, False, False]
+    np.testing.assert_allclose(contours(table, gaps="bridge"), EXPECTED)
+
+
+def test_scaled_values_come_back_as_they_were(tmp_path):
+    with pytest.warns(UserWarning, match="already scaled"):
+        table = read(tmp_path, "f0_1,f0_2,f0_3,f0_4\n-1.5,0,0.5,2")
+    np.testing.assert_allclose(sp.SyllableContours(4, center=None).fit_transform(table), [[-1.5, 0, 0.5, 2]], atol=1e-5)
+
+
+def test_named_columns_speakers_and_metadata(tmp_path):
+    text = long("filename,word,when,mine", "s{name}_x,w,{s},{f0}")
+    facts = pd.DataFrame({"speaker": ["03", "3"], "age": [20, 30]})
+    table = read(tmp_path, text, f0="mine", time="when", by=["filename"], speaker=r"s(\d+)", metadata=facts)
+    np.testing.assert_allclose(contours(table), EXPECTED)
+    assert table["age"].tolist() == [20, 30]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (long("who,time,f0", "{name},{s},{f0}"), "rows 2 and 7 .* by="),
+        (long("id,time,f0", "{name},{n},{f0}"), "points or ms"),
+        (long("id,when,f0", "{name},{s},{f0}"), "no column of times"),
+        (long("id,time,f0", "{name},{s},{f0} Hz"), "row 2: f0 is '100 Hz'"),
+        (long("id,start,end,time,f0", "{name},{start},{end},0.{n},{f0}"), "do not lie between"),
+        (long("id,time,f0", "{name},{s},0"), "holds no pitch"),
+        ("a1,a2,a3,a4,b1,b2,b3,b4\n" + ",".join("7" * 8), "more than one series"),
+        ("id,time\n1,2", "no column 'f0'"),
+    ],
+)
+def test_ambiguous_tables(tmp_path, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, text)
+
+
+@pytest.mark.filterwarnings("ignore:.*already scaled")
+@pytest.mark.parametrize(
+    ("name", "n_rows"),
+    [("pmy_scripted_noun_phrases", 2278), ("pmy_spontaneous_phrases", 321), ("zag_scripted_tone_syllables", 212)],
+)
+def test_kalands_tables(data, name, n_rows):
+    path = data / "kaland_contours" / f"{name}.csv"
+    raw = pd.read_csv(path, encoding="utf-16" if name.startswith("zag") else "utf-8")
+    step = sp.SyllableContours(20, "semitone" if "spontaneous" in name else "hz", None)
+    found = step.fit_transform(sp.read_contours(path))
+    assert len(found) == n_rows
+    np.testing.assert_allclose(found.ravel(), raw["f0"], atol=1e-6)
+
+
+def test_gubians_functional_pca(data):
+    folder = data / "gubian_diphthong_hiatus"
+    table = sp.read_contours(folder / "contours.csv").merge(pd.read_csv(folder / "DH_data_FDA.csv"))
+    table = table.assign(start=0.0, l_end=table["ldur"] / 1000)
+    scores = PCA(2).fit_transform(sp.SyllableContours(landmarks="l_end").fit_transform(table))
+    correlations = np.abs(np.corrcoef(scores.T, table[["f0_s1", "f0_s2"]].T).diagonal(2))
+    print(correlations)
+    assert (correlations >= [0.98, 0.92]).all()
