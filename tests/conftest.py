@@ -1,20 +1,16 @@
 import importlib.util
 import os
+import shutil
 import warnings
 from pathlib import Path
 
 import matplotlib
 import pytest
+from helpers import command, need
 
 import sklearn_prosody as sp
 
 matplotlib.use("Agg")
-
-
-def need(is_there, what):
-    """Skip on a bare machine; fail in CI, which installs everything."""
-    if not is_there:
-        (pytest.fail if os.environ.get("SKLEARN_PROSODY_NO_SKIP") else pytest.skip)(f"needs {what}")
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +58,24 @@ def contours(syllables):
 @pytest.fixture(scope="session")
 def timit(data):
     return sp.SwipePitch().transform(sp.read_corpus(data / "timit_sample", speaker="folder"))
+
+
+@pytest.fixture(scope="session")
+def fitted(corpus_folder, tmp_path_factory):
+    """The output of ``templates`` on the synthetic corpus."""
+    output = tmp_path_factory.mktemp("fitted")
+    assert command("templates", corpus_folder, "--speaker", "folder", "--k", "4", "-o", output) == 0
+    return output
+
+
+@pytest.fixture(scope="session")
+def hostile(corpus_folder, tmp_path_factory):
+    """The same, where every name and label looks like code or a formula."""
+    folder = tmp_path_factory.mktemp("hostile") / "<img src=x onerror=hacked=1>"
+    table = sp.read_corpus(shutil.copytree(corpus_folder, folder) / "syllables.csv")
+    texts = ["<script>hacked=1</script>", "=1+1", "@SUM(A1)", '"><svg onload=hacked=1>', r"$\x$"]
+    table["label"] = table["=mood"] = texts * 24
+    table["speaker"] = "</pre><b id=hacked>" + table["speaker"]
+    table.drop(columns="origin").to_csv(folder / "t.csv", index=False)
+    assert command("templates", folder / "t.csv", "--encoder", "pca", "-o", folder / "out") == 0
+    return folder / "out"

@@ -1,10 +1,16 @@
 """Signals and files with known answers."""
 
+import os
+import sys
+from unittest import mock
+
 import numpy as np
 import pandas as pd
+import pytest
 import soundfile
 
 import sklearn_prosody as sp
+from sklearn_prosody.app.cli import main
 from sklearn_prosody.io.textgrid import write_textgrid
 from sklearn_prosody.io.tier import Interval, Tier
 
@@ -57,3 +63,22 @@ def blobs(sizes=(60, 40, 20), seed=0, noise=0.2):
     shapes = np.array([3 * time, -3 * time, 1.5 - 4 * time**2, 4 * time**2 - 1.5])
     labels = np.repeat(np.arange(len(sizes)), sizes)
     return shapes[labels] + np.random.default_rng(seed).normal(0, noise, (len(labels), 20)), labels
+
+
+def command(*arguments):
+    """Run the command line here; return its exit status, or its error message."""
+    with mock.patch.object(sys, "argv", ["sklearn-prosody", *map(str, arguments)]):
+        try:
+            main()
+        except SystemExit as stop:
+            return stop.code
+
+
+def read_csv(path):
+    return pd.read_csv(path, encoding="utf-8-sig")
+
+
+def need(is_there, what):
+    """Skip on a bare machine; fail in CI, which installs everything."""
+    if not is_there:
+        (pytest.fail if os.environ.get("SKLEARN_PROSODY_NO_SKIP") else pytest.skip)(f"needs {what}")

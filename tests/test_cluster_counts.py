@@ -65,18 +65,36 @@ def table_of(semitones):
 
 def test_level_tones_are_found_as_categories():
     tones = np.tile(np.arange(3), 60)
-    table = table_of(4 * tones[:, None] + RANDOM.normal(0, 0.4, (180, 1)) + RANDOM.normal(0, 0.5, (180, 1)) * np.linspace(-1, 1, 20))
+    table = table_of(
+        4 * tones[:, None]
+        + RANDOM.normal(0, 0.4, (180, 1))
+        + RANDOM.normal(0, 0.5, (180, 1)) * np.linspace(-1, 1, 20)
+    )
     recipe = sp.choose_recipe(table, encoder="pca")
-    assert (recipe.structure, recipe.k, recipe.center, recipe.method) == ("categories", 3, "speaker", "gmm")
+    assert (recipe.structure, recipe.k, recipe.center, recipe.method) == (
+        "categories",
+        3,
+        "speaker",
+        "gmm",
+    )
     model = recipe.pipeline().fit(table)
     assert adjusted_rand_score(tones, model.predict(table)) == 1
     assert sorted(sp.name_templates(model)) == ["high level", "low level", "mid level"]
 
 
 def test_a_continuum_is_called_one_and_gets_shape_templates():
-    table = table_of(RANDOM.normal(size=(450, 3)) * [4, 1.5, 1] @ np.polynomial.legendre.legvander(np.linspace(-1, 1, 20), 2).T)
+    table = table_of(
+        RANDOM.normal(size=(450, 3))
+        * [4, 1.5, 1]
+        @ np.polynomial.legendre.legvander(np.linspace(-1, 1, 20), 2).T
+    )
     recipe = sp.choose_recipe(table, encoder="none")
-    assert (recipe.structure, recipe.k, recipe.center, recipe.method) == ("continuum", 6, "contour", "kmeans")
+    assert (recipe.structure, recipe.k, recipe.center, recipe.method) == (
+        "continuum",
+        6,
+        "contour",
+        "kmeans",
+    )
     assert "continuum" in recipe.verdict()
     assert recipe.pipeline()[-1].balance
     assert sp.choose_recipe(table[:30], encoder="som", k=6).pipeline()[-1].map_shape == (2, 3)

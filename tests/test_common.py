@@ -31,17 +31,32 @@ CONTOUR_ESTIMATORS = [
         2, 3, hidden_layer_sizes=(8,), max_steps=20, pretrain_steps=2, random_state=0
     ),
 ]
-TABLE_STEPS = [sp.SwipePitch(), sp.SyllableContours(), sp.SyllableContours(center="speaker")]
+SPLIT = {"hidden_layer_sizes": (8,), "max_steps": 60, "learning_rate": 0.03, "random_state": 0}
+LABELLED_ESTIMATORS = [sp.OrthogonalAutoencoder(**SPLIT), sp.PaperBaseline("dsn", **SPLIT)]
+TABLE_STEPS = [
+    sp.SpectrogramWindows(),
+    sp.SwipePitch(),
+    sp.SyllableContours(),
+    sp.SyllableContours(center="speaker"),
+]
 
 
 def expected_failures(estimator):
     if isinstance(estimator, sp.StackedDenoisingAutoencoder):
         reason = "Repeating a row changes the batches, and so the path of stochastic descent."
         return {"check_sample_weight_equivalence_on_dense_data": reason}
+    if hasattr(estimator, "transform_nuisance"):
+        return {
+            "check_classifiers_classes": "The label -1 marks an unlabelled row.",
+            "check_supervised_y_no_nan": "So does NaN.",
+        }
     return {}
 
 
-@parametrize_with_checks(CONTOUR_ESTIMATORS, expected_failed_checks=expected_failures)
+@pytest.mark.filterwarnings("ignore:.*removes nothing")
+@parametrize_with_checks(
+    CONTOUR_ESTIMATORS + LABELLED_ESTIMATORS, expected_failed_checks=expected_failures
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -25,6 +25,7 @@ def small(**params):
         "hidden_layer_sizes": (16,),
         "max_steps": 150,
         "pretrain_steps": 10,
+        "learning_rate": 0.01,
         "random_state": 0,
     }
     return sp.StackedDenoisingAutoencoder(

@@ -26,7 +26,11 @@ def model():
 def test_templates(model, ax):
     assert plotting.plot_templates(model, X, names=sp.name_templates(model), ax=ax) is ax
     np.testing.assert_allclose([line.get_ydata() for line in ax.lines], sp.get_templates(model))
-    assert [t.get_text() for t in ax.get_legend().texts] == ["0 rise (50%)", "1 fall (33%)", "2 peak (17%)"]
+    assert [t.get_text() for t in ax.get_legend().texts] == [
+        "0 rise (50%)",
+        "1 fall (33%)",
+        "2 peak (17%)",
+    ]
     assert len(ax.collections) == 3
 
 
@@ -53,7 +57,9 @@ def test_code_dimensions(model, ax):
 def test_som(topology, ax, model):
     som = sp.SOMClusterer((2, 3), topology=topology).fit(X)
     plotting.plot_som(som, ax=ax)
-    assert [int(text.get_text()) for text in ax.texts] == np.bincount(som.labels_, minlength=6).tolist()
+    assert [int(text.get_text()) for text in ax.texts] == np.bincount(
+        som.labels_, minlength=6
+    ).tolist()
     np.testing.assert_allclose(ax.collections[0].get_array(), som.u_matrix_.ravel())
     with pytest.raises(ValueError, match="ends in SOMClusterer"):
         plotting.plot_som(model)

@@ -19,7 +19,17 @@ def contours(table, **options):
 
 def long(header, line):
     rows = [
-        line.format(name=name, i=i, n=i + 1, s=i / 20, ms=i * 50, at=start + i / 20, start=start, end=start + 0.2, f0=f0)
+        line.format(
+            name=name,
+            i=i,
+            n=i + 1,
+            s=i / 20,
+            ms=i * 50,
+            at=start + i / 20,
+            start=start,
+            end=start + 0.2,
+            f0=f0,
+        )
         for name, start, values in zip(("03", "3"), (1, 2), EXPECTED, strict=True)
         for i, f0 in enumerate(values)
     ]
@@ -64,13 +74,17 @@ def test_no_pitch(tmp_path, missing):
 def test_scaled_values_come_back_as_they_were(tmp_path):
     with pytest.warns(UserWarning, match="already scaled"):
         table = read(tmp_path, "f0_1,f0_2,f0_3,f0_4\n-1.5,0,0.5,2")
-    np.testing.assert_allclose(sp.SyllableContours(4, center=None).fit_transform(table), [[-1.5, 0, 0.5, 2]], atol=1e-5)
+    np.testing.assert_allclose(
+        sp.SyllableContours(4, center=None).fit_transform(table), [[-1.5, 0, 0.5, 2]], atol=1e-5
+    )
 
 
 def test_named_columns_speakers_and_metadata(tmp_path):
     text = long("filename,word,when,mine", "s{name}_x,w,{s},{f0}")
     facts = pd.DataFrame({"speaker": ["03", "3"], "age": [20, 30]})
-    table = read(tmp_path, text, f0="mine", time="when", by=["filename"], speaker=r"s(\d+)", metadata=facts)
+    table = read(
+        tmp_path, text, f0="mine", time="when", by=["filename"], speaker=r"s(\d+)", metadata=facts
+    )
     np.testing.assert_allclose(contours(table), EXPECTED)
     assert table["age"].tolist() == [20, 30]
 
@@ -96,7 +110,11 @@ def test_ambiguous_tables(tmp_path, text, message):
 @pytest.mark.filterwarnings("ignore:.*already scaled")
 @pytest.mark.parametrize(
     ("name", "n_rows"),
-    [("pmy_scripted_noun_phrases", 2278), ("pmy_spontaneous_phrases", 321), ("zag_scripted_tone_syllables", 212)],
+    [
+        ("pmy_scripted_noun_phrases", 2278),
+        ("pmy_spontaneous_phrases", 321),
+        ("zag_scripted_tone_syllables", 212),
+    ],
 )
 def test_kalands_tables(data, name, n_rows):
     path = data / "kaland_contours" / f"{name}.csv"

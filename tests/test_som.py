@@ -13,7 +13,9 @@ def test_a_map_of_a_rectangle_unfolds_row_by_row(topology):
     som = sp.SOMClusterer((4, 6), topology=topology, random_state=0).fit(SQUARE)
     assert np.abs(np.corrcoef(som.cluster_centers_.T, som.positions_.T).diagonal(2)).min() > 0.97
     assert som.topographic_error_ < 0.1
-    assert som.positions_[7].tolist() == ([1, 1] if topology == "rectangular" else [1.5, 3**0.5 / 2])
+    assert som.positions_[7].tolist() == (
+        [1, 1] if topology == "rectangular" else [1.5, 3**0.5 / 2]
+    )
 
 
 def test_errors_and_u_matrix_by_their_definitions():
@@ -22,7 +24,11 @@ def test_errors_and_u_matrix_by_their_definitions():
     distances = cdist(X, som.cluster_centers_)
     np.testing.assert_allclose(som.transform(X), distances)
     np.testing.assert_array_equal(som.predict(X), distances.argmin(axis=1))
-    assert som.quantization_error(X) == som.quantization_error_ == pytest.approx(distances.min(1).mean())
+    assert (
+        som.quantization_error(X)
+        == som.quantization_error_
+        == pytest.approx(distances.min(1).mean())
+    )
     rows, columns = np.divmod(distances.argsort(axis=1)[:, :2], 4)
     apart = (np.ptp(rows, axis=1) > 1) | (np.ptp(columns, axis=1) > 1)
     assert som.topographic_error(X) == som.topographic_error_ == apart.mean() > 0
@@ -34,7 +40,9 @@ def test_errors_and_u_matrix_by_their_definitions():
 def test_weights_are_repeats():
     X, counts = SQUARE[:200], np.random.default_rng(0).integers(4, size=200)
     weighted = sp.SOMClusterer().fit(X, sample_weight=counts)
-    np.testing.assert_allclose(weighted.cluster_centers_, sp.SOMClusterer().fit(X.repeat(counts, 0)).cluster_centers_)
+    np.testing.assert_allclose(
+        weighted.cluster_centers_, sp.SOMClusterer().fit(X.repeat(counts, 0)).cluster_centers_
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 5), (5, 1)])
@@ -45,7 +53,9 @@ def test_the_start_follows_a_line(shape):
     assert len(set(np.sign(np.diff(labels))) - {0}) == 1
 
 
-@pytest.mark.parametrize("X", [np.ones((1, 4)), np.arange(20.0)[:, None], np.ones((30, 4)), blobs((1, 1, 1))[0]])
+@pytest.mark.parametrize(
+    "X", [np.ones((1, 4)), np.arange(20.0)[:, None], np.ones((30, 4)), blobs((1, 1, 1))[0]]
+)
 def test_degenerate_data_gives_finite_weights(X):
     som = sp.SOMClusterer((12, 12), sigma=0.05).fit(X)
     assert np.isfinite(som.cluster_centers_).all()

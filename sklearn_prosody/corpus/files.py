@@ -45,7 +45,7 @@ def list_recordings(source: Any) -> pd.DataFrame:
             "end in .wav, .flac, .mp3, .ogg, .aiff, .sph or the like, and are not hidden."
         )
     if not has_times(rows):
-        _check_distinct(rows["audio"])
+        _check_distinct(rows["audio"], source if is_path(source) else "The table")
     return rows.reset_index(drop=True)
 
 
@@ -106,10 +106,10 @@ def without_audio_suffix(path: str) -> str:
     return path
 
 
-def _check_distinct(paths: pd.Series) -> None:
+def _check_distinct(paths: pd.Series, source: FilePath) -> None:
     if paths.duplicated().any():
         raise ValueError(
-            f"The table lists {paths[paths.duplicated()].iloc[0]} twice. Remove one row, or add "
+            f"{source} lists {paths[paths.duplicated()].iloc[0]} twice. Remove one row, or add "
             "the columns 'start' and 'end' (seconds) if the rows are segments."
         )
     twins = [stem for stem, n in Counter(map(without_audio_suffix, paths)).items() if n > 1]

@@ -12,7 +12,7 @@ from .._types import Floats
 
 BLOCK_SAMPLES = 1 << 18
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 2_000, 768_000
-MAX_CHANNELS = 64
+MAX_CHANNELS, MAX_HOURS = 64, 48
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Sound:
         )
         if self.n_samples == 0:
             raise ValueError(f"{self.name} is empty: it has no samples.")
+        if self.duration > MAX_HOURS * 3600:
+            raise ValueError(
+                f"{self.name} claims to last {self.duration / 3600:,.0f} hours, over the limit of "
+                f"{MAX_HOURS} hours. Split it or, if it is shorter, export it again."
+            )
         check_integer(f"{self.name}: the number of channels", self.n_channels, 1, MAX_CHANNELS)
         if self.channel is not None:
             check_integer(f"{self.name}: channel", self.channel, 0, self.n_channels - 1)

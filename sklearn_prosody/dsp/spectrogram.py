@@ -24,6 +24,14 @@ def power_spectra(sound: Sound, times: Floats, n_fft: int) -> Floats:
     return power
 
 
+def blur_filters(deviation: float, n_fft: int) -> Floats:
+    """A Gaussian of ``deviation`` Hz around each bin, as a matrix of bins by bins."""
+    hz = np.fft.rfftfreq(n_fft, 1 / RATE)
+    distances = (hz[:, None] - hz) / max(deviation, 1e-3)
+    filters = np.exp(-(distances**2) / 2) * (np.abs(distances) < 5)
+    return filters / filters.sum(axis=0)
+
+
 def mel_filters(n_mels: int, n_fft: int, fmin: float, fmax: float) -> Floats:
     """Triangles evenly spaced in mel, each of area 1, as a matrix of bins by bands."""
     edges = 700 * (np.geomspace(1 + fmin / 700, 1 + fmax / 700, n_mels + 2) - 1)

@@ -11,19 +11,16 @@ from sklearn.utils import Tags
 from .._checks import check_integer, check_number, check_option
 from .._parallel import map_jobs
 from .._types import Floats
-from ..dsp.spectrogram import RATE, mel_filters, power_spectra
+from ..dsp.spectrogram import RATE, blur_filters, mel_filters, power_spectra
 from ..io.audio import open_audio
 from .base import TableStep
 from .table import as_table, check_inside, object_array, recordings, segment_times
-
-# Power this far under a window's peak counts as silence: 80 dB.
-FLOOR = 1e-8
 
 
 class SpectrogramWindows(TransformerMixin, TableStep):
     """Describe each segment by a few log spectra around its ``nucleus``, or else its midpoint.
 
-    The default is the input of Liu, Ghosh and Scherer (2018): 6 frames of 129 bins at 16 kHz.
+    The default is the size of the input of Liu, Ghosh and Scherer (2018): 6 frames of 129 bins at 16 kHz.
     Audio at other rates is resampled. A frame that would reach past the recording's edge is
     moved inside it.
 
@@ -39,9 +36,14 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         labels or none, :class:`OrthogonalAutoencoder` does best on 39.
     fmin, fmax : float, default=200 and 5000
         In Hz.
-    center : {"auto", "window", "frame", None}, default="auto"
-        Subtract the mean level of the whole window, or of each frame, so that gain does not
-        matter. ``"auto"`` is ``"frame"`` for mel bands and ``"window"`` for bins.
+    smoothing : float, default=60
+        Standard deviation in Hz of a blur across the bins, which turns harmonics into formants as
+        a wide-band spectrogram does. Mel bands need none, and ignore it.
+    dynamic_range : float, default=50
+        Levels more than this many dB under the window's peak are evened out, and with them the
+        recording's noise.
+    center : {"frame", "window", None}, default="frame"
+        Subtract the mean level of each frame, or of the whole window, so that gain does not matter.
     segments : {"given", "whole"}, default="given"
         Use the table's times, or take the middle of each recording.
     channel, sample_rate, n_jobs, verbose
@@ -63,7 +65,9 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         n_mels: int | None = None,
         fmin: float = 200.0,
         fmax: float = 5000.0,
-        center: str | None = "auto",
+        smoothing: float = 60.0,
+        dynamic_range: float = 50.0,
+        center: str | None = "frame",
         segments: str = "given",
         channel: int | None = None,
         sample_rate: float | None = None,
@@ -76,6 +80,8 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         self.n_mels = n_mels
         self.fmin = fmin
         self.fmax = fmax
+        self.smoothing = smoothing
+        self.dynamic_range = dynamic_range
         self.center = center
         self.segments = segments
         self.channel = channel
@@ -95,11 +101,10 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         starts, ends = segment_times(table, self.segments == "whole")
         nuclei = pd.to_numeric(table.get("nucleus", pd.Series(np.nan, table.index)))
         times = np.c_[starts, ends, nuclei.to_numpy(float, na_value=np.nan)]
-        filters = (
-            None
-            if self.n_mels is None
-            else mel_filters(self.n_mels, self.n_fft, self.fmin, self.fmax)
-        )
+        if self.n_mels is None:
+            filters = blur_filters(self.smoothing, self.n_fft)
+        else:
+            filters = mel_filters(self.n_mels, self.n_fft, self.fmin, self.fmax)
         groups = recordings(table)
         jobs = [(audio, times[rows]) for audio, rows in groups]
         progress = "Reading spectra" if self.verbose else None
@@ -129,14 +134,16 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         check_integer("n_frames", self.n_frames, 1, 1000)
         check_number("frame_step", self.frame_step, 0.0005, 0.5, "seconds")
         check_integer("n_fft", self.n_fft, 16, 8192)
-        check_option("center", self.center, ("auto", "window", "frame", None))
+        check_option("center", self.center, ("frame", "window", None))
+        check_number("smoothing", self.smoothing, 0, 1000, "Hz")
+        check_number("dynamic_range", self.dynamic_range, 1, 200, "dB")
         check_option("segments", self.segments, ("given", "whole"))
         if self.n_mels is not None:
             check_integer("n_mels", self.n_mels, 2, self.n_fft // 2)
             check_number("fmin", self.fmin, 0, RATE / 2 - 1, "Hz")
             check_number("fmax", self.fmax, self.fmin + 1, RATE / 2, "Hz")
 
-    def _windows(self, filters: Floats | None, job: tuple[Any, Floats]) -> Floats:
+    def _windows(self, filters: Floats, job: tuple[Any, Floats]) -> Floats:
         sound = open_audio(job[0], self.sample_rate, self.channel)
         starts, ends, nuclei = job[1].T
         if self.segments == "whole":
@@ -147,11 +154,9 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         )
         offsets = (np.arange(self.n_frames) - (self.n_frames - 1) / 2) * self.frame_step
         power = power_spectra(sound, (centres[:, None] + offsets).ravel(), self.n_fft)
-        power = (power if filters is None else power @ filters).reshape(
-            len(centres), self.n_frames, -1
-        )
-        levels = 10 * np.log10(power + FLOOR * power.max(axis=(1, 2), keepdims=True) + 1e-30)
-        center = self.center if self.center != "auto" else "window" if filters is None else "frame"
-        if center is not None:
-            levels -= levels.mean(axis=2 if center == "frame" else (1, 2), keepdims=True)
+        power = (power @ filters).reshape(len(centres), self.n_frames, -1)
+        floor = power.max(axis=(1, 2), keepdims=True) * 10 ** (-self.dynamic_range / 10)
+        levels = 10 * np.log10(power + floor + 1e-30)
+        if self.center is not None:
+            levels -= levels.mean(axis=2 if self.center == "frame" else (1, 2), keepdims=True)
         return levels.reshape(len(centres), -1)

@@ -20,7 +20,7 @@ AUDIO_SUFFIXES = frozenset(
 )
 # How libsndfile logs a chunk of samples that is longer than the rest of the file.
 _SHORT_CHUNK = re.compile(
-    r"^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE
+    r"^\s*(?:data|riff|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE
 )
 # Programs that write to a pipe cannot know the length, and claim about 2 or 4 GiB.
 _UNKNOWN_LENGTH = 0x7F000000
@@ -98,7 +98,7 @@ def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
     try:
         with connect() as file:
             length, n_channels, rate = file.frames, file.channels, file.samplerate
-            log, is_mp3 = file.extra_info, file.format == "MP3"
+            log, kind = file.extra_info, file.format
     except soundfile.LibsndfileError as error:
         raise ValueError(
             f"{name} cannot be read as audio: {error.error_string} Convert it to WAV or FLAC."
@@ -106,6 +106,13 @@ def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
     for claimed, held in _SHORT_CHUNK.findall(log):
         if int(held) + 1 < int(claimed) < _UNKNOWN_LENGTH:
             raise cut_short(f"its header promises {claimed} bytes of sound, and it holds {held}")
+    if "lacks an end-of-stream bit" in log and "Junk after the last page" in log:
+        raise cut_short("it ends in the middle of an Ogg page")
+    if kind == "NIST":  # libsndfile goes by the file's size, and says nothing
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as raw:
+            count = re.search(rb"sample_count -i (\d+)", raw.read(1024))
+        if count and int(count[1]) > length * n_channels:
+            raise cut_short(f"its header promises {int(count[1])} samples, and it holds {length}")
 
     def read() -> Iterator[Floats]:
         done = 0
@@ -117,7 +124,7 @@ def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
         except soundfile.LibsndfileError as error:
             raise cut_short(error.error_string.rstrip(".")) from error
         # The length of an MP3 can be an estimate.
-        if length - done > (max(0.02 * length, 4096) if is_mp3 else 0):
+        if length - done > (max(0.02 * length, 4096) if kind == "MP3" else 0):
             raise cut_short(f"its header promises {length} samples, and it holds {done}")
 
     return Sound(read, length, n_channels, rate, channel, name)

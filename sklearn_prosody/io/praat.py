@@ -12,7 +12,7 @@ BINARY_MARK = b"ooBinaryFile"
 # As in Praat, a value is a quoted text, a <flag>, or a word that starts like a number. Other
 # words are there for people, and so is the rest of a line after "!".
 _VALUE = re.compile(
-    r"""(?:[\s=]++|![^\n]*+|[^\s="<\d+.-][^\s=]*+)*+("(?:[^"]++|"")*+"|[^\s=]++|\Z)"""
+    r"""(?:[\s=]++|![^\n]*+|[^\s="<\d+.-][^\s=]*+)*+("(?:[^"]++|"")*+"(?!\S)|[^\s=]++|\Z)"""
 )
 
 
@@ -56,7 +56,7 @@ class TextValues:
 
     def text(self, size: int = 2) -> str:
         token = self._next()
-        if len(token) < 2 or token[0] != '"' or token[-1] != '"':
+        if len(token) < 2 or token[0] + token[-1] != '""' or '"' in token[1:-1].replace('""', ""):
             raise damaged(self.path, f"it has {token[:40]} where a text in quotes belongs")
         return token[1:-1].replace('""', '"')
 

@@ -43,7 +43,7 @@ class PaperBaseline(SplitAutoencoder):
         *,
         task: str = "vowel",
         hidden_layer_sizes: Any = PAPER_HIDDEN,
-        max_steps: int = 1500,
+        max_steps: int = 1000,
         batch_size: int = PAPER_BATCH,
         learning_rate: float = PAPER_RATE,
         early_stopping: bool = False,
@@ -74,7 +74,7 @@ class PaperBaseline(SplitAutoencoder):
                 raise ValueError(
                     "model='softmax' requires y to be passed, but the target y is None."
                 )
-            return Design((), n_features, 0, "none", target_weight=1)
+            return Design((), n_features, 0, reconstruction="none", target_weight=1)
         if self.model in ("ae", "vae"):
             return Design(hidden, 2 * PAPER_UNITS, 0, is_variational=self.model == "vae")
         sizes = (hidden, PAPER_UNITS, PAPER_UNITS)

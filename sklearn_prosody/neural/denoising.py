@@ -88,7 +88,7 @@ class StackedDenoisingAutoencoder(
         Passes over the data, in place of the steps.
     batch_size : int, default=256
     optimizer : {"adam", "sgd"}, default="adam"
-    learning_rate : float, default=0.01
+    learning_rate : float, default=0.005
     momentum : float, default=0.9
     schedule : {"one_cycle", "constant"}, default="one_cycle"
         Whether the rate rises to ``learning_rate`` and falls again.
@@ -154,7 +154,7 @@ class StackedDenoisingAutoencoder(
         pretrain_epochs: int | None = None,
         batch_size: int = 256,
         optimizer: str = "adam",
-        learning_rate: float = 0.01,
+        learning_rate: float = 0.005,
         momentum: float = 0.9,
         schedule: str = "one_cycle",
         early_stopping: bool = False,

@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from .._checks import check_integer, check_option
+from .._checks import check_integer, check_number, check_option
 from .._types import Seed
-from .layers import MAX_WIDTH, check_sizes
+from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes
 from .split import Design, SplitAutoencoder
 
 PAPER_HIDDEN, PAPER_UNITS, PAPER_BATCH = (512, 256), 64, 132
@@ -26,25 +26,31 @@ class OrthogonalAutoencoder(SplitAutoencoder):
 
     Parameters
     ----------
-    n_components, n_nuisance_components : int, default=16 and 4
+    n_components, n_nuisance_components : int, default=16 and 2
         The sizes of the target space and of the nuisance space.
-    hidden_layer_sizes : sequence of int, default=(256, 128)
-        The encoder's ReLU layers. The decoder mirrors them.
-    independence : float, default=1500
+    hidden_layer_sizes : sequence of int, default=(128, 64)
+        The encoder's layers. The decoder mirrors them.
+    activation : {"silu", "relu", "tanh", "sigmoid", "linear"}, default="silu"
+    independence : float, default=3000
         Weight of the energy distance between nuisance groups in the target space, taken within
         each target class and over all. 0 leaves the nuisance in.
-    orthogonality, nuisance_weight, target_weight : float, default=9.5, 10.5 and 70.5
+    orthogonality, nuisance_weight, target_weight : float, default=9.5, 10.5 and 250
         The paper's α, β_S and β_T: the weights of the squared cosine between the spaces, and of
         the classifier on each.
+    label_smoothing : float, default=0.1
+        Of the target. It draws each class together, which leaves the nuisance less room.
     reconstruction : {"squared", "bce"}, default="squared"
         The mean squared error of the standardised input; or the paper's binary cross-entropy,
         summed over the features scaled to [0, 1].
     reconstruction_weight : float, default=100
     noise : float, default=1
         Gaussian noise on the input in training, in standard deviations.
+    variation : float, default=1
+        In training, lend each row this much of the way in which a labelled row differs from
+        others of its class and nuisance. With few speakers, this stands in for more.
     informed_decoder : bool, default=True
         Give the decoder the true nuisance in training, so that the target space need not carry it.
-    max_steps : int, default=1500
+    max_steps : int, default=1000
         Batches to train for, however many rows there are.
     max_epochs : int, optional
         Passes over the data, in place of the steps.
@@ -76,18 +82,21 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     def __init__(
         self,
         n_components: int = 16,
-        n_nuisance_components: int = 4,
+        n_nuisance_components: int = 2,
         *,
-        hidden_layer_sizes: Any = (256, 128),
-        independence: float = 1500.0,
+        hidden_layer_sizes: Any = (128, 64),
+        activation: str = "silu",
+        independence: float = 3000.0,
         orthogonality: float = 9.5,
         nuisance_weight: float = 10.5,
-        target_weight: float = 70.5,
+        target_weight: float = 250.0,
+        label_smoothing: float = 0.1,
         reconstruction: str = "squared",
         reconstruction_weight: float = 100.0,
         noise: float = 1.0,
+        variation: float = 1.0,
         informed_decoder: bool = True,
-        max_steps: int = 1500,
+        max_steps: int = 1000,
         max_epochs: int | None = None,
         batch_size: int = PAPER_BATCH,
         learning_rate: float = 0.003,
@@ -103,13 +112,16 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         self.n_components = n_components
         self.n_nuisance_components = n_nuisance_components
         self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
         self.independence = independence
         self.orthogonality = orthogonality
         self.nuisance_weight = nuisance_weight
         self.target_weight = target_weight
+        self.label_smoothing = label_smoothing
         self.reconstruction = reconstruction
         self.reconstruction_weight = reconstruction_weight
         self.noise = noise
+        self.variation = variation
         self.informed_decoder = informed_decoder
         self.max_steps = max_steps
         self.max_epochs = max_epochs
@@ -140,7 +152,10 @@ class OrthogonalAutoencoder(SplitAutoencoder):
             "reconstruction": "bce",
             "reconstruction_weight": 1.0,
             "independence": 0.0,
+            "activation": "relu",
+            "label_smoothing": 0.0,
             "noise": 0.0,
+            "variation": 0.0,
             "informed_decoder": False,
             "batch_size": PAPER_BATCH,
             "learning_rate": PAPER_RATE,
@@ -151,6 +166,8 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         check_integer("n_components", self.n_components, 1, MAX_WIDTH)
         check_integer("n_nuisance_components", self.n_nuisance_components, 1, MAX_WIDTH)
         check_option("reconstruction", self.reconstruction, ("squared", "bce"))
+        check_option("activation", self.activation, ACTIVATIONS)
+        check_number("label_smoothing", self.label_smoothing, 0, 0.99)
         hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
         weights = {
             name: value for name, value in vars(self).items() if name in Design.__annotations__

@@ -23,8 +23,6 @@ from ..features.labels import encode_nuisance, encode_target
 from .layers import Layer, forward, new_layers
 from .plan import Plan, hold_out
 
-ACTIVATION = "relu"
-
 
 @dataclass(frozen=True)
 class Design:
@@ -33,6 +31,8 @@ class Design:
     hidden: tuple[int, ...]
     n_target: int
     n_nuisance: int
+    activation: str = "relu"
+    label_smoothing: float = 0.0
     reconstruction: str = "bce"
     reconstruction_weight: float = 1.0
     orthogonality: float = 0.0
@@ -40,6 +40,7 @@ class Design:
     target_weight: float = 0.0
     independence: float = 0.0
     noise: float = 0.0
+    variation: float = 0.0
     informed_decoder: bool = False
     mmd: float = 0.0
     is_variational: bool = False
@@ -82,15 +83,9 @@ class SplitAutoencoder(
         design = self._design(X.shape[1], len(self.classes_) > 0)
         if not design.target_weight:
             self.classes_, targets = encode_target(None, len(X))
-        for name in (
-            "reconstruction_weight",
-            "orthogonality",
-            "nuisance_weight",
-            "target_weight",
-            "independence",
-            "noise",
-        ):
-            check_number(name, getattr(design, name), 0)
+        for name, kind in Design.__annotations__.items():
+            if kind is float:
+                check_number(name, getattr(design, name), 0)
         if not columns and design.nuisance_weight + design.independence:
             warnings.warn(
                 f"{type(self).__name__} got no nuisance of two or more classes, so it removes "
@@ -211,7 +206,7 @@ def _new_parts(
     design: Design, n_features: int, n_classes: int, n_nuisances: int, random: np.random.RandomState
 ) -> dict[str, list[Layer]]:
     def layers(*sizes: int) -> list[Layer]:
-        return new_layers(sizes, ACTIVATION, "linear", random) if all(sizes) else []
+        return new_layers(sizes, design.activation, "linear", random) if all(sizes) else []
 
     n_target, n_nuisance, hidden = design.n_target, design.n_nuisance, design.hidden
     # A variational encoder also gives the log variance of each unit of the target space.

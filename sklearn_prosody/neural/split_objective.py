@@ -13,6 +13,10 @@ from .split import Design
 
 # The pairs of all classes count this much beside the pairs within a class.
 OVERALL_SHARE = 0.5
+# In standard deviations. Rows nearer than this are as good as in one place.
+NEAR = 0.1
+# Rows' worth of belief that a target class has the overall mix of the nuisance.
+PRIOR_ROWS = 5
 MMD_WIDTHS = (0.5, 1.0, 2.0)
 
 
@@ -45,7 +49,7 @@ class Split(Objective):
 
     def forward(self, x: Tensor, codes: Tensor) -> Tensor:
         design, parts = self.design, self.parts
-        noisy = self.add_noise(x, design.noise)
+        noisy = self.add_noise(self._vary(x, codes), design.noise)
         code = parts["encoder"](noisy)
         target, nuisance = code[:, : design.n_target], code[:, design.n_target :]
         loss = x.new_zeros(())
@@ -66,10 +70,13 @@ class Split(Objective):
             decoded = [target, nuisance, members] if design.informed_decoder else [target, nuisance]
             output = parts["decoder"](torch.cat(decoded, dim=1))
             loss = loss + design.reconstruction_weight * self._reconstruction(output, x)
+        classes = codes[:, 0]
         if design.target_weight and parts["target_head"].layers:
+            logits = parts["target_head"](target)
             loss = loss + design.target_weight * cross_entropy(
-                parts["target_head"](target), codes[:, 0]
+                logits, classes, design.label_smoothing
             )
+            classes = torch.where(classes < 0, logits.argmax(dim=1), classes)
         if design.orthogonality and design.n_nuisance:
             loss = loss + design.orthogonality * squared_cosine(target, nuisance)
         if design.nuisance_weight and parts["nuisance_head"].layers:
@@ -80,13 +87,24 @@ class Split(Objective):
         if self.sizes and (design.independence or design.mmd) and len(x) > 1:
             known = (given >= 0) * self.scales
             if design.independence:
-                surprise = (members - self.expected[codes[:, 0]]) * known
-                loss = loss + design.independence * dependence(target, surprise, codes[:, 0])
+                surprise = (members - self.expected[classes]) * known
+                # On the clean input: noise would hide a leak that is plain when it is gone.
+                clean = target if noisy is x else parts["encoder"](x)[:, : design.n_target]
+                loss = loss + design.independence * dependence(clean, surprise, classes)
             if design.mmd:
                 loss = loss + design.mmd * mean_discrepancy(
                     target, (members - members.mean(0)) * known
                 )
         return loss
+
+    def _vary(self, x: Tensor, codes: Tensor) -> Tensor:
+        """Add to each row the way in which another differs from the rows of its own kind."""
+        if not (self.design.variation and self.training and self.parts["target_head"].layers):
+            return x
+        alike = (codes[:, None] == codes).all(dim=2).float()
+        quirks = (x - (alike / alike.sum(1, keepdim=True)) @ x).roll(1, 0)
+        amounts = self.normal_like(x[:, :1]) * (codes[:, :1] >= 0).roll(1, 0)
+        return torch.addcmul(x, quirks, amounts, value=self.design.variation)
 
     def _reconstruction(self, output: Tensor, x: Tensor) -> Tensor:
         if self.output_range is None:
@@ -110,16 +128,19 @@ def expected_nuisance(codes: Ints, sizes: list[int]) -> tuple[Floats, Floats]:
     for column, size in zip(codes[:, 1:].T, sizes, strict=True):
         counts = np.zeros((len(shares[0]), size))
         np.add.at(counts, (codes[column >= 0, 0], column[column >= 0]), 1)
-        shares.append(counts / counts.sum(axis=1, keepdims=True).clip(1))
         overall = counts.sum(axis=0) / counts.sum()
+        counts += PRIOR_ROWS * overall
+        shares.append(counts / counts.sum(axis=1, keepdims=True))
         squares = np.sum(overall**2)
         scales.append(np.full(size, (squares - 2 * np.sum(overall**3) + squares**2) ** -0.25))
     return np.hstack(shares), np.concatenate(scales)
 
 
-def cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:
+def cross_entropy(logits: Tensor, classes: Tensor, smoothing: float = 0) -> Tensor:
     """The mean over the rows that have a class."""
-    total = functional.cross_entropy(logits, classes, ignore_index=-1, reduction="sum")
+    total = functional.cross_entropy(
+        logits, classes, ignore_index=-1, reduction="sum", label_smoothing=smoothing
+    )
     return total / (classes >= 0).sum().clamp(min=1)
 
 
@@ -143,6 +164,7 @@ def dependence(points: Tensor, surprise: Tensor, classes: Tensor) -> Tensor:
 
     ``surprise`` is each row's nuisance less what its target class leads one to expect, so the
     term is 0 on average when the points tell no more about the nuisance than the target does.
+    Distances are on a log scale: plain ones miss groups that lie in thin layers side by side.
     """
     alike = (surprise @ surprise.T).fill_diagonal_(0)
     others = torch.ones_like(alike).fill_diagonal_(0)
@@ -150,7 +172,7 @@ def dependence(points: Tensor, surprise: Tensor, classes: Tensor) -> Tensor:
     for pairs, share in ((classes[:, None] == classes) * others, 1), (others, OVERALL_SHARE):
         count = pairs.sum().clamp(min=1)
         weights += (alike - (alike * pairs).sum() / count) * pairs * (share / count)
-    return -(_squared_distances(points).sqrt() * weights).sum()
+    return -((_squared_distances(points) + NEAR**2).log() * weights).sum() / 2
 
 
 def mean_discrepancy(points: Tensor, centred_members: Tensor) -> Tensor:

@@ -1,0 +1,353 @@
+"""The commands as a user runs them, on a small synthetic corpus."""
+
+import csv
+import errno
+import html
+import inspect
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import command, even_tier, read_csv, write_tone
+from sklearn.metrics import adjusted_rand_score
+
+import sklearn_prosody as sp
+from sklearn_prosody.app import cli
+from sklearn_prosody.corpus import corpus as corpus_module
+from sklearn_prosody.dsp.track import PitchSettings
+from sklearn_prosody.io.textgrid import write_textgrid
+
+QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")
+
+
+@pytest.fixture
+def corpus(corpus_folder, tmp_path):
+    return shutil.copytree(corpus_folder, tmp_path / "corpus")
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 3)
+
+
+def test_the_demo_recovers_its_templates(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-m", "sklearn_prosody", "demo"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "fall into categories" in done.stdout
+    assert "100%" in done.stderr
+    segments = read_csv(tmp_path / "prosody-demo" / "segments.csv")
+    assert adjusted_rand_score(segments["planted"], segments["template"]) > 0.9
+    assert (segments["planted"] == segments["template_name"].str.split().str[-1]).mean() > 0.95
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, sklearn_prosody.app.cli; assert not {'numpy', 'sklearn'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_commands_defaults_are_the_librarys():
+    options = inspect.signature(cli.pitch).parameters
+    assert {name: options[name].default for name in vars(PitchSettings())} == vars(PitchSettings())
+
+
+def test_the_tables_and_the_model_agree(fitted, corpus_folder):
+    segments, shapes = read_csv(fitted / "segments.csv"), read_csv(fitted / "templates.csv")
+    model, table = (
+        sp.load_model(fitted / "model.npz"),
+        sp.read_corpus(corpus_folder, speaker="folder"),
+    )
+    assert (
+        segments[["audio", "label"]].to_numpy().tolist()
+        == table[["audio", "label"]].to_numpy().tolist()
+    )
+    np.testing.assert_array_equal(segments["template"], model.predict(table))
+    np.testing.assert_allclose(segments.filter(like="code"), model[:-1].transform(table), atol=1e-5)
+    np.testing.assert_allclose(shapes.filter(like="point"), sp.get_templates(model), atol=1e-4)
+    errors = model[:2].transform(table) - sp.get_templates(model)[segments["template"]]
+    np.testing.assert_allclose(segments["distance"], np.sqrt((errors**2).mean(axis=1)), atol=1e-4)
+    assert shapes["count"].tolist() == segments["template"].value_counts().tolist()
+    assert (fitted / "figures" / "templates.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_reports_python_gives_the_same_labels(fitted):
+    script = re.search(
+        r'(?s)<pre id="python">(.*?)</pre>', (fitted / "report.html").read_text("utf-8")
+    )
+    exec(html.unescape(script[1]), names := {})
+    assert (
+        names["labelled"]["template"].tolist()
+        == read_csv(fitted / "segments.csv")["template"].tolist()
+    )
+
+
+def test_praat_opens_the_textgrids_with_the_users_tiers_untouched(fitted, corpus_folder, praat):
+    path = fitted / "textgrids" / "s02" / "s02_01.TextGrid"
+    own, tiers = sp.read_tiers(corpus_folder / "s02" / path.name), sp.read_tiers(path)
+    assert tiers[: len(own)].equals(own)
+    rows = read_csv(fitted / "segments.csv").query("audio.str.endswith('s02_01.wav')")
+    grid, call = praat.read(str(path)), praat.praat.call
+    assert call(grid, "Get tier name", 5) == "template"
+    places = [call(grid, "Get interval at time", 5, start + 0.001) for start in rows["start"]]
+    assert [call(grid, "Get label of interval", 5, i) for i in places] == list(
+        map(str, rows["template"])
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*two formats")
+def test_like_names_overlaps_and_clashing_columns(tmp_path):
+    lines = ["audio,start,end,status"]
+    for i, name in enumerate(["x/a.wav", "y/a.wav", "y/a.flac"]):
+        write_tone(tmp_path / name, f0=lambda time, i=i: 150 + 50 * (i - 1) * time)
+        lines += [f"{name},0.1,0.6,mine", f"{name},0.4,0.9,mine", f"{name},0.95,0.95,mine"]
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    write_textgrid(tmp_path / "x" / "a.TextGrid", [even_tier("template", ["old"], 1)], 1)
+    assert (
+        command(
+            "templates", tmp_path / "t.csv", "-o", tmp_path / "out", "--k", "2", "--encoder", "none"
+        )
+        == 0
+    )
+    grids = tmp_path / "out" / "textgrids"
+    names = sorted(str(path.relative_to(grids)) for path in grids.rglob("*.*"))
+    assert names == ["x/a.TextGrid", "y/a.flac.TextGrid", "y/a.wav.TextGrid"]
+    labelled = sp.read_tiers(grids / "x" / "a.TextGrid").query("label != ''")
+    assert labelled[["tier", "start"]].to_numpy().tolist()[:3] == [
+        ["template", 0],
+        ["template 2", 0.1],
+        ["template 3", 0.4],
+    ]
+    segments = read_csv(tmp_path / "out" / "segments.csv")
+    assert segments["status"].tolist() == ["ok", "ok", "unvoiced"] * 3
+    assert set(segments["status_input"]) == {"mine"}
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_label_repeats_templates(fitted, corpus_folder, tmp_path, small_batches, jobs):
+    assert (
+        command(
+            "label",
+            fitted / "model.npz",
+            corpus_folder,
+            "--speaker",
+            "folder",
+            "-o",
+            tmp_path,
+            "-j",
+            jobs,
+        )
+        == 0
+    )
+    assert (tmp_path / "segments.csv").read_bytes() == (fitted / "segments.csv").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["problems.csv", "segments.csv"]
+
+
+def test_label_to_parquet_with_a_batch_of_silence(fitted, corpus, tmp_path, small_batches):
+    for i in range(3):
+        write_tone(corpus / "quiet" / f"{i}.wav", 0.001)
+    (corpus / "quiet").rename(corpus / "a")
+    assert (
+        command(
+            "label",
+            fitted / "model.npz",
+            corpus,
+            "--speaker",
+            "folder",
+            "-o",
+            tmp_path,
+            "--format",
+            "parquet",
+        )
+        == 0
+    )
+    found, expected = (
+        pd.read_parquet(tmp_path / "segments.parquet"),
+        read_csv(fitted / "segments.csv"),
+    )
+    assert list(found.columns) == list(expected.columns)
+    assert found["template"].tolist() == expected["template"].tolist()
+    assert read_csv(tmp_path / "problems.csv")["is_failure"].tolist() == [False] * 3
+
+
+def test_label_resumes_with_no_row_lost_or_doubled(
+    fitted, corpus, tmp_path, small_batches, monkeypatch
+):
+    read, real = [], corpus_module.read_recording
+
+    def interrupted(*arguments):
+        read.append(arguments[-1].audio)
+        if len(read) == 11:
+            raise RuntimeError("power cut")
+        return real(*arguments)
+
+    monkeypatch.setattr(corpus_module, "read_recording", interrupted)
+    arguments = (
+        "label",
+        fitted / "model.npz",
+        corpus,
+        "--speaker",
+        "folder",
+        "-o",
+        tmp_path / "out",
+        "-j",
+        "1",
+    )
+    with pytest.raises(RuntimeError):
+        command(*arguments)
+    assert not (tmp_path / "out" / "segments.csv").exists()
+    (corpus / "s01" / "s01_01.TextGrid").touch()
+    assert command(*arguments) == 0
+    assert read[11:] == read[:3] + read[9:11] + [str(corpus / "s03" / "s03_04.wav")]
+    found, expected = (
+        read_csv(folder / "segments.csv").drop(columns="audio")
+        for folder in (tmp_path / "out", fitted)
+    )
+    assert found.equals(expected)
+
+
+@pytest.mark.parametrize("source", ["", "syllables.csv"])
+def test_an_unreadable_file_costs_only_itself(corpus, tmp_path, capsys, source, small_batches):
+    (corpus / "s01" / "s01_02.wav").write_bytes(b"RIFF?")
+    options = (corpus / source, "--speaker", "folder")
+    assert command("templates", *options, "-o", tmp_path / "a", *QUICK) == 1
+    assert "s01_02.wav cannot be read as audio" in capsys.readouterr().err
+    assert command("label", tmp_path / "a" / "model.npz", *options, "-o", tmp_path / "b") == 1
+    for name in "segments.csv", "problems.csv":
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    statuses = read_csv(tmp_path / "a" / "segments.csv")["status"].value_counts().to_dict()
+    assert statuses == ({"ok": 110, "unreadable": 10} if source else {"ok": 110})
+    assert "cannot be read as audio" in read_csv(tmp_path / "a" / "problems.csv")["cause"][0]
+    assert "s01_02.wav cannot be read" in (tmp_path / "a" / "report.html").read_text("utf-8")
+
+
+def test_a_speaker_with_too_little_speech_costs_only_their_rows(fitted, corpus, tmp_path):
+    write_tone(corpus / "brief" / "a.wav", 0.3)
+    assert (
+        command("label", fitted / "model.npz", corpus, "--speaker", "folder", "-o", tmp_path) == 0
+    )
+    assert read_csv(tmp_path / "segments.csv")["status"].value_counts().to_dict() == {
+        "ok": 120,
+        "too little speech": 1,
+    }
+
+
+def test_a_full_disk_leaves_the_old_results_whole(fitted, corpus_folder, tmp_path, monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    output = shutil.copytree(fitted, tmp_path / "out")
+    before = {path: path.read_bytes() for path in output.rglob("*") if path.is_file()}
+    monkeypatch.setattr("sklearn_prosody.app.report.write_text", full)
+    assert "No space left" in command(
+        "templates", corpus_folder, "-o", output, "--k", "2", "--encoder", "none"
+    )
+    assert {path: path.read_bytes() for path in output.rglob("*") if path.is_file()} == before
+
+
+def test_a_kill_while_writing_leaves_no_output(fitted, corpus_folder, tmp_path):
+    code = (
+        "import os, pandas, sklearn_prosody.app.cli as cli, sklearn_prosody.app.label as label\n"
+        "label.problem_table = lambda problems: os._exit(9)\ncli.main()"
+    )
+    arguments = (
+        "label",
+        fitted / "model.npz",
+        corpus_folder,
+        "--speaker",
+        "folder",
+        "-o",
+        tmp_path,
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True).returncode
+        == 9
+    )
+    assert not list(tmp_path.glob("[!.]*"))
+    assert command(*arguments) == 0
+    assert (tmp_path / "segments.csv").read_bytes() == (fitted / "segments.csv").read_bytes()
+
+
+def test_inputs_are_never_overwritten(corpus, tmp_path):
+    (corpus / "syllables.csv").rename(corpus / "segments.csv")
+    assert "is an input" in command("templates", corpus / "segments.csv", "-o", corpus)
+    assert "is an input" in command(
+        "templates", corpus.rename(tmp_path / "textgrids"), "-o", tmp_path
+    )
+    (tmp_path / "textgrids").rename(corpus)
+    assert "is not the demo's" in command("demo", "-o", tmp_path)
+    (corpus / "s01" / "s01_01.PitchTier").write_text("corrected")
+    assert "is an input" in command("pitch", corpus, "-o", corpus, "--format", "pitchtier")
+
+
+def test_formulas_stay_text_and_come_back(hostile):
+    with (hostile / "segments.csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = {cell for row in csv.reader(file) for cell in row}
+    assert {"'=1+1", "'@SUM(A1)", "'=mood"} <= cells
+    assert not [cell for cell in cells if re.match(r"\s*([=+@]|-\D)", cell)]
+    again = sp.read_corpus(hostile / "segments.csv")
+    assert {"=1+1", "@SUM(A1)"} <= set(again["label"])
+    assert "=mood" in again
+
+
+def test_a_table_of_f0_needs_no_audio(syllables, tmp_path, capsys):
+    wide = (
+        sp.SyllableContours(20, "hz", None).set_output(transform="pandas").fit_transform(syllables)
+    )
+    wide.join(syllables[["speaker", "planted"]]).to_csv(tmp_path / "f0.csv", index=False)
+    assert command("templates", tmp_path / "f0.csv", "-o", tmp_path / "a", "--encoder", "som") == 0
+    assert "--k 4 --encoder som" in capsys.readouterr().out
+    assert (
+        command("label", tmp_path / "a" / "model.npz", tmp_path / "f0.csv", "-o", tmp_path / "b")
+        == 0
+    )
+    segments = read_csv(tmp_path / "b" / "segments.csv")
+    assert segments.equals(read_csv(tmp_path / "a" / "segments.csv"))
+    assert adjusted_rand_score(segments["planted"], segments["template"]) > 0.8
+
+
+def test_pitch_as_csv_and_pitchtier(corpus, tmp_path, praat):
+    expected = sp.SwipePitch(fmax=500).transform([corpus / "s02" / "s02_01.wav"])["pitch"][0]
+    (corpus / "s01" / "s01_01.wav").write_text("no")
+    for name in "csv", "pitchtier":
+        assert command("pitch", corpus, "-o", tmp_path, "--format", name, "--fmax", "500") == 1
+    table = read_csv(tmp_path / "s02" / "s02_01.f0.csv")
+    np.testing.assert_allclose(
+        table, np.c_[expected.times, expected.f0, expected.strength], atol=6e-4
+    )
+    tier, voiced = praat.read(str(tmp_path / "s02" / "s02_01.PitchTier")), np.isfinite(expected.f0)
+    assert praat.praat.call(tier, "Get number of points") == voiced.sum()
+    assert praat.praat.call(tier, "Get value at time", expected.times[voiced][9]) == pytest.approx(
+        expected.f0[voiced][9]
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--tier", "tones"), "no tier 'tones', only 'words', 'phones'"),
+        (("--k", "many"), "k, unless it is 'auto', must be a whole number"),
+        (("--k", "500", "--encoder", "none"), "at least 500 contours"),
+        (("--encoder", "lstm"), "'sda', 'dct', 'pca', 'som', 'none'"),
+        (("--center", "speaker"), "never guessed"),
+        (("--fmin", "700"), "fmax must be"),
+        (("--metadata", "gone.csv"), "gone.csv"),
+        (("--jobs", "0"), "--jobs must be"),
+    ],
+)
+def test_errors_are_one_plain_message(corpus_folder, tmp_path, options, message):
+    assert message in command("templates", corpus_folder, "-o", tmp_path, *options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_label_says_when_it_needs_speakers(fitted, corpus_folder, tmp_path):
+    assert "--speaker folder" in command(
+        "label", fitted / "model.npz", corpus_folder, "-o", tmp_path
+    )

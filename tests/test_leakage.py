@@ -1,0 +1,124 @@
+"""audit_leakage and its scorer, on planted leaks."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import config_context
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import sklearn_prosody as sp
+from sklearn_prosody.metrics.leakage import _judge
+
+SPEAKER = np.repeat(np.arange(40), 12)
+SEX = SPEAKER % 2
+
+
+@pytest.fixture
+def noise():
+    return np.random.default_rng(0).normal(size=(480, 3))
+
+
+def audit(Z, nuisance=SEX, level="row", **options):
+    found = sp.audit_leakage(Z, nuisance, **{"groups": SPEAKER, "n_splits": 3} | options)
+    return found[found["level"] == level].set_index("probe")
+
+
+def test_a_planted_non_linear_leak_is_caught(noise):
+    noise[:, 1] = np.abs(noise[:, 1]) * np.sign(noise[:, 0]) * (2 * SEX - 1)
+    found = audit(noise)
+    assert found["leaks"].to_dict() == {"linear": False, "mlp": True, "trees": True}
+    assert found["balanced_accuracy"].tolist() == pytest.approx([0.5, 0.97, 0.97], abs=0.08)
+
+
+def test_knowing_the_speaker_is_no_leak_if_speakers_are_held_out(noise):
+    Z = np.random.default_rng(1).normal(size=(40, 3))[SPEAKER] + 0.02 * noise
+    assert not audit(Z)["leaks"].any()
+    assert audit(Z, groups=None).loc["trees", "balanced_accuracy"] > 0.95
+    as_nuisance = audit(Z, pd.DataFrame({"sex": SEX, "who": SPEAKER}), probes=["linear"])
+    assert as_nuisance[["nuisance", "chance", "leaks"]].to_numpy().tolist() == [
+        ["sex", 0.5, False],
+        ["who", 0.025, True],
+    ]
+
+
+def test_pooling_a_speakers_rows_lays_a_faint_leak_bare(noise):
+    Z = noise[:, :1] + 0.5 * SEX[:, None]
+    rows, speakers = (
+        audit(Z, level=level, probes=["linear"]).iloc[0] for level in ("row", "group")
+    )
+    assert rows["balanced_accuracy"] < 0.63
+    assert speakers["auc"] > 0.8
+    assert speakers["n"] == 40
+
+
+def test_the_floor_is_what_the_target_alone_reveals(noise):
+    y = np.where(np.arange(480) % 4 == 0, 1 - SEX, SEX)
+    found = audit(5 * y[:, None] + noise, y=y, probes=["linear"]).iloc[0]
+    assert found["floor"] == pytest.approx(0.75)
+    assert found["low"] > found["chance"]
+    assert not found["leaks"]
+
+
+def test_a_rare_class_missing_values_and_nan_rows(noise):
+    rare = pd.Series(np.where(SPEAKER < 4, "F", "M")).mask(np.arange(480) % 7 == 0)
+    Z = noise[:, :1] + 2 * (SPEAKER < 4)[:, None]
+    Z[1] = np.nan
+    found = audit(Z, rare, probes=["linear"]).iloc[0]
+    assert found["n"] == rare.notna().sum() - 1
+    assert found["balanced_accuracy"] == pytest.approx(0.84, abs=0.1)  # the best possible, Φ(1)
+    assert found["low"] < found["balanced_accuracy"] < found["high"]
+
+
+def test_auc_is_scikit_learns(noise):
+    score = noise[:, 0] + SEX
+    found = _judge(np.c_[-score, score], SEX, SPEAKER, np.random.RandomState(0))
+    assert found["auc"] == pytest.approx(roc_auc_score(SEX, score))
+
+
+@pytest.mark.parametrize(
+    ("nuisance", "message"),
+    [
+        (SPEAKER == 0, "one group alone"),
+        (0 * SEX, "1 class"),
+        (SPEAKER / 7, "qcut"),
+        (SEX[1:], "one per row"),
+        ("sex", "column itself"),
+    ],
+)
+def test_errors(noise, nuisance, message):
+    with pytest.raises(ValueError, match=message):
+        audit(noise, nuisance)
+
+
+def take(X, column=0):
+    return np.asarray(X)[:, [column]]
+
+
+def test_the_scorer_reads_a_table_or_asks_for_routing(noise):
+    y = np.arange(480) // 2 % 2
+    X = np.c_[y, SEX] + 0.1 * noise[:, :2]
+    scorer = sp.make_leakage_scorer("sex", probes=["linear"])
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(sex=SEX, speaker=SPEAKER)
+    on_table = make_pipeline(make_column_transformer(("passthrough", ["b"])), LogisticRegression())
+    assert scorer(on_table.fit(table, y), table) == -1
+
+    pipe = make_pipeline(FunctionTransformer(take), LogisticRegression())
+    grid = {"functiontransformer__kw_args": [{"column": 0}, {"column": 1}]}
+    search = GridSearchCV(
+        pipe,
+        grid,
+        scoring={"accuracy": "accuracy", "leak": scorer},
+        refit="leak",
+        cv=KFold(2),
+        error_score="raise",
+    )
+    with pytest.raises(ValueError, match="enable_metadata_routing"):
+        search.fit(X, y)
+    with config_context(enable_metadata_routing=True):
+        scores = search.fit(X, y, nuisance=table[["speaker", "sex"]]).cv_results_["mean_test_leak"]
+    assert scores == pytest.approx([-0.5, -1], abs=0.08)

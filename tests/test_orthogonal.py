@@ -1,0 +1,198 @@
+"""OrthogonalAutoencoder and the paper's baselines."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.special import expit, log_softmax
+from sklearn import config_context
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
+
+import sklearn_prosody as sp
+from sklearn_prosody.metrics.leakage import probe_evidence
+from sklearn_prosody.neural.layers import forward
+from sklearn_prosody.neural.split import Design, _new_parts
+from sklearn_prosody.neural.split_objective import Split, dependence
+
+QUICK = {"hidden_layer_sizes": (32,), "max_steps": 300, "learning_rate": 0.01, "random_state": 0}
+
+
+def voices(n_rows, seed, agreement=0.5):
+    """Three vowels, two sexes and four sites, mixed into 24 features far from the origin."""
+    random = np.random.default_rng(seed)
+    y, site = random.integers(3, size=n_rows), random.integers(4, size=n_rows)
+    sex = np.where(random.random(n_rows) < agreement, y == 0, y != 0).astype(int)
+    factors = np.c_[np.eye(3)[y], 1.5 * sex, np.eye(4)[site]]
+    X = factors @ np.random.default_rng(0).normal(size=(8, 24)) + random.normal(
+        0, 0.5, (n_rows, 24)
+    )
+    return 1e3 + X * np.geomspace(0.01, 100, 24), y, sex, site
+
+
+X, Y, SEX, SITE = voices(600, 1)
+NEW_X, NEW_Y, NEW_SEX, NEW_SITE = voices(600, 2)
+
+
+def read(model, truth, new_truth, probe="mlp", space="transform"):
+    features = getattr(model, space)
+    return balanced_accuracy_score(
+        new_truth, probe_evidence(probe, features(X), truth, features(NEW_X), 0).argmax(1)
+    )
+
+
+def test_the_default_removes_what_the_papers_objective_leaves():
+    ours = sp.OrthogonalAutoencoder(**QUICK).fit(X, Y, nuisance=SEX)
+    theirs = sp.OrthogonalAutoencoder.from_paper("vowel", **QUICK).fit(X, Y, nuisance=SEX)
+    assert min(ours.score(NEW_X, NEW_Y), theirs.score(NEW_X, NEW_Y)) > 0.98
+    assert read(ours, SEX, NEW_SEX) < 0.62
+    assert read(theirs, SEX, NEW_SEX) > 0.95
+    assert read(ours, SEX, NEW_SEX, "linear", "transform_nuisance") > 0.95
+    for model in ours, theirs:
+        assert np.mean(((model.reconstruct(NEW_X) - NEW_X) / NEW_X.std(axis=0)) ** 2) < 0.35
+
+
+def test_with_no_labels_the_vowel_stays_and_two_nuisances_go():
+    model = sp.OrthogonalAutoencoder(**QUICK).fit(
+        X, nuisance=pd.DataFrame({"sex": SEX, "site": SITE})
+    )
+    assert read(model, Y, NEW_Y, "linear") > 0.95
+    assert read(model, SEX, NEW_SEX, "linear") < 0.62
+    assert read(model, SITE, NEW_SITE, "linear") < 0.4
+    with pytest.raises(ValueError, match="no labels"):
+        model.predict(X)
+
+
+def test_a_nuisance_that_goes_with_the_target_costs_no_accuracy():
+    X, y, sex, _ = voices(600, 3, agreement=0.9)
+    assert sp.OrthogonalAutoencoder(**QUICK).fit(X, y, nuisance=sex).score(NEW_X, NEW_Y) > 0.97
+
+
+@pytest.mark.parametrize(
+    ("classes", "blank", "container"),
+    [
+        ([10, 20, 30], -1, np.array),
+        ([1.0, 2.0, 3.0], np.nan, np.array),
+        (["a", "i", "u"], -1, list),
+        (["a", "i", "u"], None, pd.Series),
+        (["a", "i", "u"], None, pd.Categorical),
+        ([1, 2, 3], pd.NA, lambda values: pd.Series(values, dtype="Int64")),
+    ],
+)
+def test_labels_of_any_type_with_most_missing(classes, blank, container):
+    y = container([classes[k] if i % 5 == 0 else blank for i, k in enumerate(Y)])
+    sex = pd.Series(np.array(["F", "M"])[SEX]).mask(np.arange(600) % 9 == 0)
+    model = sp.OrthogonalAutoencoder(**QUICK | {"max_steps": 80}).fit(X, y, nuisance=sex)
+    assert model.classes_.tolist() == classes
+    assert model.score(X, y) == np.mean(model.predict(X[::5]) == np.array(classes)[Y[::5]]) > 0.95
+
+
+def test_the_text_minus_one_is_an_error_and_no_nuisance_a_warning():
+    with pytest.raises(ValueError, match='the text "-1"'):
+        sp.OrthogonalAutoencoder().fit(X, np.array(["a", -1] * 300), nuisance=SEX)
+    with pytest.warns(UserWarning, match="removes nothing"):
+        assert sp.OrthogonalAutoencoder(**QUICK | {"max_steps": 60}).fit(X, Y).score(X, Y) > 0.95
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_search_from_audio_routes_the_nuisance(routing):
+    vowels = sp.datasets.make_corpus(8, 2, groups=["male", "female"])
+    pipe = make_pipeline(
+        sp.SpectrogramWindows(2, n_mels=20), sp.OrthogonalAutoencoder(**QUICK | {"max_steps": 60})
+    )
+    scoring = {"accuracy": "accuracy", "leak": sp.make_leakage_scorer("group", probes=["linear"])}
+    folds = [(range(80), range(80, 160))]
+    search = GridSearchCV(
+        pipe,
+        {"orthogonalautoencoder__independence": [0, 3000]},
+        scoring=scoring,
+        refit="leak",
+        cv=folds,
+        error_score="raise",
+    )
+    with config_context(enable_metadata_routing=routing):
+        name = "nuisance" if routing else "orthogonalautoencoder__nuisance"
+        search.fit(vowels, vowels["vowel"], **{name: vowels["group"]})
+    assert search.best_estimator_[-1].nuisance_classes_["group"].tolist() == ["female", "male"]
+    assert search.cv_results_["mean_test_accuracy"].min() > 0.3
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_routing_reaches_a_step_in_the_middle():
+    with config_context(enable_metadata_routing=True):
+        pipe = make_pipeline(
+            sp.OrthogonalAutoencoder(**QUICK | {"max_steps": 60}), LogisticRegression()
+        )
+        assert pipe.fit(X, Y, nuisance=SEX).score(NEW_X, NEW_Y) > 0.95
+
+
+def test_the_papers_loss_is_equation_4():
+    design = Design((7,), 4, 4, orthogonality=9.5, nuisance_weight=10.5, target_weight=70.5)
+    parts = _new_parts(design, 24, 3, 2, np.random.RandomState(0))
+    x = np.random.default_rng(0).random((600, 24)).astype(np.float32)
+    code = forward(parts["encoder"], x)
+    t, s, rebuilt = code[:, :4], code[:, 4:], expit(forward(parts["decoder"], code))
+    expected = -(x * np.log(rebuilt) + (1 - x) * np.log(1 - rebuilt)).sum(axis=1).mean()
+    expected += 9.5 * np.mean(
+        ((t * s).sum(1) / np.linalg.norm(t, axis=1) / np.linalg.norm(s, axis=1)) ** 2
+    )
+    expected -= 10.5 * log_softmax(forward(parts["nuisance_head"], s), 1)[range(600), SEX].mean()
+    expected -= 70.5 * log_softmax(forward(parts["target_head"], t), 1)[range(600), Y].mean()
+    objective = Split(parts, design, np.c_[Y, SEX], [2], np.float32([[0] * 24, [1] * 24]))
+    assert objective(torch.tensor(x), torch.tensor(np.c_[Y, SEX])).item() == pytest.approx(
+        expected, rel=1e-5
+    )
+
+
+def test_dependence_is_zero_for_independence_and_sees_spread_as_well_as_place():
+    def measure(points):
+        surprise = torch.tensor(np.eye(2)[SEX] - 0.5)
+        return dependence(torch.tensor(points), surprise, torch.tensor(Y)).item()
+
+    points = np.random.default_rng(0).normal(size=(600, 2))
+    assert abs(measure(points)) < 0.01
+    assert min(measure(points + SEX[:, None]), measure(points * (1 + 2 * SEX[:, None]))) > 0.04
+    assert measure(1e-3 * (points + SEX[:, None])) == pytest.approx(
+        measure(points + SEX[:, None]), rel=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "width", "has_nuisance_space"),
+    [
+        ("softmax", 24, False),
+        ("ae", 128, False),
+        ("vae", 128, False),
+        ("vfae", 64, True),
+        ("dsn", 64, True),
+    ],
+)
+def test_baselines_learn(model, width, has_nuisance_space):
+    fitted = sp.PaperBaseline(model, **QUICK).fit(X, Y, nuisance=SEX)
+    assert fitted.transform(X).shape == (600, width)
+    assert fitted.loss_curve_[-1] < fitted.loss_curve_[0]
+    if model in ("softmax", "dsn"):
+        assert fitted.score(NEW_X, NEW_Y) > 0.97
+    if model in ("ae", "vae"):
+        assert read(fitted, SEX, NEW_SEX, "linear") > 0.7
+    if has_nuisance_space:
+        assert read(fitted, SEX, NEW_SEX, "linear", "transform_nuisance") > 0.95
+
+
+def test_hillenbrands_vowels_without_their_speakers_sex(data):
+    table = sp.read_corpus(data / "hillenbrand" / "metadata.csv", unit="vowel").query(
+        "group in ['man', 'woman']"
+    )
+    X, sex = sp.SpectrogramWindows().transform(table), (table["sex"] == "F").to_numpy(int)
+    train, test = next(GroupKFold(4).split(X, groups=table["speaker"]))
+    model = sp.OrthogonalAutoencoder(random_state=0).fit(
+        X[train], table["vowel"].iloc[train], nuisance=sex[train]
+    )
+    assert model.score(X[test], table["vowel"].iloc[test]) > 0.85
+    guesses = probe_evidence(
+        "linear", model.transform(X[train]), sex[train], model.transform(X[test]), 0
+    )
+    assert balanced_accuracy_score(sex[test], guesses.argmax(axis=1)) < 0.6

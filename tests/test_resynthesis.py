@@ -1,0 +1,47 @@
+"""Resynthesis, checked by tracking the result."""
+
+import numpy as np
+import pytest
+from helpers import cents
+from sklearn.pipeline import make_pipeline
+
+import sklearn_prosody as sp
+
+
+def fit(syllables, **options):
+    steps = sp.SwipePitch(), sp.SyllableContours(**options), sp.DCTStylizer(3)
+    return make_pipeline(*steps, sp.TemplateClusterer(4, random_state=0)).fit(syllables)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"center": "speaker", "unit": "erb", "scale": "speaker"}, {"center": None, "unit": "hz"}],
+)
+def test_a_stylised_track_has_the_codes_contours(syllables, options):
+    model, rows = fit(syllables, **options), sp.add_speaker_f0(syllables)[60:70]
+    expected = model[2].inverse_transform(model[:3].transform(rows))
+    found = model[1].transform(rows.assign(pitch=sp.stylize_pitch(model, rows)))
+    np.testing.assert_allclose(found, expected, atol=0.005 * np.ptp(expected))
+
+
+def test_chosen_templates_are_heard(syllables, praat, tmp_path):
+    model, rows = fit(syllables), syllables[60:70]
+    chosen = (model.predict(rows) + 1) % 4
+    track = sp.stylize_pitch(model, rows, chosen)
+    samples, rate = sp.resynthesize(rows["audio"].iloc[0], track)
+    heard = sp.track_pitch(samples, rate)
+    assert np.nanmedian(np.abs(cents(heard.f0, track.f0))) < 15
+    np.testing.assert_array_equal(model.predict(rows.assign(pitch=heard)), chosen)
+    sp.write_pitch_tier(track, tmp_path / "a.PitchTier")
+    np.testing.assert_array_equal(
+        model.predict(rows.assign(pitch=sp.read_pitch(tmp_path / "a.PitchTier"))), chosen
+    )
+
+
+def test_rows_left_alone_and_errors(syllables):
+    model, rows = fit(syllables), syllables[:10]
+    np.testing.assert_array_equal(sp.stylize_pitch(model, rows, [-1] * 10).f0, rows["pitch"][0].f0)
+    with pytest.raises(ValueError, match="one recording"):
+        sp.stylize_pitch(model, syllables)
+    with pytest.raises(ValueError, match="from -1 to 3"):
+        sp.stylize_pitch(model, rows, [4] * 10)

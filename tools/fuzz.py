@@ -1,0 +1,113 @@
+"""Coverage-guided fuzzing of one parser; anything but a ValueError is a finding.
+
+pip install atheris praat-parselmouth
+python tools/fuzz.py praat -max_total_time=600
+"""
+
+import io
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import atheris
+import parselmouth
+
+TESTS = Path(__file__).parents[1] / "tests"
+sys.path.append(str(TESTS))
+
+import samples  # noqa: E402
+
+# Not the whole package: numba cannot compile instrumented code.
+with atheris.instrument_imports(
+    include=["sklearn_prosody.io", "sklearn_prosody.corpus", "sklearn_prosody.persistence"]
+):
+    from sklearn_prosody import load_model, read_contours, read_pitch, read_tiers
+    from sklearn_prosody.corpus.files import list_recordings
+
+FOLDER = Path(tempfile.mkdtemp(dir="/dev/shm" if Path("/dev/shm").is_dir() else None))
+MODEL = TESTS / "models" / "v1" / "mixture.npz"
+# A reader, the suffix that it wants, and a file to start from.
+Case = tuple[Callable[[Path], Any], str, bytes]
+
+
+def praat_cases() -> list[Case]:
+    cases = []
+    for reader, text in (
+        (read_tiers, samples.TEXTGRID),
+        (read_pitch, samples.PITCH),
+        (read_pitch, samples.PITCH_TIER),
+    ):
+        path = FOLDER / "seed"
+        path.write_text(text)
+        thing = parselmouth.read(str(path))
+        for form in ["text", "short text", "binary"] + ["chronological text"] * (
+            reader is read_tiers
+        ):
+            parselmouth.praat.call(thing, f"Save as {form} file", str(path))
+            cases.append((reader, ".TextGrid", path.read_bytes()))
+    return cases
+
+
+def model_cases() -> list[Case]:
+    """A checksum stops almost any change to the archive, so its members are changed too."""
+    with zipfile.ZipFile(MODEL) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+
+    def replacing(name: str) -> Callable[[Path], Any]:
+        def load(path: Path) -> Any:
+            packed = io.BytesIO()
+            with zipfile.ZipFile(packed, "w") as archive:
+                for key, content in (members | {name: path.read_bytes()}).items():
+                    archive.writestr(key, content)
+            path.write_bytes(packed.getvalue())
+            return load_model(path)
+
+        return load
+
+    inner = [(replacing(name), ".npz", members[name]) for name in ("manifest.npy", "array0.npy")]
+    return [(load_model, ".npz", MODEL.read_bytes()), *inner]
+
+
+PARSERS: dict[str, Callable[[], list[Case]]] = {
+    "praat": praat_cases,
+    "elan": lambda: [(read_tiers, ".eaf", samples.EAF.encode())],
+    "labels": lambda: [
+        (read_tiers, Path(k).suffix, v.encode()) for k, v in samples.LINE_FORMATS.items()
+    ],
+    "tables": lambda: (
+        [(list_recordings, ".csv", samples.SEGMENTS.encode())]
+        + [(read_contours, ".csv", text.encode()) for text in samples.CONTOURS.values()]
+    ),
+    "model": model_cases,
+}
+
+
+def main() -> None:
+    cases, seeds = PARSERS[sys.argv[1]](), FOLDER / "seeds"
+    seeds.mkdir()
+    for number, (_, _, content) in enumerate(cases):
+        (seeds / str(number)).write_bytes(bytes([number]) + content)
+    warnings.simplefilter("ignore", UserWarning)
+
+    def read(data: bytes) -> None:
+        reader, suffix, _ = cases[sum(data[:1]) % len(cases)]
+        (path := FOLDER / f"input{suffix}").write_bytes(data[1:])
+        try:
+            reader(path)
+        except ValueError as error:
+            # A clear error names the file; any other slipped out of a library.
+            if str(path) not in str(error):
+                raise
+
+    atheris.Setup(
+        [sys.argv[0], str(seeds), "-timeout=20", "-rss_limit_mb=2000", *sys.argv[2:]], read
+    )
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
