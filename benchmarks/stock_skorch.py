@@ -9,6 +9,8 @@ from skorch import NeuralNetRegressor
 from torch import nn
 
 SIZES = (50, 20, 10, 5)
+# Every epoch costs the same, so a few are timed and the time is scaled up.
+TIMED_SHARE = 0.04
 
 
 def stock_net(module: nn.Module, epochs: int, device: str = "cpu") -> NeuralNetRegressor:
@@ -39,14 +41,13 @@ def stacked(encoders: list[Any], decoders: list[Any]) -> nn.Sequential:
     return nn.Sequential(*(part for layer in encoders + decoders[::-1] for part in layer))
 
 
-def paper_recipe(X: np.ndarray) -> tuple[np.ndarray, nn.Sequential, float]:
-    """Return the codes, the network and the scale of its input."""
-    scale = np.abs(X).max()
-    inputs = hidden = (X / scale).astype(np.float32)
+def paper_recipe(X: np.ndarray, share: float) -> np.ndarray:
+    """Run this share of the 50 epochs a layer and of the 500 of fine-tuning; return the codes."""
+    inputs = hidden = (X / np.abs(X).max()).astype(np.float32)
     encoders, decoders = paper_layers()
     for encoder, decoder in zip(encoders, decoders, strict=True):
-        stock_net(stacked([encoder], [decoder]), 50).fit(hidden, hidden)
+        stock_net(stacked([encoder], [decoder]), round(50 * share)).fit(hidden, hidden)
         hidden = nn.Sequential(*encoder)(torch.tensor(hidden)).detach().numpy()
     network = stacked(encoders, decoders)
-    stock_net(network, 500).fit(inputs, inputs)
-    return network[:6](torch.tensor(inputs)).detach().numpy(), network, scale
+    stock_net(network, round(500 * share)).fit(inputs, inputs)
+    return network[:6](torch.tensor(inputs)).detach().numpy()

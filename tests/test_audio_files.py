@@ -146,7 +146,7 @@ def test_absurd_claims_are_refused_under_a_cap_on_memory_and_time(tmp_path):
         "wide.wav": wav[:22] + struct.pack("<H", 1000) + wav[24:],
         "long.flac": bytes(flac),
         "a.TextGrid": samples.TEXTGRID.replace("size = 2", "size = 99999999999999").encode(),
-        "a.eaf": f'<!DOCTYPE x [<!ENTITY e0 "ha">{entities}]><ANNOTATION_DOCUMENT>&e12;</ANNOTATION_DOCUMENT>'.encode(),
+        "a.eaf": f'<!DOCTYPE x [<!ENTITY e0 "ha">{entities}]><x>&e12;</x>'.encode(),
         "a.Pitch": samples.PITCH.replace("\n2\n0.01", "\n9999999999\n0.01").encode(),
         "a.PitchTier": samples.PITCH_TIER.replace("0.9\t", "9e8\t").encode(),
     }
@@ -170,7 +170,7 @@ def test_absurd_claims_are_refused_under_a_cap_on_memory_and_time(tmp_path):
         "sp.SyllableContours(10**10).fit([])": "n_points must be",
         "sp.SpectrogramWindows(10**9).fit([])": "n_frames must be",
         "sp.SOMClusterer((10**4, 10**4)).fit([[0.0]])": "map_shape must be",
-        "sp.StackedDenoisingAutoencoder(1, 1, hidden_layer_sizes=[10**6] * 2).fit([[0.0]])": "hidden_layer_sizes must be",
+        "sp.OrthogonalAutoencoder(10**9).fit([[0.0]])": "n_components must be",
     }
     lines = subprocess.check_output(
         [sys.executable, "-c", REFUSALS, *expected], cwd=tmp_path, text=True

@@ -47,7 +47,8 @@ def in_browser(output, tmp_path, width=1200):
     page.write_text(
         (output / "report.html").read_text("utf-8").replace("</body>", PROBE + "</body>"), "utf-8"
     )
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom virtual-time-budget=20000".split()
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking".split()
+    flags += "disable-component-update disable-sync dump-dom virtual-time-budget=20000".split()
     flags += [f"user-data-dir={tmp_path / 'profile'}", f"window-size={width},900"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("no-sandbox")

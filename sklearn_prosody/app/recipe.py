@@ -241,7 +241,7 @@ class _Look:
             return None
         return self._quick.assign(stability=self._compare(n_null=0, n_splits=4)["stability"])
 
-    def _compare(self, **effort: int) -> pd.DataFrame:
+    def _compare(self, **effort: Any) -> pd.DataFrame:
         left_out, groups = stability_groups(self.table)
         options = {
             "groups": groups,

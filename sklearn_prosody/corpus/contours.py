@@ -192,7 +192,7 @@ def _check_times(times: Floats, owners: Ints, rows: pd.Index, clock: str, path: 
     if len(repeats):
         raise ValueError(
             f"{path}: rows {rows[repeats[0]]} and {rows[repeats[0] + 1]} seem to be one contour at "
-            f"one {clock}. Name the columns that tell contours apart in by=, or add one called 'id'."
+            f"one {clock}. Name the columns that tell contours apart in by=, or add an 'id'."
         )
 
 

@@ -20,9 +20,9 @@ from .table import as_table, check_inside, object_array, recordings, segment_tim
 class SpectrogramWindows(TransformerMixin, TableStep):
     """Describe each segment by a few log spectra around its ``nucleus``, or else its midpoint.
 
-    The default is the size of the input of Liu, Ghosh and Scherer (2018): 6 frames of 129 bins at 16 kHz.
-    Audio at other rates is resampled. A frame that would reach past the recording's edge is
-    moved inside it.
+    The default has the size of the input of Liu, Ghosh and Scherer (2018): 6 frames of 129 bins
+    at 16 kHz. Audio at other rates is resampled. A frame that would reach past the recording's
+    edge is moved inside it.
 
     Parameters
     ----------

@@ -1,0 +1,157 @@
+"""Every public function and estimator, on small and large inputs. CPU seconds on one thread."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import soundfile
+from common import data_folder, paper_sized_contours, show, timed
+from corpora import many_files, one_file
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import sklearn_prosody as sp
+
+ROWS = (200, 74_284, 740_000)
+ESTIMATORS = {
+    "DCTStylizer": sp.DCTStylizer(),
+    "PolynomialStylizer": sp.PolynomialStylizer(),
+    "SplineStylizer": sp.SplineStylizer(),
+    "PCAStylizer": sp.PCAStylizer(),
+    **{
+        f"TemplateClusterer, {m}": sp.TemplateClusterer(method=m, random_state=0)
+        for m in ("kmeans", "gmm", "ward")
+    },
+    "SOMClusterer": sp.SOMClusterer(random_state=0),
+    "StackedDenoisingAutoencoder": sp.StackedDenoisingAutoencoder(random_state=0),
+    "OrthogonalAutoencoder": sp.OrthogonalAutoencoder(random_state=0),
+    "PaperBaseline, softmax": sp.PaperBaseline("softmax", random_state=0),
+}
+
+
+def seconds(function: Callable[[], Any]) -> float:
+    """Quick calls are repeated, which also leaves out what the first one loads."""
+    first = timed(function)[1]
+    return min(first, timed(function, 3)[1]) if first < 0.5 else first
+
+
+def audio_column(source: Path, model: Any) -> dict[str, float]:
+    table, reading = timed(lambda: sp.read_corpus(source, speaker="folder"))
+    bare = table.drop(columns="pitch", errors="ignore")
+    tracked, tracking = timed(lambda: sp.SwipePitch().transform(bare))
+    files = tracked.drop_duplicates("audio")[["audio", "pitch"]]
+    calls = {
+        "find_syllables, given pitch": lambda: sp.find_syllables(files),
+        "SyllableContours": lambda: sp.SyllableContours().fit_transform(tracked),
+        "add_speaker_f0": lambda: sp.add_speaker_f0(tracked),
+        "drop_unvoiced": lambda: sp.drop_unvoiced(tracked),
+        "describe_segments": lambda: sp.describe_segments(tracked),
+        "label_segments": lambda: sp.label_segments(model, tracked),
+        "SpectrogramWindows": lambda: sp.SpectrogramWindows().transform(bare),
+    }
+    return {"read_corpus": reading, "SwipePitch": tracking} | {
+        k: seconds(call) for k, call in calls.items()
+    }
+
+
+def estimator_row(estimator: Any, contours: np.ndarray) -> dict[str, float]:
+    fits, uses = {}, {}
+    for n_rows in ROWS:
+        X, model = contours[:n_rows], clone(estimator)
+        extra = (
+            {"y": X[:, 0] > 0, "nuisance": X[:, 25] > 0} if hasattr(model, "reconstruct") else {}
+        )
+        fits[f"fit {n_rows:,}"] = seconds(lambda: model.fit(X, **extra))  # noqa: B023
+        use = getattr(model, "predict", None) or model.transform
+        n_used = 1 if n_rows == ROWS[0] else n_rows
+        uses[f"use {n_used:,}"] = seconds(lambda: use(X[:n_used]))  # noqa: B023
+    return fits | uses
+
+
+def other_calls(
+    work: Path, model: Any, table: pd.DataFrame, contours: np.ndarray
+) -> dict[str, float]:
+    rows = table[table["audio"] == table["audio"].iloc[0]]
+    samples, track = soundfile.read(rows["audio"].iloc[0]), rows["pitch"].iloc[0]
+    grid, f0_table = (
+        next(data_folder("librispeech_mfa").glob("*/*.TextGrid")),
+        data_folder("kaland_contours") / "pmy_scripted_noun_phrases.csv",
+    )
+    Z, sex = contours[:2000, ::3], contours[:2000, 0] > 0
+    calls = {
+        "track_pitch, one sentence": lambda: sp.track_pitch(*samples),
+        "Pipeline.predict, one tracked row": lambda: model.predict(rows[:1]),
+        "read_tiers, one sentence": lambda: sp.read_tiers(grid),
+        "read_contours, 45,560 rows": lambda: sp.read_contours(f0_table),
+        "write_pitch_tier, one sentence": lambda: sp.write_pitch_tier(track, work / "a.PitchTier"),
+        "read_pitch, one sentence": lambda: sp.read_pitch(work / "a.PitchTier"),
+        "stylize_pitch, one sentence": lambda: sp.stylize_pitch(model, rows),
+        "resynthesize, one sentence": lambda: sp.resynthesize(samples, track),
+        "save_model": lambda: sp.save_model(model, work / "model.npz"),
+        "load_model": lambda: sp.load_model(work / "model.npz"),
+        "get_templates and name_templates": lambda: sp.name_templates(model),
+        **{
+            f"{s.__name__}, {len(table):,} rows": lambda s=s: s(model, table)
+            for s in (sp.silhouette_scorer, sp.neg_rmse_scorer, sp.neg_template_rmse_scorer)
+        },
+        f"choose_recipe, {len(table):,} rows": lambda: sp.choose_recipe(table),
+        "compare_cluster_counts, 740,000 rows": lambda: sp.compare_cluster_counts(contours),
+        "audit_leakage, 2,000 rows": lambda: sp.audit_leakage(Z, sex),
+        "datasets.make_corpus": sp.datasets.make_corpus,
+    }
+    return {name: seconds(call) for name, call in calls.items()}
+
+
+def search_and_cores(hour: Path) -> dict[str, float]:
+    """By the clock."""
+    table, times = sp.read_corpus(hour), {}
+    for n_jobs in 1, 2:
+        start = time.perf_counter()
+        tracked = sp.SwipePitch(n_jobs=n_jobs).transform(table)
+        times[f"SwipePitch, 1 h, n_jobs={n_jobs}"] = time.perf_counter() - start
+    pipe = make_pipeline(
+        sp.SwipePitch(), sp.SyllableContours(), sp.DCTStylizer(), sp.TemplateClusterer()
+    )
+    grid = {"dctstylizer__n_components": [3, 5, 7], "templateclusterer__n_clusters": [4, 5, 6, 7]}
+    start = time.perf_counter()
+    GridSearchCV(pipe, grid, cv=3, scoring=sp.neg_template_rmse_scorer).fit(tracked)
+    return times | {"12 candidates × 3 folds on that tracked hour": time.perf_counter() - start}
+
+
+def as_rows(times: dict[str, float]) -> list[dict[str, Any]]:
+    return [{"Call": name, "Seconds": value} for name, value in times.items()]
+
+
+def main(work: Path) -> None:
+    table = sp.SwipePitch().transform(
+        sp.read_corpus(data_folder("librispeech_mfa"), speaker="folder")
+    )
+    model, contours = sp.make_template_pipeline(table).fit(table), paper_sized_contours(ROWS[-1])
+    sources = {
+        "One sentence": data_folder("timit_sample") / "dr4-falr0" / "sa1.wav",
+        "1 h in 1,120 files": many_files(work / "hour", 0.96),
+        "10 h in 11,200 files": many_files(work / "ten", 9.6),
+        "1 h in one file": one_file(work / "long.wav", 1, 44100),
+    }
+    audio_column(data_folder("timit_sample") / "dr4-falr0", model)  # loads the compiled loops
+    columns = pd.DataFrame(
+        {title: audio_column(source, model) for title, source in sources.items()}
+    )
+    show("From audio", columns.reset_index(names="Call"), 3)
+    show(
+        "Estimators on contours",
+        [{"Estimator": k} | estimator_row(e, contours) for k, e in ESTIMATORS.items()],
+        4,
+    )
+    show("Other calls", as_rows(other_calls(work, model, table, contours)), 4)
+    show("Cores and searches", as_rows(search_and_cores(sources["1 h in 1,120 files"])), 1)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

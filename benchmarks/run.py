@@ -1,0 +1,14 @@
+"""Run every benchmark, one after another: python benchmarks/run.py"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+SCRIPTS = (
+    "pitch classic_swipe syllables templates clustering autoencoder nuisance_speed functions "
+    "commands obin_beliao liu_ghosh_scherer"
+)
+
+if __name__ == "__main__":
+    for name in SCRIPTS.split():
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

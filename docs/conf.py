@@ -1,0 +1,13 @@
+"""Sphinx: sphinx-build -W docs docs/_build"""
+
+import sklearn_prosody
+
+project = "sklearn-prosody"
+release = sklearn_prosody.__version__
+extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc", "sphinx.ext.autosummary"]
+exclude_patterns = ["_build"]
+html_theme = "furo"
+myst_heading_anchors = 3
+autodoc_default_options = {"members": True, "inherited-members": "BaseEstimator,_MetadataRequester"}
+autodoc_typehints = "none"
+numpydoc_show_class_members = False

@@ -1,0 +1,28 @@
+"""Classify vowels from features that do not give away the speaker's sex, and audit them.
+
+python examples/nuisance_free_classifier.py [FOLDER whose metadata.csv has audio, speaker and sex]
+"""
+
+import sys
+from pathlib import Path
+
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.pipeline import make_pipeline
+
+import sklearn_prosody as sp
+
+if sys.argv[1:]:
+    vowels = sp.read_corpus(Path(sys.argv[1]) / "metadata.csv", unit="vowel", vowels="monophthongs")
+else:
+    vowels = sp.datasets.make_corpus(32, 3, groups=["male", "female"])
+    vowels = vowels.rename(columns={"group": "sex"})
+y, sex, speaker = vowels.get("vowel", vowels.get("label")), vowels["sex"], vowels["speaker"]
+train, test = next(StratifiedGroupKFold(2).split(vowels, sex, speaker))
+
+pipe = make_pipeline(sp.SpectrogramWindows(n_mels=39), sp.OrthogonalAutoencoder(random_state=0))
+pipe.fit(vowels.iloc[train], y.iloc[train], orthogonalautoencoder__nuisance=sex.iloc[train])
+
+print(f"Vowel accuracy: {pipe.score(vowels.iloc[test], y.iloc[test]):.2f}")
+features = pipe.transform(vowels.iloc[test])
+audit = sp.audit_leakage(features, sex.iloc[test], y=y.iloc[test], groups=speaker.iloc[test])
+print(audit.round(2).to_string(index=False))

@@ -1,0 +1,76 @@
+"""The code in the README, the docs and the examples runs."""
+
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import command
+
+import sklearn_prosody as sp
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# What each example prints, and the least or most that it may be.
+EXAMPLES = {
+    "another_tracker": r"Agreement: (0\.[89]|1)",
+    "nuisance_free_classifier": r"Vowel accuracy: (0\.[89]|1)",
+    "som_map": r"Topographic error: 0\.[012]",
+    "templates_by_grid_search": r"Templates: (\w+, ){3}\w+\n",
+    "tokens_for_synthesis": r"Tokens:( <t\d>){10}",
+    "tone_classification": r"Accuracy: (0\.9|1)",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder = sp.datasets.write_corpus(
+        tmp_path_factory.mktemp("manual"), 8, 2, groups=["male", "female"], n_syllables=6
+    )
+    rows = [f"s{number:02},{'FM'[number % 2]}" for number in range(1, 9)]
+    (folder / "speakers.csv").write_text("\n".join(["speaker,sex", *rows]))
+    return folder
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") or blocks(p, "console")], ids=lambda p: p.name
+)
+def test_pages(page, corpus, tmp_path, monkeypatch, praat):
+    shutil.copytree(corpus, tmp_path / "corpus")
+    shutil.copy(corpus / "speakers.csv", tmp_path)
+    (tmp_path / "f0.csv").write_text(
+        "id,f0_1,f0_2,f0_3,f0_4\n" + "".join(f"{i},100,{90 + i},{130 - i},110\n" for i in range(30))
+    )
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks(page, "console")).splitlines():
+        if line.startswith("$ sklearn-prosody "):
+            assert command(*shlex.split(line, comments=True)[2:]) == 0, line
+    names = {}
+    for block in blocks(page, "python"):
+        exec(block, names)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
+def test_examples(path, tmp_path, monkeypatch, capsys, praat):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [str(path)])
+    runpy.run_path(str(path))
+    assert re.search(EXAMPLES[path.stem], capsys.readouterr().out)
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = set(re.findall(r"(?m)^   ([\w.]+)$", (ROOT / "docs" / "api.rst").read_text("utf-8")))
+    public = {
+        f"{module}.{name}"
+        for module in ("datasets", "plotting")
+        for name in getattr(sp, module).__all__
+    }
+    public |= set(sp.__all__) - {"datasets", "plotting"}
+    assert listed == {name for name in public if not name.rpartition(".")[2].isupper()}
