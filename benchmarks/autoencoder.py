@@ -1,6 +1,5 @@
 """The autoencoder's error and speed, beside PCA and the paper's recipe in stock skorch."""
 
-
 import numpy as np
 import torch
 from common import data_folder, paper_sized_contours, show, timed

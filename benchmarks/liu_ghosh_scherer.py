@@ -44,7 +44,7 @@ class Task(NamedTuple):
 
 def load(name: str) -> Task:
     if name == "hillenbrand":
-        table = sp.read_corpus(data_folder(name) / "metadata.csv", unit="vowel")
+        table = sp.read_corpus(data_folder(name) / "metadata.csv")
         table = table[table["group"].isin(["man", "woman"])].rename(columns={"vowel": "target"})
     elif name == "timit_sample":
         options = {"vowels": "monophthongs", "metadata": data_folder(name) / "metadata.csv"}

@@ -150,6 +150,30 @@ def test_label_repeats_templates(fitted, corpus_folder, tmp_path, small_batches,
     assert sorted(path.name for path in tmp_path.iterdir()) == ["problems.csv", "segments.csv"]
 
 
+def test_label_keeps_the_order_of_a_shuffled_table(fitted, corpus, tmp_path, small_batches):
+    table = read_csv(corpus / "syllables.csv").sample(frac=1, random_state=0)
+    table.assign(index=range(120), f0=100).to_csv(corpus / "t.csv", index=False)
+    assert command("label", fitted / "model.npz", corpus / "t.csv", "-o", tmp_path) == 0
+    found, expected = read_csv(tmp_path / "segments.csv"), read_csv(fitted / "segments.csv")
+    assert found["template"].tolist() == expected["template"][table.index].tolist()
+
+
+@pytest.mark.filterwarnings("default")
+def test_label_notices_another_kind_of_segment(fitted, corpus_folder, tmp_path, capsys):
+    options = (corpus_folder, "--speaker", "folder", "-o", tmp_path)
+    assert command("label", fitted / "model.npz", *options, "--unit", "file") == 0
+    assert "Give it the --unit or --tier" in capsys.readouterr().err
+    whole = sp.load_model(fitted / "model.npz").set_params(syllablecontours__segments="whole")
+    sp.save_model(whole, tmp_path / "whole.npz")
+    assert "Add --unit file" in command("label", tmp_path / "whole.npz", *options)
+
+
+def test_label_segments_uses_the_references_of_fit(fitted, corpus_folder):
+    rows = sp.read_corpus(corpus_folder, speaker="folder")[:2]
+    found = sp.label_segments(sp.load_model(fitted / "model.npz"), rows)
+    assert found["distance"].tolist() == read_csv(fitted / "segments.csv")["distance"][:2].tolist()
+
+
 def test_label_to_parquet_with_a_batch_of_silence(fitted, corpus, tmp_path, small_batches):
     for i in range(3):
         write_tone(corpus / "quiet" / f"{i}.wav", 0.001)

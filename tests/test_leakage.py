@@ -35,6 +35,7 @@ def test_a_planted_non_linear_leak_is_caught(noise):
     assert found["balanced_accuracy"].tolist() == pytest.approx([0.5, 0.97, 0.97], abs=0.08)
 
 
+@pytest.mark.filterwarnings("ignore:Each class of who is one group")
 def test_knowing_the_speaker_is_no_leak_if_speakers_are_held_out(noise):
     Z = np.random.default_rng(1).normal(size=(40, 3))[SPEAKER] + 0.02 * noise
     assert not audit(Z)["leaks"].any()

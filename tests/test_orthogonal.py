@@ -183,9 +183,7 @@ def test_baselines_learn(model, width, has_nuisance_space):
 
 
 def test_hillenbrands_vowels_without_their_speakers_sex(data):
-    table = sp.read_corpus(data / "hillenbrand" / "metadata.csv", unit="vowel").query(
-        "group in ['man', 'woman']"
-    )
+    table = sp.read_corpus(data / "hillenbrand" / "metadata.csv").query("group in ['man', 'woman']")
     X, sex = sp.SpectrogramWindows().transform(table), (table["sex"] == "F").to_numpy(int)
     train, test = next(GroupKFold(4).split(X, groups=table["speaker"]))
     model = sp.OrthogonalAutoencoder(random_state=0).fit(

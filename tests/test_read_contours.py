@@ -56,6 +56,18 @@ def test_long_and_wide_forms(tmp_path, text):
     np.testing.assert_allclose(contours(read(tmp_path, text)), EXPECTED, atol=1e-3)
 
 
+def test_a_word_that_comes_twice_is_two_contours(tmp_path):
+    rows = [f"a,{word},{i / 10},100" for i, word in enumerate(["ma"] * 3 + ["ba"] * 3 + ["ma"] * 3)]
+    table = read(tmp_path, "\n".join(["filename,word,time,f0", *rows]))
+    assert table[["word", "start"]].to_numpy().tolist() == [["ma", 0], ["ba", 0.3], ["ma", 0.6]]
+
+
+def test_semitones_by_their_name_and_time_in_per_cent(tmp_path):
+    table = read(tmp_path, "time,f0_st\n0,85\n50,88\n100,91")
+    np.testing.assert_allclose(sp.SyllableContours(3).fit_transform(table), [[-3, 0, 3]], atol=1e-6)
+    assert table["end"][0] == 1
+
+
 def test_rows_in_any_order_and_constant_columns_kept(tmp_path):
     header, *rows = long("speaker,time,f0,sex,frame_db", "{name},{s},{f0},F,{n}").split("\n")
     table = read(tmp_path, "\n".join([header, *rows[4::-1], *rows[5:]]))
@@ -98,8 +110,12 @@ def test_named_columns_speakers_and_metadata(tmp_path):
         (long("id,time,f0", "{name},{s},{f0} Hz"), "row 2: f0 is '100 Hz'"),
         (long("id,start,end,time,f0", "{name},{start},{end},0.{n},{f0}"), "do not lie between"),
         (long("id,time,f0", "{name},{s},0"), "holds no pitch"),
-        ("a1,a2,a3,a4,b1,b2,b3,b4\n" + ",".join("7" * 8), "more than one series"),
+        ("time,f0_st\n0,0\n0.1,10\n0.2,11\n0.3,0", "0 may be a value"),
+        ("db1,db2,db3,db4\n60,61,62,63", "no column 'f0'"),
+        ("t1,t2,t3,t4,x1,x2,x3,x4\n" + ",".join("7" * 8), "more than one series"),
         ("id,time\n1,2", "no column 'f0'"),
+        (long("id,time,f0", "{name},{s},{f0}") + "\nTotal,1,1500", "row 12, is a contour of one"),
+        ("t1,t2,t3,t4\n" + "90,91,92,93\n" * 2 + "180,182,184,186", "row 4, is the total"),
     ],
 )
 def test_ambiguous_tables(tmp_path, text, message):

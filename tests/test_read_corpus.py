@@ -132,6 +132,19 @@ def test_a_speaker_per_tier(tmp_path):
         ["D IY1", "Bob", 1],
     ]
     assert sp.read_corpus(path, tier="words")["speaker"].tolist() == ["Ann"]
+    assert sp.read_corpus(path, tier="words", speaker="^a")["speaker"].tolist() == ["a"]
+    assert sp.read_corpus(path, speaker="^a")["speaker"].tolist() == ["a/Ann", "a/Bob"]
+
+
+def test_vowels_of_a_table_with_times(corpus_folder, folder):
+    vowels = sp.read_corpus(corpus_folder / "syllables.csv", unit="vowel")
+    assert (
+        vowels["label"].tolist()
+        == sp.read_corpus(corpus_folder / "syllables.csv")["vowel"].tolist()
+    )
+    (folder / "t.csv").write_text(",audio,start,end,nucleus,role\n0,bob/3_a.WAV,0.1,0.2,a,audio\n")
+    with pytest.warns(UserWarning, match="own times are taken as the vowels"):
+        assert sp.read_corpus(folder / "t.csv", unit="vowel")["nucleus_input"].tolist() == ["a"]
 
 
 def test_annotations_in_a_parallel_tree(tmp_path):

@@ -33,6 +33,9 @@ def labels(folder, phones, words=None, **options):
         "ˈ".join(["", "aː|b r a|t͡ʃ ẽ"]),
         "m a˥˩|k a i̯",
         "n i3|h ao3",
+        "h ao3",
+        "ɡ ow|h ow m",
+        "B_B AA1_I|K_I IY0_E",
     ],
 )
 def test_maximal_onset(tmp_path, expected):
@@ -48,6 +51,17 @@ def test_pauses_are_skipped(tmp_path):
     assert labels(tmp_path, "sil B AA1 sp T  spn K aa <unk>") == "B AA1|K aa"
 
 
+def test_a_syllable_tier_loses_only_its_pauses(tmp_path):
+    path = annotated(
+        tmp_path, even_tier("syllables", ["sil", "[ta]", "sp", "noise", "<p:>", "[sil]"])
+    )
+    assert sp.read_corpus(path)["label"].tolist() == ["[ta]", "noise"]
+
+
+def test_choosing_vowels_does_not_merge_syllables(tmp_path):
+    assert labels(tmp_path, "B EY1 B IY0 T OY1", vowels="monophthongs") == "B EY1|B IY0|T OY1"
+
+
 def test_rhymes_and_vowels(tmp_path):
     phones = "S T AA1 P IH0 NG sp B EL"
     assert labels(tmp_path, phones, unit="rhyme") == "AA1|IH0 NG|EL"
@@ -60,6 +74,8 @@ def test_rhymes_and_vowels(tmp_path):
 def test_another_alphabet_needs_its_vowels_named(tmp_path):
     with pytest.raises(ValueError, match=r"a.TextGrid, the phones '@', 'E:' are not .* vowels="):
         labels(tmp_path, "k E: z @ t a")
+    with pytest.raises(ValueError, match="vowels="):
+        labels(tmp_path, "м а м а")
     assert labels(tmp_path, "k E: z @ t a", vowels=["E", "@", "a"]) == "k E:|z @|t a"
 
 

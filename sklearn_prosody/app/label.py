@@ -5,12 +5,14 @@ tracks, into checkpoints. The second labels them one by one.
 """
 
 import shutil
+import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -24,10 +26,11 @@ from ..metrics.model import ContourModel
 from ..persistence import load_model
 from .checkpoints import Checkpoint, plan_checkpoints
 from .outputs import refuse_to_overwrite, staged
-from .results import label_segments, label_tracked
+from .results import label_tracked, with_speaker_f0
 from .source import Problem, Source, problem_table, problems_of, require_some_read
 
 WORK_FOLDER = ".label-work"
+MAX_DURATION_RATIO = 2
 
 
 def run_label(
@@ -49,22 +52,43 @@ def run_label(
         n_jobs=n_jobs, verbose=True, channel=pitch.channel if channel is None else channel
     )
     corpus = None if source.holds_contours() else source.corpus()
+    if parts.contour_step.segments == "whole" and corpus is not None and source.unit != "file":
+        raise ValueError(f"{model_path} takes each recording as one segment. Add --unit file.")
     refuse_to_overwrite(output, [name, "problems.csv"], [model_path, *source.inputs(corpus)])
     with staged(output) as folder:
         problems: list[Problem] = []
         if corpus is None:
-            tables = iter([label_segments(model, source.contour_table())])
+            tables = iter([label_tracked(model, with_speaker_f0(source.contour_table()))])
         else:
             survey = Survey(
                 corpus, list(plan_checkpoints(corpus, pitch.settings, output / WORK_FOLDER))
             )
             survey.read(pitch, needs_speakers)
             problems, tables = survey.problems, survey.label(model)
+        tables = _warn_of_unlike_segments(tables, parts.contour_step.typical_duration_)
         n_rows = (write_tables if file_format == "csv" else write_parquet)(tables, folder / name)
         write_table(problem_table(problems), folder / "problems.csv")
     shutil.rmtree(output / WORK_FOLDER, ignore_errors=True)
     print(f"Labelled {n_rows:,} segments in {output / name}")
     return problems
+
+
+def _warn_of_unlike_segments(
+    tables: Iterator[pd.DataFrame], typical: float
+) -> Iterator[pd.DataFrame]:
+    durations = []
+    for table in tables:
+        durations += [table["duration"].median()] * bool(table["duration"].notna().any())
+        yield table
+    if (
+        durations
+        and not typical / MAX_DURATION_RATIO < np.median(durations) < typical * MAX_DURATION_RATIO
+    ):
+        warnings.warn(
+            f"The model was fitted to segments of typically {typical:.2f} s, and these last "
+            f"{np.median(durations):.2f} s. Give it the --unit or --tier that it was fitted with.",
+            stacklevel=2,
+        )
 
 
 class Survey:
@@ -122,6 +146,18 @@ class Survey:
         require_some_read(self.problems, len(corpus.recordings))
 
     def label(self, model: Any) -> Iterator[pd.DataFrame]:
+        """The rows in the order of the source."""
+        places = self.corpus.places
+        batches = [
+            np.sort(np.concatenate([places[n] for n in c.numbers])) for c in self.checkpoints
+        ]
+        order = np.concatenate(batches).argsort()
+        if (np.diff(order) == 1).all():
+            return self._label_batches(model)
+        # The source is a table that jumps between recordings, and is itself in memory.
+        return iter([pd.concat(self._label_batches(model)).iloc[order]])
+
+    def _label_batches(self, model: Any) -> Iterator[pd.DataFrame]:
         for checkpoint in progress_bar(
             "Labelling", len(self.checkpoints), "batch", self.checkpoints
         ):

@@ -9,7 +9,7 @@ from .._types import Mask
 from ..cluster.som import SOMClusterer
 from ..features.base import fill_rows
 from ..features.describe import describe_segments
-from ..features.speakers import tally_speakers, with_references
+from ..features.speakers import REFERENCE_COLUMNS, tally_speakers, with_references
 from ..features.table import add_columns, object_array
 from ..metrics.model import ContourModel
 from ..metrics.scorers import row_rmse
@@ -36,8 +36,12 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
         columns of :func:`describe_segments`. One of the user's columns with such a name is kept
         as ``<name>_input``.
     """
-    table = with_speaker_f0(ContourModel(model).tracked(segments))
-    return label_tracked(model, table)
+    parts = ContourModel(model)
+    table = parts.tracked(segments)
+    if parts.contour_step.speaker_references_ and "speaker_f0" not in table:
+        references = parts.contour_step.references(table).T
+        table = table.assign(**dict(zip(REFERENCE_COLUMNS, references, strict=True)))
+    return label_tracked(model, with_speaker_f0(table))
 
 
 def with_speaker_f0(table: pd.DataFrame) -> pd.DataFrame:

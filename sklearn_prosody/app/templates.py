@@ -52,6 +52,9 @@ def run_templates(
         if corpus is not None:
             write_textgrids(corpus, run.labelled, folder)
         write_report(run, folder)
+        stale = [output / name for name in FIGURES if not (folder / name).exists()]
+    for figure in stale:
+        figure.unlink(missing_ok=True)
     _summarise(run, output)
     return run
 

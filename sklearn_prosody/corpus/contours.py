@@ -23,10 +23,15 @@ F0_NAMES = ("f0", "pitch", "f0_hz", "f0 (hz)", "f0(hz)", "pitch_hz", "hz", "freq
 TIME_NAMES = ("time", "times", "t", "time_s", "time_ms", "time (s)", "time (ms)", "step")
 POINT_NAMES = ("stepnumber", "point", "timepoint", "normtime", "frame", "sample", "index")
 RECORDING_NAMES = ("audio", "recording", "filename", "file", "file_name")
-SEGMENT_NAMES = ("id", "token", "contour", "item", "trial", "label", "interval_label", "start")
-ID_NAMES = (*RECORDING_NAMES, "speaker", *SEGMENT_NAMES)
+TOKEN_NAMES = ("id", "token", "contour", "trial", "start")
+# Unlike tokens, these may come twice in one recording.
+LABEL_NAMES = ("label", "interval_label", "item", "word", "syllable", "segment", "phrase", "vowel")
+ID_NAMES = (*RECORDING_NAMES, "speaker", *TOKEN_NAMES, *LABEL_NAMES)
+# What may stand before or after the numbers of a wide table's columns, besides "f0" or "pitch".
+_NEUTRAL = re.compile(r"[\W_]*(|t|x|v|p|hz|st|time|point|timepoint|step|sample|frame)[\W_]*")
 # No voice's median lies below this many Hz, and no scaled pitch's above it.
 LOWEST_HZ = 35
+MAX_SECONDS = 30  # longer than any contour
 _NUMBERED = re.compile(r"(\D*|f0\D*)(\d+(?:\.\d+)?)(\D*)", re.IGNORECASE)
 _INSIDE = 1e-6  # seconds: keeps a point that is on its segment's end within the segment
 
@@ -88,6 +93,7 @@ def read_contours(
     if len(f0_columns) > 1:
         rows, owners = table.drop(columns=f0_columns), np.arange(len(table)).repeat(len(f0_columns))
         values = np.column_stack([to_numbers(table[name], path) for name in f0_columns]).ravel()
+        _check_no_total(values.reshape(len(table), -1), table.index[-1], path)
         times, time_unit = np.tile(_wide_positions(f0_columns), len(table)), "point"
     else:
         [clock] = _find(table, [time] if time else [], path) or [_default_clock(table, path)]
@@ -96,9 +102,9 @@ def read_contours(
         order = np.lexsort((times, owners))
         _check_times(times[order], owners[order], table.index[order], clock, path)
         times, values, owners = times[order], values[order], owners[order]
-        time_unit = time_unit or _guess_time_unit(clock, np.diff(times)[np.diff(owners) == 0], path)
+        time_unit = time_unit or _guess_time_unit(clock, times, owners, path)
         rows = _constant_columns(table.drop(columns=[clock, *f0_columns]).iloc[order], owners)
-    unit = unit or _guess_unit(values, path)
+    unit = unit or _guess_unit(values, f0_columns[0], path)
     segments = _segment_table(
         rows.reset_index(drop=True), owners, times, values, unit, time_unit, path
     )
@@ -112,7 +118,8 @@ def read_contours(
 def has_contours(path: FilePath) -> bool:
     """Whether a table holds F0 measurements, rather than listing recordings to be tracked."""
     names = header_names(path, ["audio", *F0_NAMES], _has_series)
-    is_long = bool(names & set(F0_NAMES) and names & {*TIME_NAMES, *POINT_NAMES})
+    # A table of segments may well have a mean f0 and an index.
+    is_long = bool(names & set(F0_NAMES) and names & {*TIME_NAMES, *POINT_NAMES[:4]})
     return is_long or "audio" not in names
 
 
@@ -147,7 +154,9 @@ def _numbered_columns(names: Sequence[str]) -> list[list[str]]:
         )
     }
     of_pitch = [s for (before, after), s in found.items() if re.search("f0|pitch", before + after)]
-    return of_pitch or [s for (before, _), s in found.items() if before != "f"]
+    return of_pitch or [
+        s for affixes, s in found.items() if all(_NEUTRAL.fullmatch(a.lower()) for a in affixes)
+    ]
 
 
 def _default_f0_columns(table: pd.DataFrame, path: FilePath) -> list[str]:
@@ -168,6 +177,11 @@ def _wide_positions(names: list[str]) -> Floats:
     return numbers if (np.diff(numbers) > 0).all() else np.arange(float(len(names)))
 
 
+def _check_no_total(values: Floats, last_row: int, path: FilePath) -> None:
+    if len(values) > 2 and np.allclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3):
+        raise ValueError(f"{path}, row {last_row}, is the total of the rows above. Remove it.")
+
+
 def _default_clock(table: pd.DataFrame, path: FilePath) -> str:
     for name in (*TIME_NAMES, *POINT_NAMES):
         if name in table:
@@ -182,12 +196,23 @@ def _contour_numbers(table: pd.DataFrame, by: Sequence[str] | None, path: FilePa
     names = [name for name in ID_NAMES if name in table] if by is None else _find(table, by, path)
     if not names:
         return np.zeros(len(table), int)
-    return table.groupby(names, sort=False, dropna=False).ngroup().to_numpy()
+    if by is None and set(names) & set(TOKEN_NAMES):  # a token may hold several words
+        names = [name for name in names if name not in LABEL_NAMES[3:]]
+    numbers = table.groupby(names, sort=False, dropna=False).ngroup().to_numpy()
+    runs = np.cumsum(np.diff(numbers, prepend=numbers[0]) != 0)
+    only_labels = by is None and set(names) & set(LABEL_NAMES) and not set(names) & set(TOKEN_NAMES)
+    return runs if only_labels and np.median(np.bincount(runs)) > 1 else numbers
 
 
 def _check_times(times: Floats, owners: Ints, rows: pd.Index, clock: str, path: FilePath) -> None:
     if np.isnan(times).any():
         raise ValueError(f"{path}, row {rows[np.isnan(times)][0]}, has no {clock}. Fill it in.")
+    sizes = np.bincount(owners)
+    if sizes.min() == 1:
+        raise ValueError(
+            f"{path}, row {rows[sizes[owners] == 1][0]}, is a contour of one measurement. "
+            "Remove it, mend its label, or name the columns that tell contours apart in by=."
+        )
     repeats = np.flatnonzero((np.diff(times) == 0) & (np.diff(owners) == 0))
     if len(repeats):
         raise ValueError(
@@ -202,23 +227,34 @@ def _constant_columns(table: pd.DataFrame, owners: Ints) -> pd.DataFrame:
     return table[[n for n, c in codes.items() if (c == c[firsts][owners]).all()]].iloc[firsts]
 
 
-def _guess_time_unit(clock: str, steps: Floats, path: FilePath) -> str:
-    step = np.median(steps) if len(steps) else 0
-    if clock in POINT_NAMES or (clock == "step" and step == 1):
+def _guess_time_unit(clock: str, times: Floats, owners: Ints, path: FilePath) -> str:
+    step = np.median(np.diff(times)[np.diff(owners) == 0])
+    spans = pd.Series(times).groupby(owners).agg(["min", "max"]).to_numpy()
+    is_percent = (spans == [0, 100]).all() and "ms" not in clock
+    if clock in POINT_NAMES or (clock == "step" and step == 1) or is_percent:
         return "point"
     if step == 1 and "ms" not in clock:
         raise ValueError(
             f"{path}: {clock} rises in steps of 1, which may be points or ms. Call "
             "the column 'point' or 'time_ms', or set time_unit."
         )
-    return "ms" if step >= 1 or clock.endswith(("_ms", "(ms)")) else "s"
+    is_too_slow = step >= 1 or (step >= 0.1 and np.median(np.diff(spans)) > MAX_SECONDS)
+    return "ms" if is_too_slow or clock.endswith(("_ms", "(ms)")) else "s"
 
 
-def _guess_unit(values: Floats, path: FilePath) -> str:
+def _guess_unit(values: Floats, name: str, path: FilePath) -> str:
     if not (values > 0).any() and len(set(values[values <= 0])) < 3:
         raise ValueError(f"{path} holds no pitch: every F0 value is missing or 0.")
-    if (values > 0).any() and np.median(values[values > 0]) >= LOWEST_HZ:
+    is_semitones = bool(re.search(r"(\b|_)st(\b|_|\d)", name.lower()))
+    if not is_semitones and (values > 0).any() and np.median(values[values > 0]) >= LOWEST_HZ:
         return "hz"
+    if (values == 0).sum() > max(1, 0.02 * len(values)):
+        raise ValueError(
+            f"{path}: F0 is not in Hz, so 0 may be a value or mean no pitch. Leave the cells with "
+            "no pitch empty, or set unit='semitone' to keep the zeros as values."
+        )
+    if is_semitones:
+        return "semitone"
     warnings.warn(
         f"{path}: the F0 values are too low for Hz, so they are taken as already scaled, and "
         "treated as semitones.",
@@ -267,8 +303,7 @@ def _place(
         starts, ends = rows["start"].to_numpy(), rows["end"].to_numpy()
         if not (starts < ends).all():
             raise ValueError(f"{path}: every contour needs a start, and an end that is after it.")
-        # No contour lasts half a minute.
-        if np.median(ends - starts) > 30:
+        if np.median(ends - starts) > MAX_SECONDS:
             starts, ends = starts / 1000, ends / 1000
     if time_unit == "point":
         share = (times - first[owners]) / (last - first).clip(1e-9)[owners]

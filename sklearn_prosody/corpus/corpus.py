@@ -35,7 +35,9 @@ class Corpus:
     ) -> None:
         self.options = options
         rows = list_recordings(source)
-        if has_times(rows) and (options.unit == "file" or options.tier is not None):
+        suffixes = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
+        companions = find_companions(rows["audio"].unique(), suffixes, annotations)
+        if has_times(rows) and not _uses_own_times(options, companions):
             rows = _one_row_each(rows)
         self.has_own_times = has_times(rows)
         if self.has_own_times:
@@ -49,7 +51,6 @@ class Corpus:
             rows, self._late_metadata = self._late_metadata.join(rows), None
         self.rows = rows
         paths, self.places = zip(*recordings(rows), strict=True)
-        companions = find_companions(paths, (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES), annotations)
         self.recordings = [
             Recording(
                 path, companions[path], (starts[own], ends[own]) if self.has_own_times else None
@@ -121,8 +122,32 @@ def _with_segments(
     speakers = found.pop("speaker")
     table = add_columns(table, {name: found[name] for name in found if name in fields})
     if "speaker" in fields:
-        table["speaker"] = speakers.where(speakers.notna(), table.get("speaker"))
+        given = table.get("speaker", speakers)
+        # The user's word wins; but two people in one recording must stay two.
+        is_shared = speakers.groupby(table["audio"]).transform("nunique") > 1
+        combined = given.astype(str) + "/" + speakers.astype(str)
+        table["speaker"] = given.mask(is_shared & (given != speakers), combined).where(
+            given.notna(), speakers
+        )
     return table
+
+
+def _uses_own_times(options: Segmentation, companions: dict[str, list[str]]) -> bool:
+    if options.unit == "file" or options.tier is not None:
+        return False
+    if not options.needs_annotation:
+        return True
+    if any(
+        not path.lower().endswith((".txt", *PITCH_SUFFIXES))
+        for paths in companions.values()
+        for path in paths
+    ):
+        return False
+    warnings.warn(
+        f"With no phone tiers, the table's own times are taken as the {options.unit}s.",
+        stacklevel=4,
+    )
+    return True
 
 
 def _one_row_each(rows: pd.DataFrame) -> pd.DataFrame:

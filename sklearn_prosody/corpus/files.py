@@ -134,8 +134,11 @@ def speakers_from_paths(paths: pd.Series, rule: str) -> pd.Series:
         # The name first, then ever more of the path, so that folders above the corpus never win.
         parts = Path(path).as_posix().split("/")
         for first in reversed(range(len(parts))):
-            if match := pattern.search("/".join(parts[first:])):
-                return match.groupdict().get("speaker") or match[min(1, pattern.groups)]
+            match = pattern.search("/".join(parts[first:]))
+            if match and (
+                name := match.groupdict().get("speaker") or match[min(1, pattern.groups)]
+            ):
+                return name
         raise ValueError(
             f"speaker={rule!r} does not match {path}. Use 'folder', or a regular expression "
             r"such as '^(\d\d)' for the first two digits of the file's name."

@@ -21,8 +21,8 @@ class Metadata:
         self.name = "The metadata" if is_table else str(source)
         self.table = source if self.path is None else read_table(self.path, ["audio", "speaker"])
         self.key = "audio" if "audio" in self.table else "speaker"
-        if self.key not in self.table or self.table[self.key].isna().any():
-            raise ValueError(f"{self.name} needs an 'audio' or a 'speaker' in every row.")
+        if self.key not in self.table or self.table.empty or self.table[self.key].isna().any():
+            raise ValueError(f"{self.name} needs rows, each with an 'audio' or a 'speaker'.")
         self.cells = self.table[self.key].astype(str).tolist()
         if len(set(self.cells)) < len(self.cells):
             repeated = self.table[self.key][self.table[self.key].duplicated()]

@@ -36,14 +36,22 @@ _SONORITY = {
     for rank, symbols in {_NASAL: "mɱnɳɲŋɴ", _LIQUID: "lɫɭʎʟrɾɽɹɻʀʁ", _GLIDE: "jwɥɰʋ"}.items()
     for symbol in symbols
 }
-# Marks of stress, tone and length around a symbol.
-_DECORATION = re.compile(r"^[ˈˌ']+|(?<=.)[\d˥˦˧˨˩ːˑ:]+$")
+# Marks of stress, tone and length around a symbol, and Kaldi's of its place in the word.
+_DECORATION = re.compile(r"^[ˈˌ']+|(?<=.)[\d˥˦˧˨˩ːˑ:]*(_[BIES])?$")
 
 
 def is_pause(label: str) -> bool:
     label = label.strip()
     is_bracketed = len(label) > 2 and label[0] + label[-1] in ("<>", "[]", "{}", "()")
     return not label or is_bracketed or label.lower() in _PAUSES
+
+
+def is_pause_among_syllables(label: str) -> bool:
+    """Stricter: "bra" or "noise" may be a syllable, and "[ta]" a transcription."""
+    tag = label.strip().strip("[]()").lower()
+    return is_pause(tag) and (
+        tag in ("sil", "pau", "silence", "pause") or not re.fullmatch(r"\w*[aeiou]\w*", tag)
+    )
 
 
 def look_like_phones(labels: Sequence[str]) -> bool:
@@ -59,6 +67,7 @@ def look_like_phones(labels: Sequence[str]) -> bool:
 
 def without_stress(label: str) -> tuple[str, float]:
     """Split ARPAbet's ``AA1`` into ``AA`` and 1; other labels have NaN for stress."""
+    label = re.sub(r"(?<=.)_[BIES]$", "", label)
     if label[-1] in "012" and label[:-1].lower() in _ARPA_VOWELS:
         return label[:-1], float(label[-1])
     return label, float("nan")
@@ -75,26 +84,35 @@ class Alphabet:
     def __init__(self, labels: Collection[str], vowels: Collection[str] | None = None) -> None:
         symbols = {label: _bare(label) for label in labels if not is_pause(label)}
         foreign = [label for label, symbol in symbols.items() if symbol.lower() not in _ARPA]
-        n_arpa_vowels = sum(symbol.lower() in _ARPA_VOWELS for symbol in symbols.values())
+        # IPA has "aw" and "ow" too, but no capitals, and no vowel spelled with h, r or x.
+        n_arpa_vowels = sum(
+            s.lower() in _ARPA_VOWELS and bool(re.search("[A-Zhrx]|iy|uw", s))
+            for s in symbols.values()
+        )
         n_ipa_vowels = sum(symbols[label][:1] in _IPA_VOWELS for label in foreign)
         self._is_arpa = not foreign or n_arpa_vowels > n_ipa_vowels
         self._symbols = {k: s.lower() for k, s in symbols.items()} if self._is_arpa else symbols
+        self.vowels = {k for k, s in self._symbols.items() if self._is_vowel(s)}
+        self.nuclei = self.vowels | {k for k, s in self._symbols.items() if self._is_syllabic(s)}
         if vowels is not None:
             named = {
                 unicodedata.normalize("NFD", v.lower() if self._is_arpa else v) for v in vowels
             }
             self.vowels = {k for k, s in self._symbols.items() if s in named or k in vowels}
-            self.nuclei = self.vowels
+            # ARPAbet's other vowels are not wanted as vowels, and still make syllables.
+            self.nuclei = self.vowels | (self.nuclei if self._is_arpa else set())
             return
         # Capitals, digits and punctuation mean SAMPA or the like, whose vowels would be missed.
-        unknown = [k for k in foreign if self._is_arpa or re.search(r"[A-Z\d@{}&]", symbols[k])]
+        unknown = [
+            k
+            for k in foreign
+            if self._is_arpa or not self.nuclei or re.search(r"[A-Z\d@{}&]", symbols[k])
+        ]
         if unknown:
             raise ValueError(
                 f"the phones {listing(sorted(unknown))} are not ARPAbet, TIMIT or IPA. Name this "
                 'alphabet\'s vowels, as in vowels=["a", "E", "@"] or --vowels "a E @".'
             )
-        self.vowels = {k for k, s in self._symbols.items() if self._is_vowel(s)}
-        self.nuclei = self.vowels | {k for k, s in self._symbols.items() if self._is_syllabic(s)}
 
     def _is_vowel(self, symbol: str) -> bool:
         if self._is_arpa:

@@ -32,8 +32,9 @@ def read_corpus(
         paths, which in a CSV are relative to it. Annotations are found beside the audio, by stem.
     unit : {"syllable", "vowel", "rhyme", "file"}, default="syllable"
         Syllables are the table's own ``start`` and ``end``, else a syllable tier, else built
-        from a phone tier, else detected in the sound. Vowels and rhymes are the table's own
-        times, else taken from the phone tier. ``"file"`` gives whole recordings.
+        from a phone tier, else detected in the sound. Vowels and rhymes are taken from the
+        phone tier or, with no annotations, are the table's own times. ``"file"`` gives whole
+        recordings.
     tier : str, optional
         Take this tier's labelled intervals instead; ``""`` for formats with no tier names.
     metadata : path-like or DataFrame, optional

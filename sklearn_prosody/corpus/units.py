@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._checks import listing
 from ..io.tier import Interval, Tier
-from .phones import Alphabet, is_pause, without_stress
+from .phones import Alphabet, is_pause_among_syllables, without_stress
 from .syllabify import build_syllables
 
 SYLLABLE_TIERS = ("syllables", "syllable", "sylls", "syll", "syl", "mas")
@@ -57,7 +57,7 @@ def tier_segments(found: dict[str | None, Tier], skip_pauses: bool) -> list[Segm
         Segment(start, end, "tier", label, speaker=speaker)
         for speaker, tier in found.items()
         for start, end, label in tier.labelled()
-        if not (skip_pauses and is_pause(label))
+        if not (skip_pauses and is_pause_among_syllables(label))
     ]
 
 

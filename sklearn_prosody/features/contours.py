@@ -21,6 +21,7 @@ from .table import (
     has_times,
     object_array,
     recording_numbers,
+    segment_durations,
     segment_times,
     time_column,
     tracks,
@@ -67,6 +68,8 @@ class SyllableContours(TransformerMixin, TableStep):
         or ``scale`` is ``"speaker"``.
     speaker_recordings_ : dict
         Fingerprints of the recordings from which each was learned.
+    typical_duration_ : float
+        The median duration of the segments in ``fit``, in seconds.
     landmark_positions_ : ndarray of shape (n_landmarks,)
         Where the landmarks fall, from 0 to 1.
 
@@ -117,6 +120,7 @@ class SyllableContours(TransformerMixin, TableStep):
         check_option("segments", self.segments, ("given", "whole"))
         table = as_table(X)
         self.landmark_positions_ = self._mean_landmark_positions(table)
+        self.typical_duration_ = float(pd.Series(segment_durations(table, self._whole)).median())
         self.speaker_references_: dict[str, tuple[float, float]] = {}
         self.speaker_recordings_: dict[str, list[str]] = {}
         if "speaker" in (self.center, self.scale) and "speaker" in table:
@@ -212,7 +216,9 @@ class SyllableContours(TransformerMixin, TableStep):
         if column in table:
             values = pd.to_numeric(table[column], errors="coerce").to_numpy(float, na_value=np.nan)
         else:
-            values = self._speaker_references(table, usable)[:, REFERENCE_COLUMNS.index(column)]
+            values = self.references(table)[:, REFERENCE_COLUMNS.index(column)]
+            if (short := usable & np.isnan(values)).any():
+                raise too_little_speech(speaker_names(table)[short])
         if (bad := usable & ~((values > 0) & np.isfinite(values))).any():
             raise ValueError(
                 f"{column} must be above 0, and is {values[bad][0]:g} in row "
@@ -220,7 +226,11 @@ class SyllableContours(TransformerMixin, TableStep):
             )
         return np.where(usable, values, np.nan)
 
-    def _speaker_references(self, table: pd.DataFrame, usable: Mask) -> Floats:
+    def references(self, table: pd.DataFrame) -> Floats:
+        """Return each row's speaker's median and range, from ``fit`` or else from these rows.
+
+        They are NaN for a speaker with too little voiced speech.
+        """
         speakers = speaker_names(table)
         seen = {speaker: set(prints) for speaker, prints in self.speaker_recordings_.items()}
         references = np.full((len(table), 2), np.nan)
@@ -228,13 +238,11 @@ class SyllableContours(TransformerMixin, TableStep):
             for speaker in set(speakers[rows]):
                 if track.fingerprint in seen.get(speaker, ()):
                     references[rows[speakers[rows] == speaker]] = self.speaker_references_[speaker]
-        new = usable & np.isnan(references[:, 0])
+        new = np.isnan(references[:, 0])
         if new.any():
             tallies = tally_pitch(table, speakers, self._whole)
             in_call = {speaker: tallies[speaker].reference() for speaker in set(speakers[new])}
             references[new] = [in_call[speaker] for speaker in speakers[new]]
-        if (short := usable & np.isnan(references[:, 0])).any():
-            raise too_little_speech(speakers[short])
         return references
 
     def _recording_medians(self, table: pd.DataFrame) -> Floats:

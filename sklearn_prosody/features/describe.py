@@ -11,7 +11,7 @@ from ..dsp.grid import frames_within
 from .contours import contour_spans
 from .pitch import with_pitch
 from .speakers import speaker_names, tally_pitch
-from .table import has_times, recording_numbers, segment_times, tracks
+from .table import has_times, recording_numbers, segment_durations, segment_times, tracks
 
 # Faster than a voice can move: more than this many semitones from one frame to the next, and
 # more than this many a second.
@@ -51,17 +51,19 @@ def describe_segments(
     whole = not has_times(table)
     starts, ends = segment_times(table, whole)
     spans = contour_spans(table, whole, gaps, min_voiced)
-    measures, durations = np.empty((len(table), 4)), ends - starts
+    measures = np.empty((len(table), 4))
     for track, rows in tracks(table):
         low, high = frames_within(track.times, starts[rows], ends[rows])
         measures[rows] = _measure(track.times, track.f0, low, high, spans[rows])
-        if whole:
-            durations[rows] = len(track.times) * track.hop
     mean, lowest, coverage, jumps = measures.T
     usual = 12 * np.log2(_usual_pitch(table, whole))
     doubts = [jumps > 0, lowest - usual < CREAK_SEMITONES, coverage < MIN_COVERAGE]
     doubt = np.select(doubts, ["jump", "creak", "partial"], "")
-    columns = {"duration": durations, "f0": 2 ** (mean / 12), "level": mean - usual}
+    columns = {
+        "duration": segment_durations(table, whole),
+        "f0": 2 ** (mean / 12),
+        "level": mean - usual,
+    }
     columns |= {"coverage": coverage, "doubtful": doubt != "", "doubt": doubt}
     return pd.DataFrame(columns, index=table.index)
 

@@ -131,6 +131,14 @@ def segment_times(table: pd.DataFrame, whole: bool = False) -> tuple[Floats, Flo
     return starts, ends
 
 
+def segment_durations(table: pd.DataFrame, whole: bool) -> Floats:
+    starts, ends = segment_times(table, whole)
+    durations = ends - starts
+    for track, rows in tracks(table) if whole else ():
+        durations[rows] = len(track.times) * track.hop
+    return durations
+
+
 def check_inside(starts: Floats, ends: Floats, duration: float, name: str) -> None:
     """Refuse segments that lie outside their recording by more than rounding."""
     outside = (starts < -END_TOLERANCE) | (ends > duration + END_TOLERANCE)

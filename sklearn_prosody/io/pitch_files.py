@@ -58,10 +58,11 @@ def _fill_gaps(times: Floats, f0: Floats, values: Values) -> PitchTrack:
         return PitchTrack(times, f0)
     steps = np.diff(times)
     if np.median(steps) <= MAX_FRAME_STEP:
-        holes = np.flatnonzero(steps > max(HOLE_STEPS * float(np.median(steps)), 1e-6))
+        step = float(np.median(steps))
+        after = 1 + np.flatnonzero(steps > max(HOLE_STEPS * step, 1e-6))
+        edges = np.c_[times[after - 1] + 0.7 * step, times[after] - 0.7 * step].ravel()
         return PitchTrack(
-            np.insert(times, holes + 1, times[holes] + steps[holes] / 2),
-            np.insert(f0, holes + 1, 0),
+            np.insert(times, after.repeat(2), edges), np.insert(f0, after.repeat(2), 0)
         )
     count = math.ceil((times[-1] - times[0]) / DEFAULT_HOP) + 1
     if count > MAX_FRAMES:

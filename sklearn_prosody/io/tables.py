@@ -49,6 +49,8 @@ def read_table(
     known = {*keys, *known, *TEXT_COLUMNS, *NUMBER_COLUMNS}
     names = [_column_name(cell, known) for cell in rows[header_row]]
     table = _cells(rows, header_row, names, path)
+    if "nucleus" in table and table["nucleus"].str.match(r"(?!(?i:na|nan|n/a)$)[^\W\d]").any():
+        table = table.rename(columns={"nucleus": "nucleus_input"})  # a vowel, not its time
     for name in table:
         if name in NUMBER_COLUMNS:
             table[name] = to_numbers(table[name], path)
@@ -82,7 +84,7 @@ def _find_header(
 ) -> tuple[str, int]:
     head = text[:100_000]
     found = [
-        (-sum(map(bool, row)), number, delimiter)
+        (-len(row), sum(map(bool, row)) < 2, number, delimiter)
         for delimiter in DELIMITERS
         for number, row in enumerate(islice(_split(head, delimiter), HEADER_SEARCH_ROWS))
         if any(cell.strip().lower() in keys for cell in row) or is_header(row)
@@ -94,7 +96,8 @@ def _find_header(
             f"{path} has no column {wanted}; its first line is {first!r}. "
             "Name the columns in a header row, with commas, semicolons or tabs between them."
         )
-    _, number, delimiter = min(found)
+    # The widest row; of those, one that is more than a title; of those, the first.
+    *_, number, delimiter = min(found)
     return delimiter, number
 
 

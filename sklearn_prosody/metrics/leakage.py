@@ -102,6 +102,7 @@ def audit_leakage(
        balanced_accuracy  chance  leaks
     0                1.0     0.5   True
     """
+    probes = [probes] if isinstance(probes, str) else probes
     for name in probes:
         check_option("Each of probes", name, PROBES)
     check_integer("n_splits", n_splits, 2, 100)
@@ -150,6 +151,11 @@ def _groups_to_hold_out(name: str, names: np.ndarray, classes: Ints, groups: Int
         raise ValueError(f"{name} has {len(names)} class in these rows, so nothing can be read.")
     spread = pd.Series(groups).groupby(classes).nunique().to_numpy()
     if (spread == 1).all():
+        warnings.warn(
+            f"Each class of {name} is one group, so rows are held out instead of groups, and a "
+            "probe may score by knowing the group.",
+            stacklevel=3,
+        )
         groups, spread = np.arange(len(classes)), np.bincount(classes)
     if (spread < 2).any():
         raise ValueError(

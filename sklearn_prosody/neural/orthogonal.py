@@ -66,6 +66,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     classes_ : ndarray
         The target's classes; empty with no labels.
     nuisance_classes_ : dict of str to ndarray
+        The classes of each nuisance, as text.
     loss_curve_, validation_curve_ : list of float
         The loss in each epoch; the second only with ``early_stopping``.
 

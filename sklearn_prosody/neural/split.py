@@ -79,7 +79,9 @@ class SplitAutoencoder(
         self.classes_, targets = encode_target(y, len(X))
         columns = {} if nuisance is None else encode_nuisance(nuisance, len(X))
         columns = {name: column for name, column in columns.items() if len(column[0]) > 1}
-        self.nuisance_classes_ = {name: classes for name, (classes, _) in columns.items()}
+        self.nuisance_classes_ = {
+            name: classes.astype(str) for name, (classes, _) in columns.items()
+        }
         design = self._design(X.shape[1], len(self.classes_) > 0)
         if not design.target_weight:
             self.classes_, targets = encode_target(None, len(X))

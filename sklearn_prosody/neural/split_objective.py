@@ -17,6 +17,8 @@ OVERALL_SHARE = 0.5
 NEAR = 0.1
 # Rows' worth of belief that a target class has the overall mix of the nuisance.
 PRIOR_ROWS = 5
+# At 1, beside cross-entropy on spectra, the posterior collapses and the baseline learns nothing.
+KL_WEIGHT = 0.02
 MMD_WIDTHS = (0.5, 1.0, 2.0)
 
 
@@ -58,9 +60,8 @@ class Split(Objective):
                 nuisance[:, : -design.n_target],
                 nuisance[:, -design.n_target :],
             )
-            loss = (
-                loss + (target.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2
-            )
+            divergence = (target.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2
+            loss = loss + KL_WEIGHT * divergence
             target = target + self.normal_like(target) * (log_variance / 2).exp() * self.training
         if design.has_two_encoders:
             nuisance = parts["second_encoder"](noisy)
@@ -169,7 +170,10 @@ def dependence(points: Tensor, surprise: Tensor, classes: Tensor) -> Tensor:
     alike = (surprise @ surprise.T).fill_diagonal_(0)
     others = torch.ones_like(alike).fill_diagonal_(0)
     weights = torch.zeros_like(alike)
-    for pairs, share in ((classes[:, None] == classes) * others, 1), (others, OVERALL_SHARE):
+    for pairs, share in (
+        (((classes[:, None] == classes) & (classes >= 0)) * others, 1),
+        (others, OVERALL_SHARE),
+    ):
         count = pairs.sum().clamp(min=1)
         weights += (alike - (alike * pairs).sum() / count) * pairs * (share / count)
     return -((_squared_distances(points) + NEAR**2).log() * weights).sum() / 2
