@@ -14,6 +14,10 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Threads start at once, and on long recordings seldom hold the GIL. On short ones they do, so
+# where there are enough to repay a second of starting up, processes are used.
+MIN_ITEMS_FOR_PROCESSES = 400
+
 
 def held_by_first(
     limit: Callable[[], AbstractContextManager[Any]],
@@ -68,8 +72,8 @@ def map_jobs(
     progress: str | None = None,
 ) -> Iterator[Result]:
     """Yield ``function(item)`` in order; ``progress`` titles a bar, or hides it when None."""
-    # Decoding, FFTs and the compiled loops release the GIL, so threads scale with no start-up.
-    parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    prefer = "threads" if len(items) < MIN_ITEMS_FOR_PROCESSES else "processes"
+    parallel = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
     with one_blas_thread():
         results = parallel(delayed(function)(item) for item in items)
         yield from progress_bar(progress, len(items), "file", results)

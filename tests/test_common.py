@@ -152,7 +152,8 @@ def test_unfitted_contours(syllables):
 
 def test_names_load_lazily_and_quietly():
     code = (
-        "import sys, sklearn_prosody as sp\n"
+        "import sys; sys.modules.update(setuptools=None, pkg_resources=None, pysptk=None)\n"
+        "import sklearn_prosody as sp\n"
         "assert not {'sklearn', 'numba', 'pandas'} & set(sys.modules)\n"
         "[getattr(sp, name) for name in sp.__all__ if name != 'plotting']\n"
         "assert not {'torch', 'matplotlib'} & set(sys.modules)"

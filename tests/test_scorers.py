@@ -77,6 +77,17 @@ def test_shape_r2_ignores_level():
     assert sp.shape_r2(X, 0 * TRUTH) == pytest.approx(0)
 
 
+def test_jobs_within_a_searchs_jobs_change_nothing(corpus_folder):
+    def scores(inner, outer):
+        pipe = make_pipeline(
+            sp.SwipePitch(n_jobs=inner), sp.SyllableContours(), sp.TemplateClusterer(random_state=0)
+        )
+        search = GridSearchCV(pipe, {"templateclusterer__n_clusters": [2, 4]}, cv=2, n_jobs=outer)
+        return search.fit(sp.read_corpus(corpus_folder)).cv_results_["mean_test_score"]
+
+    np.testing.assert_allclose(scores(2, 2), scores(1, 1), rtol=1e-6)
+
+
 def test_cross_validation_stays_aligned(syllables):
     syllables.loc[7, "end"] = syllables.loc[7, "start"]
     pipe = make_pipeline(sp.SwipePitch(), sp.SyllableContours(), sp.TemplateClusterer(4))

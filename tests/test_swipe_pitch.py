@@ -9,7 +9,7 @@ from helpers import sawtooth, write_tone
 from threadpoolctl import threadpool_info
 
 import sklearn_prosody as sp
-from sklearn_prosody.features import pitch as pitch_module
+from sklearn_prosody.features import tracking as pitch_module
 
 
 @pytest.fixture

@@ -26,8 +26,10 @@ ENCODERS = ("sda", "dct", "pca", "som", "none")
 CENTERS = ("speaker", "recording", "contour", "none")
 MAX_TEMPLATES = 1_000
 # Contours fall into categories if, for some k with no tiny cluster, their silhouette exceeds
-# that of Gaussian data by this much. Running speech stays under 0.1; tones reach 0.15 to 0.4.
+# that of Gaussian data by this much. Running speech stays under 0.08; tones reach 0.15 to 0.4.
 MIN_EXCESS, MIN_SHARE = 0.125, 0.03
+# Shapes alone have long tails, which lift running speech to 0.1.
+MIN_SHAPE_EXCESS = 0.16
 # A cluster that only some speakers use is their way with a category, not a category of its own.
 SPEAKER_PENALTY = 2.0
 # Of counts that score within this share of the best, the smallest is taken.
@@ -231,6 +233,7 @@ class _Look:
                 "hold voiced speech, the pitch range, and the times of the segments."
             )
         self.table, self.seed = table[usable], seed
+        self.min_excess = MIN_SHAPE_EXCESS if center == "contour" else MIN_EXCESS
         self.points: Floats = PCAStylizer(LOOK_COMPONENTS).fit_transform(contours[usable])
         most = min(MAX_COUNT, len(self.points) // ROWS_PER_CLUSTER)
         self.counts = range(2, most + 1) if most >= 4 else range(0)
@@ -254,7 +257,9 @@ class _Look:
         return found.assign(left_out=left_out)
 
     def has_categories(self) -> bool:
-        return self._quick is not None and _plausible(self._quick)["excess"].max() >= MIN_EXCESS
+        return (
+            self._quick is not None and _plausible(self._quick)["excess"].max() >= self.min_excess
+        )
 
 
 def _plausible(comparison: pd.DataFrame) -> pd.DataFrame:

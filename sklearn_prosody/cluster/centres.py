@@ -1,10 +1,10 @@
 """Cluster centres: finding them by k-means, and assigning rows to them."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 
+from .._jit import compiled
 from .._types import Floats, Ints
 
 # Restarts on this many rows find the same basin as on all, which one last run then refines.
@@ -49,7 +49,7 @@ def two_nearest(X: Floats, centres: Floats) -> tuple[Ints, Floats]:
     return nearest, np.sqrt(squares.clip(0))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _best_two(products: Floats, half_norms: Floats, nearest: Ints) -> Floats:
     """Rows run along the second axis, so that the comparisons vectorise."""
     n_rows = products.shape[1]

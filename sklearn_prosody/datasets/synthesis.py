@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import gaussian_filter1d
 
+from .._jit import compiled
 from .._types import Floats
 from .language import Gesture
 from .voices import Voice
@@ -89,7 +89,7 @@ def _low_pass(signal: Floats, corner: float) -> Floats:
     return np.convolve(signal, decay / decay.sum())[: len(signal)]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _resonate(signal: Floats, frequencies: Floats, bandwidths: Floats, step: int) -> Floats:
     """A cascade of two-pole filters with unit gain at 0 Hz, retuned every ``step`` samples."""
     output = signal.copy()

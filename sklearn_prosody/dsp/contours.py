@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
+from .._jit import compiled
 from .._types import Floats, Ints
 from .grid import TIME_TOLERANCE, frames_within
 from .swipe import erb_to_hz, hz_to_erb
@@ -37,7 +37,7 @@ def voiced_spans(
     return _voiced_spans(track.times, track.f0, low, high, bridge, min_frames)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _voiced_spans(
     times: Floats, f0: Floats, low: Ints, high: Ints, bridge: bool, min_frames: float
 ) -> Floats:

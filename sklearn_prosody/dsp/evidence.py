@@ -4,9 +4,9 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import maximum_filter1d
 
+from .._jit import compiled_fast
 from .._types import Floats, Ints, Mask
 from .path import best_path, correlation, refine_pitch
 from .salience import (
@@ -85,7 +85,7 @@ def _find_silence(samples: Floats, sound: Floats, n_frames: int) -> tuple[Mask, 
     return is_live, np.asarray(cells.reshape(-1, CELL_FRAMES).all(axis=1))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _frame_power(samples: Floats, n_frames: int) -> Floats:
     power = np.empty(n_frames, np.float32)
     for frame in range(n_frames):
@@ -97,7 +97,7 @@ def _frame_power(samples: Floats, n_frames: int) -> Floats:
     return power
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _periodicity(
     out: Floats,
     sound: Floats,
@@ -124,7 +124,7 @@ def _periodicity(
         out[frame, 6] = correlation(sound, centre, lag, 2 * length)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _bands(levels: Floats, floors: Floats, magnitudes: Floats, floor: Floats) -> None:
     for frame in range(len(levels)):
         row, noise = magnitudes[frame], floor[frame // CELL_FRAMES]
@@ -136,7 +136,7 @@ def _bands(levels: Floats, floors: Floats, magnitudes: Floats, floor: Floats) ->
             levels[frame, band], floors[frame, band] = power, noise_power
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _harmonics(
     out: Floats, frames: Ints, f0: Floats, magnitudes: Floats, floor: Floats, stride: int
 ) -> None:

@@ -1,9 +1,9 @@
 """Syllables from the sound alone: voiced peaks of loudness, with dips between them."""
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
+from .._jit import compiled
 from .._types import Floats, Ints, Mask
 from .grid import frame_count
 from .sound import Sound
@@ -81,7 +81,7 @@ def _merge_shallow(peaks: Ints, height: Floats, bands: Floats) -> Ints:
     return peaks
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _edges(peaks: Ints, level: Floats, audible: Mask, voiced: Mask) -> Ints:
     edges = np.empty((len(peaks), 2), np.int64)
     for i in range(len(peaks)):
@@ -94,7 +94,7 @@ def _edges(peaks: Ints, level: Floats, audible: Mask, voiced: Mask) -> Ints:
     return edges
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _reach(frame: int, stop: int, audible: Mask, voiced: Mask) -> int:
     """Walk towards ``stop`` while there is sound, but not far without voice."""
     step, unvoiced = (1 if stop > frame else -1), 0
@@ -106,7 +106,7 @@ def _reach(frame: int, stop: int, audible: Mask, voiced: Mask) -> int:
     return frame
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _boundary(level: Floats, left: int, right: int) -> int:
     """Consonants go with the next vowel: cut where the valley begins, unless it is long."""
     bottom = level[left]

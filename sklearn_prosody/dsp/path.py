@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from .._jit import compiled_fast
 from .._types import Floats, Ints
 from .salience import FRAME, PER_OCTAVE, RATE
 from .swipe import peak_offset
@@ -18,7 +18,7 @@ MIN_LAG = 36
 MAX_CORRECTION, SURE_CORRELATION, UNSURE_CORRELATION = 0.06, 0.8, 0.5
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def best_path(strength: Floats) -> Ints:
     """The candidate of each frame that maximises total strength less the cost of moving."""
     n_frames, n_candidates = strength.shape
@@ -76,7 +76,7 @@ def best_path(strength: Floats) -> Ints:
     return path
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def correlation(samples: Floats, centre: int, lag: int, length: int) -> float:
     """How alike two tapered stretches are that lie ``lag`` apart around ``centre``."""
     start = centre - (length + lag) // 2
@@ -92,7 +92,7 @@ def correlation(samples: Floats, centre: int, lag: int, length: int) -> float:
     return float(cross) / math.sqrt(float(early_power) * float(late_power) + 1e-70)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def refine_pitch(samples: Floats, first: int, f0: Floats) -> tuple[Floats, Floats]:
     """Move each pitch to the nearest peak of the correlation; also return that peak's height."""
     refined, heights = f0.copy(), np.zeros(len(f0))

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from .._jit import compiled_fast
 from .._types import Floats, Mask
 from .swipe import Design, add_interpolated, bin_magnitudes, hann, make_scales, match_kernels
 
@@ -100,7 +100,7 @@ class Analyser:
         return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _noise_floor(magnitudes: Floats, rows_per_cell: int, live: Mask) -> Floats:
     n_cells, n_bins = len(live), magnitudes.shape[1]
     sums = np.zeros((n_cells, n_bins), np.float32)
@@ -128,7 +128,7 @@ def _noise_floor(magnitudes: Floats, rows_per_cell: int, live: Mask) -> Floats:
     return floor
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _above_floor(magnitudes: Floats, floor: Floats, rows_per_cell: int, weights: Floats) -> Floats:
     clean = np.empty((len(magnitudes), len(weights)), np.float32)
     factor, kept = np.float32(FLOOR_FACTOR), np.float32(KEPT_SHARE)
@@ -147,7 +147,7 @@ def _pole(hz: float) -> float:
 _RUMBLE, _BAND_LOW, _BAND_HIGH, _SMOOTH = _pole(40), _pole(200), _pole(1500), _pole(1000)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def split_bands(samples: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the sound without rumble, its low band, and its envelope at half the rate.
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numba import njit
 from scipy.fft import rfft
 
+from .._jit import compiled, compiled_fast
 from .._types import Floats, Ints
 
 
@@ -111,7 +111,7 @@ def bin_magnitudes(samples: Floats, window: Floats, first: int, step: int, count
     return _magnitudes(spectra.reshape(-1).view(np.float32)).reshape(spectra.shape)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _windowed(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
     size = len(window)
     frames = np.empty((count, size), np.float32)
@@ -123,7 +123,7 @@ def _windowed(samples: Floats, window: Floats, first: int, step: int, count: int
     return frames
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _magnitudes(parts: Floats) -> Floats:
     """``parts`` holds real and imaginary parts in turn. NumPy's abs guards range, and is slower."""
     magnitudes = np.empty(len(parts) // 2, np.float32)
@@ -132,7 +132,7 @@ def _magnitudes(parts: Floats) -> Floats:
     return magnitudes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def interpolate_bands(magnitudes: Floats, bins: Ints, fractions: Floats) -> Floats:
     """Move spectra from FFT bins to the ERB axis.
 
@@ -153,7 +153,7 @@ def match_kernels(magnitudes: Floats, kernels: Floats) -> Floats:
     return _unit_loudness(magnitudes) @ kernels
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _unit_loudness(magnitudes: Floats) -> Floats:
     loudness = np.empty_like(magnitudes)
     for i in range(len(magnitudes)):
@@ -166,7 +166,7 @@ def _unit_loudness(magnitudes: Floats) -> Floats:
     return loudness
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def add_interpolated(total: Floats, first_column: int, rows: Floats, positions: Floats) -> None:
     """Add to each frame of ``total`` the ``rows`` read at its fractional position."""
     for frame in range(len(positions)):
@@ -177,14 +177,14 @@ def add_interpolated(total: Floats, first_column: int, rows: Floats, positions: 
             target[j] += before[j] + late * (after[j] - before[j])
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled_fast
 def peak_offset(before: float, peak: float, after: float) -> float:
     """Where the parabola through three values peaks, in steps from the middle one."""
     curvature = before - 2 * peak + after
     return min(0.5, max(-0.5, 0.5 * (before - after) / curvature)) if curvature < 0 else 0.0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def refine_peaks(strength: Floats, best: Ints) -> Floats:
     """Position and height of each frame's peak, between candidates."""
     peaks = np.empty((len(best), 2))

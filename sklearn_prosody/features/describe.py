@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from .._jit import compiled
 from .._types import Floats, Ints
 from ..dsp.grid import frames_within
 from .contours import contour_spans
@@ -76,7 +76,7 @@ def _usual_pitch(table: pd.DataFrame, whole: bool) -> Floats:
     return np.array([medians[owner] for owner in owners], dtype=float)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _measure(times: Floats, f0: Floats, low: Ints, high: Ints, spans: Floats) -> Floats:
     """Mean and lowest pitch in semitones re 1 Hz, coverage, and the number of jumps."""
     measures = np.empty((len(low), 4))

@@ -1,7 +1,6 @@
 """The step that adds pitch tracks to a segment table."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,21 +9,18 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_memory
 
-from .. import __version__
 from .._checks import check_option
 from .._parallel import map_jobs
-from ..dsp.pitch import track_sound
 from ..dsp.track import (
     DEFAULT_FMAX,
     DEFAULT_FMIN,
     DEFAULT_HOP,
     DEFAULT_METHOD,
     PitchSettings,
-    PitchTrack,
 )
-from ..io.audio import is_path, open_audio
 from .base import TableStep
 from .table import as_table, as_track, group_rows, object_array, recordings
+from .tracking import track_audio, track_current
 
 
 class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -105,8 +101,8 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
         untracked = np.flatnonzero(pd.isna(cells))
         if len(untracked):
             todo = recordings(table.iloc[untracked])
-            cached = check_memory(self.memory).cache(_track)
-            job = partial(_track_current, cached, settings, self.sample_rate)
+            cached = check_memory(self.memory).cache(track_audio)
+            job = partial(track_current, cached, settings, self.sample_rate)
             progress = "Tracking pitch" if self.verbose else None
             made = map_jobs(job, [audio for audio, _ in todo], self.n_jobs, progress)
             for track, (_, rows) in zip(made, todo, strict=True):
@@ -139,21 +135,3 @@ def with_pitch(X: Any) -> pd.DataFrame:
     if empty.any():
         cells[empty] = SwipePitch().transform(table[empty])["pitch"].to_numpy(object)
     return table.assign(pitch=cells)
-
-
-def _track_current(
-    track: Any, settings: PitchSettings, sample_rate: float | None, audio: Any
-) -> PitchTrack:
-    """Call the cached tracker with all that makes an earlier result stale."""
-    stamp: tuple[Any, ...] = (__version__,)
-    path: Any = audio.get("path") if isinstance(audio, dict) else audio
-    if is_path(path) and Path(path).is_file():
-        status = Path(path).stat()
-        stamp += (str(Path(path).resolve()), status.st_size, status.st_mtime_ns)
-    return track(audio, settings, sample_rate, stamp)
-
-
-def _track(
-    audio: Any, settings: PitchSettings, sample_rate: float | None, stamp: Any
-) -> PitchTrack:
-    return track_sound(open_audio(audio, sample_rate, settings.channel), settings)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from .._jit import compiled, compiled_fast
 from .._parallel import one_blas_thread
 from .._types import Floats, Ints
 from ..features.base import as_codes, check_matrix
@@ -60,7 +60,7 @@ def silhouette_or_worst(X: Floats, labels: Ints) -> float:
     return silhouette_score(X, labels) if len(np.unique(labels[usable])) > 1 else -1.0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _mean_distances(X: Floats, bounds: Ints) -> tuple[Floats, Floats]:
     """Each row's mean distance to its own cluster and to the nearest other; X is sorted."""
     n_rows, n_columns = X.shape
@@ -94,7 +94,7 @@ def _mean_distances(X: Floats, bounds: Ints) -> tuple[Floats, Floats]:
     return own, nearest
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _shift(X: Floats, size: int, shifted: Floats, norms: Floats) -> None:
     """Measure from the mean of the first rows, so that float32 resolves a tight cluster."""
     mean = np.zeros(X.shape[1])
@@ -109,7 +109,7 @@ def _shift(X: Floats, size: int, shifted: Floats, norms: Floats) -> None:
         norms[row] = total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _sum_tile(products: Floats, row_norms: Floats, column_norms: Floats) -> tuple[Floats, Floats]:
     row_sums = np.zeros(len(row_norms), np.float32)
     column_sums = np.zeros(len(column_norms), np.float32)
