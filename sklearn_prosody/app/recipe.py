@@ -152,7 +152,7 @@ def choose_recipe(
             break
     center, comparison = candidate, look.with_stability()
     structure = "categories" if look.has_categories() else "continuum" if look.counts else "unknown"
-    count = k if isinstance(k, int) else min(CONTINUUM_TEMPLATES, max(1, len(look.points) // 5))
+    count = min(CONTINUUM_TEMPLATES, max(1, len(look.points) // 5)) if k == "auto" else int(k)
     if k == "auto" and comparison is not None and structure == "categories":
         count = _best_count(comparison)
     if method == "auto":

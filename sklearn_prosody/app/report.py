@@ -1,9 +1,6 @@
-"""``report.html``: one page that works offline, and its figures as PDF."""
+"""``report.html``: one page that works offline."""
 
-import base64
-import io
 import platform
-from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path, PurePath
 from typing import Any
@@ -11,31 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader
-from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .. import __version__
 from .._types import Floats
-from ..cluster.centres import sample_rows
-from ..cluster.som import SOMClusterer
 from ..dsp.contours import TO_HZ
 from ..io.output import write_text
 from ..metrics.scorers import shape_r2
-from ..plotting import plot_cluster_counts, plot_code_dimensions, plot_codes, plot_som
 from ..plotting.style import colour
-from ..plotting.templates import draw_template, finish_templates
+from .figures import write_figures
 from .results import NO_REFERENCE, UNREADABLE, UNVOICED
 from .run import Run
 from .sounds import Jukebox
 
-FIGURES = tuple(
-    f"figures/{name}.pdf" for name in ("templates", "counts", "codes", "dimensions", "som")
-)
 # What keeps the page small and readable for any corpus.
-MAX_CARDS, MAX_LEGEND, N_EXAMPLES, N_DOUBTFUL, MAX_PROBLEMS = 36, 12, 4, 9, 50
-MAX_COLUMNS, MAX_LEVELS, MAX_SPEAKERS, MAX_TEXT, MAX_PLOTTED = 8, 24, 40, 400, 20_000
+MAX_CARDS, N_EXAMPLES, N_DOUBTFUL, MAX_PROBLEMS = 36, 4, 9, 50
+MAX_COLUMNS, MAX_LEVELS, MAX_SPEAKERS, MAX_TEXT = 8, 24, 40, 400
 NOT_GROUPINGS = {
     "audio",
     "recording",
@@ -76,7 +64,7 @@ def write_report(run: Run, folder: Path) -> None:
         n_ok=len(ok),
         shape_r2=shape_r2(run.contours, labelled["template"].to_numpy()),
         stability=run.stability(),
-        figures=_figures(run, folder),
+        figures=write_figures(run, folder),
         cards=_cards(run, jukebox),
         breakdowns=_breakdowns(run),
         doubts=ok["doubt"][ok["doubtful"]].value_counts().to_dict(),
@@ -92,62 +80,6 @@ def write_report(run: Run, folder: Path) -> None:
         | {n: version(n) for n in LIBRARIES},
     )
     write_text(folder / "report.html", page)
-
-
-def _figures(run: Run, folder: Path) -> dict[str, str]:
-    rows = np.flatnonzero(run.is_ok)
-    rows = rows[sample_rows(len(rows), MAX_PLOTTED, np.random.RandomState(0))]
-    contours, tail, comparison = run.contours[rows], run.model[2:], run.recipe.comparison
-    plots: dict[str, tuple[tuple[float, float], Callable[[Axes], Any]]] = {
-        "templates": (
-            (8, 3.9),
-            lambda ax: _overview(run, contours, run.labelled["template"].to_numpy()[rows], ax),
-        )
-    }
-    if comparison is not None:
-        plots["counts"] = (
-            (5.6, 3.4),
-            lambda ax: plot_cluster_counts(
-                comparison,
-                run.recipe.k if run.recipe.k in comparison["k"].to_numpy() else None,
-                ax=ax,
-            ),
-        )
-    if isinstance(run.model[-1], SOMClusterer):
-        plots["som"] = (6, 5), lambda ax: plot_som(tail, ax=ax)
-    elif len(tail) > 1:
-        plots["codes"] = (4.2, 3.4), lambda ax: plot_codes(tail, contours, ax=ax)
-        plots["dimensions"] = (
-            (6.4, 3.4),
-            lambda ax: plot_code_dimensions(tail, contours, ax=ax).set_ylabel(run.axis_label()),
-        )
-    (folder / "figures").mkdir()
-    images = {}
-    for name, (size, draw) in plots.items():
-        figure, image = Figure(size, layout="constrained"), io.BytesIO()
-        draw(figure.subplots())
-        figure.savefig(image, format="png", dpi=180)
-        figure.set_layout_engine("none")
-        with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
-            figure.savefig(folder / "figures" / f"{name}.pdf")
-        images[name] = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
-        if name == "templates":
-            (folder / "templates.png").write_bytes(image.getvalue())
-    return images
-
-
-def _overview(run: Run, contours: Floats, labels: np.ndarray, ax: Axes) -> None:
-    is_few = len(run.templates) <= MAX_LEGEND
-    for row, template in zip(run.templates.itertuples(), run.parts.templates(), strict=True):
-        name = f"{row.template}  {row.name} ({row.share:.0%})"
-        draw_template(
-            ax,
-            template,
-            contours[labels == row.template] if is_few else None,
-            colour(row.template),
-            name,
-        )
-    finish_templates(ax, run.axis_label(), is_few)
 
 
 def _cards(run: Run, jukebox: Jukebox) -> list[dict[str, Any]]:

@@ -10,9 +10,10 @@ from ..corpus.corpus import Corpus
 from ..features.pitch import SwipePitch
 from ..io.tables import write_table
 from ..persistence import save_model
+from .figures import FIGURES
 from .outputs import refuse_to_overwrite, staged
 from .recipe import check_choices, choose_recipe
-from .report import FIGURES, write_report
+from .report import write_report
 from .results import OK, label_tracked, template_table, usable_rows, with_speaker_f0
 from .run import Run
 from .source import Problem, Source, problem_table, problems_of, require_some_read

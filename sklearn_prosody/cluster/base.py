@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.base import ClusterMixin
 
 from .._types import Floats, Ints
-from ..features.base import fill_rows, validate_contours
+from ..features.base import fill_rows, keep_rows, validate_contours
 from ..metrics.silhouette import silhouette_or_worst
 
 
@@ -18,9 +18,9 @@ class ContourClusterMixin(ClusterMixin):
     def predict(self, X: Any) -> Ints:
         """Return each row's cluster, and -1 where there is no contour."""
         X, usable = validate_contours(self, X, reset=False)
-        return fill_rows(self._assign(X[usable]), usable)
+        return fill_rows(self._assign(keep_rows(X, usable)), usable)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the silhouette of the predicted clusters on ``X``; -1 if there is only one."""
         X, usable = validate_contours(self, X, reset=False)
-        return silhouette_or_worst(X[usable], self._assign(X[usable]))
+        return silhouette_or_worst(keep_rows(X, usable), self._assign(keep_rows(X, usable)))

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from .._checks import check_integer, check_option
 from .._types import Floats, Ints, Seed
 from ..dsp.components import principal_axes
-from ..features.base import fill_rows, require_contours, validate_contours
+from ..features.base import fill_rows, keep_rows, require_contours, validate_contours
 from .base import ContourClusterMixin
 from .centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size, sample_rows
 
@@ -80,7 +80,7 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         X, usable = validate_contours(self, X, reset=True)
         needed = max(self.n_clusters, 1 if self.method == "kmeans" else 2)
         require_contours(usable, needed, f"n_clusters={self.n_clusters}")
-        X, random = X[usable], check_random_state(self.random_state)
+        X, random = keep_rows(X, usable), check_random_state(self.random_state)
         self._fit_space(X)
         points = self._to_space(X)
         self.prototype_labels_ = np.arange(self.n_clusters)

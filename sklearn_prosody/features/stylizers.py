@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import check_integer
 from .._types import Floats
 from ..dsp.components import principal_axes
-from .base import check_matrix, require_contours, validate_contours
+from .base import check_matrix, keep_rows, require_contours, validate_contours
 
 # Coefficients this small beside their contour are rounding error, even that of float32 input.
 _RELATIVE_ZERO, _ABSOLUTE_ZERO = 1e-6, 1e-11
@@ -34,8 +34,8 @@ class Stylizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         check_integer(
             f"With n_features={X.shape[1]}, n_components", self.n_components, 1, X.shape[1]
         )
-        self.components_ = self._basis(X[usable])
-        self.mean_ = self._origin(X[usable])
+        self.components_ = self._basis(keep_rows(X, usable))
+        self.mean_ = self._origin(keep_rows(X, usable))
         self.projection_ = np.linalg.pinv(self.components_)
         return self
 

@@ -18,6 +18,7 @@ from ..features.base import (
     check_matrix,
     contour_weights,
     fill_rows,
+    keep_rows,
     require_contours,
     validate_contours,
 )
@@ -225,7 +226,7 @@ class StackedDenoisingAutoencoder(
     def transform(self, X: Any) -> Floats:
         """Return the codes, NaN where there is no contour."""
         X, usable = validate_contours(self, X, reset=False)
-        return fill_rows(self._encode(X[usable]), usable)
+        return fill_rows(self._encode(keep_rows(X, usable)), usable)
 
     def inverse_transform(self, X: Any) -> Floats:
         """Return the contours of these codes, in the input's units."""
@@ -271,7 +272,7 @@ class StackedDenoisingAutoencoder(
         X, usable = validate_contours(self, X, reset=is_first)
         weights = contour_weights(sample_weight, usable)
         kept = slice(None) if weights is None else weights > 0
-        contours, weights = X[usable][kept], None if weights is None else weights[kept]
+        contours, weights = keep_rows(X, usable)[kept], None if weights is None else weights[kept]
         require_contours(
             usable, self.n_clusters if is_first else 1, f"n_clusters={self.n_clusters}"
         )
@@ -285,7 +286,7 @@ class StackedDenoisingAutoencoder(
         if self.code_activation == "linear" and len(contours) >= (1 if is_first else 200):
             self._align_code(contours, weights)
         self._cluster(contours, weights, random, is_first)
-        self.labels_ = fill_rows(self._assign(X[usable]), usable)
+        self.labels_ = fill_rows(self._assign(keep_rows(X, usable)), usable)
         return self
 
     def _start(self, X: Floats, weights: Floats | None, random: np.random.RandomState) -> None:
