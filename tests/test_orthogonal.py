@@ -6,6 +6,7 @@ import pytest
 import torch
 from scipy.special import expit, log_softmax
 from sklearn import config_context
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -52,6 +53,13 @@ def test_the_default_removes_what_the_papers_objective_leaves():
     assert read(ours, SEX, NEW_SEX, "linear", "transform_nuisance") > 0.95
     for model in ours, theirs:
         assert np.mean(((model.reconstruct(NEW_X) - NEW_X) / NEW_X.std(axis=0)) ** 2) < 0.35
+
+
+def test_the_leak_is_gone_and_not_hidden_in_a_thin_direction():
+    model = make_pipeline(sp.OrthogonalAutoencoder(random_state=0), PCA(whiten=True))
+    model.fit(X, Y, orthogonalautoencoder__nuisance=SEX)
+    assert model[-1].explained_variance_ratio_[0] < 0.5
+    assert read(model, SEX, NEW_SEX) < 0.62
 
 
 def test_with_no_labels_the_vowel_stays_and_two_nuisances_go():

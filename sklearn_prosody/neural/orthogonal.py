@@ -26,7 +26,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
 
     Parameters
     ----------
-    n_components, n_nuisance_components : int, default=16 and 2
+    n_components, n_nuisance_components : int, default=12 and 2
         The sizes of the target space and of the nuisance space.
     hidden_layer_sizes : sequence of int, default=(128, 64)
         The encoder's layers. The decoder mirrors them.
@@ -42,7 +42,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     reconstruction : {"squared", "bce"}, default="squared"
         The mean squared error of the standardised input; or the paper's binary cross-entropy,
         summed over the features scaled to [0, 1].
-    reconstruction_weight : float, default=100
+    reconstruction_weight : float, default=40
     noise : float, default=1
         Gaussian noise on the input in training, in standard deviations.
     variation : float, default=1
@@ -77,12 +77,12 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     >>> X = np.c_[vowel == "a", sex == "F"] + np.random.default_rng(0).normal(0, 0.1, (200, 2))
     >>> model = OrthogonalAutoencoder(max_steps=100, random_state=0).fit(X, vowel, nuisance=sex)
     >>> model.score(X, vowel), model.transform(X).shape
-    (1.0, (200, 16))
+    (1.0, (200, 12))
     """
 
     def __init__(
         self,
-        n_components: int = 16,
+        n_components: int = 12,
         n_nuisance_components: int = 2,
         *,
         hidden_layer_sizes: Any = (128, 64),
@@ -93,7 +93,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         target_weight: float = 250.0,
         label_smoothing: float = 0.1,
         reconstruction: str = "squared",
-        reconstruction_weight: float = 100.0,
+        reconstruction_weight: float = 40.0,
         noise: float = 1.0,
         variation: float = 1.0,
         informed_decoder: bool = True,

@@ -13,6 +13,7 @@ from .split import Design
 
 # The pairs of all classes count this much beside the pairs within a class.
 OVERALL_SHARE = 0.5
+REDUNDANCY_SHARE = 0.05
 # In standard deviations. Rows nearer than this are as good as in one place.
 NEAR = 0.1
 # Rows' worth of belief that a target class has the overall mix of the nuisance.
@@ -91,7 +92,8 @@ class Split(Objective):
                 surprise = (members - self.expected[classes]) * known
                 # On the clean input: noise would hide a leak that is plain when it is gone.
                 clean = target if noisy is x else parts["encoder"](x)[:, : design.n_target]
-                loss = loss + design.independence * dependence(clean, surprise, classes)
+                leak = dependence(clean, surprise, classes) + REDUNDANCY_SHARE * redundancy(clean)
+                loss = loss + design.independence * leak
             if design.mmd:
                 loss = loss + design.mmd * mean_discrepancy(
                     target, (members - members.mean(0)) * known
@@ -152,10 +154,24 @@ def squared_cosine(target: Tensor, nuisance: Tensor) -> Tensor:
     return (product.square() / (target.square().sum(1) * nuisance.square().sum(1) + 1e-12)).mean()
 
 
+def _standardised(points: Tensor) -> Tensor:
+    centred = points - points.mean(0)
+    return centred * (centred.square().mean(0) + 1e-8).rsqrt()
+
+
+def redundancy(points: Tensor) -> Tensor:
+    """The mean squared correlation between units.
+
+    Without it, all units learn to share one large, idle direction. That swamps the distances
+    between rows, and so hides a leak from :func:`dependence` instead of removing it.
+    """
+    standard = _standardised(points)
+    return ((standard.T @ standard / len(points)).square().mean()) - 1 / points.shape[1]
+
+
 def _squared_distances(points: Tensor) -> Tensor:
     """Between rows, in units that the batch standardises, so that shrinking hides nothing."""
-    centred = points - points.mean(0)
-    standard = centred * ((centred.square().mean(0) + 1e-8) * points.shape[1]).rsqrt()
+    standard = _standardised(points) / points.shape[1] ** 0.5
     norms = standard.square().sum(1)
     return torch.addmm(norms[:, None] + norms, standard, standard.T, alpha=-2).clamp(min=1e-4)
 
@@ -171,7 +187,7 @@ def dependence(points: Tensor, surprise: Tensor, classes: Tensor) -> Tensor:
     others = torch.ones_like(alike).fill_diagonal_(0)
     weights = torch.zeros_like(alike)
     for pairs, share in (
-        (((classes[:, None] == classes) & (classes >= 0)) * others, 1),
+        ((classes[:, None] == classes) * others, 1),
         (others, OVERALL_SHARE),
     ):
         count = pairs.sum().clamp(min=1)
