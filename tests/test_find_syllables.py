@@ -44,6 +44,13 @@ def test_a_long_vowel_is_one_whole_syllable():
     np.testing.assert_allclose(found[["start", "end"]], [[0.5, 2.5]], atol=0.05)
 
 
+@pytest.mark.parametrize("pause", [0.5, 5, 60])
+def test_a_long_pause_loses_no_syllable(pause):
+    spoken = make_utterance(n_syllables=4, snr=20, random_state=3).samples
+    hiss = spoken[:2000].std() * np.random.default_rng(0).normal(size=round(pause * 16000))
+    assert len(sp.find_syllables([(np.r_[spoken, hiss, spoken], 16000)])) == 8
+
+
 def test_given_stretches_bound_the_search():
     spoken = make_utterance(random_state=3)
     middle = spoken.tiers["syllables"].intervals[4].start

@@ -69,6 +69,11 @@ def test_a_sustained_vowel_with_no_pause(f0, duration):
     assert abs(np.nanmedian(cents(found, f0))) < (5 if duration > 1 else 10)  # jitter
 
 
+def test_a_high_vowel_that_one_upper_harmonic_rules():
+    found = f0_of(make_vowel(497, vowel="IY", random_state=0).samples)
+    assert abs(np.nanmedian(cents(found, 497))) < 5
+
+
 @pytest.mark.parametrize("low", [100, 250])
 def test_a_rise_of_an_octave_in_120_ms_is_followed(low):
     vowel = make_vowel([low, low, 2 * low, 2 * low], 0.36, random_state=0)

@@ -7,8 +7,8 @@ from sklearn.cluster import KMeans
 from .._jit import compiled
 from .._types import Floats, Ints
 
-# Restarts on this many rows find the same basin as on all, which one last run then refines.
-RESTART_ROWS = 5_000
+# Restarts on a few rows find the same basin as on all, which one last run on more then refines.
+RESTART_ROWS, FINAL_ROWS = 5_000, 100_000
 N_RESTARTS = 10
 _BLOCK_VALUES = 1 << 15
 
@@ -22,12 +22,16 @@ def fit_kmeans(
     X: Floats, n_clusters: int, random: np.random.RandomState, weights: Floats | None = None
 ) -> Floats:
     """Return the centres of the best of several runs."""
-    rows = sample_rows(len(X), max(RESTART_ROWS, 20 * n_clusters), random)
     model = KMeans(n_clusters, n_init=N_RESTARTS, random_state=random)
-    model.fit(X[rows], sample_weight=None if weights is None else weights[rows])
-    if len(rows) < len(X):
-        model = KMeans(n_clusters, init=model.cluster_centers_).fit(X, sample_weight=weights)
-    return model.cluster_centers_
+    for limit in max(RESTART_ROWS, 20 * n_clusters), max(FINAL_ROWS, 200 * n_clusters):
+        rows = sample_rows(len(X), limit, random)
+        centres = model.fit(
+            X[rows], sample_weight=None if weights is None else weights[rows]
+        ).cluster_centers_
+        if len(rows) == len(X):
+            break
+        model = KMeans(n_clusters, init=centres)
+    return centres
 
 
 def nearest_centre(X: Floats, centres: Floats) -> Ints:

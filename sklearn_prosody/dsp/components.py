@@ -4,13 +4,17 @@ import numpy as np
 
 from .._types import Floats
 
+_BLOCK_ROWS = 2048
+
 
 def principal_axes(X: Floats, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
     """Return the mean, the axes (one a row, by falling variance) and their variances."""
-    mean = np.average(X, axis=0, weights=weights)
-    centred = X - mean
-    weighted = centred / len(X) if weights is None else centred * (weights / weights.sum())[:, None]
-    variances, columns = np.linalg.eigh(centred.T @ weighted)
+    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    mean, covariance = shares @ X, np.zeros((X.shape[1], X.shape[1]))
+    for start in range(0, len(X), _BLOCK_ROWS):
+        centred = X[start : start + _BLOCK_ROWS] - mean
+        covariance += (centred.T * shares[start : start + _BLOCK_ROWS]) @ centred
+    variances, columns = np.linalg.eigh(covariance)
     axes = columns.T[::-1]
     return mean, axes * axis_signs(axes)[:, None], variances[::-1].clip(0)
 

@@ -30,7 +30,7 @@ from .swipe import refine_peaks
 PADDING = 18 * FRAME
 # Power this far below its surroundings is digital silence, or the rounding of a constant.
 SILENCE = 1e-9
-ENVELOPE_SHARE = 0.6
+ENVELOPE_SHARE, MAX_DISAGREEMENT = 0.6, 0.02
 N_HARMONICS = 4
 LEVEL_WINDOW = 128
 BAND_EDGES = np.array([1, 5, 10, 16, 27, 42, 56])  # its bins: 60 to 3,500 Hz
@@ -59,6 +59,9 @@ def gather_evidence(samples: Floats, fmin: float, fmax: float) -> Floats:
     path = best_path(strength)
     coarse = fmin * 2 ** (refine_peaks(strength, path)[:, 0] / PER_OCTAVE)
     f0, repeats = refine_pitch(sound, PADDING, coarse)
+    # The whole band is the more exact, unless one high harmonic rules it and leads it astray.
+    safer = refine_pitch(low, PADDING, coarse)[0]
+    f0 = np.where(np.abs(f0 / safer - 1) < MAX_DISAGREEMENT, f0, safer)
 
     evidence = np.empty((n_frames, N_COLUMNS), np.float32)
     evidence[:, F0], evidence[:, IS_LIVE] = f0.clip(fmin, fmax), is_live

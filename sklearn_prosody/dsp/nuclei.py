@@ -19,7 +19,8 @@ HEIGHT_WEIGHTS, DIP_WEIGHTS = np.array([0.33, 0.39, 0.17, 0.11]), np.array([0.08
 UNVOICED_PENALTY, PEAK_RANGE, SOUND_RANGE, NOISE_MARGIN = 3, 25, 35, 6
 # A creaky or whispered vowel: F1 this far above the hiss, and this near the loudest F1 nearby.
 VOWEL_TILT, VOWEL_RANGE = 10, 15
-# Two peaks are two syllables if the dip is this deep; deeper, if they are very close or far.
+# Two peaks are two syllables if the dip is this deep; deeper, if they are very close; and up to
+# 3.5 times as deep if they are far apart, as a slow vowel wavers more.
 MIN_DIP, CLOSE_FRAMES, FAR_FRAMES = 2.0, 6, 15
 MIN_PAUSE, MAX_UNVOICED_EDGE, MAX_ONSET_LEAD = 12, 30, 8
 
@@ -71,7 +72,7 @@ def _merge_shallow(peaks: Ints, height: Floats, bands: Floats) -> Ints:
         lower = np.minimum(bands[left], bands[right])
         dip = (lower - np.minimum(np.minimum.reduceat(bands, peaks)[:-1], lower)) @ DIP_WEIGHTS
         dip *= (distance / CLOSE_FRAMES).clip(max=1) ** 4 / (
-            1 + (distance - FAR_FRAMES).clip(0) / 10
+            1 + (distance - FAR_FRAMES).clip(0, 25) / 10
         )
         step = np.diff(dip, prepend=np.inf, append=np.inf)
         merged = np.flatnonzero((dip < MIN_DIP) & (step[:-1] < 0) & (step[1:] >= 0))

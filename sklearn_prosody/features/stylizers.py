@@ -42,7 +42,7 @@ class Stylizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def transform(self, X: Any) -> Floats:
         """Return the coefficients, NaN where there is no contour."""
         X, _ = validate_contours(self, X, reset=False)
-        X = X - self.mean_
+        X = X - self.mean_ if self.mean_.any() else X
         codes = X @ self.projection_
         # Left as it is, a scaler would blow the mean of a centred contour up into a feature.
         size = np.sqrt(np.einsum("ij,ij->i", X, X))[:, None] * np.linalg.norm(

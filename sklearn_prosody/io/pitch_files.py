@@ -6,7 +6,7 @@ import numpy as np
 
 from .._types import FilePath, Floats
 from ..dsp.track import DEFAULT_HOP, PitchTrack
-from .output import write_text
+from .output import replacing, write_text
 from .praat import TextValues, Values, damaged, open_praat
 
 PITCH_SUFFIXES = (".pitchtier", ".pitch")
@@ -14,6 +14,7 @@ PITCH_SUFFIXES = (".pitchtier", ".pitch")
 # apart, a hole of more than one and a half steps is an unvoiced stretch.
 MAX_FRAME_STEP, HOLE_STEPS = 0.025, 1.5
 MAX_FRAMES = 20_000_000
+_BLOCK_ROWS = 20_000
 
 
 def read_pitch(path: FilePath) -> PitchTrack:
@@ -91,6 +92,13 @@ def write_pitch_tier(track: PitchTrack, path: FilePath) -> None:
 
 def write_pitch_table(track: PitchTrack, path: FilePath) -> None:
     """Write ``time``, ``f0`` and ``strength`` as CSV, with empty cells for what is missing."""
-    values = np.c_[track.times, track.f0, track.strength].ravel().tolist()
-    rows = "%.4f,%.2f,%.3f\n" * len(track.times) % tuple(values)
-    write_text(path, "time,f0,strength\n" + rows.replace("nan", ""))
+    with replacing(path) as partial, partial.open("w", newline="\n") as file:
+        file.write("time,f0,strength\n")
+        for start in range(0, len(track.times), _BLOCK_ROWS):
+            block = np.c_[
+                tuple(
+                    a[start : start + _BLOCK_ROWS] for a in (track.times, track.f0, track.strength)
+                )
+            ]
+            rows = "%.4f,%.2f,%.3f\n" * len(block) % tuple(block.ravel().tolist())
+            file.write(rows.replace("nan", ""))
