@@ -21,6 +21,10 @@ from .track import (
     PitchTrack,
 )
 
+# Until it has once freed a block this large, glibc hands every clip's work arrays back to the
+# system, and fetching them again takes a third of the time.
+np.empty(1 << 24, np.uint8)
+
 _TRACKERS: dict[str, Callable[[Sound, PitchSettings], tuple[Floats, Floats | None]]] = {
     "robust": track_robust,
     "classic": track_classic,
