@@ -16,9 +16,9 @@ from .corpus.read import read_corpus as read_corpus
 from .dsp.pitch import track_pitch as track_pitch
 from .dsp.track import PitchTrack as PitchTrack
 from .features.contours import SyllableContours as SyllableContours
-from .features.contours import drop_unvoiced as drop_unvoiced
 from .features.describe import describe_segments as describe_segments
 from .features.pitch import SwipePitch as SwipePitch
+from .features.spans import drop_unvoiced as drop_unvoiced
 from .features.speakers import add_speaker_f0 as add_speaker_f0
 from .features.stylizers import DCTStylizer as DCTStylizer
 from .features.stylizers import PCAStylizer as PCAStylizer
@@ -28,12 +28,12 @@ from .features.windows import SpectrogramWindows as SpectrogramWindows
 from .io.annotations import read_tiers as read_tiers
 from .io.pitch_files import read_pitch as read_pitch
 from .io.pitch_files import write_pitch_tier as write_pitch_tier
+from .metrics.closeness import shape_r2 as shape_r2
 from .metrics.leakage import audit_leakage as audit_leakage
 from .metrics.leakage_scorer import make_leakage_scorer as make_leakage_scorer
 from .metrics.model import get_templates as get_templates
 from .metrics.scorers import neg_rmse_scorer as neg_rmse_scorer
 from .metrics.scorers import neg_template_rmse_scorer as neg_template_rmse_scorer
-from .metrics.scorers import shape_r2 as shape_r2
 from .metrics.scorers import silhouette_scorer as silhouette_scorer
 from .metrics.silhouette import silhouette_score as silhouette_score
 from .neural.baselines import PaperBaseline as PaperBaseline

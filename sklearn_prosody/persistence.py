@@ -33,6 +33,11 @@ _CLASSES = {
 _MODULES = {name: module for module, names in _CLASSES.items() for name in names.split()}
 # Callbacks are code; and a cache folder holds pickles, which a file must not point a reader to.
 _NOT_SAVED = ("callbacks", "memory", "_metadata_request", "_parent_callback_ctx")
+_SEQUENCES: dict[str, Any] = {
+    "list": list,
+    "tuple": tuple,
+    "objects": lambda items: np.fromiter(items, object),
+}
 # Files are written uncompressed, so this leaves room for one that was zipped again.
 MAX_EXPANSION, MAX_MANIFEST_BYTES = 20, 1 << 26
 
@@ -158,15 +163,8 @@ def _decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
     [(kind, content)] = node.items()
     if kind == "array":
         return arrays[content]
-    if kind in ("objects", "list", "tuple"):
-        items = [_decode(item, arrays) for item in content]
-        return (
-            np.fromiter(items, object)
-            if kind == "objects"
-            else items
-            if kind == "list"
-            else tuple(items)
-        )
+    if kind in _SEQUENCES:
+        return _SEQUENCES[kind](_decode(item, arrays) for item in content)
     if kind == "dict":
         return {_decode(key, arrays): _decode(value, arrays) for key, value in content}
     if kind == "random_state":
@@ -178,10 +176,7 @@ def _decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
     # Built with its defaults first, so that a parameter added since the file was written has one.
     model = cls([]) if name == "Pipeline" else cls()
     for key, value in state.items():
-        if (
-            key not in _NOT_SAVED
-            and not key.startswith("__")
-            and not callable(getattr(cls, key, 0))
-        ):
+        is_behaviour = key.startswith("__") or callable(getattr(cls, key, None))
+        if key not in _NOT_SAVED and not is_behaviour:
             vars(model)[key] = _decode(value, arrays)
     return model

@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 import sklearn_prosody as sp
 from sklearn_prosody.app import cli
 from sklearn_prosody.corpus import corpus as corpus_module
-from sklearn_prosody.dsp.track import PitchSettings
+from sklearn_prosody.dsp.settings import PitchSettings
 from sklearn_prosody.io.textgrid import write_textgrid
 
 QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")

@@ -13,10 +13,12 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
 import sklearn_prosody as sp
-from sklearn_prosody.metrics.leakage import probe_evidence
+from sklearn_prosody.metrics.probes import probe_evidence
+from sklearn_prosody.neural.dependence import dependence
+from sklearn_prosody.neural.design import Design
 from sklearn_prosody.neural.layers import forward
-from sklearn_prosody.neural.split import Design, _new_parts
-from sklearn_prosody.neural.split_objective import Split, dependence
+from sklearn_prosody.neural.split import new_parts
+from sklearn_prosody.neural.split_objective import Split
 
 QUICK = {"hidden_layer_sizes": (32,), "max_steps": 300, "learning_rate": 0.01, "random_state": 0}
 
@@ -139,7 +141,7 @@ def test_routing_reaches_a_step_in_the_middle():
 
 def test_the_papers_loss_is_equation_4():
     design = Design((7,), 4, 4, orthogonality=9.5, nuisance_weight=10.5, target_weight=70.5)
-    parts = _new_parts(design, 24, 3, 2, np.random.RandomState(0))
+    parts = new_parts(design, 24, 3, 2, np.random.RandomState(0))
     x = np.random.default_rng(0).random((600, 24)).astype(np.float32)
     code = forward(parts["encoder"], x)
     t, s, rebuilt = code[:, :4], code[:, 4:], expit(forward(parts["decoder"], code))

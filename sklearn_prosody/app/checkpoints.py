@@ -12,7 +12,8 @@ from .. import __version__
 from ..corpus.corpus import Corpus
 from ..corpus.recording import Found, Recording
 from ..corpus.units import Segment
-from ..dsp.track import PitchSettings, PitchTrack
+from ..dsp.settings import PitchSettings
+from ..dsp.track import PitchTrack
 from ..io.output import replacing
 
 MAX_RECORDINGS, MAX_AUDIO_BYTES = 250, 1 << 26

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from .. import __version__
+from ..dsp.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -79,16 +80,18 @@ def templates(
     vowels: Vowels = None,
     phone_tier: PhoneTier = None,
     annotations: Annotations = None,
-    tracker: Tracker = "robust",
-    fmin: Fmin = 60,
-    fmax: Fmax = 600,
+    tracker: Tracker = DEFAULT_METHOD,
+    fmin: Fmin = DEFAULT_FMIN,
+    fmax: Fmax = DEFAULT_FMAX,
     channel: Channel = None,
     seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
     """Find the pitch shapes that recur, and write a report, tables, TextGrids and a model."""
-    from .source import Source, exit_status, workers
+    from .._parallel import workers
+    from .problems import exit_status
+    from .source import Source
     from .templates import run_templates
 
     where = Source(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
@@ -119,8 +122,10 @@ def label(
     scheduler: Scheduler = None,
 ) -> None:
     """Label a corpus of any size with a saved model. Run it again to resume."""
+    from .._parallel import workers
     from .label import run_label
-    from .source import Source, exit_status, workers
+    from .problems import exit_status
+    from .source import Source
 
     where = Source(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
     with workers(scheduler):
@@ -133,10 +138,10 @@ def pitch(
     source: Annotated[Path, Argument(help="A folder, a recording, or a CSV with an audio column.")],
     output: Output,
     file_format: Annotated[str, Option("--format", help="csv or pitchtier.")] = "csv",
-    method: Tracker = "robust",
-    fmin: Fmin = 60,
-    fmax: Fmax = 600,
-    hop: Annotated[float, Option(help="Seconds between frames.")] = 0.005,
+    method: Tracker = DEFAULT_METHOD,
+    fmin: Fmin = DEFAULT_FMIN,
+    fmax: Fmax = DEFAULT_FMAX,
+    hop: Annotated[float, Option(help="Seconds between frames.")] = DEFAULT_HOP,
     threshold: Annotated[
         float | None, Option(help="The strength above which a frame is voiced.")
     ] = None,
@@ -145,8 +150,9 @@ def pitch(
     scheduler: Scheduler = None,
 ) -> None:
     """Track pitch, and write a CSV or a Praat PitchTier for each recording."""
+    from .._parallel import workers
     from .pitch import run_pitch
-    from .source import exit_status, workers
+    from .problems import exit_status
 
     step = _tracker(
         jobs, method=method, fmin=fmin, fmax=fmax, hop=hop, threshold=threshold, channel=channel

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._types import Floats
-from ..cluster.centres import sample_rows
 from ..cluster.som import SOMClusterer
+from ..features.matrix import sample_rows
 from ..plotting import plot_cluster_counts, plot_code_dimensions, plot_codes, plot_som
 from ..plotting.style import colour
 from ..plotting.templates import draw_template, finish_templates

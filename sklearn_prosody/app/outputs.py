@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..corpus.files import fold
+from ..corpus.paths import fold
 
 STAGING = ".staging"
 
@@ -39,18 +39,12 @@ def staged(output: Path) -> Iterator[Path]:
     staging.mkdir(parents=True)
     try:
         yield staging
-        moves = [
-            (path, output / path.relative_to(staging))
-            for path in staging.rglob("*")
-            if path.is_file()
-        ]
-        for folder in {target.parent for _, target in moves}:
-            folder.mkdir(parents=True, exist_ok=True)
+        names = [path.relative_to(staging) for path in staging.rglob("*") if path.is_file()]
+        for folder in {name.parent for name in names}:
+            (output / folder).mkdir(parents=True, exist_ok=True)
         # The deepest first, so that the main table is the last to appear.
-        for path, target in sorted(
-            moves, key=lambda move: (-len(move[1].parts), move[1].stem == "segments")
-        ):
-            path.replace(target)
+        for name in sorted(names, key=lambda name: (-len(name.parts), name.stem == "segments")):
+            (staging / name).replace(output / name)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

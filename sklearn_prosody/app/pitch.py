@@ -7,13 +7,14 @@ from .._checks import check_option
 from .._parallel import map_jobs
 from ..corpus.files import list_recordings
 from ..dsp.pitch import track_sound
-from ..dsp.track import PitchSettings, PitchTrack
+from ..dsp.settings import PitchSettings
+from ..dsp.track import PitchTrack
 from ..features.pitch import SwipePitch
 from ..io.audio import open_audio
 from ..io.pitch_files import write_pitch_table, write_pitch_tier
-from ..io.tables import write_table
+from ..io.table_output import write_table
 from .outputs import mirrored_names, refuse_to_overwrite
-from .source import Problem, problem_table, require_some_read
+from .problems import Problem, problem_table, require_some_read
 
 FORMATS = {"csv": (".f0.csv", write_pitch_table), "pitchtier": (".PitchTier", write_pitch_tier)}
 

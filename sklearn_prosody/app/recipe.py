@@ -10,17 +10,18 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from .._checks import check_integer, check_option
 from .._types import Floats
-from ..cluster.centres import sample_rows
 from ..cluster.counts import compare_cluster_counts, stability_groups
 from ..cluster.som import SOMClusterer
 from ..cluster.templates import METHODS, TemplateClusterer
-from ..features.contours import GAPS, SyllableContours
+from ..features.contours import SyllableContours
 from ..features.describe import describe_segments
+from ..features.matrix import has_contour, sample_rows
 from ..features.pitch import SwipePitch, with_pitch
+from ..features.spans import GAPS
+from ..features.speakers import has_reference, with_speaker_f0
 from ..features.stylizers import DCTStylizer, PCAStylizer
 from ..features.table import has_times, recording_numbers
 from ..neural.denoising import StackedDenoisingAutoencoder
-from .results import has_reference, with_speaker_f0
 
 ENCODERS = ("sda", "dct", "pca", "som", "none")
 CENTERS = ("speaker", "recording", "contour", "none")
@@ -65,6 +66,12 @@ class Recipe:
     is_k_chosen: bool
     is_whole: bool
     comparison: pd.DataFrame | None
+
+    def choices(self) -> dict[str, Any]:
+        """The arguments of :func:`choose_recipe` that give these settings."""
+        method = {} if self.encoder == "som" else {"method": self.method}
+        shape = {"center": self.center, "gaps": self.gaps}
+        return {"k": self.k, "encoder": self.encoder, **method, **shape}
 
     def contours(self) -> SyllableContours:
         return _contour_step(self.center, self.gaps, self.is_whole)
@@ -226,7 +233,7 @@ class _Look:
             table = table[has_reference(table)]
         table = table.iloc[sample_rows(len(table), 2 * SAMPLE_SIZE, np.random.RandomState(seed))]
         contours = _contour_step(center, gaps, not has_times(table)).fit_transform(table)
-        usable = ~np.isnan(contours[:, 0])
+        usable = has_contour(contours)
         if not usable.any():
             raise ValueError(
                 f"None of the {len(table)} segments has a pitch contour. Check that the recordings "

@@ -7,15 +7,21 @@ import pandas as pd
 
 from .._types import Mask
 from ..cluster.som import SOMClusterer
-from ..features.base import fill_rows
+from ..features.contours import SyllableContours
 from ..features.describe import describe_segments
-from ..features.speakers import REFERENCE_COLUMNS, tally_speakers, with_references
+from ..features.matrix import fill_rows, has_contour
+from ..features.speakers import (
+    REFERENCE_COLUMNS,
+    has_reference,
+    with_speaker_f0,
+)
 from ..features.table import add_columns, object_array
+from ..metrics.closeness import row_rmse
 from ..metrics.model import ContourModel
-from ..metrics.scorers import row_rmse
 from .names import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
+DECIMALS = {"duration": 6, "f0": 2, "level": 3, "coverage": 3}
 
 
 def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
@@ -44,23 +50,7 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     return label_tracked(model, with_speaker_f0(table))
 
 
-def with_speaker_f0(table: pd.DataFrame) -> pd.DataFrame:
-    """As ``add_speaker_f0``, but a speaker with too little speech gets NaN and stops nothing."""
-    if "speaker" not in table or "speaker_f0" in table:
-        return table
-    tallies = tally_speakers(table[table["pitch"].notna() & table["speaker"].notna()])
-    return with_references(table, {name: tally.reference() for name, tally in tallies.items()})
-
-
-def has_reference(table: pd.DataFrame) -> Mask:
-    return (
-        table["speaker_f0"].notna().to_numpy()
-        if "speaker_f0" in table
-        else np.ones(len(table), bool)
-    )
-
-
-def usable_rows(step: Any, table: pd.DataFrame) -> Mask:
+def usable_rows(step: SyllableContours, table: pd.DataFrame) -> Mask:
     """The rows that a contour step can be given."""
     is_read = table["pitch"].notna().to_numpy()
     return is_read & has_reference(table) if "speaker" in (step.center, step.scale) else is_read
@@ -72,38 +62,35 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     step, templates = parts.contour_step, parts.templates()
     is_read, usable = table["pitch"].notna().to_numpy(), usable_rows(step, table)
     contours = fill_rows(np.asarray(step.transform(table[usable])), usable)
-    has_contour = ~np.isnan(contours[:, 0])
+    is_ok = has_contour(contours)
     # The templates go along, so that a batch with no contour at all still has every column.
     padded = np.r_[contours, templates]
     labels = parts.predict(padded)[: len(table)].astype(int)
     if isinstance(parts.last, SOMClusterer):
-        codes = fill_rows(parts.last.positions_[labels[has_contour]], has_contour)
+        codes = fill_rows(parts.last.positions_[labels[is_ok]], is_ok)
+    elif parts.has_code(templates):
+        codes = parts.encode(padded)[: len(table)]
     else:
-        codes = (
-            parts.encode(padded)[: len(table)] if parts.has_code(templates) else np.empty((0, 0))
-        )
+        codes = np.empty((len(table), 0))
     columns = {
-        "status": np.select(
-            [has_contour, ~is_read, ~usable], [OK, UNREADABLE, NO_REFERENCE], UNVOICED
-        ),
+        "status": np.select([is_ok, ~is_read, ~usable], [OK, UNREADABLE, NO_REFERENCE], UNVOICED),
         "template": labels,
         "template_name": object_array([*name_templates(model), None])[labels],
         "distance": row_rmse(contours, templates[labels]).round(4),
     }
     columns |= {f"code{i}": code.round(5) + 0 for i, code in enumerate(codes.T)}
+    return add_columns(table.drop(columns="pitch"), columns | _measures(step, table, is_read))
+
+
+def _measures(step: SyllableContours, table: pd.DataFrame, is_read: Mask) -> dict[str, Any]:
     rows = table.reset_index(drop=True)[is_read]
-    rows = (
-        rows.drop(columns=["start", "end"], errors="ignore") if step.segments == "whole" else rows
-    )
+    if step.segments == "whole":
+        rows = rows.drop(columns=["start", "end"], errors="ignore")
     measures = describe_segments(rows, gaps=step.gaps, min_voiced=step.min_voiced)
-    measures = measures.reindex(range(len(table))).round(
-        {"duration": 6, "f0": 2, "level": 3, "coverage": 3}
-    )
-    measures = measures.assign(
-        doubtful=measures["doubtful"].eq(True), doubt=measures["doubt"].fillna("")
-    )
-    columns |= {name: column.to_numpy() for name, column in measures.items()}
-    return add_columns(table.drop(columns="pitch"), columns)
+    measures = measures.reindex(range(len(table))).round(DECIMALS)
+    measures["doubtful"] = measures["doubtful"].eq(True)
+    measures["doubt"] = measures["doubt"].fillna("")
+    return {name: column.to_numpy() for name, column in measures.items()}
 
 
 def template_table(model: Any, labelled: pd.DataFrame) -> pd.DataFrame:

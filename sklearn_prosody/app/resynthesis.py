@@ -9,6 +9,7 @@ from .._checks import check_option, import_extra
 from .._types import Floats
 from ..dsp.grid import frames_within
 from ..dsp.track import PitchTrack
+from ..features.matrix import has_contour
 from ..features.table import tracks
 from ..io.audio import open_audio
 from ..metrics.model import ContourModel
@@ -39,7 +40,7 @@ def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> Pitc
         raise ValueError(f"segments must be the rows of one recording; they are of {len(found)}.")
     times, hz = parts.contour_step.to_pitch(table, _new_contours(parts, parts.contours(table), use))
     track, f0 = found[0], found[0].f0.copy()
-    for row in np.flatnonzero(~np.isnan(hz[:, 0])):
+    for row in np.flatnonzero(has_contour(hz)):
         first, last = frames_within(track.times, times[row, :1], times[row, -1:])
         span = slice(first[0], last[0] + 1)
         f0[span] = np.interp(track.times[span], times[row], hz[row])

@@ -8,15 +8,18 @@ from sklearn.base import clone
 
 from ..corpus.corpus import Corpus
 from ..features.pitch import SwipePitch
-from ..io.tables import write_table
+from ..features.speakers import with_speaker_f0
+from ..io.table_output import write_table
 from ..persistence import save_model
+from . import prose
 from .figures import FIGURES
 from .outputs import refuse_to_overwrite, staged
+from .problems import Problem, problem_table, problems_of, require_some_read
 from .recipe import check_choices, choose_recipe
 from .report import write_report
-from .results import OK, label_tracked, template_table, usable_rows, with_speaker_f0
+from .results import label_tracked, template_table, usable_rows
 from .run import Run
-from .source import Problem, Source, problem_table, problems_of, require_some_read
+from .source import Source
 from .textgrids import textgrid_names, write_textgrids
 
 FILES = (
@@ -97,12 +100,11 @@ def _fit(
 
 
 def _summarise(run: Run, output: Path) -> None:
-    n_ok = (run.labelled["status"] == OK).sum()
-    print(f"{run.describe_segments()}; {n_ok:,} have a contour.")
+    print(f"{prose.segments(run)}; {run.is_ok.sum():,} have a contour.")
     print(run.recipe.verdict())
-    print(f"Settings: {run.settings()}")
+    print(f"Settings: {prose.settings(run)}")
     for row in run.templates.itertuples():
         print(f"{row.template:4}  {row.share:4.0%}  {row.name}")
-    if warning := run.speaker_warning():
+    if warning := prose.speaker_warning(run):
         print(warning)
     print(f"Open {output / 'report.html'}")

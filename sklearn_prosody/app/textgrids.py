@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._parallel import progress_bar
+from .._progress import progress_bar
 from ..corpus.corpus import Corpus
 from ..corpus.recording import Recording
 from ..corpus.units import SPEAKER_SEPARATOR

@@ -6,16 +6,12 @@ from sklearn.cluster import KMeans
 
 from .._jit import compiled
 from .._types import Floats, Ints
+from ..features.matrix import sample_rows
 
 # Restarts on a few rows find the same basin as on all, which one last run on more then refines.
 RESTART_ROWS, FINAL_ROWS = 5_000, 100_000
 N_RESTARTS = 10
 _BLOCK_VALUES = 1 << 15
-
-
-def sample_rows(n_rows: int, limit: int, random: np.random.RandomState) -> Ints:
-    """All positions, or a sorted sample of ``limit`` of them."""
-    return np.arange(n_rows) if n_rows <= limit else np.sort(random.permutation(n_rows)[:limit])
 
 
 def fit_kmeans(
@@ -57,10 +53,8 @@ def two_nearest(X: Floats, centres: Floats) -> tuple[Ints, Floats]:
 def _best_two(products: Floats, half_norms: Floats, nearest: Ints) -> Floats:
     """Rows run along the second axis, so that the comparisons vectorise."""
     n_rows = products.shape[1]
-    best, second = (
-        np.full(n_rows, -np.inf, products.dtype),
-        np.full(n_rows, -np.inf, products.dtype),
-    )
+    best = np.full(n_rows, -np.inf, products.dtype)
+    second = np.full(n_rows, -np.inf, products.dtype)
     winner, runner_up = np.zeros(n_rows, products.dtype), np.zeros(n_rows, products.dtype)
     for centre in range(len(products)):
         line, half_norm, name = products[centre], half_norms[centre], np.float32(centre)

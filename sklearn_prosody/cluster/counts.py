@@ -10,15 +10,15 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.utils import check_random_state
 
 from .._checks import check_integer
-from .._parallel import one_thread
+from .._threads import one_thread
 from .._types import Floats, Ints, Seed
 from ..dsp.components import principal_axes
-from ..features.base import as_codes, check_matrix, require_contours
 from ..features.contours import SyllableContours
+from ..features.labels import as_codes
+from ..features.matrix import check_matrix, require_contours, sample_rows
 from ..features.pitch import with_pitch
-from ..features.table import has_times, recording_numbers
+from ..features.table import has_times, is_segment_table, recording_numbers
 from ..metrics.silhouette import silhouette_or_worst
-from .centres import sample_rows
 from .templates import TemplateClusterer
 
 MIN_SPEAKERS = 3
@@ -76,7 +76,7 @@ def compare_cluster_counts(
         ``n_rows``, the size of the sample; and ``left_out``.
     """
     left_out = "rows" if groups is None else "groups"
-    if {"audio", "pitch"} & set(getattr(X, "columns", ())):
+    if is_segment_table(X):
         table = with_pitch(X)
         default = SyllableContours(segments="given" if has_times(table) else "whole")
         X = clone(contours or default).fit_transform(table)

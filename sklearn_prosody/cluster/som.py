@@ -8,10 +8,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 
 from .._checks import check_integer, check_number, check_option
-from .._parallel import one_blas_thread
+from .._threads import one_blas_thread
 from .._types import Floats, Ints, Mask, Seed
-from ..dsp.components import principal_axes
-from ..features.base import (
+from ..features.matrix import (
     contour_weights,
     fill_rows,
     keep_rows,
@@ -19,13 +18,10 @@ from ..features.base import (
     validate_contours,
 )
 from .base import ContourClusterMixin
-from .centres import cluster_sums, nearest_centre, sample_rows, two_nearest
+from .batch_map import train_map
+from .centres import nearest_centre, two_nearest
 
 MAX_UNITS = 4_096
-# Early epochs only order the map, which a sample does as well as all rows.
-FIRST_ROWS_PER_UNIT, LAST_ROWS_PER_UNIT, MIN_ROWS = 10, 150, 1_000
-# Winners are sought on the principal components that hold this share of the variance.
-SEARCH_VARIANCE = 0.999
 
 
 class SOMClusterer(
@@ -90,8 +86,11 @@ class SOMClusterer(
         X, usable = validate_contours(self, X, reset=True)
         require_contours(usable, 1, "SOMClusterer")
         X, weights = keep_rows(X, usable), contour_weights(sample_weight, usable)
+        random = check_random_state(self.random_state)
         with one_blas_thread():
-            self.cluster_centers_ = self._train(X, weights)
+            self.cluster_centers_ = train_map(
+                X, weights, self.map_shape, self.positions_, self.sigma, self.n_epochs, random
+            )
             nearest, distances = two_nearest(X, self.cluster_centers_)
         self.labels_ = fill_rows(nearest[:, 0].copy(), usable)
         self.quantization_error_ = float(np.average(distances, weights=weights))
@@ -144,45 +143,3 @@ class SOMClusterer(
         if self.topology == "hexagonal":
             x, y = x + y % 2 / 2, y * 3**0.5 / 2
         self.positions_ = np.c_[x, y]
-
-    def _train(self, X: Floats, weights: Floats | None) -> Floats:
-        random, n_units = check_random_state(self.random_state), len(self.positions_)
-        first, last = (
-            max(MIN_ROWS, n * n_units) for n in (FIRST_ROWS_PER_UNIT, LAST_ROWS_PER_UNIT)
-        )
-        if weights is not None:
-            X, weights = X[weights > 0], weights[weights > 0]
-        rows = sample_rows(len(X), last, random)
-        if len(rows) > first:
-            random.shuffle(rows)
-        X, weights = X[rows], np.ones(len(rows)) if weights is None else weights[rows]
-        mean, axes, variances = principal_axes(X, weights)
-        n_axes = max(2, variances.cumsum().searchsorted(SEARCH_VARIANCE * variances.sum()) + 1)
-        points = (X - mean) @ axes[:n_axes].T
-        centres = self._flat_start(variances[:n_axes])
-        squared_steps = cdist(self.positions_, self.positions_, "sqeuclidean")
-        # The last third of the epochs is spent at the final width.
-        progress = np.linspace(0, 1, self.n_epochs + 1)[1:]
-        narrowest = self.sigma or min(0.5, 0.2 + 0.03 * max(self.map_shape))
-        widest = max(max(self.map_shape) / 2, narrowest)
-        widths = widest * (narrowest / widest) ** (1.5 * progress).clip(max=1)
-        for done, width in zip(progress, widths, strict=True):
-            count = round(first * (last / first) ** done**3)
-            labels = nearest_centre(points[:count], centres)
-            values = X if done == 1 else points
-            sums, sizes = cluster_sums(values[:count], labels, n_units, weights[:count])
-            # Measured from the nearest unit that has rows, so that the pull never underflows.
-            steps = squared_steps[:, sizes > 0]
-            pull = np.exp(
-                (steps.min(axis=1, keepdims=True) - steps).clip(-100 * width**2) / (2 * width**2)
-            )
-            centres = pull @ sums[sizes > 0] / (pull @ sizes[sizes > 0])[:, None]
-        return centres
-
-    def _flat_start(self, variances: Floats) -> Floats:
-        """The longer side of the map goes along the first principal component."""
-        grid = self.positions_ - self.positions_.mean(axis=0)
-        grid /= grid.std(axis=0).clip(1e-9)
-        if self.map_shape[0] > self.map_shape[1]:
-            grid = grid[:, ::-1]
-        return grid @ np.eye(2, len(variances)) * np.sqrt(variances)

@@ -12,9 +12,9 @@ from sklearn.utils import check_random_state
 from .._checks import check_integer, check_option
 from .._types import Floats, Ints, Seed
 from ..dsp.components import principal_axes
-from ..features.base import fill_rows, keep_rows, require_contours, validate_contours
+from ..features.matrix import fill_rows, keep_rows, require_contours, sample_rows, validate_contours
 from .base import ContourClusterMixin
-from .centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size, sample_rows
+from .centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size
 
 METHODS = ("kmeans", "gmm", "ward")
 MAX_CLUSTERS = 10_000

@@ -15,10 +15,12 @@ from ..features.pitch import SwipePitch
 from ..features.table import add_columns, has_times, object_array, recordings, segment_times
 from ..io.annotations import ANNOTATION_SUFFIXES
 from ..io.pitch_files import PITCH_SUFFIXES
-from .files import find_companions, list_recordings, speakers_from_paths
+from .companions import find_companions
+from .files import list_recordings
 from .metadata import Metadata
 from .recording import Found, Recording, read_recording
 from .segmentation import Segmentation
+from .speakers import speakers_from_paths
 from .units import Segment
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
@@ -126,9 +128,8 @@ def _with_segments(
         # The user's word wins; but two people in one recording must stay two.
         is_shared = speakers.groupby(table["audio"]).transform("nunique") > 1
         combined = given.astype(str) + "/" + speakers.astype(str)
-        table["speaker"] = given.mask(is_shared & (given != speakers), combined).where(
-            given.notna(), speakers
-        )
+        named = given.mask(is_shared & (given != speakers), combined)
+        table["speaker"] = named.where(given.notna(), speakers)
     return table
 
 
@@ -137,11 +138,8 @@ def _uses_own_times(options: Segmentation, companions: dict[str, list[str]]) -> 
         return False
     if not options.needs_annotation:
         return True
-    if any(
-        not path.lower().endswith((".txt", *PITCH_SUFFIXES))
-        for paths in companions.values()
-        for path in paths
-    ):
+    files = (path.lower() for paths in companions.values() for path in paths)
+    if not all(path.endswith((".txt", *PITCH_SUFFIXES)) for path in files):
         return False
     warnings.warn(
         f"With no phone tiers, the table's own times are taken as the {options.unit}s.",

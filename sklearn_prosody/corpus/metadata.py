@@ -9,7 +9,7 @@ import pandas as pd
 from .._checks import listing
 from ..features.table import add_columns
 from ..io.tables import read_table
-from .files import absolute, fold, match_by_tail, resolve, without_audio_suffix
+from .paths import absolute, fold, match_by_tail, resolve, without_audio_suffix
 
 
 class Metadata:

@@ -1,17 +1,17 @@
 """Reading one recording: its segments, and its pitch where that is wanted or already there."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from .._types import Floats
+from ..dsp.grid import check_inside
 from ..dsp.nuclei import detect_syllables
 from ..dsp.pitch import track_sound
+from ..dsp.settings import PitchSettings
 from ..dsp.sound import Sound
-from ..dsp.track import PitchSettings, PitchTrack
-from ..features.table import check_inside
+from ..dsp.track import PitchTrack
 from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
 from ..io.audio import open_audio
 from ..io.labels import NotAnAnnotationError
@@ -37,10 +37,8 @@ class Recording(NamedTuple):
         """Of two files' tiers with one name, the preferred format's is kept."""
         tiers: list[Tier] = []
         for path in self.files(ANNOTATION_SUFFIXES):
-            taken, may_be_transcript = (
-                {tier.name for tier in tiers},
-                Path(path).suffix.lower() in (".txt", ".lab"),
-            )
+            taken = {tier.name for tier in tiers}
+            may_be_transcript = path.lower().endswith((".txt", ".lab"))
             with suppress(*(NotAnAnnotationError, NotTextError) if may_be_transcript else ()):
                 tiers += [tier for tier in load_tiers(path, sample_rate) if tier.name not in taken]
         return tiers

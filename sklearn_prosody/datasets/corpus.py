@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from .._checks import check_integer
 from .._types import FilePath, Seed
 from ..io.output import replacing
-from ..io.tables import write_table
+from ..io.table_output import write_table
 from ..io.textgrid import write_textgrid
 from .language import VOWELS
 from .utterance import Utterance, make_utterance

@@ -12,8 +12,9 @@ from sklearn.utils import check_random_state
 from .._checks import check_integer, check_number, check_option
 from .._types import Floats, Seed
 from ..dsp.grid import frame_times, nearest_samples
+from ..dsp.settings import DEFAULT_HOP
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
-from ..dsp.track import DEFAULT_HOP, PitchTrack
+from ..dsp.track import PitchTrack
 from ..io.tier import Interval, Tier
 from .language import PHONES, SILENCE, TEMPLATES, VOWELS, Gesture, draw_word
 from .synthesis import (

@@ -4,17 +4,17 @@ import numpy as np
 
 from .._types import Floats
 from .grid import frame_count
+from .settings import PitchSettings
 from .sound import Sound
+from .spectra import bin_magnitudes
 from .swipe import (
     Design,
     add_interpolated,
-    bin_magnitudes,
     interpolate_bands,
     make_scales,
     match_kernels,
     refine_peaks,
 )
-from .track import PitchSettings
 
 # The value that Obin and Belião (2018) use.
 DEFAULT_THRESHOLD = 0.25

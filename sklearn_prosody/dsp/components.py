@@ -7,9 +7,13 @@ from .._types import Floats
 _BLOCK_ROWS = 2048
 
 
+def row_shares(n_rows: int, weights: Floats | None) -> Floats:
+    return np.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
+
+
 def principal_axes(X: Floats, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
     """Return the mean, the axes (one a row, by falling variance) and their variances."""
-    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    shares = row_shares(len(X), weights)
     mean, covariance = shares @ X, np.zeros((X.shape[1], X.shape[1]))
     for start in range(0, len(X), _BLOCK_ROWS):
         centred = X[start : start + _BLOCK_ROWS] - mean

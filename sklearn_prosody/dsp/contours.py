@@ -1,27 +1,12 @@
 """From a pitch track and segment times to contours of a fixed length."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._jit import compiled
 from .._types import Floats, Ints
 from .grid import TIME_TOLERANCE, frames_within
-from .swipe import erb_to_hz, hz_to_erb
 from .track import PitchTrack
-
-SEMITONE_ZERO_HZ = 100.0
-
-FROM_HZ: dict[str, Callable[[Floats], Floats]] = {
-    "hz": lambda hz: hz,
-    "semitone": lambda hz: 12 * np.log2(hz / SEMITONE_ZERO_HZ),
-    "erb": hz_to_erb,
-}
-TO_HZ: dict[str, Callable[[Floats], Floats]] = {
-    "hz": lambda hz: hz,
-    "semitone": lambda semitones: SEMITONE_ZERO_HZ * 2 ** (semitones / 12),
-    "erb": erb_to_hz,
-}
+from .units import FROM_HZ
 
 
 def voiced_spans(

@@ -27,3 +27,19 @@ def nearest_samples(times: Floats, sample_rate: float) -> Ints:
 def frames_within(times: Floats, starts: Floats, ends: Floats) -> tuple[Ints, Ints]:
     """Bound, as slices do, the frames with ``start <= time < end``."""
     return times.searchsorted(starts - TIME_TOLERANCE), times.searchsorted(ends - TIME_TOLERANCE)
+
+
+# Annotations often end a little after the sound: aligners round to 10 ms, and MP3s are padded.
+END_TOLERANCE = 0.05
+
+
+def check_inside(starts: Floats, ends: Floats, duration: float, name: str) -> None:
+    """Refuse segments that lie outside their recording by more than rounding."""
+    outside = (starts < -END_TOLERANCE) | (ends > duration + END_TOLERANCE)
+    if outside.any():
+        row = outside.argmax()
+        raise ValueError(
+            f"The segment from {starts[row]:g} to {ends[row]:g} s lies outside {name}, which "
+            f"lasts {duration:.2f} s. Times must be in seconds, not milliseconds or samples, "
+            "and belong to this recording."
+        )

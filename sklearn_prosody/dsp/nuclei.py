@@ -7,7 +7,7 @@ from .._jit import compiled
 from .._types import Floats, Ints, Mask
 from .grid import frame_count
 from .sound import Sound
-from .swipe import bin_magnitudes, hann
+from .spectra import bin_magnitudes, hann
 from .track import PitchTrack
 
 RATE, WINDOW, HOP, CHUNK_SECONDS = 16_000, 400, 0.01, 20

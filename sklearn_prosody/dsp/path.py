@@ -40,11 +40,8 @@ def best_path(strength: Floats) -> Ints:
             reach = max(reach, before[c] - ramp[c])
             after[c] = max(after[c], reach + ramp[c])
         for steps in range(1, MAX_GLIDE_STEPS + 1):
-            cost, higher_before, higher_after = (
-                np.float32(steps) * glide_cost,
-                before[steps:],
-                after[steps:],
-            )
+            cost = np.float32(steps) * glide_cost
+            higher_before, higher_after = before[steps:], after[steps:]
             for c in range(len(higher_before)):
                 after[c] = max(after[c], higher_before[c] - cost)
             for c in range(len(higher_before)):
@@ -58,9 +55,8 @@ def best_path(strength: Floats) -> Ints:
         row, following, top = scores[frame + 1], best, np.float32(-1e30)
         for c in range(n_candidates):
             steps = abs(c - following) if frame + 1 < n_frames else 0
-            score = row[c] - np.float32(steps) * (
-                glide_cost if steps <= MAX_GLIDE_STEPS else step_cost
-            )
+            cost = glide_cost if steps <= MAX_GLIDE_STEPS else step_cost
+            score = row[c] - np.float32(steps) * cost
             if score > top:
                 best, top = c, score
         path[frame] = best

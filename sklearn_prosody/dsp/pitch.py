@@ -5,21 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._parallel import one_blas_thread
+from .._threads import one_blas_thread
 from .._types import Floats
 from .classic import track_classic
 from .grid import frame_times
 from .robust import track_robust
+from .settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
 from .sound import Sound
 from .sptk import track_pysptk
-from .track import (
-    DEFAULT_FMAX,
-    DEFAULT_FMIN,
-    DEFAULT_HOP,
-    DEFAULT_METHOD,
-    PitchSettings,
-    PitchTrack,
-)
+from .track import PitchTrack
 
 # Until it has once freed a block this large, glibc hands every clip's work arrays back to the
 # system, and fetching them again takes a third of the time.

@@ -10,8 +10,8 @@ from .._types import Floats
 from .evidence import F0, PADDING, gather_evidence
 from .grid import frame_times
 from .salience import FRAME, FRAME_RATE, RATE
+from .settings import PitchSettings
 from .sound import Sound
-from .track import PitchSettings
 from .voicing import CONTEXT, voicing_logits
 
 DEFAULT_THRESHOLD = 0.5

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._jit import compiled_fast
 from .._types import Floats, Mask
-from .swipe import Design, add_interpolated, bin_magnitudes, hann, make_scales, match_kernels
+from .spectra import bin_magnitudes, hann
+from .swipe import Design, add_interpolated, make_scales, match_kernels
 
 RATE = 8_000
 FRAME_RATE = 100

@@ -8,8 +8,8 @@ from .._checks import import_extra
 from .._types import Floats
 from .classic import DEFAULT_THRESHOLD
 from .grid import frame_times
+from .settings import PitchSettings
 from .sound import Sound
-from .track import PitchSettings
 
 
 def track_pysptk(sound: Sound, settings: PitchSettings) -> tuple[Floats, None]:

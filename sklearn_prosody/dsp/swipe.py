@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.fft import rfft
 
 from .._jit import compiled, compiled_fast
 from .._types import Floats, Ints
+from .spectra import hann
+from .units import erb_to_hz, hz_to_erb
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,6 @@ class Scale:
     fractions: Floats  # and how far it lies towards the next
     kernels: Floats  # (bands, candidates served), times this window's weight for each
     first_candidate: int
-
-
-def hz_to_erb(hz: Floats) -> Floats:
-    """ERB-rate scale of Glasberg and Moore (1990)."""
-    return 21.4 * np.log10(1 + hz / 229)
-
-
-def erb_to_hz(erb: Floats) -> Floats:
-    return (10 ** (erb / 21.4) - 1) * 229
 
 
 @lru_cache(maxsize=16)
@@ -98,38 +90,6 @@ def _harmonic_kernels(bands: Floats, candidates: Floats, non_prime_weight: float
     height = np.where(on_peak, weight_of(nearest), (weight_of(below) + weight_of(below + 1)) / 2)
     kernels = height * np.cos(2 * np.pi * ratio) / np.sqrt(bands)[:, None]
     return kernels / np.linalg.norm(kernels.clip(0), axis=0)
-
-
-@lru_cache(maxsize=32)
-def hann(size: int) -> Floats:
-    return (np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32)
-
-
-def bin_magnitudes(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
-    """Magnitude spectra of ``count`` windows, centred at ``first + i * step``."""
-    spectra = rfft(_windowed(samples, window, first, step, count), overwrite_x=True)
-    return _magnitudes(spectra.reshape(-1).view(np.float32)).reshape(spectra.shape)
-
-
-@compiled_fast
-def _windowed(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
-    size = len(window)
-    frames = np.empty((count, size), np.float32)
-    for i in range(count):
-        start = first + i * step - size // 2
-        part = samples[start : start + size]
-        for j in range(len(part)):
-            frames[i, j] = part[j] * window[j]
-    return frames
-
-
-@compiled_fast
-def _magnitudes(parts: Floats) -> Floats:
-    """``parts`` holds real and imaginary parts in turn. NumPy's abs guards range, and is slower."""
-    magnitudes = np.empty(len(parts) // 2, np.float32)
-    for k in range(len(magnitudes)):
-        magnitudes[k] = math.sqrt(parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1])
-    return magnitudes
 
 
 @compiled_fast

@@ -7,18 +7,18 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_integer, check_number, check_option
+from .._checks import check_integer, check_option
 from .._types import Floats, Mask
-from ..dsp.contours import FROM_HZ, TO_HZ, pitch_at, sampling_times, voiced_spans
-from ..io.audio import audio_name
-from .base import TableStep
-from .pitch import with_pitch
+from ..dsp.contours import pitch_at, sampling_times
+from ..dsp.units import FROM_HZ, TO_HZ
+from .matrix import has_contour
+from .spans import contour_spans
 from .speakers import REFERENCE_COLUMNS, speaker_names, tally_pitch, too_little_speech
+from .step import TableStep
 from .table import (
+    as_floats,
     as_table,
-    check_inside,
     group_rows,
-    has_times,
     object_array,
     recording_numbers,
     segment_durations,
@@ -29,7 +29,6 @@ from .table import (
 
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)
-GAPS = ("longest", "bridge")
 MAX_POINTS = 10_000
 
 
@@ -163,7 +162,7 @@ class SyllableContours(TransformerMixin, TableStep):
         values = np.empty(times.shape)
         for track, rows in tracks(table):
             values[rows] = pitch_at(track, times[rows], self.unit)
-        usable = ~np.isnan(values[:, 0])
+        usable = has_contour(values)
         zeros: Floats = np.zeros(len(table))
         units: Floats = np.ones(len(table))
         if self.center == "contour":
@@ -196,7 +195,7 @@ class SyllableContours(TransformerMixin, TableStep):
 
     def _mean_landmark_positions(self, table: pd.DataFrame) -> Floats:
         knots = self._knots(table)
-        knots = knots[~np.isnan(knots[:, 0])]
+        knots = knots[has_contour(knots)]
         if self.landmarks and not len(knots):
             raise ValueError("No segment has a contour, so the landmarks have no mean position.")
         positions = (knots[:, 1:-1] - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])
@@ -205,8 +204,8 @@ class SyllableContours(TransformerMixin, TableStep):
     def _learn_speakers(self, table: pd.DataFrame) -> None:
         speakers = speaker_names(table)
         for speaker, tally in tally_pitch(table, speakers, self._whole).items():
-            if not np.isnan((reference := tally.reference())[0]):
-                self.speaker_references_[str(speaker)] = reference
+            if tally.is_enough:
+                self.speaker_references_[str(speaker)] = tally.reference()
         for track, rows in tracks(table):
             for speaker in self.speaker_references_.keys() & set(speakers[rows]):
                 self.speaker_recordings_.setdefault(speaker, []).append(track.fingerprint)
@@ -214,7 +213,7 @@ class SyllableContours(TransformerMixin, TableStep):
     def _speaker_values(self, table: pd.DataFrame, usable: Mask, column: str) -> Floats:
         """Each row's ``speaker_f0`` or ``speaker_range``."""
         if column in table:
-            values = pd.to_numeric(table[column], errors="coerce").to_numpy(float, na_value=np.nan)
+            values = as_floats(table[column])
         else:
             values = self.references(table)[:, REFERENCE_COLUMNS.index(column)]
             if (short := usable & np.isnan(values)).any():
@@ -256,39 +255,3 @@ class SyllableContours(TransformerMixin, TableStep):
             if not np.isnan(f0).all():
                 medians[rows] = np.exp(np.nanmedian(np.log(f0)))
         return medians
-
-
-def contour_spans(table: pd.DataFrame, whole: bool, gaps: str, min_voiced: float) -> Floats:
-    """Times of the first and last frame of each row's contour; NaN where it has none."""
-    check_option("gaps", gaps, GAPS)
-    check_number("min_voiced", min_voiced, 0, unit="seconds")
-    starts, ends = segment_times(table, whole)
-    spans = np.empty((len(table), 2))
-    audio = table["audio"].to_numpy(object) if "audio" in table else np.full(len(table), None)
-    for track, rows in tracks(table):
-        # Only our own tracks are sure to cover their recording.
-        if track.settings is not None and not whole:
-            name = audio_name(audio[rows[0]], f"the recording of row {rows[0]}")
-            check_inside(starts[rows], ends[rows], len(track.times) * track.hop, name)
-        spans[rows] = voiced_spans(track, starts[rows], ends[rows], gaps == "bridge", min_voiced)
-    return spans
-
-
-def drop_unvoiced(table: Any, *, min_voiced: float = 0.025, gaps: str = "longest") -> pd.DataFrame:
-    """Keep the rows that have a contour, for estimators that cannot take rows of NaN.
-
-    Parameters
-    ----------
-    table : DataFrame
-        A segment table. Pitch is tracked, with default settings, if it is not there yet.
-    min_voiced, gaps
-        As in :class:`SyllableContours`.
-
-    Returns
-    -------
-    DataFrame
-        The rows with a contour, with their index and a ``pitch`` column.
-    """
-    table = with_pitch(table)
-    spans = contour_spans(table, not has_times(table), gaps, min_voiced)
-    return table[~np.isnan(spans[:, 0])].copy()

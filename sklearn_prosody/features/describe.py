@@ -8,8 +8,8 @@ import pandas as pd
 from .._jit import compiled
 from .._types import Floats, Ints
 from ..dsp.grid import frames_within
-from .contours import contour_spans
 from .pitch import with_pitch
+from .spans import contour_spans
 from .speakers import speaker_names, tally_pitch
 from .table import has_times, recording_numbers, segment_durations, segment_times, tracks
 
@@ -72,7 +72,7 @@ def _usual_pitch(table: pd.DataFrame, whole: bool) -> Floats:
     if "speaker_f0" in table:
         return table["speaker_f0"].to_numpy(float)
     owners = speaker_names(table) if "speaker" in table else recording_numbers(table)
-    medians = {who: t.reference(0)[0] for who, t in tally_pitch(table, owners, whole).items()}
+    medians = {who: t.summary()[0] for who, t in tally_pitch(table, owners, whole).items()}
     return np.array([medians[owner] for owner in owners], dtype=float)
 
 

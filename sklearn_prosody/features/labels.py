@@ -68,3 +68,11 @@ def _encode(
     if classes.dtype == object and all(isinstance(c, Real | np.bool_) for c in classes):
         classes = np.array(classes.tolist())
     return classes, codes
+
+
+def as_codes(name: str, values: Any, n_rows: int) -> Ints:
+    """Number the distinct values of a column of any type."""
+    column = np.asarray(values)
+    if column.shape != (n_rows,):
+        raise ValueError(f"{name} must be one per row, {n_rows}; got shape {column.shape}.")
+    return pd.factorize(column, use_na_sentinel=False)[0]

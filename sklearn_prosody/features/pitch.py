@@ -11,14 +11,8 @@ from sklearn.utils.validation import check_memory
 
 from .._checks import check_option
 from .._parallel import map_jobs
-from ..dsp.track import (
-    DEFAULT_FMAX,
-    DEFAULT_FMIN,
-    DEFAULT_HOP,
-    DEFAULT_METHOD,
-    PitchSettings,
-)
-from .base import TableStep
+from ..dsp.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
+from .step import TableStep
 from .table import as_table, as_track, group_rows, object_array, recordings
 from .tracking import track_audio, track_current
 

@@ -8,49 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .._checks import listing
-from .._types import Floats
+from .._types import Mask
 from ..dsp.contours import voiced_within
 from .pitch import with_pitch
 from .table import has_times, require_column, segment_times, tracks
+from .tally import MIN_REFERENCE_SECONDS, PitchTally
 
 REFERENCE_COLUMNS = ["speaker_f0", "speaker_range"]
-MIN_REFERENCE_SECONDS = 1.0
-RANGE_QUANTILES = (0.05, 0.95)
-_MERGE_EVERY = 256
-
-
-class PitchTally:
-    """How often each f0 value came: exact quantiles from a stream of recordings."""
-
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self._parts: list[tuple[Floats, Floats]] = []
-
-    def add(self, f0: Floats, seconds: float, counts: Floats | None = None) -> None:
-        self.seconds += seconds
-        self._parts.append((f0, np.ones(len(f0)) if counts is None else counts))
-        if len(self._parts) > _MERGE_EVERY:
-            self.counts()
-
-    def counts(self) -> tuple[Floats, Floats]:
-        """The distinct values in order, and how often each came."""
-        values, counts = map(np.concatenate, zip(*self._parts, strict=True))
-        distinct, which = np.unique(values, return_inverse=True)
-        self._parts = [(distinct, np.bincount(which, counts).astype(float))]
-        return self._parts[0]
-
-    def reference(self, min_seconds: float = MIN_REFERENCE_SECONDS) -> tuple[float, float]:
-        """Median in Hz and range in semitones; NaN if there is too little voiced speech."""
-        if self.seconds <= 0 or self.seconds < min_seconds - 1e-9:
-            return np.nan, np.nan
-        values, counts = self.counts()
-        reached = counts.cumsum()
-        ranks = np.array([0.5, *RANGE_QUANTILES]) * (reached[-1] - 1)
-        below, above = (
-            values[reached.searchsorted(f(ranks), "right")] for f in (np.floor, np.ceil)
-        )
-        median, low, high = below * (above / below) ** (ranks % 1)
-        return float(median), round(float(12 * np.log2(high / low)), 6)
 
 
 def tally_pitch(table: pd.DataFrame, owners: np.ndarray, whole: bool) -> dict[Hashable, PitchTally]:
@@ -102,10 +66,9 @@ def add_speaker_f0(table: Any) -> pd.DataFrame:
     """
     table = with_pitch(table)
     tallies = tally_speakers(table)
-    references = {speaker: tally.reference() for speaker, tally in tallies.items()}
-    if short := [s for s, tally in tallies.items() if tally.seconds and np.isnan(references[s][0])]:
+    if short := [s for s, tally in tallies.items() if tally.seconds and not tally.is_enough]:
         raise too_little_speech(short)
-    return with_references(table, references)
+    return with_references(table, {name: tally.reference() for name, tally in tallies.items()})
 
 
 def tally_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:
@@ -119,3 +82,17 @@ def with_references(
         [references.get(s, (np.nan, np.nan)) for s in table["speaker"].astype(str)], (-1, 2)
     )
     return table.assign(**dict(zip(REFERENCE_COLUMNS, values.T, strict=True)))
+
+
+def with_speaker_f0(table: pd.DataFrame) -> pd.DataFrame:
+    """As ``add_speaker_f0``, but a speaker with too little speech gets NaN and stops nothing."""
+    if "speaker" not in table or "speaker_f0" in table:
+        return table
+    tallies = tally_speakers(table[table["pitch"].notna() & table["speaker"].notna()])
+    return with_references(table, {name: tally.reference() for name, tally in tallies.items()})
+
+
+def has_reference(table: pd.DataFrame) -> Mask:
+    if "speaker_f0" not in table:
+        return np.ones(len(table), bool)
+    return table["speaker_f0"].notna().to_numpy()

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import check_integer
 from .._types import Floats
 from ..dsp.components import principal_axes
-from .base import check_matrix, keep_rows, require_contours, validate_contours
+from .matrix import check_matrix, keep_rows, require_contours, validate_contours
 
 # Coefficients this small beside their contour are rounding error, even that of float32 input.
 _RELATIVE_ZERO, _ABSOLUTE_ZERO = 1e-6, 1e-11

@@ -12,8 +12,9 @@ from .._types import Floats, Ints
 from ..dsp.track import PitchTrack
 from ..io.audio import audio_key, is_path
 
-# Annotations often end a little after the sound: aligners round to 10 ms, and MP3s are padded.
-END_TOLERANCE = 0.05
+
+def is_segment_table(X: Any) -> bool:
+    return not {"audio", "pitch"}.isdisjoint(getattr(X, "columns", ()))
 
 
 def as_table(X: Any) -> pd.DataFrame:
@@ -97,9 +98,14 @@ def has_times(table: pd.DataFrame) -> bool:
     return "start" in table or "end" in table
 
 
+def as_floats(column: pd.Series) -> Floats:
+    """NaN for any cell that is not a number."""
+    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+
+
 def time_column(table: pd.DataFrame, name: str) -> Floats:
     column = require_column(table, name, "It must hold times in seconds.")
-    times = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    times = as_floats(column)
     if column.dtype.kind in "mM" or not np.isfinite(times).all():
         row = np.argmin(np.isfinite(times))
         raise ValueError(
@@ -137,18 +143,6 @@ def segment_durations(table: pd.DataFrame, whole: bool) -> Floats:
     for track, rows in tracks(table) if whole else ():
         durations[rows] = len(track.times) * track.hop
     return durations
-
-
-def check_inside(starts: Floats, ends: Floats, duration: float, name: str) -> None:
-    """Refuse segments that lie outside their recording by more than rounding."""
-    outside = (starts < -END_TOLERANCE) | (ends > duration + END_TOLERANCE)
-    if outside.any():
-        row = outside.argmax()
-        raise ValueError(
-            f"The segment from {starts[row]:g} to {ends[row]:g} s lies outside {name}, which "
-            f"lasts {duration:.2f} s. Times must be in seconds, not milliseconds or samples, "
-            "and belong to this recording."
-        )
 
 
 def add_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

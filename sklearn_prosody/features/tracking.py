@@ -5,7 +5,8 @@ from typing import Any
 
 from .. import __version__
 from ..dsp.pitch import track_sound
-from ..dsp.track import PitchSettings, PitchTrack
+from ..dsp.settings import PitchSettings
+from ..dsp.track import PitchTrack
 from ..io.audio import is_path, open_audio
 
 

@@ -11,10 +11,12 @@ from sklearn.utils import Tags
 from .._checks import check_integer, check_number, check_option
 from .._parallel import map_jobs
 from .._types import Floats
-from ..dsp.spectrogram import RATE, blur_filters, mel_filters, power_spectra
+from ..dsp.filters import blur_filters, mel_filters
+from ..dsp.grid import check_inside
+from ..dsp.spectrogram import RATE, power_spectra
 from ..io.audio import open_audio
-from .base import TableStep
-from .table import as_table, check_inside, object_array, recordings, segment_times
+from .step import TableStep
+from .table import as_table, object_array, recordings, segment_times
 
 
 class SpectrogramWindows(TransformerMixin, TableStep):

@@ -90,9 +90,8 @@ def _shares(tier: Element) -> dict[str, tuple[str, int, int]]:
     """For each dependent annotation: its parent, its place among its siblings, and their number."""
     families: dict[str, dict[Any, str]] = defaultdict(dict)
     for note in tier.iterfind("ANNOTATION/REF_ANNOTATION"):
-        families[note.attrib["ANNOTATION_REF"]][note.get("PREVIOUS_ANNOTATION")] = note.attrib[
-            "ANNOTATION_ID"
-        ]
+        family = families[note.attrib["ANNOTATION_REF"]]
+        family[note.get("PREVIOUS_ANNOTATION")] = note.attrib["ANNOTATION_ID"]
     shares: dict[str, tuple[str, int, int]] = {}
     for parent, following in families.items():
         siblings = _chain(following[None], following, {})

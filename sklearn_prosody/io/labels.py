@@ -78,10 +78,9 @@ def read_timit(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
 def read_lab(path: FilePath) -> list[Tier]:
     """xlabel if there is a header that ends in ``#``; else HTK, or the like in seconds."""
     lines = _lines(path)
-    if (
-        head := next((i for i, line in enumerate(lines) if line.text.strip() == "#"), None)
-    ) is not None:
-        return [Tier("", _read_xlabel(lines[head + 1 :]))]
+    texts = [line.text.strip() for line in lines]
+    if "#" in texts:
+        return [Tier("", _read_xlabel(lines[texts.index("#") + 1 :]))]
     if not any(_TWO_TIMES.fullmatch(line.text) for line in lines[:2]):
         raise _only_text(path)
     if not _has_whole_times(lines):

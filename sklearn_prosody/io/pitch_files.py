@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from .._types import FilePath, Floats
-from ..dsp.track import DEFAULT_HOP, PitchTrack
+from ..dsp.settings import DEFAULT_HOP
+from ..dsp.track import PitchTrack
 from .output import replacing, write_text
 from .praat import TextValues, Values, damaged, open_praat
 
@@ -95,10 +96,7 @@ def write_pitch_table(track: PitchTrack, path: FilePath) -> None:
     with replacing(path) as partial, partial.open("w", newline="\n") as file:
         file.write("time,f0,strength\n")
         for start in range(0, len(track.times), _BLOCK_ROWS):
-            block = np.c_[
-                tuple(
-                    a[start : start + _BLOCK_ROWS] for a in (track.times, track.f0, track.strength)
-                )
-            ]
+            part = slice(start, start + _BLOCK_ROWS)
+            block = np.c_[track.times[part], track.f0[part], track.strength[part]]
             rows = "%.4f,%.2f,%.3f\n" * len(block) % tuple(block.ravel().tolist())
             file.write(rows.replace("nan", ""))

@@ -1,31 +1,24 @@
-"""Tables as people and spreadsheets save them, and tables that are safe to open in one."""
+"""Reading tables as people and spreadsheets save them."""
 
 import csv
 import io
-import re
-from collections.abc import Callable, Collection, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Collection
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .._checks import import_extra, listing
+from .._checks import listing
 from .._types import FilePath
-from .output import replacing
+from .cells import numbers_if_lossless, to_numbers, to_text, unescape
 from .text import read_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table")
 DELIMITERS = (",", ";", "\t", "|")
 HEADER_SEARCH_ROWS = 30
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
 # Columns with a meaning here are found in any case, with any spaces around.
 TEXT_COLUMNS = frozenset({"audio", "speaker", "label", "word"})
 NUMBER_COLUMNS = frozenset({"start", "end", "nucleus", "speaker_f0", "speaker_range"})
-# What a spreadsheet takes for a formula. An apostrophe in front makes it text.
-_FORMULA = r"'*\s*[=+\-@]"
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d{1,3})?")
 
 
 def read_table(
@@ -55,9 +48,9 @@ def read_table(
         if name in NUMBER_COLUMNS:
             table[name] = to_numbers(table[name], path)
         elif name in TEXT_COLUMNS:
-            table[name] = _to_text(table[name])
+            table[name] = to_text(table[name])
         else:
-            table[name] = _numbers_if_lossless(table[name], delimiter)
+            table[name] = numbers_if_lossless(table[name], delimiter)
     return table
 
 
@@ -75,7 +68,7 @@ def _split(text: str, delimiter: str, strict: bool = False) -> Any:
 
 
 def _column_name(cell: str, known: Collection[str]) -> str:
-    name = _unescape(cell.strip())
+    name = unescape(cell.strip())
     return name.lower() if name.lower() in known else name
 
 
@@ -119,95 +112,3 @@ def _cells(
     if repeated := {name for name in names if names.count(name) > 1}:
         raise ValueError(f"{path} has two columns named {listing(repeated)}. Rename one.")
     return pd.DataFrame(list(body.values()), index=list(body), columns=names, dtype=object)
-
-
-def to_numbers(column: pd.Series, path: FilePath) -> pd.Series:
-    """Read a column that must hold numbers, with NaN where they are missing."""
-    if column.dtype.kind in "iuf":
-        return column.astype(float)
-    codes, cells = pd.factorize(column.fillna(""))
-    numbers = np.empty(len(cells))
-    for i, cell in enumerate(cells):
-        try:
-            numbers[i] = _number(cell)
-        except ValueError:
-            raise ValueError(
-                f"{path}, row {column.index[codes == i][0]}: {column.name} is {cell!r}, which "
-                "is not a number. Write a plain number such as 1.25, with no unit."
-            ) from None
-    return pd.Series(numbers[codes], column.index, name=column.name)
-
-
-def _number(cell: str) -> float:
-    if cell.lower() in MISSING:
-        return np.nan
-    number = float(cell.lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    if not np.isfinite(number):
-        raise ValueError(cell)
-    return number
-
-
-def _numbers_if_lossless(column: pd.Series, delimiter: str) -> pd.Series:
-    cells = [cell for cell in column.unique() if cell]
-    # Between commas, "1,200" and "1,2" may be a thousand or a list.
-    if not cells or not all(_PLAIN_NUMBER.fullmatch(c) and delimiter not in c for c in cells):
-        return _to_text(column)
-    numbers = {cell: float(cell.replace(",", ".")) for cell in cells}
-    if len(set(numbers.values())) < len(cells):
-        return _to_text(column)
-    is_whole = (column != "").all() and all(cell.lstrip("-").isdigit() for cell in cells)
-    return column.map(numbers).astype(int if is_whole else float)
-
-
-def _unescape(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell) else cell
-
-
-def _escape(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
-
-
-def _to_text(column: pd.Series) -> pd.Series:
-    return column.map({cell: _unescape(cell) for cell in column.unique() if cell})
-
-
-def table_text(table: pd.DataFrame, header: bool = True) -> str:
-    """CSV in which no text can be taken for a formula."""
-    safe = table.rename(columns=_escape)
-    for name in safe.columns[[dtype.kind == "O" for dtype in safe.dtypes]]:
-        escaped = {
-            c: _escape(c) for c in safe[name].unique() if isinstance(c, str) and _escape(c) != c
-        }
-        if escaped:
-            safe[name] = safe[name].astype(object).replace(escaped)
-    return safe.to_csv(index=False, header=header, lineterminator="\n")
-
-
-def write_table(table: pd.DataFrame, path: FilePath) -> None:
-    write_tables([table], path)
-
-
-def write_tables(tables: Iterable[pd.DataFrame], path: FilePath) -> int:
-    """Write tables with the same columns as one CSV, and return the number of rows."""
-    n_rows = 0
-    # Without a byte order mark, Excel garbles phonetic symbols.
-    options: dict[str, Any] = {"encoding": "utf-8-sig", "errors": "backslashreplace", "newline": ""}
-    with replacing(path) as partial, partial.open("w", **options) as file:
-        for number, table in enumerate(tables):
-            file.write(table_text(table, header=number == 0))
-            n_rows += len(table)
-    return n_rows
-
-
-def write_parquet(tables: Iterable[pd.DataFrame], path: FilePath) -> int:
-    """As ``write_tables``, in Parquet."""
-    arrow, parquet = (import_extra(name, "parquet") for name in ("pyarrow", "pyarrow.parquet"))
-    n_rows, writer = 0, None
-    with replacing(path) as partial, ExitStack() as stack:
-        for table in tables:
-            texts = {name: "string" for name, dtype in table.dtypes.items() if dtype.kind in "OU"}
-            batch = arrow.Table.from_pandas(table.astype(texts), preserve_index=False)
-            writer = writer or stack.enter_context(parquet.ParquetWriter(partial, batch.schema))
-            writer.write_table(batch.cast(writer.schema))
-            n_rows += len(table)
-    return n_rows

@@ -7,50 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
 from .._checks import check_integer, check_option, listing
-from .._parallel import one_blas_thread
 from .._types import Floats, Ints, Seed
-from ..features.base import as_codes, check_matrix
-from ..features.labels import encode_nuisance, encode_target
+from ..features.labels import as_codes, encode_nuisance, encode_target
+from ..features.matrix import check_matrix
+from .probes import PROBES, group_folds, held_out_evidence, target_evidence
 
-PROBES = ("linear", "mlp", "trees")
 N_RESAMPLES = 1000
-# A probe is trained on at most this many rows, and the MLP for about this many batches.
-PROBE_ROWS, MLP_STEPS = 20_000, 1_500
-
-
-def make_probe(name: str, n_rows: int, seed: int) -> Any:
-    """A fresh classifier that learns from standardised features."""
-    if name == "linear":
-        model = LogisticRegression(max_iter=500)
-    elif name == "mlp":
-        epochs = max(15, MLP_STEPS * min(n_rows, 64) // n_rows)
-        options = {"batch_size": min(n_rows, 64), "learning_rate_init": 0.003, "max_iter": epochs}
-        model = MLPClassifier(64, alpha=0.01, random_state=seed, **options)
-    else:
-        leaf = min(20, max(2, n_rows // 10))
-        model = HistGradientBoostingClassifier(
-            max_iter=60, min_samples_leaf=leaf, early_stopping=False, random_state=seed
-        )
-    return make_pipeline(StandardScaler(), model)
-
-
-def probe_evidence(name: str, Z: Floats, classes: Ints, Z_new: Floats, seed: int) -> Floats:
-    """Train a probe, and return its log probabilities for new rows as if classes were even."""
-    with warnings.catch_warnings(), one_blas_thread():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        probabilities = make_probe(name, len(Z), seed).fit(Z, classes).predict_proba(Z_new)
-    balanced = probabilities.clip(1e-4) / np.bincount(classes)
-    return np.log(balanced / balanced.sum(axis=1, keepdims=True))
 
 
 def audit_leakage(
@@ -114,35 +79,22 @@ def audit_leakage(
         rows = usable & (codes >= 0)
         classes, present = pd.factorize(codes[rows], sort=True)
         owners = _groups_to_hold_out(name, names[present], classes, groups[rows])
-        folds = _folds(classes, owners, n_splits, random)
+        folds = group_folds(classes, owners, n_splits, random)
         seed = random.randint(2**31)
-        evidence = {probe: _held_out(probe, Z[rows], classes, folds, seed) for probe in probes}
-        floor = _target_evidence(targets[rows], classes, folds)
-        levels: dict[str, Ints] = {"row": np.arange(len(classes))}
-        if (
-            owners.max() + 1 < len(owners)
-            and len(set(zip(owners, classes, strict=True))) == owners.max() + 1
-        ):
-            levels["group"] = owners
-        for level, units in levels.items():
+        evidence = {
+            probe: held_out_evidence(probe, Z[rows], classes, folds, seed) for probe in probes
+        }
+        floor = target_evidence(targets[rows], classes, folds)
+        for level, units in _levels(classes, owners).items():
             firsts = np.unique(units, return_index=True)[1]
             truth, chance = classes[firsts], 1 / len(present)
-            least = (
-                max(chance, _balanced_accuracy(_pool(floor, units), truth))
-                if y is not None
-                else chance
-            )
+            revealed = chance if y is None else _balanced_accuracy(_pool(floor, units), truth)
+            least = max(chance, revealed)
             for probe, scores in evidence.items():
+                row = {"nuisance": name, "probe": probe, "level": level}
                 judged = _judge(_pool(scores, units), truth, owners[firsts], random)
-                verdict = {
-                    "chance": chance,
-                    "floor": least,
-                    "leaks": judged["low"] > least,
-                    "n": len(truth),
-                }
-                results.append(
-                    {"nuisance": name, "probe": probe, "level": level} | judged | verdict
-                )
+                verdict = {"chance": chance, "floor": least, "leaks": judged["low"] > least}
+                results.append(row | judged | verdict | {"n": len(truth)})
     return pd.DataFrame(results)
 
 
@@ -165,38 +117,12 @@ def _groups_to_hold_out(name: str, names: np.ndarray, classes: Ints, groups: Int
     return pd.factorize(groups)[0]
 
 
-def _folds(
-    classes: Ints, groups: Ints, n_splits: int, random: np.random.RandomState
-) -> list[tuple[Ints, Ints]]:
-    n_splits = min(n_splits, pd.Series(groups).groupby(classes).nunique().min())
-    order = random.permutation(groups.max() + 1)[groups]
-    if groups.max() + 1 == len(groups):
-        splits = StratifiedKFold(n_splits, shuffle=True, random_state=random).split(
-            classes, classes
-        )
-    else:
-        splits = StratifiedGroupKFold(n_splits).split(classes, classes, order)
-    return [(random.permutation(train)[:PROBE_ROWS], test) for train, test in splits if len(test)]
-
-
-def _held_out(
-    probe: str, Z: Floats, classes: Ints, folds: list[tuple[Ints, Ints]], seed: int
-) -> Floats:
-    evidence = np.full((len(Z), classes.max() + 1), -20.0)
-    for train, test in folds:
-        codes, seen = pd.factorize(classes[train], sort=True)
-        evidence[np.ix_(test, seen)] = probe_evidence(probe, Z[train], codes, Z[test], seed)
-    return evidence
-
-
-def _target_evidence(targets: Ints, classes: Ints, folds: list[tuple[Ints, Ints]]) -> Floats:
-    """How likely each row's target is in each class of the nuisance."""
-    evidence = np.empty((len(classes), classes.max() + 1))
-    for train, test in folds:
-        counts = np.full((targets.max() + 1, classes.max() + 1), 0.5)
-        np.add.at(counts, (targets[train], classes[train]), 1)
-        evidence[test] = np.log(counts / counts.sum(axis=0))[targets[test]]
-    return evidence
+def _levels(classes: Ints, owners: Ints) -> dict[str, Ints]:
+    """The units to judge: rows; and groups, if they have several rows and one class each."""
+    n_groups, rows = owners.max() + 1, np.arange(len(classes))
+    if len(set(zip(owners, classes, strict=True))) == n_groups < len(rows):
+        return {"row": rows, "group": owners}
+    return {"row": rows}
 
 
 def _pool(evidence: Floats, units: Ints) -> Floats:

@@ -9,8 +9,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._types import Floats, Ints
-from ..features.base import TableStep, check_matrix, fill_rows
 from ..features.contours import SyllableContours
+from ..features.matrix import check_matrix, fill_rows, has_contour
+from ..features.step import TableStep
 from ..features.table import as_table
 
 
@@ -113,7 +114,7 @@ class ContourModel:
 
 
 def _apply(calls: list[tuple[Any, str]], X: Floats) -> Any:
-    usable = ~np.isnan(X[:, 0])
+    usable = has_contour(X)
     if not usable.any():
         raise ValueError("No row has a contour: these segments hold no voiced speech.")
     values = X[usable]
@@ -123,7 +124,7 @@ def _apply(calls: list[tuple[Any, str]], X: Floats) -> Any:
 
 
 def _invert(steps: list[Any], X: Floats) -> Floats:
-    usable = ~np.isnan(X[:, 0])
+    usable = has_contour(X)
     values = X[usable]
     for step in reversed(steps):
         if not hasattr(step, "inverse_transform"):

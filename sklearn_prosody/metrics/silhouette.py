@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from .._jit import compiled, compiled_fast
-from .._parallel import one_blas_thread
+from .._threads import one_blas_thread
 from .._types import Floats, Ints
-from ..features.base import as_codes, check_matrix
+from ..features.labels import as_codes
+from ..features.matrix import check_matrix, has_contour
 
 # A tile of this many rows by as many columns stays in the processor's cache.
 TILE = 256
@@ -54,7 +55,7 @@ def silhouette_score(X: Any, labels: Any) -> float:
 
 def silhouette_or_worst(X: Floats, labels: Ints) -> float:
     """Score one cluster as -1, so that it ranks last and does not stop a search."""
-    usable = ~np.isnan(X[:, 0])
+    usable = has_contour(X)
     if not usable.any():
         raise ValueError("No row has a contour, so there is nothing to score.")
     return silhouette_score(X, labels) if len(np.unique(labels[usable])) > 1 else -1.0

@@ -4,9 +4,10 @@ from typing import Any
 
 from .._checks import check_option
 from .._types import Seed
+from .design import Design
 from .layers import check_sizes
 from .orthogonal import PAPER_BATCH, PAPER_HIDDEN, PAPER_RATE, PAPER_UNITS, PAPER_WEIGHTS
-from .split import Design, SplitAutoencoder
+from .split import SplitAutoencoder
 
 MODELS = ("softmax", "ae", "vae", "vfae", "dsn")
 # The paper gives none. At this weight the MMD is of the size of the classifiers' terms.

@@ -11,17 +11,18 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import check_integer, check_number, check_option
 from .._types import Floats, Ints, Seed
 from ..cluster.base import ContourClusterMixin
-from ..cluster.centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size, sample_rows
+from ..cluster.centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size
 from ..cluster.templates import MAX_CLUSTERS
-from ..dsp.components import axis_signs, principal_axes
-from ..features.base import (
+from ..features.matrix import (
     check_matrix,
     contour_weights,
     fill_rows,
     keep_rows,
     require_contours,
+    sample_rows,
     validate_contours,
 )
+from .alignment import align_code
 from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes, forward, new_layers
 from .plan import Plan, hold_out
 
@@ -46,6 +47,8 @@ _PAPER_VARIANTS = {
 }
 # partial_fit has no end in sight to anneal towards, so it stays at this share of the peak rate.
 STREAM_RATE = 0.1
+# A later call of partial_fit with fewer rows is too small a sample to turn the code by.
+MIN_ALIGNED_ROWS = 200
 
 
 class StackedDenoisingAutoencoder(
@@ -241,9 +244,11 @@ class StackedDenoisingAutoencoder(
     def _n_features_out(self) -> int:
         return len(self.code_mean_)
 
+    def _units(self, contours: Floats) -> Floats:
+        return forward(self.encoder_, contours, self.mean_, self.scale_)
+
     def _encode(self, contours: Floats) -> Floats:
-        units = forward(self.encoder_, (contours - self.mean_) / self.scale_)
-        return (units - self.code_mean_) @ self.code_axes_
+        return (self._units(contours) - self.code_mean_) @ self.code_axes_
 
     def _decode(self, codes: Floats) -> Floats:
         units = codes @ np.linalg.inv(self.code_axes_) + self.code_mean_
@@ -273,9 +278,8 @@ class StackedDenoisingAutoencoder(
         weights = contour_weights(sample_weight, usable)
         kept = slice(None) if weights is None else weights > 0
         contours, weights = keep_rows(X, usable)[kept], None if weights is None else weights[kept]
-        require_contours(
-            usable, self.n_clusters if is_first else 1, f"n_clusters={self.n_clusters}"
-        )
+        needed = self.n_clusters if is_first else 1
+        require_contours(usable, needed, f"n_clusters={self.n_clusters}")
         random = check_random_state(self.random_state)
         if is_first:
             self.__dict__.pop("templates_", None)  # a fit that fails leaves no half-new model
@@ -283,10 +287,12 @@ class StackedDenoisingAutoencoder(
         else:
             random = np.random.RandomState([random.randint(2**31), self.n_steps_])
         self._train(contours, weights, plan, random, is_first, is_stream)
-        if self.code_activation == "linear" and len(contours) >= (1 if is_first else 200):
-            self._align_code(contours, weights)
-        self._cluster(contours, weights, random, is_first)
-        self.labels_ = fill_rows(self._assign(keep_rows(X, usable)), usable)
+        units = self._units(keep_rows(X, usable))
+        if self.code_activation == "linear" and (is_first or len(contours) >= MIN_ALIGNED_ROWS):
+            self.code_mean_, self.code_axes_ = align_code(units[kept], contours, weights)
+        codes = (units - self.code_mean_) @ self.code_axes_
+        self._cluster(contours, codes[kept], weights, random, is_first)
+        self.labels_ = fill_rows(nearest_centre(codes, self.cluster_centers_), usable)
         return self
 
     def _start(self, X: Floats, weights: Floats | None, random: np.random.RandomState) -> None:
@@ -300,10 +306,10 @@ class StackedDenoisingAutoencoder(
             self.scale_ = float(np.average((X - self.mean_) ** 2, 0, weights).mean() ** 0.5) or 1.0
         self.encoder_ = new_layers(sizes, self.activation, self.code_activation, random)
         self.decoder_ = new_layers(sizes[::-1], self.activation, self.output_activation, random)
-        self.code_mean_: Floats = np.zeros(self.n_components)
+        self.code_mean_ = np.zeros(self.n_components)
         self.code_axes_ = np.eye(self.n_components)
         self.loss_curve_: list[float] = []
-        self.n_steps_ = 0
+        self.n_steps_: int = 0
         self.optimizer_state_: dict[str, np.ndarray] = {}
 
     def _train(
@@ -354,26 +360,14 @@ class StackedDenoisingAutoencoder(
         self.n_steps_ += trained.n_steps
         self.optimizer_state_ = trained.optimizer_state if is_stream else {}
 
-    def _align_code(self, X: Floats, weights: Floats | None) -> None:
-        """Turn and stretch the code so that distances in it are those between contours.
-
-        Training leaves the code's geometry arbitrary, and k-means in it would be too.
-        """
-        units = forward(self.encoder_, (X - self.mean_) / self.scale_)
-        self.code_mean_, axes, variances = principal_axes(units, weights)
-        whitener = axes.T / np.sqrt(variances.clip(1e-10 * variances[0] or 1))
-        white = (units - self.code_mean_) @ whitener
-        shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
-        turn, spread, shapes = np.linalg.svd((white.T * shares) @ (X - self.mean_))
-        n_shapes = len(spread)
-        turn[:, :n_shapes] *= axis_signs(shapes[:n_shapes])
-        spread = np.pad(spread, (0, len(turn) - n_shapes)).clip(1e-4 * spread[0] or 1)
-        self.code_axes_ = whitener @ turn * spread
-
     def _cluster(
-        self, X: Floats, weights: Floats | None, random: np.random.RandomState, is_first: bool
+        self,
+        X: Floats,
+        codes: Floats,
+        weights: Floats | None,
+        random: np.random.RandomState,
+        is_first: bool,
     ) -> None:
-        codes = self._encode(X)
         if is_first:
             centres = fit_kmeans(codes, self.n_clusters, random, weights)
             centres = centres[order_by_size(nearest_centre(codes, centres), len(centres), weights)]
@@ -383,9 +377,7 @@ class StackedDenoisingAutoencoder(
             centres = self._encode(self.cluster_sums_ / self.cluster_sizes_.clip(1e-12)[:, None])
         # Kept as contours, because further training moves the code.
         sums, sizes = cluster_sums(X, nearest_centre(codes, centres), len(centres), weights)
-        self.cluster_sums_, self.cluster_sizes_ = (
-            self.cluster_sums_ + sums,
-            self.cluster_sizes_ + sizes,
-        )
+        self.cluster_sums_ = self.cluster_sums_ + sums
+        self.cluster_sizes_ = self.cluster_sizes_ + sizes
         self.cluster_centers_ = centres
         self.templates_ = self._decode(centres)

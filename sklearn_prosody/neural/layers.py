@@ -50,12 +50,15 @@ def new_layers(
     return layers
 
 
-def forward(layers: Sequence[Layer], X: Floats) -> Floats:
-    """Run the layers in float64, so that a row's result does not depend on its neighbours."""
+def forward(layers: Sequence[Layer], X: Floats, mean: Any = 0.0, scale: Any = 1.0) -> Floats:
+    """Run the layers on ``(X - mean) / scale``.
+
+    It is done in float64, so that a row's result does not depend on its neighbours.
+    """
     wide = [(weights.astype(float), biases, name) for weights, biases, name in layers]
     output = np.empty((len(X), len(layers[-1][1])))
     for start in range(0, len(X), _BLOCK_ROWS):
-        block = X[start : start + _BLOCK_ROWS]
+        block = (X[start : start + _BLOCK_ROWS] - mean) / scale
         for weights, biases, name in wide:
             block = ACTIVATIONS[name](block @ weights + biases)
         output[start : start + _BLOCK_ROWS] = block

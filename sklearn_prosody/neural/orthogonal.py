@@ -4,8 +4,9 @@ from typing import Any, Self
 
 from .._checks import check_integer, check_number, check_option
 from .._types import Seed
+from .design import Design
 from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes
-from .split import Design, SplitAutoencoder
+from .split import SplitAutoencoder
 
 PAPER_HIDDEN, PAPER_UNITS, PAPER_BATCH = (512, 256), 64, 132
 PAPER_WEIGHTS = {

@@ -2,7 +2,6 @@
 and a classifier on each."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,31 +19,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._checks import check_number
 from .._types import Floats, Ints, Seed
 from ..features.labels import encode_nuisance, encode_target
-from .layers import Layer, forward, new_layers
+from ..features.table import is_segment_table
+from .design import Design, new_parts
+from .layers import forward
 from .plan import Plan, hold_out
-
-
-@dataclass(frozen=True)
-class Design:
-    """The sizes of a network, and the weight of each term of its loss."""
-
-    hidden: tuple[int, ...]
-    n_target: int
-    n_nuisance: int
-    activation: str = "relu"
-    label_smoothing: float = 0.0
-    reconstruction: str = "bce"
-    reconstruction_weight: float = 1.0
-    orthogonality: float = 0.0
-    nuisance_weight: float = 0.0
-    target_weight: float = 0.0
-    independence: float = 0.0
-    noise: float = 0.0
-    variation: float = 0.0
-    informed_decoder: bool = False
-    mmd: float = 0.0
-    is_variational: bool = False
-    has_two_encoders: bool = False
 
 
 class SplitAutoencoder(
@@ -166,7 +144,7 @@ class SplitAutoencoder(
         return self.n_target_
 
     def _validate(self, X: Any, reset: bool) -> Floats:
-        if "audio" in getattr(X, "columns", ()):
+        if is_segment_table(X):
             raise ValueError(
                 f"{type(self).__name__} takes features, and X is a segment table. Put "
                 "SpectrogramWindows() before it in a Pipeline."
@@ -178,10 +156,10 @@ class SplitAutoencoder(
 
     def _spaces(self, X: Any) -> tuple[Floats, Floats]:
         check_is_fitted(self)
-        inputs = self._scale(self._validate(X, reset=False))
-        code = forward(self.encoder_, inputs) if self.encoder_ else inputs
+        X, scaling = self._validate(X, reset=False), (self.mean_, self.scale_)
+        code = forward(self.encoder_, X, *scaling) if self.encoder_ else self._scale(X)
         if self.second_encoder_:
-            return code, forward(self.second_encoder_, inputs)
+            return code, forward(self.second_encoder_, X, *scaling)
         return code[:, : self.n_target_], code[:, self.n_target_ :]
 
     def _train(self, inputs: Floats, codes: Ints, design: Design, plan: Plan) -> None:
@@ -190,7 +168,7 @@ class SplitAutoencoder(
 
         random = check_random_state(self.random_state)
         sizes = [len(classes) for classes in self.nuisance_classes_.values()]
-        parts = _new_parts(design, inputs.shape[1], len(self.classes_), sum(sizes), random)
+        parts = new_parts(design, inputs.shape[1], len(self.classes_), sum(sizes), random)
         objective = Split(parts, design, codes, sizes, self.output_range_)
         data, validation = [inputs, codes], None
         if self.early_stopping:
@@ -202,23 +180,3 @@ class SplitAutoencoder(
         self.second_encoder_, self.decoder_ = parts["second_encoder"], parts["decoder"]
         self.target_head_, self.nuisance_head_ = parts["target_head"], parts["nuisance_head"]
         self.encoder_ = parts["encoder"]
-
-
-def _new_parts(
-    design: Design, n_features: int, n_classes: int, n_nuisances: int, random: np.random.RandomState
-) -> dict[str, list[Layer]]:
-    def layers(*sizes: int) -> list[Layer]:
-        return new_layers(sizes, design.activation, "linear", random) if all(sizes) else []
-
-    n_target, n_nuisance, hidden = design.n_target, design.n_nuisance, design.hidden
-    # A variational encoder also gives the log variance of each unit of the target space.
-    n_first = n_target * (1 + design.is_variational) + n_nuisance * (not design.has_two_encoders)
-    n_decoded = n_target + n_nuisance + n_nuisances * design.informed_decoder
-    is_network = design.reconstruction != "none"
-    return {
-        "encoder": layers(n_features, *hidden, n_first * is_network),
-        "second_encoder": layers(n_features, *hidden, n_nuisance * design.has_two_encoders),
-        "decoder": layers(n_decoded * is_network, *hidden[::-1], n_features),
-        "target_head": layers(n_target, n_classes),
-        "nuisance_head": layers(n_nuisance, n_nuisances),
-    }

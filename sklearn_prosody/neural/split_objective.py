@@ -7,20 +7,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .._types import Floats, Ints
+from .dependence import dependence, expected_nuisance, mean_discrepancy, redundancy
+from .design import Design
 from .layers import Layer
 from .modules import Objective, Stack
-from .split import Design
 
-# The pairs of all classes count this much beside the pairs within a class.
-OVERALL_SHARE = 0.5
 REDUNDANCY_SHARE = 0.05
-# In standard deviations. Rows nearer than this are as good as in one place.
-NEAR = 0.1
-# Rows' worth of belief that a target class has the overall mix of the nuisance.
-PRIOR_ROWS = 5
 # At 1, beside cross-entropy on spectra, the posterior collapses and the baseline learns nothing.
 KL_WEIGHT = 0.02
-MMD_WIDTHS = (0.5, 1.0, 2.0)
 
 
 class Split(Objective):
@@ -57,10 +51,7 @@ class Split(Objective):
         target, nuisance = code[:, : design.n_target], code[:, design.n_target :]
         loss = x.new_zeros(())
         if design.is_variational:
-            nuisance, log_variance = (
-                nuisance[:, : -design.n_target],
-                nuisance[:, -design.n_target :],
-            )
+            nuisance, log_variance = nuisance.tensor_split([-design.n_target], dim=1)
             divergence = (target.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2
             loss = loss + KL_WEIGHT * divergence
             target = target + self.normal_like(target) * (log_variance / 2).exp() * self.training
@@ -82,9 +73,8 @@ class Split(Objective):
         if design.orthogonality and design.n_nuisance:
             loss = loss + design.orthogonality * squared_cosine(target, nuisance)
         if design.nuisance_weight and parts["nuisance_head"].layers:
-            for i, logits in enumerate(
-                parts["nuisance_head"](nuisance).split(self.sizes, dim=1), 1
-            ):
+            guesses = parts["nuisance_head"](nuisance).split(self.sizes, dim=1)
+            for i, logits in enumerate(guesses, 1):
                 loss = loss + design.nuisance_weight * cross_entropy(logits, codes[:, i])
         if self.sizes and (design.independence or design.mmd) and len(x) > 1:
             known = (given >= 0) * self.scales
@@ -124,21 +114,6 @@ class Split(Objective):
         return parts
 
 
-def expected_nuisance(codes: Ints, sizes: list[int]) -> tuple[Floats, Floats]:
-    """The share of each nuisance class in each target class (unlabelled last), and a scale that
-    makes the nuisances count alike."""
-    shares, scales = [np.zeros((codes[:, 0].max() + 2, 0))], [np.zeros(0)]
-    for column, size in zip(codes[:, 1:].T, sizes, strict=True):
-        counts = np.zeros((len(shares[0]), size))
-        np.add.at(counts, (codes[column >= 0, 0], column[column >= 0]), 1)
-        overall = counts.sum(axis=0) / counts.sum()
-        counts += PRIOR_ROWS * overall
-        shares.append(counts / counts.sum(axis=1, keepdims=True))
-        squares = np.sum(overall**2)
-        scales.append(np.full(size, (squares - 2 * np.sum(overall**3) + squares**2) ** -0.25))
-    return np.hstack(shares), np.concatenate(scales)
-
-
 def cross_entropy(logits: Tensor, classes: Tensor, smoothing: float = 0) -> Tensor:
     """The mean over the rows that have a class."""
     total = functional.cross_entropy(
@@ -152,51 +127,3 @@ def squared_cosine(target: Tensor, nuisance: Tensor) -> Tensor:
     shared = min(target.shape[1], nuisance.shape[1])  # as if the shorter were padded with zeros
     product = (target[:, :shared] * nuisance[:, :shared]).sum(1)
     return (product.square() / (target.square().sum(1) * nuisance.square().sum(1) + 1e-12)).mean()
-
-
-def _standardised(points: Tensor) -> Tensor:
-    centred = points - points.mean(0)
-    return centred * (centred.square().mean(0) + 1e-8).rsqrt()
-
-
-def redundancy(points: Tensor) -> Tensor:
-    """The mean squared correlation between units.
-
-    Without it, all units learn to share one large, idle direction. That swamps the distances
-    between rows, and so hides a leak from :func:`dependence` instead of removing it.
-    """
-    standard = _standardised(points)
-    return ((standard.T @ standard / len(points)).square().mean()) - 1 / points.shape[1]
-
-
-def _squared_distances(points: Tensor) -> Tensor:
-    """Between rows, in units that the batch standardises, so that shrinking hides nothing."""
-    standard = _standardised(points) / points.shape[1] ** 0.5
-    norms = standard.square().sum(1)
-    return torch.addmm(norms[:, None] + norms, standard, standard.T, alpha=-2).clamp(min=1e-4)
-
-
-def dependence(points: Tensor, surprise: Tensor, classes: Tensor) -> Tensor:
-    """The energy distance between nuisance groups: how much nearer rows of one group lie.
-
-    ``surprise`` is each row's nuisance less what its target class leads one to expect, so the
-    term is 0 on average when the points tell no more about the nuisance than the target does.
-    Distances are on a log scale: plain ones miss groups that lie in thin layers side by side.
-    """
-    alike = (surprise @ surprise.T).fill_diagonal_(0)
-    others = torch.ones_like(alike).fill_diagonal_(0)
-    weights = torch.zeros_like(alike)
-    for pairs, share in (
-        ((classes[:, None] == classes) * others, 1),
-        (others, OVERALL_SHARE),
-    ):
-        count = pairs.sum().clamp(min=1)
-        weights += (alike - (alike * pairs).sum() / count) * pairs * (share / count)
-    return -((_squared_distances(points) + NEAR**2).log() * weights).sum() / 2
-
-
-def mean_discrepancy(points: Tensor, centred_members: Tensor) -> Tensor:
-    """The squared MMD between nuisance groups, under a sum of Gaussian kernels."""
-    squares = _squared_distances(points)
-    kernel = sum(torch.exp(-squares / (2 * width**2)) for width in MMD_WIDTHS)
-    return (kernel * (centred_members @ centred_members.T)).mean()

@@ -11,13 +11,14 @@ from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping
 from torch import Tensor
 
-from .._parallel import held_by_first, progress_bar
+from .._progress import progress_bar
+from .._threads import held_by_first
+from .devices import choose_device, graphed
 from .modules import Objective
 from .plan import Plan
 
 # Below this many multiplications a step, a second thread costs more than it brings.
 ONE_THREAD_WORK = 2e7
-GRAPH_WARM_UP_STEPS = 3
 VALIDATION_BATCH = 2048
 _BATCH_HOOKS = ("on_batch_begin", "on_batch_end", "on_grad_computed")
 
@@ -38,7 +39,7 @@ def train(
     optimizer_state: dict[str, np.ndarray] | None = None,
 ) -> Trained:
     """Minimise ``objective(*batch)`` in place, stopping early if there is ``validation``."""
-    device = _device(plan.device)
+    device = choose_device(plan.device)
     callbacks = list(plan.callbacks or ())
     if validation is not None:
         callbacks.append(
@@ -65,17 +66,6 @@ def train(
 
 def _drop(message: str) -> None:
     """Swallow skorch's notice that it stopped early."""
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    kind, _, index = str(name).partition(":")
-    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
-        raise ValueError(f"device must be 'cpu', 'cuda', 'cuda:N' or 'auto'; got {name!r}.")
-    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
-        raise ValueError(f"torch sees no device {name!r} here. Use device='cpu' or 'auto'.")
-    return torch.device(name)
 
 
 @held_by_first
@@ -148,7 +138,7 @@ class FastNet(NeuralNet):
             self._step([tensor.index_select(0, rows) for tensor in data])
 
         if self.flat.is_cuda and not self.is_watched:
-            step = _graphed(step, self.module_.generator, self.device)  # type: ignore[assignment]
+            step = graphed(step, self.module_.generator, self.device)  # type: ignore[assignment]
         with progress_bar(self.plan.progress, total, "step") as bar:
             for first in range(0, total, per_epoch):
                 self.notify("on_epoch_begin", dataset_train=data, dataset_valid=validation or None)
@@ -213,31 +203,3 @@ class FastNet(NeuralNet):
         self.best_losses[name] = min(best, loss)
         self.history.record(name, loss)
         self.history.record(f"{name}_best", loss < best)
-
-
-def _graphed(
-    step: Callable[[Tensor], None], generator: torch.Generator, device: torch.device
-) -> Callable[[Tensor], None]:
-    """Replay a step as one CUDA graph: launching its kernels takes far longer than they run."""
-    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
-    graph.register_generator_state(generator)
-    calls, fixed_rows = 0, torch.empty(0)
-
-    def run(rows: Tensor) -> None:
-        nonlocal calls, fixed_rows
-        calls += 1
-        with torch.cuda.device(device):
-            if calls <= GRAPH_WARM_UP_STEPS:
-                side.wait_stream(torch.cuda.current_stream())
-                with torch.cuda.stream(side):
-                    step(rows)
-                torch.cuda.current_stream().wait_stream(side)
-                return
-            if calls == GRAPH_WARM_UP_STEPS + 1:
-                fixed_rows = rows.clone()
-                with torch.cuda.graph(graph, stream=side):
-                    step(fixed_rows)
-            fixed_rows.copy_(rows)
-            graph.replay()
-
-    return run

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from ..cluster.centres import sample_rows
+from ..features.matrix import has_contour, sample_rows
 from ..metrics.model import ContourModel
 from .style import GREY, axes_or_new, colour, normalised_time
 
@@ -37,10 +37,8 @@ def plot_codes(
             va="center",
             bbox=box,
         )
-    for values, limit in (
-        (x, ax.set_xlim),
-        (y, ax.set_ylim),
-    ):  # a few outliers must not set the scale
+    # A few outliers must not set the scale.
+    for values, limit in (x, ax.set_xlim), (y, ax.set_ylim):
         low, high = np.percentile(values, [0.5, 99.5])
         if high > low:
             limit(low - 0.1 * (high - low), high + 0.1 * (high - low))
@@ -71,5 +69,5 @@ def plot_code_dimensions(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
 
 def _sample(parts: ContourModel, X: Any) -> np.ndarray:
     contours = parts.contours(X)
-    contours = contours[~np.isnan(contours[:, 0])]
+    contours = contours[has_contour(contours)]
     return contours[sample_rows(len(contours), MAX_POINTS, np.random.RandomState(0))]

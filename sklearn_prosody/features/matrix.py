@@ -1,27 +1,21 @@
-"""What the estimators share: tables as input, and rows of NaN for segments with no contour."""
+"""Matrices of contours or codes, in which a segment with no contour is a row of NaN."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_array
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._types import Floats, Ints, Mask
+from .table import is_segment_table
 
 
-class TableStep(BaseEstimator):
-    """A step that takes a segment table, and finds its columns by name."""
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.string = True
-        return tags
+def has_contour(X: Floats) -> Mask:
+    """Mark the rows that hold a contour, in a matrix that is already checked."""
+    return ~np.isnan(X[:, 0])
 
 
-def contour_rows(X: Floats) -> Mask:
+def _check_rows(X: Floats) -> Mask:
     """Mark the rows that hold a contour; the others must be wholly NaN."""
     usable = np.asarray(np.isfinite(X).all(axis=1))
     broken = np.flatnonzero(~usable)[~np.isnan(X[~usable]).all(axis=1)]
@@ -39,22 +33,14 @@ def check_matrix(X: Any, n_columns: int | None = None) -> tuple[Floats, Mask]:
     X = check_array(X, dtype=np.float64, ensure_all_finite=False)
     if n_columns is not None and X.shape[1] != n_columns:
         raise ValueError(f"X has {X.shape[1]} columns, but this model's code has {n_columns}.")
-    return X, contour_rows(X)
-
-
-def as_codes(name: str, values: Any, n_rows: int) -> Ints:
-    """Number the distinct values of a column of any type."""
-    column = np.asarray(values)
-    if column.shape != (n_rows,):
-        raise ValueError(f"{name} must be one per row, {n_rows}; got shape {column.shape}.")
-    return pd.factorize(column, use_na_sentinel=False)[0]
+    return X, _check_rows(X)
 
 
 def validate_contours(estimator: Any, X: Any, *, reset: bool) -> tuple[Floats, Mask]:
     """Check an estimator's input, and mark the rows that hold a contour."""
     if not reset:
         check_is_fitted(estimator)
-    if {"audio", "pitch"} & set(getattr(X, "columns", ())):
+    if is_segment_table(X):
         raise ValueError(
             f"{type(estimator).__name__} takes contours, and X is a segment table. Put "
             "SwipePitch() and SyllableContours() before it in a Pipeline."
@@ -62,7 +48,7 @@ def validate_contours(estimator: Any, X: Any, *, reset: bool) -> tuple[Floats, M
     if reset and getattr(X, "shape", None) and X.shape[0] == 0:
         raise ValueError("X has no rows to fit to: no syllables were found, or none were given.")
     X = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
-    return X, contour_rows(X)
+    return X, _check_rows(X)
 
 
 def require_contours(usable: Mask, needed: int, why: str) -> None:
@@ -102,3 +88,8 @@ def contour_weights(sample_weight: Any, usable: Mask) -> Floats | None:
     if not weights[usable].any():
         raise ValueError("sample_weight is zero for every contour. Give some a positive weight.")
     return weights[usable]
+
+
+def sample_rows(n_rows: int, limit: int, random: np.random.RandomState) -> Ints:
+    """All positions, or a sorted sample of ``limit`` of them."""
+    return np.arange(n_rows) if n_rows <= limit else np.sort(random.permutation(n_rows)[:limit])

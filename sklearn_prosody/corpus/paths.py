@@ -1,0 +1,82 @@
+"""Finding and comparing paths as their users mean them."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from .._checks import listing
+from .._types import FilePath
+from ..io.audio import AUDIO_SUFFIXES
+
+
+def absolute(path: FilePath) -> str:
+    """Keep links as they are: the annotation lies beside the link, not beside its target."""
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+
+
+def fold(name: str) -> str:
+    """Compare names as macOS and Windows do."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def walk(root: Path, suffixes: Collection[str]) -> Iterator[str]:
+    """Files with these suffixes, in sorted order, through links but never twice."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    visited = set()
+    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(n for n in subfolders if not n.startswith((".", "__MACOSX")))
+        for name in sorted(names):
+            if not name.startswith(".") and name[name.rfind(".") :].lower() in suffixes:
+                yield f"{folder.rstrip(os.sep)}{os.sep}{name}"
+
+
+def resolve(cell: str, table_path: Path) -> str:
+    """A table's path is relative to the table, with slashes of either kind."""
+    return absolute(table_path.parent / cell.replace("\\", "/"))
+
+
+def without_audio_suffix(path: str) -> str:
+    """Strip all of them: converters turn ``SA1.WAV`` into ``SA1.WAV.wav``."""
+    while path[path.rfind(".") :].lower() in AUDIO_SUFFIXES:
+        path = path[: path.rfind(".")]
+    return path
+
+
+def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:
+    """Map each recording's stem to the name that shares the longest end of a path with it alone."""
+
+    def tails(path: str) -> list[str]:
+        parts = path.replace("\\", "/").split("/")
+        return ["/".join(parts[first:]) for first in range(len(parts))]
+
+    owners = defaultdict(list)
+    for stem in dict.fromkeys(stems):
+        for tail in tails(stem):
+            owners[tail].append(stem)
+    best: dict[str, tuple[int, list[str]]] = {}
+    for name in names:
+        tail = next((tail for tail in tails(name) if tail in owners), "")
+        if not tail:
+            continue
+        if len(owners[tail]) > 1 and tail == tails(name)[0]:
+            raise ValueError(
+                f"{name!r} fits more than one recording: {listing(owners[tail], 2)}. Give its "
+                "folder too."
+            )
+        stem = owners[tail][0]
+        if len(owners[tail]) == 1 and len(tail) >= best.get(stem, (0, []))[0]:
+            rivals = best[stem][1] if stem in best and best[stem][0] == len(tail) else []
+            best[stem] = (len(tail), [*rivals, name])
+    for stem, (_, rivals) in best.items():
+        if len(rivals) > 1:
+            raise ValueError(f"{listing(rivals, 2)} both fit the recording {stem}. Remove one.")
+    return {stem: rivals[0] for stem, (_, rivals) in best.items()}
