@@ -6,14 +6,16 @@ from typing import Any
 
 from numba import njit
 
+# Checks of division by zero and wrappers for C take time to compile, and are not needed.
+_compile = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
-def _compile(function: Callable[..., Any], fastmath: bool) -> Any:
+
+def compiled(function: Callable[..., Any], fastmath: bool = False) -> Any:
     try:
-        return njit(function, cache=True, nogil=True, fastmath=fastmath)
+        return _compile(function, cache=True, fastmath=fastmath)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return njit(function, nogil=True, fastmath=fastmath)
+        return _compile(function, fastmath=fastmath)
 
 
-compiled = partial(_compile, fastmath=False)
 # May reorder sums, and assumes that no value is NaN or infinite.
-compiled_fast = partial(_compile, fastmath=True)
+compiled_fast = partial(compiled, fastmath=True)

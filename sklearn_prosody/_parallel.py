@@ -1,21 +1,25 @@
 """Running one job per recording."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from contextvars import ContextVar
+from functools import partial
+from itertools import starmap
+from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 
 from ._checks import import_extra
 from ._progress import progress_bar
 from ._threads import one_blas_thread
+from ._types import Item, Result
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+# Threads start at once, but each item holds the GIL for a while, and the more threads the longer
+# they wait. Where the items times the workers reach this, processes repay their second of start.
+MIN_LOAD_FOR_PROCESSES = 5_000
+BATCHES_PER_WORKER, MAX_BATCH = 16, 16
 
-# Threads start at once, and on long recordings seldom hold the GIL. On short ones they do, so
-# where there are enough to repay a second of starting up, processes are used.
-MIN_ITEMS_FOR_PROCESSES = 400
+_cores_per_item = ContextVar("cores_per_item", default=1)
 
 
 def map_jobs(
@@ -25,11 +29,33 @@ def map_jobs(
     progress: str | None = None,
 ) -> Iterator[Result]:
     """Yield ``function(item)`` in order; ``progress`` titles a bar, or hides it when None."""
-    prefer = "threads" if len(items) < MIN_ITEMS_FOR_PROCESSES else "processes"
-    parallel = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
+    n_workers = effective_n_jobs(n_jobs)
+    job = partial(_with_cores, max(1, n_workers // max(len(items), 1)), function)
+    prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
+    batch = min(MAX_BATCH, len(items) // (BATCHES_PER_WORKER * n_workers) + 1)
+    parallel = Parallel(n_jobs, prefer=prefer, batch_size=batch, return_as="generator")
     with one_blas_thread():
-        results = parallel(delayed(function)(item) for item in items)
-        yield from progress_bar(progress, len(items), "file", results)
+        results = parallel(map(delayed(job), items))
+        yield from progress_bar(progress, len(items), "file", results) if progress else results
+
+
+def _with_cores(n_cores: int, function: Callable[[Item], Result], item: Item) -> Result:
+    token = _cores_per_item.set(n_cores)
+    try:
+        return function(item)
+    finally:
+        _cores_per_item.reset(token)
+
+
+def map_on_spare_cores(
+    function: Callable[..., Result], calls: Iterable[Any], count: int
+) -> list[Result]:
+    """Share out the parts of one item, if :func:`map_jobs` has more cores than items."""
+    n_threads = min(_cores_per_item.get(), count)
+    if n_threads <= 1:
+        return list(starmap(function, calls))
+    parallel = Parallel(min(n_threads, cpu_count()), backend="threading")
+    return parallel(starmap(delayed(function), calls))
 
 
 @contextmanager

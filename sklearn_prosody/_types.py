@@ -1,7 +1,7 @@
 """Type names that the whole package uses."""
 
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,3 +11,5 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 FilePath: TypeAlias = str | PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | None
+Item = TypeVar("Item")
+Result = TypeVar("Result")

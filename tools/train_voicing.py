@@ -17,6 +17,7 @@ from sklearn_prosody.dsp.evidence import F0, IS_LIVE
 from sklearn_prosody.dsp.robust import evidence_chunks
 from sklearn_prosody.dsp.salience import RATE
 from sklearn_prosody.dsp.sound import Sound
+from sklearn_prosody.dsp.voicing import REACH
 from sklearn_prosody.neural.modules import Objective
 from sklearn_prosody.neural.plan import Plan
 from sklearn_prosody.neural.training import train
@@ -25,7 +26,6 @@ N_SCENES, N_SHARDS, N_STEPS = 5_000, 2, 2_500
 WIDTH, PIECE_FRAMES, INPUT_NOISE = 24, 128, 0.12
 # A wrong pitch harms a contour more than a gap does, so such frames are taught as unvoiced.
 WRONG_PITCH_WEIGHT = 3
-REACH = sum(voicing.DILATIONS)
 
 
 def between_closures(f0: np.ndarray) -> np.ndarray:
@@ -47,9 +47,7 @@ def make_shard(seed: int) -> np.ndarray:
             if random.rand() < 0.8
             else (random.choice([40, 50, 75]), random.choice([400, 500, 800]))
         )
-        evidence = np.concatenate(
-            list(evidence_chunks(Sound.from_array(samples, RATE), fmin, fmax))
-        )
+        evidence = np.concatenate(evidence_chunks(Sound.from_array(samples, RATE), fmin, fmax))
         truth = np.resize(between_closures(f0)[::10], len(evidence))
         labels = np.abs(evidence[:, F0] - truth) < 0.15 * truth
         is_wrong = (truth > 0) & ~labels

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from .._types import Floats
+from .._jit import compiled_fast
+from .._types import Floats, Ints
 from .grid import frame_count
 from .settings import PitchSettings
 from .sound import Sound
 from .spectra import bin_magnitudes
 from .swipe import (
     Design,
-    add_interpolated,
+    add_strength,
     interpolate_bands,
     make_scales,
-    match_kernels,
-    refine_peaks,
+    refine_peak,
 )
 
 # The value that Obin and Belião (2018) use.
@@ -29,9 +29,8 @@ def track_classic(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats
     scales = make_scales(design)
     n_candidates = len(design.candidates)
     margin = 2 * len(scales[0].window)
-    chunk_samples = max(CHUNK_SAMPLES, margin)
-    peaks = []
-    for start, chunk in sound.chunks(rate, chunk_samples, margin):
+
+    def peaks_in(start: int, chunk: Floats) -> Floats:
         length = len(chunk) - 2 * margin
         first, stop = (frame_count(n / rate, settings.hop) for n in (start, start + length))
         centres = np.maximum(np.arange(first, stop) * settings.hop * rate - start, 0)
@@ -40,10 +39,19 @@ def track_classic(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats
             step = len(scale.window) // 2
             spectra = bin_magnitudes(chunk, scale.window, margin, step, length // step + 2)
             bands = interpolate_bands(spectra, scale.bins, scale.fractions)
-            rows = match_kernels(bands, scale.kernels)
-            add_interpolated(total, scale.first_candidate, rows, centres / step)
-        peaks.append(refine_peaks(total, total.argmax(axis=1)))
+            add_strength(total, scale.first_candidate, bands, scale.kernels, centres / step)
+        return _peaks(total, total.argmax(axis=1))
+
+    peaks = sound.map_chunks(peaks_in, rate, max(CHUNK_SAMPLES, margin), margin)
     position, strength = np.concatenate(peaks).T
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
     f0 = settings.fmin * 2 ** (position / design.per_octave)
     return np.where(strength > threshold, f0, np.nan), strength
+
+
+@compiled_fast
+def _peaks(strength: Floats, best: Ints) -> Floats:
+    peaks = np.empty((len(best), 2))
+    for frame in range(len(best)):
+        peaks[frame, 0], peaks[frame, 1] = refine_peak(strength[frame], best[frame])
+    return peaks

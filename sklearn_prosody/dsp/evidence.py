@@ -1,14 +1,14 @@
 """A stretch of sound's pitch path, and for each 10 ms frame the evidence that it is voiced."""
 
-import math
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from .._jit import compiled_fast
 from .._types import Floats, Ints, Mask
-from .path import best_path, correlation, refine_pitch
+from .bands import split_bands
+from .path import best_path
+from .running import running_max
 from .salience import (
     CELL_FRAMES,
     ENVELOPE_RATE,
@@ -19,12 +19,11 @@ from .salience import (
     PERIODS,
     RATE,
     SOUND_TOP,
-    Analyser,
-    bin_scales,
+    analyse,
     make_design,
-    split_bands,
 )
-from .swipe import refine_peaks
+from .swipe import make_scales, refine_peak
+from .waveform import correlation, refine_pitch
 
 # Samples around the frames that the longest window, at the lowest fmin, can reach.
 PADDING = 18 * FRAME
@@ -47,84 +46,91 @@ def gather_evidence(samples: Floats, fmin: float, fmax: float) -> Floats:
     """``samples`` are at 8 kHz, with ``PADDING`` more on either side of those to be framed."""
     n_frames = (len(samples) - 2 * PADDING - 1) // FRAME + 1
     sound, low, envelope = split_bands(samples)
-    is_live, live_cells = _find_silence(samples, sound, n_frames)
-    design = make_design(RATE, SOUND_TOP, fmin, fmax)
-    analyser = Analyser(sound, RATE, PADDING, n_frames, live_cells)
-    direct = analyser.strength(design)
-    beats = Analyser(envelope, ENVELOPE_RATE, PADDING // 2, n_frames, live_cells)
-    strength = beats.strength(make_design(ENVELOPE_RATE, ENVELOPE_TOP, fmin, fmax))
-    strength -= direct
-    strength *= ENVELOPE_SHARE
-    strength += direct
-    path = best_path(strength)
-    coarse = fmin * 2 ** (refine_peaks(strength, path)[:, 0] / PER_OCTAVE)
-    f0, repeats = refine_pitch(sound, PADDING, coarse)
-    # The whole band is the more exact, unless one high harmonic rules it and leads it astray.
-    safer = refine_pitch(low, PADDING, coarse)[0]
-    f0 = np.where(np.abs(f0 / safer - 1) < MAX_DISAGREEMENT, f0, safer)
-
     evidence = np.empty((n_frames, N_COLUMNS), np.float32)
-    evidence[:, F0], evidence[:, IS_LIVE] = f0.clip(fmin, fmax), is_live
-    _periodicity(evidence[:, PERIODICITY], sound, low, direct, strength, path, f0, repeats)
-    evidence[:, LOW_LEVEL.start] = _frame_power(low, n_frames)
-    _bands(evidence[:, BANDS], evidence[:, BAND_FLOORS], *analyser.spectra(LEVEL_WINDOW)[:2])
-    sizes = [scale.size for scale in bin_scales(design)]
-    # The next window up from the matching one, so that the valleys are resolved.
-    best_sizes = (2 ** np.ceil(np.log2(PERIODS * RATE / f0) - 0.2)).clip(sizes[-1], sizes[0])
-    for size in sizes:
-        frames = np.flatnonzero(best_sizes == size)
-        _harmonics(evidence[:, PEAKS.start :], frames, f0, *analyser.spectra(size))
-    evidence[:, LEVELS:] = np.log10(evidence[:, LEVELS:] + np.float32(1e-36))
+    live_cells = _start(evidence, samples, sound, low)
+    design = make_design(RATE, SOUND_TOP, fmin, fmax)
+    direct, spectra = analyse(sound, PADDING, n_frames, live_cells, design, LEVEL_WINDOW)
+    slow_design = make_design(ENVELOPE_RATE, ENVELOPE_TOP, fmin, fmax)
+    strength = analyse(envelope, PADDING // 2, n_frames, live_cells, slow_design)[0]
+    _blend(strength, direct)
+    _pitch_and_periodicity(evidence, sound, low, direct, strength, best_path(strength), float(fmin))
+    _bands(evidence[:, BANDS], evidence[:, BAND_FLOORS], *spectra[LEVEL_WINDOW][:2])
+    scales = make_scales(design)
+    shortest, longest = len(scales[-1].window), len(scales[0].window)
+    for scale in scales:
+        _harmonics(evidence, shortest, longest, *spectra[len(scale.window)])
+    evidence[:, F0] = np.minimum(np.maximum(evidence[:, F0], fmin), fmax)
+    np.log10(evidence[:, LEVELS:] + np.float32(1e-36), out=evidence[:, LEVELS:])
     return evidence
 
 
-def _find_silence(samples: Floats, sound: Floats, n_frames: int) -> tuple[Mask, Mask]:
-    """Mark the frames that are not digital silence, and the cells that have only such frames."""
-    nearby = maximum_filter1d(_frame_power(samples, n_frames), CELL_FRAMES * FLOOR_REACH + 1)
-    least = SILENCE * nearby
-    is_live = (_frame_power(sound, n_frames) > least) & (_frame_power(samples, n_frames) > least)
-    cells = np.zeros((n_frames // CELL_FRAMES + 1) * CELL_FRAMES, bool)
-    cells[:n_frames] = is_live
-    return is_live, np.asarray(cells.reshape(-1, CELL_FRAMES).all(axis=1))
+@compiled_fast
+def _start(evidence: Floats, samples: Floats, sound: Floats, low: Floats) -> Mask:
+    """Fill in the low level, and mark the frames that are not digital silence.
+
+    Returns the cells that have only such frames.
+    """
+    raw = np.empty((len(evidence), 1), np.float32)
+    for frame in range(len(evidence)):
+        raw[frame, 0] = _frame_power(samples, frame)
+    reach = CELL_FRAMES * FLOOR_REACH // 2
+    nearby = running_max(raw, reach, reach)
+    live_cells = np.empty(len(evidence) // CELL_FRAMES + 1, np.bool_)
+    for cell in range(len(live_cells)):
+        live_cells[cell] = cell + 1 < len(live_cells)
+    for frame in range(len(evidence)):
+        is_live = min(raw[frame, 0], _frame_power(sound, frame)) > SILENCE * nearby[frame, 0]
+        evidence[frame, IS_LIVE], evidence[frame, LEVELS] = is_live, _frame_power(low, frame)
+        live_cells[frame // CELL_FRAMES] &= is_live
+    return live_cells
 
 
 @compiled_fast
-def _frame_power(samples: Floats, n_frames: int) -> Floats:
-    power = np.empty(n_frames, np.float32)
-    for frame in range(n_frames):
-        start = PADDING + frame * FRAME - FRAME // 2
-        part, total = samples[start : start + FRAME], np.float32(0)
-        for i in range(len(part)):
-            total += part[i] * part[i]
-        power[frame] = total
-    return power
+def _frame_power(samples: Floats, frame: int) -> np.float32:
+    start = PADDING + frame * FRAME - FRAME // 2
+    part, total = samples[start : start + FRAME], np.float32(0)
+    for i in range(len(part)):
+        total += part[i] * part[i]
+    return total
 
 
 @compiled_fast
-def _periodicity(
-    out: Floats,
+def _blend(beats: Floats, direct: Floats) -> None:
+    for frame in range(len(beats)):
+        for c in range(beats.shape[1]):
+            gain = np.float32(ENVELOPE_SHARE) * (beats[frame, c] - direct[frame, c])
+            beats[frame, c] = direct[frame, c] + gain
+
+
+@compiled_fast
+def _pitch_and_periodicity(
+    evidence: Floats,
     sound: Floats,
     low: Floats,
     direct: Floats,
     strength: Floats,
     path: Ints,
-    f0: Floats,
-    repeats: Floats,
+    fmin: float,
 ) -> None:
     for frame in range(len(path)):
-        centre, period = PADDING + frame * FRAME, RATE / f0[frame]
-        lag, length = round(period), int(max(1.2 * period, 0.6 * FRAME))
+        centre, row, out = PADDING + frame * FRAME, strength[frame], evidence[frame, PERIODICITY]
+        coarse = fmin * 2 ** (refine_peak(row, path[frame])[0] / PER_OCTAVE)
+        f0, repeats = refine_pitch(sound, centre, coarse)
+        # The whole band is the more exact, unless one high harmonic rules it and leads it astray.
+        safer = refine_pitch(low, centre, coarse)[0]
+        f0 = f0 if abs(f0 / safer - 1) < MAX_DISAGREEMENT else safer
+        evidence[frame, F0] = f0
+
+        lag, length = round(RATE / f0), int(max(1.2 * RATE / f0, 0.6 * FRAME))
         best = np.float32(0)
-        for c in range(strength.shape[1]):
-            best = max(best, strength[frame, c])
-        out[frame, 0] = direct[frame, path[frame]]
-        out[frame, 1] = strength[frame, path[frame]]
-        out[frame, 2] = best
-        out[frame, 3] = repeats[frame]
+        for c in range(len(row)):
+            best = max(best, row[c])
+        out[0], out[1], out[2] = direct[frame, path[frame]], row[path[frame]], best
+        out[3] = repeats
         # With the period before and the period after, which tell an onset from an offset.
-        out[frame, 4] = correlation(low, centre - lag // 2, lag, length)
-        out[frame, 5] = correlation(low, centre + lag // 2, lag, length)
-        out[frame, 6] = correlation(sound, centre, lag, 2 * length)
+        out[4] = correlation(low, centre - lag // 2, lag, length)
+        out[5] = correlation(low, centre + lag // 2, lag, length)
+        out[6] = correlation(sound, centre, lag, 2 * length)
 
 
 @compiled_fast
@@ -141,17 +147,24 @@ def _bands(levels: Floats, floors: Floats, magnitudes: Floats, floor: Floats) ->
 
 @compiled_fast
 def _harmonics(
-    out: Floats, frames: Ints, f0: Floats, magnitudes: Floats, floor: Floats, stride: int
+    evidence: Floats, shortest: int, longest: int, magnitudes: Floats, floor: Floats, stride: int
 ) -> None:
-    """The power on each of the first harmonics, in the valley above it, and of the floor there."""
+    """The power on each of the first harmonics, in the valley above it, and of the floor there.
+
+    A frame is read from the next window up from its pitch's own, so that valleys are resolved.
+    """
     last = magnitudes.shape[1] - 1
-    gain = (LEVEL_WINDOW / (2 * last)) ** 2
-    for frame in frames:
-        early, late = magnitudes[frame // stride], magnitudes[math.ceil(frame / stride)]
-        spacing = f0[frame] * 2 * last / RATE
+    size = 2 * last
+    gain, lowest = (LEVEL_WINDOW / size) ** 2, PERIODS * RATE / size / 2**0.2
+    for frame in range(len(evidence)):
+        f0, out = evidence[frame, F0], evidence[frame, PEAKS.start :]
+        if (f0 < lowest and size < longest) or (f0 >= 2 * lowest and size > shortest):
+            continue
+        early, late = magnitudes[frame // stride], magnitudes[(frame + stride - 1) // stride]
+        spacing = f0 * size / RATE
         for n in range(N_HARMONICS):
             peak = min(int((n + 1) * spacing + 0.5), last)
             valley = min(int((n + 1.5) * spacing + 0.5), last)
-            out[frame, n] = gain * (early[peak] ** 2 + late[peak] ** 2) / 2
-            out[frame, N_HARMONICS + n] = gain * (early[valley] ** 2 + late[valley] ** 2) / 2
-            out[frame, 2 * N_HARMONICS + n] = gain * floor[frame // CELL_FRAMES, peak] ** 2
+            out[n] = gain * (early[peak] ** 2 + late[peak] ** 2) / 2
+            out[N_HARMONICS + n] = gain * (early[valley] ** 2 + late[valley] ** 2) / 2
+            out[2 * N_HARMONICS + n] = gain * floor[frame // CELL_FRAMES, peak] ** 2

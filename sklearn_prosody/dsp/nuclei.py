@@ -56,12 +56,13 @@ def _band_levels(sound: Sound) -> Floats:
     frequencies = np.fft.rfftfreq(WINDOW, 1 / RATE)[:, None]
     low, high = np.transpose(BANDS)
     members = (frequencies > low - RATE / WINDOW) & (frequencies <= high - RATE / WINDOW)
-    parts = []
-    for _, chunk in sound.chunks(RATE, CHUNK_SECONDS * RATE, WINDOW):
+
+    def power_in(start: int, chunk: Floats) -> Floats:
         count = frame_count((len(chunk) - 2 * WINDOW) / RATE, HOP)
         spectra = bin_magnitudes(chunk, hann(WINDOW), WINDOW, round(HOP * RATE), count)
-        parts.append(np.square(spectra, out=spectra) @ members.astype(np.float32))
-    power = np.concatenate(parts)
+        return np.square(spectra, out=spectra) @ members.astype(np.float32)
+
+    power = np.concatenate(sound.map_chunks(power_in, RATE, CHUNK_SECONDS * RATE, WINDOW))
     return 10 * np.log10(power + 1e-10 * power.max() + 1e-30, dtype=float)
 
 

@@ -1,14 +1,15 @@
 """The default tracker: SWIPE strength above the noise, one best path, and learned voicing."""
 
-from collections.abc import Iterator
+import math
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
-from scipy.special import expit
 
+from .._jit import compiled
+from .._parallel import map_on_spare_cores
 from .._types import Floats
 from .evidence import F0, PADDING, gather_evidence
 from .grid import frame_times
+from .running import running_max
 from .salience import FRAME, FRAME_RATE, RATE
 from .settings import PitchSettings
 from .sound import Sound
@@ -17,46 +18,65 @@ from .voicing import CONTEXT, voicing_logits
 DEFAULT_THRESHOLD = 0.5
 # Whole seconds. The margin is longer than the noise floor's reach, so chunks leave no seams.
 CHUNK_SECONDS, MARGIN_SECONDS = 40, 3
-# Of 10 ms. Shorter voicing is more often a click than a voice.
-MIN_RUN_FRAMES = 3
+# Voicing must last this many frames of 10 ms either way. Less is more often a click than a voice.
+RUN_REACH = 1
 # Octaves between two frames beyond which the pitch has jumped, and is not interpolated.
 MAX_GLIDE = 0.25
 
 
 def track_robust(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats]:
     """Return f0 and the probability of voicing for each frame."""
-    chunks = list(evidence_chunks(sound, settings.fmin, settings.fmax))
-    logits = np.concatenate(list(_logit_chunks(chunks)))
-    logits = maximum_filter1d(minimum_filter1d(logits, MIN_RUN_FRAMES), MIN_RUN_FRAMES)
+    chunks = evidence_chunks(sound, settings.fmin, settings.fmax)
+    calls = [(chunks, i) for i in range(len(chunks))]
+    logits = np.concatenate(map_on_spare_cores(_chunk_logits, calls, len(calls)))
     octaves = np.log2(np.concatenate([chunk[:, F0] for chunk in chunks]), dtype=float)
-    del chunks
-    places, frames = frame_times(sound.duration, settings.hop) * FRAME_RATE, np.arange(len(logits))
-    strength = expit(np.interp(places, frames, logits))
-    glided = np.interp(places, frames, octaves)
-    before = np.minimum((places + 1e-6).astype(int), frames[-1])
-    after = np.minimum(before + 1, frames[-1])
-    surer = np.where(logits[after] - logits[before] > 20 * (before + 0.5 - places), after, before)
-    is_glide = np.abs(octaves[after] - octaves[before]) < MAX_GLIDE
-    threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
-    return np.where(
-        strength > threshold, 2 ** np.where(is_glide, glided, octaves[surer]), np.nan
-    ), strength
+    del chunks, calls
+    places = frame_times(sound.duration, settings.hop) * FRAME_RATE
+    threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
+    return _read_at(places, octaves, logits, threshold)
 
 
-def evidence_chunks(sound: Sound, fmin: float, fmax: float) -> Iterator[Floats]:
-    total, step, margin = sound.length_at(RATE), CHUNK_SECONDS * RATE, MARGIN_SECONDS * RATE
-    for start, chunk in sound.chunks(RATE, step, margin + PADDING):
+def evidence_chunks(sound: Sound, fmin: float, fmax: float) -> list[Floats]:
+    total, step = sound.length_at(RATE), CHUNK_SECONDS * RATE
+    margin = MARGIN_SECONDS * RATE if total > step else 0
+
+    def evidence_in(start: int, chunk: Floats) -> Floats:
         before, onwards = min(start, margin), min(total - start, step + margin)
-        evidence = gather_evidence(
-            chunk[margin - before : margin + onwards + 2 * PADDING], fmin, fmax
-        )
-        yield evidence[before // FRAME : (before + step) // FRAME]
+        samples = chunk[margin - before : margin + onwards + 2 * PADDING]
+        return gather_evidence(samples, fmin, fmax)[before // FRAME : (before + step) // FRAME]
+
+    return sound.map_chunks(evidence_in, RATE, step, margin + PADDING)
 
 
-def _logit_chunks(chunks: list[Floats]) -> Iterator[Floats]:
+def _chunk_logits(chunks: list[Floats], i: int) -> Floats:
     reach = -(-CONTEXT // len(chunks[0]))
-    for i, chunk in enumerate(chunks):
-        before = [c[-CONTEXT:] for c in chunks[max(0, i - reach) : i]]
-        after = [c[:CONTEXT] for c in chunks[i + 1 : i + 1 + reach]]
-        first = sum(map(len, before))
-        yield voicing_logits(np.concatenate([*before, chunk, *after]))[first : first + len(chunk)]
+    before = [chunk[-CONTEXT:] for chunk in chunks[max(0, i - reach) : i]]
+    after = [chunk[:CONTEXT] for chunk in chunks[i + 1 : i + 1 + reach]]
+    evidence = np.concatenate([*before, chunks[i], *after]) if before or after else chunks[i]
+    first = sum(map(len, before))
+    return voicing_logits(evidence)[first : first + len(chunks[i])]
+
+
+@compiled
+def _read_at(
+    places: Floats, octaves: Floats, logits: Floats, threshold: float
+) -> tuple[Floats, Floats]:
+    """The pitch and the probability of voicing at fractional frames."""
+    last = len(logits) - 1
+    # An opening: each frame gets the best of the worst logits of the runs that hold it.
+    worst = np.empty((len(logits), 1), np.float32)
+    for frame in range(len(logits)):
+        worst[frame, 0] = logits[frame]
+        for other in range(max(frame - RUN_REACH, 0), min(frame + RUN_REACH, last) + 1):
+            worst[frame, 0] = min(worst[frame, 0], logits[other])
+    opened = running_max(worst, np.int64(RUN_REACH), np.int64(RUN_REACH))
+    f0, strength = np.empty(len(places)), np.empty(len(places))
+    for i in range(len(places)):
+        before = min(int(places[i] + 1e-6), last)
+        after, late = min(before + 1, last), places[i] - before
+        rise, glide = opened[after, 0] - opened[before, 0], octaves[after] - octaves[before]
+        strength[i] = 1 / (1 + math.exp(-opened[before, 0] - late * rise))
+        if abs(glide) >= MAX_GLIDE:
+            late = 1.0 if rise > 20 * (0.5 - late) else 0.0  # the nearer, or else the surer
+        f0[i] = 2.0 ** (octaves[before] + late * glide) if strength[i] > threshold else np.nan
+    return f0, strength

@@ -1,7 +1,5 @@
 """SWIPE strength for speech in noise: of the sound above its noise floor, and of its envelope."""
 
-import math
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,8 +7,9 @@ import numpy as np
 
 from .._jit import compiled_fast
 from .._types import Floats, Mask
-from .spectra import bin_magnitudes, hann
-from .swipe import Design, add_interpolated, make_scales, match_kernels
+from .running import LOWEST, running_max
+from .spectra import complex_spectra, hann, magnitudes_of
+from .swipe import Design, add_strength, make_scales
 
 RATE = 8_000
 FRAME_RATE = 100
@@ -35,8 +34,7 @@ class Spectra(NamedTuple):
     stride: int
 
 
-@dataclass(frozen=True)
-class BinScale:
+class BinScale(NamedTuple):
     """A SWIPE scale with its move to the ERB axis folded into the kernels."""
 
     size: int
@@ -46,7 +44,8 @@ class BinScale:
 
 
 @lru_cache(maxsize=16)
-def bin_scales(design: Design) -> tuple[BinScale, ...]:
+def bin_scales(design: Design, extra_size: int | None) -> tuple[BinScale, ...]:
+    """A window of ``extra_size`` is added if need be, to give its spectra and no strength."""
     scales = []
     for scale in make_scales(design):
         bands = np.arange(len(scale.bins))
@@ -56,6 +55,8 @@ def bin_scales(design: Design) -> tuple[BinScale, ...]:
         weights = to_bands.sum(axis=1)
         kernels = to_bands @ scale.kernels / np.sqrt(weights.clip(1e-12))[:, None]
         scales.append(BinScale(len(scale.window), weights, kernels, scale.first_candidate))
+    if extra_size and all(scale.size != extra_size for scale in scales):
+        scales.append(BinScale(extra_size, np.ones(1, np.float32), np.zeros((1, 1), np.float32), 0))
     return tuple(scales)
 
 
@@ -65,108 +66,80 @@ def make_design(rate: int, top: float, fmin: float, fmax: float) -> Design:
     return Design(rate, fmin, fmax, top, PERIODS, PER_OCTAVE, 0.025, NON_PRIME_WEIGHT)
 
 
-class Analyser:
-    """The spectra of one signal at each window size, each computed once.
+def analyse(
+    samples: Floats,
+    first: int,
+    n_frames: int,
+    live_cells: Mask,
+    design: Design,
+    extra_size: int | None = None,
+) -> tuple[Floats, dict[int, Spectra]]:
+    """Return the strength of each candidate in each frame, and the spectra at each window size.
 
     Frame 0 is centred on sample ``first``. ``live_cells`` marks the cells that hold no digital
     silence, which says nothing about the noise.
     """
-
-    def __init__(
-        self, samples: Floats, rate: int, first: int, n_frames: int, live_cells: Mask
-    ) -> None:
-        self.samples, self.rate, self.first = samples, rate, first
-        self.n_frames, self.live_cells = n_frames, live_cells
-        self._spectra: dict[int, Spectra] = {}
-
-    def spectra(self, size: int) -> Spectra:
-        if size not in self._spectra:
-            step = self.rate // FRAME_RATE
-            stride = 2 if size >= 4 * step else 1
-            count = (self.n_frames - 1) // stride + 2
-            magnitudes = bin_magnitudes(self.samples, hann(size), self.first, stride * step, count)
-            floor = _noise_floor(magnitudes, CELL_FRAMES // stride, self.live_cells)
-            self._spectra[size] = Spectra(magnitudes, floor, stride)
-        return self._spectra[size]
-
-    def strength(self, design: Design) -> Floats:
-        """The strength of each candidate in each frame."""
-        total = np.zeros((self.n_frames, len(design.candidates)), np.float32)
-        frames = np.arange(float(self.n_frames))
-        for scale in bin_scales(design):
-            magnitudes, floor, stride = self.spectra(scale.size)
-            clean = _above_floor(magnitudes, floor, CELL_FRAMES // stride, scale.bin_weights)
-            rows = match_kernels(clean, scale.kernels)
-            add_interpolated(total, scale.first_candidate, rows, frames / stride)
-        return total
+    step, spectra = round(design.sample_rate) // FRAME_RATE, {}
+    total = np.zeros((n_frames, len(design.candidates)), np.float32)
+    for size, weights, kernels, first_candidate in bin_scales(design, extra_size):
+        stride = 2 if size >= 4 * step else 1
+        count = (n_frames - 1) // stride + 2
+        parts = complex_spectra(samples, hann(size), first, stride * step, count)
+        found = _add_above_floor(
+            total, first_candidate, parts, stride, live_cells, weights, kernels
+        )
+        spectra[size] = Spectra(found[0], found[1], stride)
+    return total, spectra
 
 
 @compiled_fast
 def _noise_floor(magnitudes: Floats, rows_per_cell: int, live: Mask) -> Floats:
     n_cells, n_bins = len(live), magnitudes.shape[1]
+    # Negative, so that the greatest is the lowest.
     sums = np.zeros((n_cells, n_bins), np.float32)
     for row in range(min(len(magnitudes), n_cells * rows_per_cell)):
         target, source = sums[row // rows_per_cell], magnitudes[row]
         for k in range(n_bins):
-            target[k] += source[k]
-    for cell in range(n_cells - 1):
-        pair, following = sums[cell], sums[cell + 1]
+            target[k] -= source[k]
+    for cell in range(n_cells):
+        pair, following = sums[cell], sums[min(cell + 1, n_cells - 1)]
+        is_heard = cell + 1 < n_cells and live[cell] and live[cell + 1]
         for k in range(n_bins):
-            pair[k] = (pair[k] + following[k]) * np.float32(0.5 / rows_per_cell)
-    floor = np.empty((n_cells, n_bins), np.float32)
+            pair[k] = pair[k] + following[k] if is_heard else LOWEST
+    floor = running_max(sums, np.int64(FLOOR_REACH), FLOOR_REACH - 1)
     for cell in range(n_cells):
         count = 0
-        for k in range(n_bins):
-            floor[cell, k] = 1e30
         for other in range(max(0, cell - FLOOR_REACH), min(n_cells - 1, cell + FLOOR_REACH)):
-            if live[other] and live[other + 1]:
-                for k in range(n_bins):
-                    floor[cell, k] = min(floor[cell, k], sums[other, k])
-                count += 1
-        trust = np.float32(min(1, count / TRUSTED_CELLS) ** 2)
+            count += live[other] and live[other + 1]
+        trust = min(1, count / TRUSTED_CELLS)
+        gain = np.float32(-trust * trust / (2 * rows_per_cell))
         for k in range(n_bins):
-            floor[cell, k] *= trust
+            floor[cell, k] *= gain
     return floor
 
 
 @compiled_fast
-def _above_floor(magnitudes: Floats, floor: Floats, rows_per_cell: int, weights: Floats) -> Floats:
+def _add_above_floor(
+    total: Floats,
+    first_column: int,
+    spectra: Floats,
+    stride: int,
+    live: Mask,
+    weights: Floats,
+    kernels: Floats,
+) -> tuple[Floats, Floats]:
+    """Add one scale's strength to ``total``; return its magnitudes and their floor."""
+    magnitudes = magnitudes_of(spectra)
+    floor = _noise_floor(magnitudes, CELL_FRAMES // stride, live)
     clean = np.empty((len(magnitudes), len(weights)), np.float32)
     factor, kept = np.float32(FLOOR_FACTOR), np.float32(KEPT_SHARE)
     for row in range(len(magnitudes)):
-        source, noise = magnitudes[row], floor[min(row // rows_per_cell, len(floor) - 1)]
+        source, noise = magnitudes[row], floor[min(row * stride // CELL_FRAMES, len(floor) - 1)]
         for k in range(len(weights)):
             above, least = source[k] - factor * noise[k], kept * source[k]
             clean[row, k] = weights[k] * (above if above > least else least)
-    return clean
-
-
-def _pole(hz: float) -> float:
-    return math.exp(-2 * math.pi * hz / RATE)
-
-
-_RUMBLE, _BAND_LOW, _BAND_HIGH, _SMOOTH = _pole(40), _pole(200), _pole(1500), _pole(1000)
-
-
-@compiled_fast
-def split_bands(samples: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return the sound without rumble, its low band, and its envelope at half the rate.
-
-    The envelope of the middle band beats at the fundamental even where a telephone removed it.
-    """
-    sound, low = np.empty(len(samples), np.float32), np.empty(len(samples), np.float32)
-    rectified = np.empty(len(samples), np.float32)
-    rumble = smooth = smoother = under = band = 0.0
-    for i in range(len(samples)):
-        x = samples[i] + 1e-25  # keeps the filters out of slow denormal numbers in silence
-        rumble = _RUMBLE * rumble + (1 - _RUMBLE) * x
-        x -= rumble
-        smooth = _SMOOTH * smooth + (1 - _SMOOTH) * x
-        smoother = _SMOOTH * smoother + (1 - _SMOOTH) * smooth
-        under = _BAND_LOW * under + (1 - _BAND_LOW) * x
-        band = _BAND_HIGH * band + (1 - _BAND_HIGH) * (x - under)
-        sound[i], low[i], rectified[i] = x, smoother, abs(band)
-    envelope = np.zeros(len(samples) // 2, np.float32)
-    for i in range(1, len(envelope)):
-        envelope[i] = rectified[2 * i - 1] + np.float32(2) * rectified[2 * i] + rectified[2 * i + 1]
-    return sound, low, envelope
+    positions = np.empty(len(total))
+    for frame in range(len(total)):
+        positions[frame] = frame / stride
+    add_strength(total, first_column, clean, kernels, positions)
+    return magnitudes, floor

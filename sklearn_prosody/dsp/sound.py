@@ -1,5 +1,6 @@
 """A recording as a stream of mono blocks, so that its length does not bound memory."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 import soxr
 
 from .._checks import check_integer, check_number
-from .._types import Floats
+from .._parallel import map_on_spare_cores
+from .._types import Floats, Result
 
 BLOCK_SAMPLES = 1 << 18
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 2_000, 768_000
@@ -76,7 +78,7 @@ class Sound:
         return self.n_samples / self.sample_rate
 
     def length_at(self, rate: float) -> int:
-        return int(np.ceil(self.n_samples * rate / self.sample_rate))
+        return math.ceil(self.n_samples * rate / self.sample_rate)
 
     def blocks(self, rate: float) -> Iterator[Floats]:
         """Yield the mono signal at ``rate``, in blocks of no fixed size."""
@@ -92,11 +94,17 @@ class Sound:
         """Return the whole mono signal at ``rate``."""
         return np.concatenate(list(self.blocks(rate)))
 
-    def chunks(self, rate: float, step: int, margin: int) -> Iterator[tuple[int, Floats]]:
-        """Yield each ``start`` with samples ``start - margin`` to ``start + step + margin``.
+    def map_chunks(
+        self, function: Callable[[int, Floats], Result], rate: float, step: int, margin: int
+    ) -> list[Result]:
+        """Call ``function`` with each ``start``, and the samples of that step and its margins.
 
         The last step is short. Beyond its ends the signal is zero.
         """
+        count = math.ceil(self.length_at(rate) / step)
+        return map_on_spare_cores(function, self._chunks(rate, step, margin), count)
+
+    def _chunks(self, rate: float, step: int, margin: int) -> Iterator[tuple[int, Floats]]:
         total = self.length_at(rate)
         blocks = self.blocks(rate)
         held = np.zeros(margin, np.float32)

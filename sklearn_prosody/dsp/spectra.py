@@ -17,8 +17,12 @@ def hann(size: int) -> Floats:
 
 def bin_magnitudes(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
     """Magnitude spectra of ``count`` windows, centred at ``first + i * step``."""
-    spectra = rfft(_windowed(samples, window, first, step, count), overwrite_x=True)
-    return _magnitudes(spectra.reshape(-1).view(np.float32)).reshape(spectra.shape)
+    return magnitudes_of(complex_spectra(samples, window, first, step, count))
+
+
+def complex_spectra(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
+    """The same spectra, each bin as its real and then its imaginary part."""
+    return rfft(_windowed(samples, window, first, step, count), overwrite_x=True).view(np.float32)
 
 
 @compiled_fast
@@ -34,9 +38,10 @@ def _windowed(samples: Floats, window: Floats, first: int, step: int, count: int
 
 
 @compiled_fast
-def _magnitudes(parts: Floats) -> Floats:
-    """``parts`` holds real and imaginary parts in turn. NumPy's abs guards range, and is slower."""
-    magnitudes = np.empty(len(parts) // 2, np.float32)
-    for k in range(len(magnitudes)):
-        magnitudes[k] = math.sqrt(parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1])
+def magnitudes_of(spectra: Floats) -> Floats:
+    """NumPy's abs guards its range, and is slower."""
+    magnitudes = np.empty((len(spectra), spectra.shape[1] // 2), np.float32)
+    parts, flat = spectra.flat, magnitudes.flat
+    for k in range(magnitudes.size):
+        flat[k] = math.sqrt(parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1])
     return magnitudes

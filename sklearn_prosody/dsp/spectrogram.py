@@ -17,8 +17,11 @@ def power_spectra(sound: Sound, times: Floats, n_fft: int) -> Floats:
     last = max(sound.length_at(RATE) - n_fft, 0)
     starts = (nearest_samples(times, RATE) - n_fft // 2).clip(0, last)
     power = np.empty((len(starts), n_fft // 2 + 1), np.float32)
-    for first, chunk in sound.chunks(RATE, BLOCK_SAMPLES, n_fft):
+
+    def fill(first: int, chunk: Floats) -> None:
         inside = (starts >= first) & (starts < first + BLOCK_SAMPLES)
         frames = sliding_window_view(chunk, n_fft)[starts[inside] - first + n_fft]
         power[inside] = np.abs(rfft(frames * hann(n_fft))) ** 2
+
+    sound.map_chunks(fill, RATE, BLOCK_SAMPLES, n_fft)
     return power

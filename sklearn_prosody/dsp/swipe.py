@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from .._jit import compiled, compiled_fast
+from .._jit import compiled_fast
 from .._types import Floats, Ints
 from .spectra import hann
 from .units import erb_to_hz, hz_to_erb
@@ -108,27 +108,22 @@ def interpolate_bands(magnitudes: Floats, bins: Ints, fractions: Floats) -> Floa
     return bands
 
 
-def match_kernels(magnitudes: Floats, kernels: Floats) -> Floats:
-    """The strength of each kernel in each spectrum."""
-    return _unit_loudness(magnitudes) @ kernels
-
-
 @compiled_fast
-def _unit_loudness(magnitudes: Floats) -> Floats:
-    loudness = np.empty_like(magnitudes)
+def add_strength(
+    total: Floats, first_column: int, magnitudes: Floats, kernels: Floats, positions: Floats
+) -> None:
+    """Add to each frame of ``total`` the kernels' strength at its position among the spectra.
+
+    ``magnitudes`` is overwritten.
+    """
     for i in range(len(magnitudes)):
-        total = np.float32(1e-30)
+        level = np.float32(1e-30)
         for band in range(magnitudes.shape[1]):
-            total += magnitudes[i, band]
-        gain = np.float32(1) / total
+            level += magnitudes[i, band]
+        gain = np.float32(1) / level
         for band in range(magnitudes.shape[1]):
-            loudness[i, band] = math.sqrt(magnitudes[i, band] * gain)
-    return loudness
-
-
-@compiled_fast
-def add_interpolated(total: Floats, first_column: int, rows: Floats, positions: Floats) -> None:
-    """Add to each frame of ``total`` the ``rows`` read at its fractional position."""
+            magnitudes[i, band] = math.sqrt(magnitudes[i, band] * gain)
+    rows = np.dot(magnitudes, kernels)
     for frame in range(len(positions)):
         row = int(positions[frame])
         late = np.float32(positions[frame] - row)
@@ -144,15 +139,15 @@ def peak_offset(before: float, peak: float, after: float) -> float:
     return min(0.5, max(-0.5, 0.5 * (before - after) / curvature)) if curvature < 0 else 0.0
 
 
-@compiled
-def refine_peaks(strength: Floats, best: Ints) -> Floats:
-    """Position and height of each frame's peak, between candidates."""
-    peaks = np.empty((len(best), 2))
-    for frame in range(len(best)):
-        row, i = strength[frame], best[frame]
-        offset, height = 0.0, float(row[i])
-        if 0 < i < len(row) - 1:
-            offset = peak_offset(row[i - 1], row[i], row[i + 1])
-            height += 0.25 * offset * (row[i + 1] - row[i - 1])
-        peaks[frame, 0], peaks[frame, 1] = i + offset, height
-    return peaks
+@compiled_fast
+def refine_peak(strength: Floats, i: int) -> tuple[float, float]:
+    """Position and height, between candidates, of a frame's peak at candidate ``i``."""
+    if i == 0 or i == len(strength) - 1:
+        return float(i), float(strength[i])
+    before, peak, after = (
+        np.float64(strength[i - 1]),
+        np.float64(strength[i]),
+        np.float64(strength[i + 1]),
+    )
+    offset = peak_offset(before, peak, after)
+    return i + offset, peak + 0.25 * offset * (after - before)

@@ -14,7 +14,7 @@ from .._parallel import map_jobs
 from ..dsp.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
 from .step import TableStep
 from .table import as_table, as_track, group_rows, object_array, recordings
-from .tracking import track_audio, track_current
+from .tracking import track_audio, track_cached
 
 
 class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -95,8 +95,10 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
         untracked = np.flatnonzero(pd.isna(cells))
         if len(untracked):
             todo = recordings(table.iloc[untracked])
-            cached = check_memory(self.memory).cache(track_audio)
-            job = partial(track_current, cached, settings, self.sample_rate)
+            job = partial(track_audio, settings, self.sample_rate)
+            if self.memory is not None:
+                cached = check_memory(self.memory).cache(track_audio)
+                job = partial(track_cached, cached, settings, self.sample_rate)
             progress = "Tracking pitch" if self.verbose else None
             made = map_jobs(job, [audio for audio, _ in todo], self.n_jobs, progress)
             for track, (_, rows) in zip(made, todo, strict=True):

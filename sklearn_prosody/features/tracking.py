@@ -10,19 +10,20 @@ from ..dsp.track import PitchTrack
 from ..io.audio import is_path, open_audio
 
 
-def track_current(
-    track: Any, settings: PitchSettings, sample_rate: float | None, audio: Any
+def track_audio(
+    settings: PitchSettings, sample_rate: float | None, audio: Any, stamp: Any = None
 ) -> PitchTrack:
-    """Call the cached tracker with all that makes an earlier result stale."""
+    """``stamp`` is there for a cache to go by."""
+    return track_sound(open_audio(audio, sample_rate, settings.channel), settings)
+
+
+def track_cached(
+    cached: Any, settings: PitchSettings, sample_rate: float | None, audio: Any
+) -> PitchTrack:
+    """Call a cached ``track_audio`` with all that makes an earlier result stale."""
     stamp: tuple[Any, ...] = (__version__,)
     path: Any = audio.get("path") if isinstance(audio, dict) else audio
     if is_path(path) and Path(path).is_file():
         status = Path(path).stat()
         stamp += (str(Path(path).resolve()), status.st_size, status.st_mtime_ns)
-    return track(audio, settings, sample_rate, stamp)
-
-
-def track_audio(
-    audio: Any, settings: PitchSettings, sample_rate: float | None, stamp: Any
-) -> PitchTrack:
-    return track_sound(open_audio(audio, sample_rate, settings.channel), settings)
+    return cached(settings, sample_rate, audio, stamp)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def _is_pair(audio: Any) -> bool:
 def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None = None) -> Sound:
     """Open a path, a (samples, rate) pair, a Hugging Face dict, or a bare array."""
     if is_path(audio):
-        if not Path(audio).is_file():
+        if not os.path.isfile(audio):  # noqa: PTH113  (a Path costs as much as the look)
             raise FileNotFoundError(
                 f"There is no recording {audio}. Check the path; read_corpus(folder) lists a "
                 "folder's recordings."
@@ -118,7 +119,9 @@ def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
         done = 0
         try:
             with connect() as file:
-                while len(block := file.read(min(BLOCK_SAMPLES, length - done), "float32", True)):
+                while size := min(BLOCK_SAMPLES, length - done):
+                    if not len(block := file.read(size, "float32", always_2d=True)):
+                        break
                     done += len(block)
                     yield block
         except soundfile.LibsndfileError as error:
@@ -127,4 +130,6 @@ def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
         if length - done > (max(0.02 * length, 4096) if kind == "MP3" else 0):
             raise cut_short(f"its header promises {length} samples, and it holds {done}")
 
-    return Sound(read, length, n_channels, rate, channel, name)
+    # A short file is decoded once, however many passes are made over it.
+    blocks = cache(lambda: list(read())) if length <= BLOCK_SAMPLES else read
+    return Sound(blocks, length, n_channels, rate, channel, name)
