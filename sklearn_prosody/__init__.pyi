@@ -28,6 +28,7 @@ from .features.windows import SpectrogramWindows as SpectrogramWindows
 from .io.annotations import read_tiers as read_tiers
 from .io.pitch_files import read_pitch as read_pitch
 from .io.pitch_files import write_pitch_tier as write_pitch_tier
+from .metrics.accuracy import accuracy_scorer as accuracy_scorer
 from .metrics.closeness import shape_r2 as shape_r2
 from .metrics.leakage import audit_leakage as audit_leakage
 from .metrics.leakage_scorer import make_leakage_scorer as make_leakage_scorer

@@ -1,5 +1,6 @@
 """Running one job per recording."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -18,6 +19,8 @@ from ._types import Item, Result
 # they wait. Where the items times the workers reach this, processes repay their second of start.
 MIN_LOAD_FOR_PROCESSES = 5_000
 BATCHES_PER_WORKER, MAX_BATCH = 16, 16
+# Workers do not wait for their results to be taken, so only so many are asked for at a time.
+ROUND_ITEMS_PER_WORKER = 2_000
 
 _cores_per_item = ContextVar("cores_per_item", default=1)
 
@@ -34,9 +37,22 @@ def map_jobs(
     prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
     batch = min(MAX_BATCH, len(items) // (BATCHES_PER_WORKER * n_workers) + 1)
     parallel = Parallel(n_jobs, prefer=prefer, batch_size=batch, return_as="generator")
+    results = _in_rounds(parallel, job, items, ROUND_ITEMS_PER_WORKER * n_workers)
     with one_blas_thread():
-        results = parallel(map(delayed(job), items))
         yield from progress_bar(progress, len(items), "file", results) if progress else results
+
+
+def _in_rounds(
+    parallel: Parallel, job: Callable[[Item], Result], items: Sequence[Item], size: int
+) -> Iterator[Result]:
+    for start in range(0, len(items), size):
+        results = parallel(map(delayed(job), items[start : start + size]))
+        try:
+            for result in results:  # noqa: UP028  (yield from would close it, and warn)
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # of work cancelled by an error
+                results.close()
 
 
 def _with_cores(n_cores: int, function: Callable[[Item], Result], item: Item) -> Result:

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from . import __version__
 from ._checks import listing
 from ._types import FilePath
-from .io.output import replacing
+from .io.files import replacing
 
 FORMAT, FORMAT_VERSION = "sklearn-prosody model", 1
 # The only classes that a file can name, by the public module that has them.

@@ -130,3 +130,11 @@ def test_running_speech_gets_balanced_shapes(timit):
     shares = np.bincount(labels[labels >= 0]) / (labels >= 0).sum()
     assert 0.05 < shares.min() < shares.max() < 0.35
     assert sp.shape_r2(model[:2].transform(timit), labels) > 0.4
+
+
+@pytest.mark.parametrize("speaker", ["yali", "gcin"])
+def test_one_speakers_tones_are_four(data, speaker):
+    table = sp.read_corpus(
+        data / "mandarin_tones" / "audio" / speaker, unit="file", speaker="folder"
+    )
+    assert sp.choose_recipe(table).k == 4

@@ -3,7 +3,6 @@
 import csv
 import errno
 import html
-import inspect
 import re
 import shutil
 import subprocess
@@ -16,9 +15,7 @@ from helpers import command, even_tier, read_csv, write_tone
 from sklearn.metrics import adjusted_rand_score
 
 import sklearn_prosody as sp
-from sklearn_prosody.app import cli
 from sklearn_prosody.corpus import corpus as corpus_module
-from sklearn_prosody.dsp.settings import PitchSettings
 from sklearn_prosody.io.textgrid import write_textgrid
 
 QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")
@@ -54,9 +51,9 @@ def test_help_imports_nothing_heavy():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_the_commands_defaults_are_the_librarys():
-    options = inspect.signature(cli.pitch).parameters
-    assert {name: options[name].default for name in vars(PitchSettings())} == vars(PitchSettings())
+def test_pitch_does_without_scikit_learn():
+    code = "import sys, sklearn_prosody.app.pitch; assert 'sklearn' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_tables_and_the_model_agree(fitted, corpus_folder):
@@ -162,10 +159,64 @@ def test_label_keeps_the_order_of_a_shuffled_table(fitted, corpus, tmp_path, sma
 def test_label_notices_another_kind_of_segment(fitted, corpus_folder, tmp_path, capsys):
     options = (corpus_folder, "--speaker", "folder", "-o", tmp_path)
     assert command("label", fitted / "model.npz", *options, "--unit", "file") == 0
-    assert "Give it the --unit or --tier" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "fitted with --unit syllable" in said
+    assert "segments of typically 0.28 s" in said
     whole = sp.load_model(fitted / "model.npz").set_params(syllablecontours__segments="whole")
     sp.save_model(whole, tmp_path / "whole.npz")
-    assert "Add --unit file" in command("label", tmp_path / "whole.npz", *options)
+    assert "Use --unit file" in command(
+        "label", tmp_path / "whole.npz", *options, "--unit", "vowel"
+    )
+    assert command("label", tmp_path / "whole.npz", *options) == 0
+    assert "Labelled 12 segments (12 ok)" in capsys.readouterr().out
+
+
+def test_label_takes_the_models_tier_and_spares_its_report(corpus_folder, tmp_path):
+    options, fit = (corpus_folder, "--speaker", "folder", "-o"), tmp_path / "fit"
+    assert command("templates", *options, fit, "--tier", "words", *QUICK) == 0
+    assert command("label", fit / "model.npz", *options, tmp_path) == 0
+    assert (tmp_path / "segments.csv").read_bytes() == (fit / "segments.csv").read_bytes()
+    assert "holds a report" in command("label", fit / "model.npz", *options, fit)
+
+
+def test_a_column_that_comes_late_is_in_every_row(fitted, corpus, tmp_path, monkeypatch):
+    for grid in corpus.glob("s0[12]/*.TextGrid"):
+        grid.unlink()
+    arguments = ("label", fitted / "model.npz", corpus, "--speaker", "folder", "-o")
+    assert command(*arguments, tmp_path / "one") == 0
+    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 1)
+    assert command(*arguments, tmp_path / "many") == 0
+    one, many = (tmp_path / name / "segments.csv" for name in ("one", "many"))
+    assert one.read_bytes() == many.read_bytes()
+    assert read_csv(many).groupby("speaker")["label"].count().tolist() == [0, 0, 40]
+
+
+def test_a_rerun_removes_its_old_files_and_none_of_the_users(corpus, tmp_path, capsys):
+    output = tmp_path / "out"
+    assert command("templates", corpus, "--speaker", "folder", "-o", output, *QUICK) == 0
+    grids = output / "textgrids"
+    (grids / "notes.txt").write_text("mine")
+    with (grids / "s02" / "s02_01.TextGrid").open("a") as corrected:
+        corrected.write("\n")
+    (corpus / "s01" / "s01_02.TextGrid").rename(corpus / "s01" / "misnamed.TextGrid")
+    capsys.readouterr()
+    assert command("templates", corpus / "s01", "--k", "2", "--encoder", "none", "-o", output) == 0
+    found = {path.relative_to(grids).as_posix() for path in grids.rglob("*")}
+    new = {f"s01_0{n}.TextGrid" for n in range(1, 5)}
+    assert found == new | {"notes.txt", "s02", "s02/s02_01.TextGrid"}
+    assert not (output / "figures" / "codes.pdf").exists()
+    said = capsys.readouterr()
+    assert "s02_01.TextGrid is of an earlier run" in said.err
+    assert "No syllables or phones are marked for 's01_02.wav'" in said.out
+
+
+def test_a_word_list_with_no_speakers_gets_its_hints(tmp_path, capsys):
+    folder = sp.datasets.write_corpus(tmp_path / "list", 2, 6, tiers=(), n_syllables=1)
+    assert command("templates", folder, "--encoder", "none", "-o", tmp_path / "out") == 0
+    for text in capsys.readouterr().out, (tmp_path / "out" / "report.html").read_text("utf-8"):
+        assert "use --unit file" in text
+        assert "--speaker folder" in text
+    assert "--tier words" in command("templates", folder, "--unit", "word", "-o", tmp_path)
 
 
 def test_label_segments_uses_the_references_of_fit(fitted, corpus_folder):

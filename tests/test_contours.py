@@ -118,3 +118,33 @@ def test_a_list_of_recordings_shows_both_ways_on():
 def test_errors(syllables, change, options, message):
     with pytest.raises(ValueError, match=message):
         contour(change(syllables), **options)
+
+
+def test_a_new_sentence_can_keep_its_speakers_reference(syllables):
+    old, new = syllables[:170], syllables[170:]
+    step = sp.SyllableContours(center="speaker").fit(old)
+    with pytest.warns(UserWarning, match="'s03' are new.*known=model"):
+        alone = step.transform(new)
+    median = step.speaker_references_["s03"][0]
+    expected = sp.SyllableContours(center=None).fit_transform(new) - 12 * np.log2(median / 100)
+    assert np.abs(alone - expected).max() > 0.01
+    for known in step, sp.add_speaker_f0(old):
+        np.testing.assert_allclose(step.transform(sp.add_speaker_f0(new, known=known)), expected)
+        assert sp.add_speaker_f0(new[:1], known=known)["speaker_f0"].tolist() == [median]
+    with pytest.raises(ValueError, match="holds no speaker's reference"):
+        sp.add_speaker_f0(new, known=sp.SyllableContours().fit(old))
+
+
+def test_a_model_of_scaled_f0_warns_of_hertz(syllables):
+    step = sp.SyllableContours().fit(syllables.assign(f0_unit="semitone"))
+    with pytest.warns(UserWarning, match="one was in Hz and the other already scaled"):
+        step.transform(syllables)
+
+
+def test_bridged_contours_are_numpys_interpolation():
+    random = np.random.default_rng(0)
+    f0 = np.where(random.random(400) < 0.5, np.nan, random.uniform(80, 300, 400))
+    table = tracked(f0, [(0, 2), (0.3, 0.5), (1, 1.9)])
+    step = sp.SyllableContours(137, "hz", None, gaps="bridge").fit(table)
+    times, voiced = step.to_pitch(table, np.zeros((3, 137)))[0], np.flatnonzero(f0 > 0)
+    np.testing.assert_allclose(step.transform(table), np.interp(times, voiced * 0.005, f0[voiced]))

@@ -16,6 +16,8 @@ import sklearn_prosody as sp
 from sklearn_prosody.neural.denoising_objective import Denoising, Terms
 from sklearn_prosody.neural.layers import ACTIVATIONS, forward, new_layers
 from sklearn_prosody.neural.modules import Stack
+from sklearn_prosody.neural.optimizer import FlatOptimizer
+from sklearn_prosody.neural.plan import Plan
 
 X, TRUTH = blobs()
 
@@ -217,3 +219,17 @@ def test_a_diverged_fit_is_an_error_and_leaves_no_model():
 def test_bad_parameters(params, message):
     with pytest.raises(ValueError, match=message):
         small(**params).fit(X)
+
+
+@pytest.mark.parametrize(("name", "momentum"), [("adam", 0.9), ("sgd", 0.5), ("sgd", 0)])
+def test_the_optimizer_takes_torchs_own_steps(name, momentum):
+    ours, theirs = torch.linspace(-1, 1, 9), torch.linspace(-1, 1, 9)
+    plan = Plan(1, optimizer=name, learning_rate=0.1, momentum=momentum)
+    stock = torch.optim.SGD([theirs], 0.1, momentum)
+    if name == "adam":
+        stock = torch.optim.Adam([theirs], 0.1, (momentum, 0.99))
+    for values, optimizer in (ours, FlatOptimizer(ours, plan, {})), (theirs, stock):
+        for _ in range(5):
+            values.grad = values**3 - 0.3
+            optimizer.step()
+    np.testing.assert_allclose(ours, theirs, atol=1e-6)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 from helpers import sawtooth, tracked
 
 import sklearn_prosody as sp
@@ -95,3 +96,9 @@ def test_describe_segments():
     )
     assert found.loc["a", "f0"] == pytest.approx(200 * 2**0.5)
     assert sp.describe_segments(table, gaps="bridge")["coverage"][3] == 1
+
+
+def test_a_recording_with_no_syllables_is_named(tmp_path):
+    soundfile.write(tmp_path / "hush.wav", np.zeros(16000), 16000)
+    with pytest.warns(UserWarning, match="No segments were found in .*hush.wav"):
+        assert sp.read_corpus(tmp_path).empty

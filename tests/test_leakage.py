@@ -123,3 +123,25 @@ def test_the_scorer_reads_a_table_or_asks_for_routing(noise):
     with config_context(enable_metadata_routing=True):
         scores = search.fit(X, y, nuisance=table[["speaker", "sex"]]).cv_results_["mean_test_leak"]
     assert scores == pytest.approx([-0.5, -1], abs=0.08)
+
+
+def test_a_speaker_nuisance_is_judged_on_other_recordings():
+    """Here the features tell the recording, and nothing of who speaks in a new one."""
+    random, recording = np.random.default_rng(0), np.arange(40).repeat(8)
+    table = pd.DataFrame(np.eye(40)[recording] + random.normal(0, 0.01, (320, 40))).add_prefix("z")
+    table = table.assign(audio=recording.astype(str), speaker=recording % 2)
+    model = make_column_transformer(("passthrough", [f"z{i}" for i in range(40)])).fit(table)
+    scorer = sp.make_leakage_scorer("speaker", probes=["linear"])
+    assert scorer(model, table) > -0.7
+    with pytest.warns(UserWarning, match="one class of speaker"):
+        assert scorer(model, table[table["speaker"] == 0]) == -1
+
+
+@pytest.mark.parametrize("blank", [-1, None, np.nan, ""])
+def test_accuracy_leaves_out_unlabelled_rows(blank):
+    model = LogisticRegression().fit([[0], [1]], ["a", "b"])
+    X, y = [[0], [1], [1], [0], [1]], ["a", "b", "a", blank, blank]
+    assert sp.accuracy_scorer(model, X, y) == 2 / 3
+    assert sp.accuracy_scorer(model, X, y, [1, 1, 6, 9, 9]) == 0.25
+    with pytest.warns(UserWarning, match="spelled alike"):
+        assert sp.accuracy_scorer(model, X[:2], ["A", "B"]) == 0

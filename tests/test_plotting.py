@@ -70,3 +70,20 @@ def test_cluster_counts(ax):
     plotting.plot_cluster_counts(comparison, 3, ax=ax)
     drawn = [line.get_ydata() for line in ax.lines[:3]]
     np.testing.assert_allclose(drawn, comparison[["silhouette", "null_silhouette", "stability"]].T)
+
+
+def test_a_code_that_never_varies_is_not_drawn(ax):
+    centred = X - X.mean(axis=1, keepdims=True)
+    model = make_pipeline(sp.DCTStylizer(3), sp.TemplateClusterer(3)).fit(centred)
+    points = plotting.plot_codes(model, centred, ax=ax).collections[0].get_offsets()
+    np.testing.assert_allclose(points, model[0].transform(centred)[:, 1:])
+    panels = plotting.plot_code_dimensions(model, centred, ax=Figure().subplots())
+    assert [tick.get_text() for tick in panels.get_xticklabels()] == ["code1", "code2"]
+
+
+@pytest.mark.parametrize("y", [None, np.array(["a", "$i", "u"])[blobs()[1]]])
+def test_the_target_space_is_drawn_with_its_classes(ax, y):
+    model = sp.OrthogonalAutoencoder(max_steps=100, random_state=0)
+    plotting.plot_codes(model.fit(X, y, nuisance=np.arange(len(X)) % 2), X, ax=ax)
+    np.testing.assert_allclose(ax.collections[0].get_offsets(), model.transform(X)[:, :2])
+    assert [text.get_text() for text in ax.texts] == model.classes_.tolist()

@@ -45,3 +45,14 @@ def test_rows_left_alone_and_errors(syllables):
         sp.stylize_pitch(model, syllables)
     with pytest.raises(ValueError, match="from -1 to 3"):
         sp.stylize_pitch(model, rows, [4] * 10)
+
+
+def test_codes_of_ones_own_choice_come_back_as_hertz(syllables):
+    model, rows = fit(syllables), syllables[60:70]
+    codes = model[:3].transform(rows)
+    own = sp.stylize_pitch(model, rows)
+    np.testing.assert_allclose(sp.stylize_pitch(model, rows, codes).f0, own.f0)
+    mirrored = rows.assign(pitch=sp.stylize_pitch(model, rows, -codes))
+    np.testing.assert_allclose(model[:3].transform(mirrored), -codes, atol=0.15)
+    with pytest.raises(ValueError, match=r"must have shape \(10, 3\)"):
+        sp.stylize_pitch(model, rows, codes[:, :2])

@@ -12,6 +12,7 @@ from scipy import signal
 import sklearn_prosody as sp
 from sklearn_prosody.datasets import Voice, make_utterance, make_voice, make_vowel
 from sklearn_prosody.datasets.synthesis import pink_noise
+from sklearn_prosody.dsp.running import running_max
 
 RANDOM = np.random.RandomState
 
@@ -133,3 +134,11 @@ def test_against_the_laryngograph(data):
         found.append(f0[np.round(reference["time"] / 0.005).astype(int).clip(upper=len(f0) - 1)])
         truth.append(reference["f0"].replace(0, np.nan))
     assert frame_error(np.concatenate(found), np.concatenate(truth)) < 0.039
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 7, 8, 9, 50])
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (1, 1), (4, 3), (20, 19)])
+def test_running_maxima_are_those_of_each_window(n_rows, before, after):
+    values = np.random.default_rng(0).normal(size=(n_rows, 3)).astype(np.float32)
+    expected = [values[max(0, i - before) : i + after + 1].max(axis=0) for i in range(n_rows)]
+    np.testing.assert_array_equal(running_max(values, before, after), expected)

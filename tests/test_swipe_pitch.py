@@ -88,3 +88,12 @@ def test_jobs_change_nothing(corpus_folder, backend, n_jobs):
 def test_errors_name_the_mend(X, error, message):
     with pytest.raises(error, match=message):
         sp.SwipePitch().fit_transform(X)
+
+
+@pytest.mark.parametrize("method", ["robust", "classic"])
+def test_one_long_recording_is_shared_among_cores_with_the_same_result(method):
+    spoken = sp.datasets.make_utterance(random_state=0)
+    long = [(np.tile(spoken.samples, 28), spoken.sample_rate)]
+    one, two = (sp.SwipePitch(method=method, n_jobs=n).transform(long)["pitch"][0] for n in (1, 2))
+    np.testing.assert_array_equal(one.f0, two.f0)
+    np.testing.assert_array_equal(one.strength, two.strength)

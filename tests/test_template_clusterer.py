@@ -52,3 +52,20 @@ def test_planted_templates_come_back_from_audio(syllables, contours):
 def test_a_table_in_place_of_contours(syllables):
     with pytest.raises(ValueError, match="SyllableContours"):
         sp.TemplateClusterer().fit(syllables)
+
+
+def test_the_mixtures_probabilities_go_with_its_labels():
+    X = np.r_[blobs((20, 60, 40))[0], np.full((1, 20), np.nan)]
+    model = sp.TemplateClusterer(3, "gmm", random_state=0).fit(X)
+    chances = model.predict_proba(X)
+    np.testing.assert_allclose(chances[:-1], np.eye(3)[model.labels_[:-1]], atol=1e-6)
+    assert np.isnan(chances[-1]).all()
+    assert not hasattr(sp.TemplateClusterer(), "predict_proba")
+
+
+def test_ward_labels_many_rows_as_it_labels_few():
+    X = np.random.default_rng(0).normal(size=(1500, 3)) @ np.random.default_rng(1).random((3, 20))
+    model = sp.TemplateClusterer(5, "ward").fit(X[:300])
+    nearest = ((X[:, None] - X[:300]) ** 2).sum(axis=2).argmin(axis=1)
+    np.testing.assert_array_equal(model.predict(X), model.labels_[nearest])
+    np.testing.assert_array_equal(model.predict(X[-9:]), model.labels_[nearest[-9:]])

@@ -14,7 +14,7 @@ from ..corpus.recording import Found, Recording
 from ..corpus.units import Segment
 from ..dsp.settings import PitchSettings
 from ..dsp.track import PitchTrack
-from ..io.output import replacing
+from ..io.files import file_stamp, replacing
 
 MAX_RECORDINGS, MAX_AUDIO_BYTES = 250, 1 << 26
 
@@ -43,36 +43,27 @@ class Checkpoint:
             }
             for found in results
         ]
+        # Our own pitch is whole hundredths of a hertz, on a grid that need not be stored.
+        ours = np.concatenate([[], *(track.f0 for track in tracks if track.settings)])
+        others = [np.c_[track.times, track.f0] for track in tracks if not track.settings]
         with replacing(self.path) as partial:
             np.savez(
                 partial,
                 facts=np.frombuffer(json.dumps(facts).encode(), np.uint8),
-                # Our own pitch is whole hundredths of a hertz, on a grid that need not be stored.
-                ours=np.concatenate(
-                    [[], *(np.nan_to_num(t.f0) * 100 for t in tracks if t.settings)]
-                )
-                .round()
-                .astype(np.uint32),
-                others=np.concatenate(
-                    [np.empty((0, 2)), *(np.c_[t.times, t.f0] for t in tracks if not t.settings)]
-                ),
+                ours=np.rint(np.fmax(ours, 0) * 100).astype(np.uint32),
+                others=np.concatenate([np.empty((0, 2)), *others]),
             )
 
     def load(self) -> list[Found]:
         with np.load(self.path) as arrays:
-            facts, ours, others = (
-                json.loads(arrays["facts"].tobytes()),
-                arrays["ours"],
-                arrays["others"],
-            )
+            facts = json.loads(arrays["facts"].tobytes())
+            ours, others = arrays["ours"] / 100, arrays["others"]
         results = []
         for fact in facts:
             track, length = None, fact["frames"]
             if fact["is_ours"]:
-                track = PitchTrack(
-                    np.arange(length) * self.settings.hop, ours[:length] / 100, None, self.settings
-                )
-                ours = ours[length:]
+                times = np.arange(length) * self.settings.hop
+                track, ours = PitchTrack(times, ours[:length], None, self.settings), ours[length:]
             elif length is not None:
                 track, others = PitchTrack(*others[:length].T), others[length:]
             error = None if fact["error"] is None else ValueError(fact["error"])
@@ -84,24 +75,13 @@ def plan_checkpoints(corpus: Corpus, settings: PitchSettings, folder: Path) -> I
     first, size, stamps = 0, 0, []
     for number, recording in enumerate(corpus.recordings, 1):
         stamps.append(_stamp(recording))
-        size += _status(recording.audio)[0]
-        if (
-            len(stamps) == MAX_RECORDINGS
-            or size > MAX_AUDIO_BYTES
-            or number == len(corpus.recordings)
-        ):
+        size += file_stamp(recording.audio)[0]
+        is_full = len(stamps) == MAX_RECORDINGS or size > MAX_AUDIO_BYTES
+        if is_full or number == len(corpus.recordings):
             yield Checkpoint(folder, range(first, number), (corpus.options, stamps), settings)
             first, size, stamps = number, 0, []
 
 
 def _stamp(recording: Recording) -> object:
-    files = [(path, _status(path)) for path in (recording.audio, *recording.companions)]
+    files = [(path, file_stamp(path)) for path in (recording.audio, *recording.companions)]
     return files, [times.tolist() for times in recording.times or ()]
-
-
-def _status(path: str) -> tuple[int, int]:
-    try:
-        status = Path(path).stat()
-    except OSError:  # reading it will say what is wrong
-        return 0, 0
-    return status.st_size, status.st_mtime_ns

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from .. import __version__
-from ..dsp.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD
+from ..dsp.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,7 +22,7 @@ Source = Annotated[
     Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
-Unit = Annotated[str, Option(help="syllable, vowel, rhyme or file.")]
+Unit = Annotated[str | None, Option(help="syllable (the default), vowel, rhyme or file.")]
 Tier = Annotated[str | None, Option(help="Use this tier's labelled intervals as the segments.")]
 Metadata = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
 Speaker = Annotated[str | None, Option(help="'folder', or a regular expression on the path.")]
@@ -68,7 +68,7 @@ def demo(output: Output = Path("prosody-demo"), jobs: Jobs = -1) -> None:
 def templates(
     source: Source,
     output: Output,
-    unit: Unit = "syllable",
+    unit: Unit = None,
     tier: Tier = None,
     metadata: Metadata = None,
     speaker: Speaker = None,
@@ -107,7 +107,7 @@ def label(
     model: Annotated[Path, Argument(help="A model.npz from templates, or from save_model.")],
     source: Source,
     output: Output,
-    unit: Unit = "syllable",
+    unit: Unit = None,
     tier: Tier = None,
     metadata: Metadata = None,
     speaker: Speaker = None,
@@ -121,7 +121,10 @@ def label(
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Label a corpus of any size with a saved model. Run it again to resume."""
+    """Label a corpus of any size with a saved model. Run it again to resume.
+
+    With neither --unit nor --tier, segments are of the kind that the model was fitted to.
+    """
     from .._parallel import workers
     from .label import run_label
     from .problems import exit_status
@@ -154,11 +157,9 @@ def pitch(
     from .pitch import run_pitch
     from .problems import exit_status
 
-    step = _tracker(
-        jobs, method=method, fmin=fmin, fmax=fmax, hop=hop, threshold=threshold, channel=channel
-    )
+    settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
     with workers(scheduler):
-        problems = run_pitch(source, output, file_format, step)
+        problems = run_pitch(source, output, file_format, settings, _checked_jobs(jobs))
     raise typer.Exit(exit_status(problems, output))
 
 

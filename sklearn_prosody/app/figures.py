@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,46 +17,21 @@ from ..cluster.som import SOMClusterer
 from ..features.matrix import sample_rows
 from ..plotting import plot_cluster_counts, plot_code_dimensions, plot_codes, plot_som
 from ..plotting.style import colour
-from ..plotting.templates import draw_template, finish_templates
+from ..plotting.templates import BESIDE, draw_template, finish_templates
 from .run import Run
 
 FIGURES = tuple(
     f"figures/{name}.pdf" for name in ("templates", "counts", "codes", "dimensions", "som")
 )
 MAX_LEGEND, MAX_PLOTTED = 12, 20_000
+Plot = tuple[tuple[float, float], Callable[[Axes], Any]]  # its size, and how to draw it
 
 
 def write_figures(run: Run, folder: Path) -> dict[str, str]:
     """Save each as PDF, and return each as a data URI."""
-    rows = np.flatnonzero(run.is_ok)
-    rows = rows[sample_rows(len(rows), MAX_PLOTTED, np.random.RandomState(0))]
-    contours, tail, comparison = run.contours[rows], run.model[2:], run.recipe.comparison
-    plots: dict[str, tuple[tuple[float, float], Callable[[Axes], Any]]] = {
-        "templates": (
-            (8, 3.9),
-            lambda ax: _overview(run, contours, run.labelled["template"].to_numpy()[rows], ax),
-        )
-    }
-    if comparison is not None:
-        plots["counts"] = (
-            (5.6, 3.4),
-            lambda ax: plot_cluster_counts(
-                comparison,
-                run.recipe.k if run.recipe.k in comparison["k"].to_numpy() else None,
-                ax=ax,
-            ),
-        )
-    if isinstance(run.model[-1], SOMClusterer):
-        plots["som"] = (6, 5), lambda ax: plot_som(tail, ax=ax)
-    elif len(tail) > 1:
-        plots["codes"] = (4.2, 3.4), lambda ax: plot_codes(tail, contours, ax=ax)
-        plots["dimensions"] = (
-            (6.4, 3.4),
-            lambda ax: plot_code_dimensions(tail, contours, ax=ax).set_ylabel(run.axis_label()),
-        )
     (folder / "figures").mkdir()
     images = {}
-    for name, (size, draw) in plots.items():
+    for name, (size, draw) in _plots(run).items():
         figure, image = Figure(size, layout="constrained"), io.BytesIO()
         draw(figure.subplots())
         figure.savefig(image, format="png", dpi=180)
@@ -68,15 +44,31 @@ def write_figures(run: Run, folder: Path) -> dict[str, str]:
     return images
 
 
+def _plots(run: Run) -> dict[str, Plot]:
+    rows = np.flatnonzero(run.is_ok)
+    rows = rows[sample_rows(len(rows), MAX_PLOTTED, np.random.RandomState(0))]
+    contours, labels = run.contours[rows], run.labelled["template"].to_numpy()[rows]
+    tail, comparison, k = run.model[2:], run.recipe.comparison, run.recipe.k
+    plots: dict[str, Plot] = {"templates": ((8, 3.9), partial(_overview, run, contours, labels))}
+    if comparison is not None:
+        chosen = k if k in comparison["k"].to_numpy() else None
+        plots["counts"] = (5.6, 3.4), lambda ax: plot_cluster_counts(comparison, chosen, ax=ax)
+    if isinstance(run.model[-1], SOMClusterer):
+        plots["som"] = (6, 5), lambda ax: plot_som(tail, ax=ax)
+    elif len(tail) > 1:
+        plots["codes"] = (4.2, 3.4), lambda ax: plot_codes(tail, contours, ax=ax)
+        plots["dimensions"] = (6.4, 3.4), partial(_dimensions, run, contours)
+    return plots
+
+
+def _dimensions(run: Run, contours: Floats, ax: Axes) -> None:
+    plot_code_dimensions(run.model[2:], contours, ax=ax).set_ylabel(run.axis_label())
+
+
 def _overview(run: Run, contours: Floats, labels: np.ndarray, ax: Axes) -> None:
     is_few = len(run.templates) <= MAX_LEGEND
     for row, template in zip(run.templates.itertuples(), run.parts.templates(), strict=True):
+        members = contours[labels == row.template] if is_few else None
         name = f"{row.template}  {row.name} ({row.share:.0%})"
-        draw_template(
-            ax,
-            template,
-            contours[labels == row.template] if is_few else None,
-            colour(row.template),
-            name,
-        )
-    finish_templates(ax, run.axis_label(), is_few)
+        draw_template(ax, template, members, colour(row.template), name)
+    finish_templates(ax, run.axis_label(), BESIDE if is_few else None)

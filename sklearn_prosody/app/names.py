@@ -1,6 +1,7 @@
 """Plain names for templates."""
 
 from collections import Counter
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,13 @@ def name_templates(model: Any) -> list[str]:
         ]
     spans = np.ptp(templates, axis=1)
     for name, count in Counter(names).items():
-        twins = sorted((i for i in range(len(names)) if names[i] == name), key=lambda i: -spans[i])
-        for rank, i in enumerate(twins if count > 1 else ()):
-            by_size = count == 2 and not name.endswith("level")
-            names[i] = f"{('large', 'small')[rank]} {name}" if by_size else f"{name} {rank + 1}"
+        twins = [i for i in range(len(names)) if names[i] == name]
+        if count == 2 and not name.endswith("level"):
+            small, large = sorted(twins, key=lambda i: spans[i])
+            names[small], names[large] = f"small {name}", f"large {name}"
+        elif count > 1:  # letters, which cannot be taken for the templates' own numbers
+            for rank, i in enumerate(twins):
+                names[i] = f"{name} {ascii_uppercase[rank % 26] * (rank // 26 + 1)}"
     return names
 
 

@@ -1,15 +1,18 @@
 """An output folder whose files appear together at the end, and never in place of an input."""
 
+import json
 import os
 import shutil
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..corpus.paths import fold
+from ..io.files import file_stamp, file_status
 
-STAGING = ".staging"
+STAGING, RECORD = ".staging", ".written.json"
 
 
 def refuse_to_overwrite(
@@ -18,17 +21,18 @@ def refuse_to_overwrite(
     """Check before the work, so that the refusal does not come after hours."""
     if output.exists() and not output.is_dir():
         raise ValueError(f"{output} is a file. Give -o a folder.")
-    targets = {_identity(path): path for name in names if (path := output / name).exists()}
+    targets = {_identity(output / name): name for name in names}
+    targets.pop(None, None)
     for source in inputs if targets else ():
-        if Path(source).exists() and (target := targets.get(_identity(Path(source)))):
+        if name := targets.get(_identity(source)):
             raise ValueError(
-                f"{target} is an input, and would be overwritten. Give -o another folder."
+                f"{output / name} is an input, and would be overwritten. Give -o another folder."
             )
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
+def _identity(path: str | Path) -> tuple[int, int] | None:
+    status = file_status(path)
+    return status and (status.st_dev, status.st_ino)
 
 
 @contextmanager
@@ -47,6 +51,31 @@ def staged(output: Path) -> Iterator[Path]:
             (staging / name).replace(output / name)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def replacing_earlier_run(output: Path, inputs: Iterable[str | Path]) -> Iterator[Path]:
+    """As :func:`staged`; and the last run's other files go, unless they were changed or read."""
+    record = output / RECORD
+    earlier = json.loads(record.read_bytes()) if record.exists() else {}
+    with staged(output) as folder:
+        yield folder
+        written = _stamps(folder)
+        (folder / RECORD).write_text(json.dumps(written))
+    if earlier.keys() - written.keys():
+        present, read = _stamps(output), set(map(_identity, inputs))
+        for name in (earlier.keys() & present.keys()) - written.keys():
+            if present[name] == earlier[name] and _identity(output / name) not in read:
+                (output / name).unlink()
+                with suppress(OSError):  # only folders that are now empty go
+                    os.removedirs((output / name).parent)
+            else:
+                warnings.warn(f"{output / name} is of an earlier run, and was kept.", stacklevel=2)
+
+
+def _stamps(folder: Path) -> dict[str, list[int]]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): file_stamp(path) for path in files}
 
 
 def mirrored_names(paths: Sequence[str], suffix: str) -> list[Path]:

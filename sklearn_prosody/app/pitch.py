@@ -1,16 +1,15 @@
 """The ``pitch`` workflow: a file of F0 for each recording."""
 
+import os
 from functools import partial
 from pathlib import Path
 
 from .._checks import check_option
 from .._parallel import map_jobs
 from ..corpus.files import list_recordings
-from ..dsp.pitch import track_sound
 from ..dsp.settings import PitchSettings
 from ..dsp.track import PitchTrack
-from ..features.pitch import SwipePitch
-from ..io.audio import open_audio
+from ..features.tracking import track_audio
 from ..io.pitch_files import write_pitch_table, write_pitch_tier
 from ..io.table_output import write_table
 from .outputs import mirrored_names, refuse_to_overwrite
@@ -19,18 +18,18 @@ from .problems import Problem, problem_table, require_some_read
 FORMATS = {"csv": (".f0.csv", write_pitch_table), "pitchtier": (".PitchTier", write_pitch_tier)}
 
 
-def run_pitch(source: Path, output: Path, file_format: str, pitch: SwipePitch) -> list[Problem]:
+def run_pitch(
+    source: Path, output: Path, file_format: str, settings: PitchSettings, n_jobs: int
+) -> list[Problem]:
     check_option("format", file_format.lower(), FORMATS)
     suffix, write = FORMATS[file_format.lower()]
     paths = list_recordings(source)["audio"].unique().tolist()
     names = mirrored_names(paths, suffix)
     # Pitch files that lie beside the recordings may hold corrections made by hand.
-    beside = [Path(path).with_suffix(suffix) for path in paths]
+    beside = [os.path.splitext(path)[0] + suffix for path in paths]
     refuse_to_overwrite(output, [*names, "problems.csv"], [source, *paths, *beside])
     problems = []
-    results = map_jobs(
-        partial(_try_tracking, pitch.settings), paths, pitch.n_jobs, "Tracking pitch"
-    )
+    results = map_jobs(partial(_try_tracking, settings), paths, n_jobs, "Tracking pitch")
     for result, path, name in zip(results, paths, names, strict=True):
         if isinstance(result, PitchTrack):
             write(result, output / name)
@@ -45,6 +44,6 @@ def run_pitch(source: Path, output: Path, file_format: str, pitch: SwipePitch) -
 
 def _try_tracking(settings: PitchSettings, path: str) -> PitchTrack | str:
     try:
-        return track_sound(open_audio(path, channel=settings.channel), settings)
+        return track_audio(settings, None, path)
     except (ValueError, OSError) as error:
         return str(error)

@@ -24,7 +24,7 @@ def problems_of(recordings: Iterable[Recording], results: Iterable[Found]) -> It
     for recording, found in zip(recordings, results, strict=True):
         if found.error is not None:
             yield Problem(recording.audio, str(found.error), True)
-        elif recording.times is None and not found.segments:
+        elif recording.gave_nothing(found):
             yield Problem(recording.audio, "No segments were found in it.", False)
 
 
@@ -42,6 +42,8 @@ def require_some_read(problems: list[Problem], n_recordings: int) -> None:
 def exit_status(problems: list[Problem], output: Path) -> int:
     """Tell of the recordings that failed; 1 if there are any."""
     failures = [problem for problem in problems if problem.is_failure]
+    if n_empty := len(problems) - len(failures):
+        print(f"Recordings with no segments: {n_empty}. See {output / 'problems.csv'}.")
     for problem in failures[:MAX_SHOWN]:
         print(f"Left out: {problem.cause}", file=sys.stderr)
     if failures:

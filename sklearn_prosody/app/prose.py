@@ -1,5 +1,9 @@
 """What can be said of a run in words, on the screen and in the report."""
 
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from .._checks import listing
 from ..features.table import recording_numbers
 from .run import Run
 
@@ -30,6 +34,8 @@ ENCODERS = {
 METHODS = {"kmeans": "k-means", "gmm": "a Gaussian mixture", "ward": "Ward's method"}
 # The share of the templates' entropy that knowing the speaker may remove before we say so.
 MAX_SPEAKER_SHARE = 0.25
+# As adjusted Rand indices.
+STABLE, FAIRLY_STABLE = 0.8, 0.6
 
 
 def segments(run: Run) -> str:
@@ -43,13 +49,42 @@ def segments(run: Run) -> str:
     return text
 
 
-def speaker_warning(run: Run) -> str | None:
-    if run.speaker_dependence <= MAX_SPEAKER_SHARE:
-        return None
-    return (
-        f"These templates mostly separate speakers (adjusted mutual information "
-        f"{run.speaker_dependence:.2f}), so they may say more about voices than about prosody."
-    )
+def cautions(run: Run) -> Iterator[str]:
+    """What may make this run's templates mean less than they seem to."""
+    table = run.labelled
+    if run.speaker_dependence > MAX_SPEAKER_SHARE:
+        yield (
+            f"These templates mostly separate speakers (adjusted mutual information "
+            f"{run.speaker_dependence:.2f}), so they may say more about voices than about prosody."
+        )
+    if run.stability and run.stability[0] < FAIRLY_STABLE:
+        yield stability(run)
+    if "speaker" not in table and run.recipe.center == "contour":
+        yield (
+            "No speakers were given, so only the contours' shapes count, not their height. For "
+            "tones, say who speaks: --speaker folder, a regular expression, or --metadata."
+        )
+    is_detected = table["origin"] == "detected"
+    if is_detected.all() and table["audio"].value_counts().median() == 1:
+        yield (
+            "Most recordings hold one syllable, and some may have been split or missed. If this "
+            "is a word list, use --unit file."
+        )
+    elif is_detected.any() and not is_detected.all():
+        names = [PurePath(path).name for path in table["audio"][is_detected].unique()]
+        yield (
+            f"No syllables or phones are marked for {listing(names, 3)}, so theirs were detected "
+            "in the sound. An annotation must have its recording's name."
+        )
+
+
+def stability(run: Run) -> str:
+    agreement, left_out = run.stability or (0, "")
+    if agreement >= STABLE:
+        return "The templates are stable."
+    if agreement >= FAIRLY_STABLE:
+        return "The templates are fairly stable, and their borders move."
+    return f"The templates are not stable: other {left_out} would give others."
 
 
 def settings(run: Run) -> str:

@@ -8,35 +8,25 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from .._checks import check_integer, check_option
-from .._types import Floats
-from ..cluster.counts import compare_cluster_counts, stability_groups
+from .._checks import check_integer, check_option, listing
 from ..cluster.som import SOMClusterer
 from ..cluster.templates import METHODS, TemplateClusterer
 from ..features.contours import SyllableContours
 from ..features.describe import describe_segments
-from ..features.matrix import has_contour, sample_rows
 from ..features.pitch import SwipePitch, with_pitch
 from ..features.spans import GAPS
 from ..features.speakers import has_reference, with_speaker_f0
 from ..features.stylizers import DCTStylizer, PCAStylizer
 from ..features.table import has_times, recording_numbers
 from ..neural.denoising import StackedDenoisingAutoencoder
+from .structure import SAMPLE_SIZE, Structure, min_excess, plausible_excess
 
 ENCODERS = ("sda", "dct", "pca", "som", "none")
 CENTERS = ("speaker", "recording", "contour", "none")
 MAX_TEMPLATES = 1_000
-# Contours fall into categories if, for some k with no tiny cluster, their silhouette exceeds
-# that of Gaussian data by this much. Running speech stays under 0.08; tones reach 0.15 to 0.4.
-MIN_EXCESS, MIN_SHARE = 0.125, 0.03
-# Shapes alone have long tails, which lift running speech to 0.1.
-MIN_SHAPE_EXCESS = 0.16
-# A cluster that only some speakers use is their way with a category, not a category of its own.
-SPEAKER_PENALTY = 2.0
-# Of counts that score within this share of the best, the smallest is taken.
-TOLERANCE = 0.1
 CONTINUUM_TEMPLATES = 6
-SAMPLE_SIZE, LOOK_COMPONENTS, MAX_COUNT, ROWS_PER_CLUSTER = 2_000, 10, 10, 10
+# Another count is worth a look if it has this much of the chosen one's excess.
+RIVAL_EXCESS = 0.9
 # A recording's median stands in for its speaker's if it usually has this many segments.
 SEGMENTS_PER_RECORDING = 10
 # Gaps are bridged if more than this share of contours would lose a fifth of their voicing.
@@ -101,23 +91,25 @@ class Recipe:
         """Say whether the templates are categories, and how their number was chosen."""
         if self.comparison is None:
             return "There are too few contours to tell whether they fall into categories."
-        best = _plausible(self.comparison)["excess"].max()
-        if self.structure == "categories":
-            choice = f" {self.k} is the number that is most distinct without dividing speakers."
+        excess, needed = plausible_excess(self.comparison), min_excess(self.center)
+        evidence = (
+            f"their silhouette is at most {max(0, excess.max()):.2f} above that of data with no "
+            f"clusters, and categories need {needed:g}."
+        )
+        if self.structure == "continuum":
+            convention = f" Their number, {self.k}, is a convention and not a finding."
             return (
-                f"The contours fall into categories: their silhouette is up to {best:.2f} above "
-                f"that of data with no clusters.{choice if self.is_k_chosen else ''}"
+                f"The contours form a continuum, not categories: {evidence} The templates divide "
+                f"that continuum into typical shapes.{convention * self.is_k_chosen}"
             )
-        choice = (
-            f" Their number, {self.k}, is a convention and not a finding."
-            if self.is_k_chosen
-            else ""
-        )
-        return (
-            f"The contours form a continuum, not categories: their silhouette is at most "
-            f"{max(0, best):.2f} above that of data with no clusters. The templates divide that "
-            f"continuum into typical shapes.{choice}"
-        )
+        text = f"The contours fall into categories: {evidence.replace('at most', 'up to')}"
+        if not self.is_k_chosen:
+            return text
+        rivals = excess.index[excess >= RIVAL_EXCESS * excess[self.k]].drop(self.k)
+        text += f" Their number, {self.k}, gives the clusters that stand apart best."
+        if len(rivals):
+            text += f" About as distinct, and worth a look: k = {listing(rivals)}."
+        return text
 
 
 def choose_recipe(
@@ -153,28 +145,21 @@ def choose_recipe(
     table = with_speaker_f0(with_pitch(segments))
     if gaps == "auto":
         gaps = _choose_gaps(table)
-    for candidate in _centers_to_try(table) if center == "auto" else [center]:
-        look = _Look(table, candidate, gaps, random_state)
-        if look.has_categories():
+    is_whole = not has_times(table)
+    for centring in _centers_to_try(table) if center == "auto" else [center]:
+        structure = Structure(table, _contour_step(centring, gaps, is_whole), random_state)
+        if structure.kind == "categories":
             break
-    center, comparison = candidate, look.with_stability()
-    structure = "categories" if look.has_categories() else "continuum" if look.counts else "unknown"
-    count = min(CONTINUUM_TEMPLATES, max(1, len(look.points) // 5)) if k == "auto" else int(k)
-    if k == "auto" and comparison is not None and structure == "categories":
-        count = _best_count(comparison)
+    if k != "auto":
+        count = int(k)
+    elif structure.kind == "categories":
+        count = structure.best_count()
+    else:
+        count = min(CONTINUUM_TEMPLATES, max(1, len(structure.points) // 5))
     if method == "auto":
-        method = "gmm" if structure == "categories" else "kmeans"
-    return Recipe(
-        structure,
-        count,
-        encoder,
-        center,
-        method,
-        gaps,
-        k == "auto",
-        not has_times(table),
-        comparison,
-    )
+        method = "gmm" if structure.kind == "categories" else "kmeans"
+    settings = count, encoder, centring, method, gaps
+    return Recipe(structure.kind, *settings, k == "auto", is_whole, structure.comparison())
 
 
 def make_template_pipeline(segments: Any, k: int | str = "auto", **choices: Any) -> Pipeline:
@@ -189,7 +174,13 @@ def make_template_pipeline(segments: Any, k: int | str = "auto", **choices: Any)
     return choose_recipe(table, k, **choices).pipeline(pitch, choices.get("random_state", 0))
 
 
-def check_choices(k: int | str, encoder: str, center: str, method: str, gaps: str) -> None:
+def check_choices(
+    k: int | str = "auto",
+    encoder: str = "sda",
+    center: str = "auto",
+    method: str = "auto",
+    gaps: str = "auto",
+) -> None:
     if k != "auto":
         check_integer("k, unless it is 'auto',", k, 1, MAX_TEMPLATES)
     check_option("encoder", encoder, ENCODERS)
@@ -218,66 +209,5 @@ def _centers_to_try(table: pd.DataFrame) -> list[str]:
     if "speaker_f0" in table:
         return ["speaker", "contour"] if has_reference(table).mean() > 0.9 else ["contour"]
     sizes = np.bincount(recording_numbers(table))
-    return (
-        ["recording", "contour"]
-        if len(sizes) and np.median(sizes) >= SEGMENTS_PER_RECORDING
-        else ["contour"]
-    )
-
-
-class _Look:
-    """A sample of the contours under one centring, and how well k-means divides it."""
-
-    def __init__(self, table: pd.DataFrame, center: str, gaps: str, seed: int) -> None:
-        if center == "speaker" and "speaker_f0" in table:
-            table = table[has_reference(table)]
-        table = table.iloc[sample_rows(len(table), 2 * SAMPLE_SIZE, np.random.RandomState(seed))]
-        contours = _contour_step(center, gaps, not has_times(table)).fit_transform(table)
-        usable = has_contour(contours)
-        if not usable.any():
-            raise ValueError(
-                f"None of the {len(table)} segments has a pitch contour. Check that the recordings "
-                "hold voiced speech, the pitch range, and the times of the segments."
-            )
-        self.table, self.seed = table[usable], seed
-        self.min_excess = MIN_SHAPE_EXCESS if center == "contour" else MIN_EXCESS
-        self.points: Floats = PCAStylizer(LOOK_COMPONENTS).fit_transform(contours[usable])
-        most = min(MAX_COUNT, len(self.points) // ROWS_PER_CLUSTER)
-        self.counts = range(2, most + 1) if most >= 4 else range(0)
-        self._quick = self._compare(n_null=2, n_splits=0) if self.counts else None
-
-    def with_stability(self) -> pd.DataFrame | None:
-        if self._quick is None:
-            return None
-        return self._quick.assign(stability=self._compare(n_null=0, n_splits=4)["stability"])
-
-    def _compare(self, **effort: Any) -> pd.DataFrame:
-        left_out, groups = stability_groups(self.table)
-        options = {
-            "groups": groups,
-            "speakers": self.table.get("speaker"),
-            "sample_size": SAMPLE_SIZE,
-        }
-        found = compare_cluster_counts(
-            self.points, self.counts, random_state=self.seed, **options, **effort
-        )
-        return found.assign(left_out=left_out)
-
-    def has_categories(self) -> bool:
-        return (
-            self._quick is not None and _plausible(self._quick)["excess"].max() >= self.min_excess
-        )
-
-
-def _plausible(comparison: pd.DataFrame) -> pd.DataFrame:
-    """A few outliers in a cluster of their own raise the silhouette, and mean nothing."""
-    return comparison.assign(
-        excess=comparison["excess"].where(comparison["smallest"] >= MIN_SHARE, 0)
-    )
-
-
-def _best_count(comparison: pd.DataFrame) -> int:
-    rows = _plausible(comparison)
-    rows = rows[rows["excess"] >= rows["excess"].max() / 2]
-    merit = rows["excess"] - SPEAKER_PENALTY * rows["speaker_dependence"].clip(lower=0)
-    return int(rows["k"][merit >= merit.max() - TOLERANCE * abs(merit.max())].min())
+    are_long = len(sizes) and np.median(sizes) >= SEGMENTS_PER_RECORDING
+    return ["recording", "contour"] if are_long else ["contour"]

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from .. import __version__
-from ..io.output import write_text
+from ..io.files import write_text
 from ..io.tables import NUMBER_COLUMNS
 from ..metrics.closeness import shape_r2
 from ..plotting.style import colour
@@ -52,7 +52,7 @@ def write_report(run: Run, folder: Path) -> None:
         title=source.parent.name if source.is_file() else source.name,
         n_ok=len(ok),
         shape_r2=shape_r2(run.contours, labelled["template"].to_numpy()),
-        stability=run.stability(),
+        stability=run.stability,
         figures=write_figures(run, folder),
         cards=template_cards(run, jukebox),
         breakdowns=_breakdowns(run),

@@ -53,7 +53,7 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
 def usable_rows(step: SyllableContours, table: pd.DataFrame) -> Mask:
     """The rows that a contour step can be given."""
     is_read = table["pitch"].notna().to_numpy()
-    return is_read & has_reference(table) if "speaker" in (step.center, step.scale) else is_read
+    return is_read & has_reference(table) if step.needs_speakers else is_read
 
 
 def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:

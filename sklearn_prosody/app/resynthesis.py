@@ -7,9 +7,9 @@ import pandas as pd
 
 from .._checks import check_option, import_extra
 from .._types import Floats
-from ..dsp.grid import frames_within
+from ..dsp.grid import first_frame_from
 from ..dsp.track import PitchTrack
-from ..features.matrix import has_contour
+from ..features.matrix import check_matrix, has_contour
 from ..features.table import tracks
 from ..io.audio import open_audio
 from ..metrics.model import ContourModel
@@ -24,9 +24,9 @@ def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> Pitc
         Fitted, and starting at audio.
     segments : DataFrame
         The rows of one recording. Pitch outside their contours stays as it is.
-    use : "code", "template", or array-like of int, default="code"
-        What the contour's code gives back; its template; or, for each row, the number of a
-        template of your choice, with -1 to leave the row alone.
+    use : "code", "template", or array-like, default="code"
+        What the contour's code gives back; or its template. Or, for each row, a template's
+        number or a code of your choice, with -1 or NaN to leave the row alone.
 
     Returns
     -------
@@ -41,8 +41,8 @@ def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> Pitc
     times, hz = parts.contour_step.to_pitch(table, _new_contours(parts, parts.contours(table), use))
     track, f0 = found[0], found[0].f0.copy()
     for row in np.flatnonzero(has_contour(hz)):
-        first, last = frames_within(track.times, times[row, :1], times[row, -1:])
-        span = slice(first[0], last[0] + 1)
+        first, last = (first_frame_from(track.times, time) for time in times[row, [0, -1]])
+        span = slice(first, last + 1)
         f0[span] = np.interp(track.times[span], times[row], hz[row])
     return PitchTrack(track.times, np.where(np.isnan(track.f0), np.nan, f0))
 
@@ -53,6 +53,11 @@ def _new_contours(parts: ContourModel, contours: Floats, use: Any) -> Floats:
         if use == "code" and parts.has_code(contours):
             return parts.decode(parts.encode(contours))
         use = parts.predict(contours)
+    if np.ndim(use) == 2:
+        codes, expected = check_matrix(use)[0], parts.encode(contours).shape
+        if codes.shape != expected:
+            raise ValueError(f"As codes, use must have shape {expected}; got {codes.shape}.")
+        return parts.decode(codes)
     labels, templates = np.asarray(use), parts.templates()
     if labels.shape != contours.shape[:1] or not np.isin(labels, range(-1, len(templates))).all():
         raise ValueError(

@@ -12,11 +12,13 @@ from .._types import Floats
 from ..cluster.counts import compare_cluster_counts, stability_groups
 from ..cluster.templates import TemplateClusterer
 from ..features.matrix import fill_rows
+from ..features.table import is_scaled
 from ..metrics.model import ContourModel
 from .problems import Problem
-from .recipe import SAMPLE_SIZE, Recipe
+from .recipe import Recipe
 from .results import OK
 from .source import Source
+from .structure import SAMPLE_SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +46,7 @@ class Run:
 
     @cached_property
     def is_scaled(self) -> bool:
-        """Whether F0 came already scaled, and so has no known unit."""
-        return "f0_unit" in self.table and bool((self.table["f0_unit"] == "semitone").any())
+        return is_scaled(self.table)
 
     def axis_label(self) -> str:
         label = self.parts.axis_label()
@@ -53,6 +54,7 @@ class Run:
             return label
         return label.replace("Semitones", "Scaled F0").replace(" re 100 Hz", "")
 
+    @cached_property
     def stability(self) -> tuple[float, str] | None:
         """Of the run's own clusterer on its codes, and what was left out to find it."""
         clusterer, k = self.recipe.clusterer(self.seed), self.recipe.k

@@ -1,7 +1,7 @@
 """The options that say where a corpus is, and how to read it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +18,7 @@ class Source:
     """The arguments of ``read_corpus``."""
 
     path: Path
-    unit: str = "syllable"
+    unit: str | None = None
     tier: str | None = None
     metadata: Path | None = None
     speaker: str | None = None
@@ -30,8 +30,12 @@ class Source:
         return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
 
     def corpus(self) -> Corpus:
-        options = Segmentation(self.unit, self.tier, self.vowels, self.phone_tier)
+        options = Segmentation(self.unit or "syllable", self.tier, self.vowels, self.phone_tier)
         return Corpus(self.path, options, self.metadata, self.speaker, self.annotations)
+
+    def segmentation(self) -> dict[str, str]:
+        """The one option that says what a segment is."""
+        return {"unit": self.unit or "syllable"} if self.tier is None else {"tier": self.tier}
 
     def contour_table(self) -> pd.DataFrame:
         if unused := self.options().keys() - {"speaker", "metadata"}:
@@ -41,11 +45,9 @@ class Source:
         return read_contours(self.path, speaker=self.speaker, metadata=self.metadata)
 
     def options(self) -> dict[str, str]:
-        """Those that differ from their default."""
-        values = {
-            field.name: (getattr(self, field.name), field.default) for field in fields(self)[1:]
-        }
-        return {name: str(value) for name, (value, default) in values.items() if value != default}
+        """Those that were given, and are not the default."""
+        given = {name: str(value) for name, value in vars(self).items() if value is not None}
+        return {k: v for k, v in given.items() if k != "path" and (k, v) != ("unit", "syllable")}
 
     def inputs(self, corpus: Corpus | None) -> Iterator[Path | str]:
         yield from filter(None, (self.path, self.metadata))

@@ -7,13 +7,14 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..corpus.corpus import Corpus
+from ..corpus.recording import Found
 from ..features.pitch import SwipePitch
 from ..features.speakers import with_speaker_f0
 from ..io.table_output import write_table
 from ..persistence import save_model
 from . import prose
 from .figures import FIGURES
-from .outputs import refuse_to_overwrite, staged
+from .outputs import refuse_to_overwrite, replacing_earlier_run
 from .problems import Problem, problem_table, problems_of, require_some_read
 from .recipe import check_choices, choose_recipe
 from .report import write_report
@@ -35,36 +36,31 @@ FILES = (
 def run_templates(
     source: Source, output: Path, pitch: SwipePitch, seed: int = 0, **choices: Any
 ) -> Run:
-    choices = {
-        "k": "auto",
-        "encoder": "sda",
-        "center": "auto",
-        "method": "auto",
-        "gaps": "auto",
-    } | choices
     check_choices(**choices)
     corpus = None if source.holds_contours() else source.corpus()
-    names = [*FILES, *FIGURES, *(textgrid_names(corpus).values() if corpus else ())]
-    refuse_to_overwrite(output, names, source.inputs(corpus))
-    with staged(output) as folder:
-        table, problems = (source.contour_table(), []) if corpus is None else _read(corpus, pitch)
+    grids = textgrid_names(corpus) if corpus else {}
+    refuse_to_overwrite(output, [*FILES, *FIGURES, *grids.values()], source.inputs(corpus))
+    with replacing_earlier_run(output, source.inputs(corpus)) as folder:
+        table, problems, found = (
+            _read(corpus, pitch) if corpus else (source.contour_table(), [], {})
+        )
         run = _fit(source, with_speaker_f0(table), problems, pitch, seed, choices)
         write_table(run.labelled, folder / "segments.csv")
         write_table(run.templates, folder / "templates.csv")
         write_table(problem_table(problems), folder / "problems.csv")
-        save_model(run.model, folder / "model.npz")
         if corpus is not None:
-            write_textgrids(corpus, run.labelled, folder)
+            run.model.segmentation_ = source.segmentation()  # for label to go by
+            write_textgrids(grids, found, run.labelled, folder)
+        save_model(run.model, folder / "model.npz")
         write_report(run, folder)
-        stale = [output / name for name in FIGURES if not (folder / name).exists()]
-    for figure in stale:
-        figure.unlink(missing_ok=True)
     _summarise(run, output)
     return run
 
 
-def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem]]:
-    results = list(corpus.read(pitch, must_track=True))
+def _read(
+    corpus: Corpus, pitch: SwipePitch
+) -> tuple[pd.DataFrame, list[Problem], dict[str, Found]]:
+    results = list(corpus.read(pitch, must_track=True, keep_tiers=True))
     problems = list(problems_of(corpus.recordings, results))
     require_some_read(problems, len(results))
     corpus.warn_of_unused_tiers(results)
@@ -74,7 +70,7 @@ def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem
             "No segments were found. Check that the recordings hold voiced speech, and that the "
             "tier, if you named one, has labels."
         )
-    return table, problems
+    return table, problems, dict(zip((r.audio for r in corpus.recordings), results, strict=True))
 
 
 def _fit(
@@ -105,6 +101,6 @@ def _summarise(run: Run, output: Path) -> None:
     print(f"Settings: {prose.settings(run)}")
     for row in run.templates.itertuples():
         print(f"{row.template:4}  {row.share:4.0%}  {row.name}")
-    if warning := prose.speaker_warning(run):
-        print(warning)
+    for caution in prose.cautions(run):
+        print(f"Note: {caution}")
     print(f"Open {output / 'report.html'}")

@@ -1,7 +1,6 @@
 """Each recording's own tiers, with the templates beside them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +9,9 @@ import pandas as pd
 
 from .._progress import progress_bar
 from ..corpus.corpus import Corpus
-from ..corpus.recording import Recording
+from ..corpus.recording import Found
 from ..corpus.units import SPEAKER_SEPARATOR
-from ..features.table import group_rows, recordings
-from ..io.audio import open_audio
+from ..features.table import recordings
 from ..io.textgrid import write_textgrid
 from ..io.tier import Interval, Tier
 from .outputs import mirrored_names
@@ -26,41 +24,36 @@ def textgrid_names(corpus: Corpus) -> dict[str, Path]:
     return {path: "textgrids" / name for path, name in zip(paths, names, strict=True)}
 
 
-def write_textgrids(corpus: Corpus, labelled: pd.DataFrame, folder: Path) -> None:
+def write_textgrids(
+    names: dict[str, Path], found: dict[str, Found], labelled: pd.DataFrame, folder: Path
+) -> None:
+    """``names`` and ``found`` go by the recording's path."""
     labelled = labelled[labelled["status"] != UNREADABLE]
-    names, by_path = textgrid_names(corpus), {r.audio: r for r in corpus.recordings}
     times = labelled[["start", "end"]].to_numpy()
     texts = {
         "template": np.where(labelled["template"] < 0, "", labelled["template"].astype(str)),
         "template name": labelled["template_name"].fillna("").to_numpy(object),
     }
-    speakers = (
-        labelled["speaker"].fillna("").to_numpy(object)
-        if "speaker" in labelled
-        else np.zeros(len(times))
-    )
+    speakers = labelled.get("speaker", labelled["audio"]).fillna("").to_numpy(object)
     groups = recordings(labelled)
     for path, rows in progress_bar("Writing TextGrids", len(groups), "file", groups):
-        sound = open_audio(path)
-        tiers = _own_tiers(by_path[path], sound.sample_rate)
-        voices = [rows[own] for own in group_rows(speakers[rows], str)]
+        tiers = _own_tiers(found[path].tiers)
+        voices = [rows[speakers[rows] == name] for name in dict.fromkeys(speakers[rows])]
         for own in voices:
             prefix = f"{speakers[own[0]]}{SPEAKER_SEPARATOR}" if len(voices) > 1 else ""
             for name, labels in texts.items():
                 intervals = list(map(Interval, *times[own].T.tolist(), labels[own].tolist()))
                 _append_lanes(tiers, Tier(prefix + name, intervals))
-        write_textgrid(folder / names[path], tiers, sound.duration)
+        write_textgrid(folder / names[path], tiers, found[path].duration)
 
 
-def _own_tiers(recording: Recording, sample_rate: float) -> list[Tier]:
+def _own_tiers(given: Sequence[Tier]) -> list[Tier]:
     tiers: list[Tier] = []
-    # Segments from a table or whole files never needed the annotation, so it may be broken.
-    with suppress(ValueError):
-        for tier in recording.tiers(sample_rate):
-            if tier.span is None:
-                _append_lanes(tiers, replace(tier, name=tier.name or "labels"))
-            else:
-                tiers.append(tier)
+    for tier in given:
+        if tier.span is None:  # of another format, so not yet fit for a TextGrid
+            _append_lanes(tiers, replace(tier, name=tier.name or "labels"))
+        else:
+            tiers.append(tier)
     return tiers
 
 

@@ -2,23 +2,31 @@
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.spatial import KDTree
 from sklearn.cluster import KMeans
 
 from .._jit import compiled
 from .._types import Floats, Ints
+from ..dsp.components import principal_axes
 from ..features.matrix import sample_rows
 
 # Restarts on a few rows find the same basin as on all, which one last run on more then refines.
 RESTART_ROWS, FINAL_ROWS = 5_000, 100_000
 N_RESTARTS = 10
+# A tree repays its building from this many rows, if this many axes hold this much variance.
+TREE_ROWS, TREE_AXES, TREE_VARIANCE = 1_000, 6, 0.97
 _BLOCK_VALUES = 1 << 15
 
 
 def fit_kmeans(
-    X: Floats, n_clusters: int, random: np.random.RandomState, weights: Floats | None = None
+    X: Floats,
+    n_clusters: int,
+    random: np.random.RandomState,
+    weights: Floats | None = None,
+    n_init: int = N_RESTARTS,
 ) -> Floats:
     """Return the centres of the best of several runs."""
-    model = KMeans(n_clusters, n_init=N_RESTARTS, random_state=random)
+    model = KMeans(n_clusters, n_init=n_init, random_state=random)
     for limit in max(RESTART_ROWS, 20 * n_clusters), max(FINAL_ROWS, 200 * n_clusters):
         rows = sample_rows(len(X), limit, random)
         centres = model.fit(
@@ -32,6 +40,15 @@ def fit_kmeans(
 
 def nearest_centre(X: Floats, centres: Floats) -> Ints:
     return two_nearest(X, centres)[0][:, 0].copy()
+
+
+def nearest_of_many(X: Floats, centres: Floats) -> Ints:
+    """The same for thousands of centres. If they lie along a few axes, a tree rules most out."""
+    if len(X) >= TREE_ROWS:
+        _, axes, variances = principal_axes(centres)
+        if variances[:TREE_AXES].sum() >= TREE_VARIANCE * variances.sum():
+            return KDTree(centres @ axes.T, leafsize=32).query(X @ axes.T)[1]
+    return nearest_centre(X, centres)
 
 
 def two_nearest(X: Floats, centres: Floats) -> tuple[Ints, Floats]:

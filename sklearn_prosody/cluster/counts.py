@@ -131,7 +131,9 @@ def _measure(
 ) -> dict[str, Any]:
     k, labels = model.n_clusters, model.fit(X).predict(X)
     silhouette = silhouette_or_worst(X, labels)
-    null = np.mean([silhouette_or_worst(N, model.fit(N).predict(N)) for N in nulls] or [np.nan])
+    # Every way to cut one Gaussian cloud scores about the same, so there one start will do.
+    hasty = clone(model).set_params(n_init=1) if isinstance(model, TemplateClusterer) else model
+    null = np.mean([silhouette_or_worst(N, hasty.fit(N).predict(N)) for N in nulls] or [np.nan])
     agreements = [
         adjusted_rand_score(labels[out], model.fit(X[~out]).predict(X[out]))
         for out in parts

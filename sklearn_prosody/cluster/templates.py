@@ -3,18 +3,27 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.mixture import GaussianMixture
 from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
 
 from .._checks import check_integer, check_option
 from .._types import Floats, Ints, Seed
 from ..dsp.components import principal_axes
 from ..features.matrix import fill_rows, keep_rows, require_contours, sample_rows, validate_contours
 from .base import ContourClusterMixin
-from .centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size
+from .centres import (
+    N_RESTARTS,
+    cluster_sums,
+    fit_kmeans,
+    nearest_centre,
+    nearest_of_many,
+    order_by_size,
+)
 
 METHODS = ("kmeans", "gmm", "ward")
 MAX_CLUSTERS = 10_000
@@ -43,6 +52,8 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
     balance : bool, default=False
         Pull outliers in before clustering, so that a few wide excursions do not take clusters of
         their own. This suits running speech, whose shapes form a continuum.
+    n_init : int, optional
+        Starts, of which the best is kept. If None, 10 for k-means and 5 for the mixture.
     random_state : int, RandomState or None, default=None
         Seeds the restarts and the samples.
 
@@ -66,17 +77,21 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         method: str = "kmeans",
         *,
         balance: bool = False,
+        n_init: int | None = None,
         random_state: Seed = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.method = method
         self.balance = balance
+        self.n_init = n_init
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the clusters."""
         check_integer("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)
         check_option("method", self.method, METHODS)
+        if self.n_init is not None:
+            check_integer("n_init", self.n_init, 1, 10_000)
         X, usable = validate_contours(self, X, reset=True)
         needed = max(self.n_clusters, 1 if self.method == "kmeans" else 2)
         require_contours(usable, needed, f"n_clusters={self.n_clusters}")
@@ -85,7 +100,9 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         points = self._to_space(X)
         self.prototype_labels_ = np.arange(self.n_clusters)
         if self.method == "kmeans":
-            self.prototypes_ = fit_kmeans(points, self.n_clusters, random)
+            self.prototypes_ = fit_kmeans(
+                points, self.n_clusters, random, None, self.n_init or N_RESTARTS
+            )
         elif self.method == "gmm":
             self._fit_mixture(points[sample_rows(len(X), MIXTURE_ROWS, random)], random)
         else:
@@ -101,6 +118,13 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         self.cluster_centers_ = np.where(sizes[:, None] > 0, means, self.mean_)
         self.labels_ = fill_rows(labels, usable)
         return self
+
+    @available_if(lambda self: self.method == "gmm")
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the mixture's probability of each cluster, NaN where there is no contour."""
+        X, usable = validate_contours(self, X, reset=False)
+        densities = self._log_densities(self._to_space(keep_rows(X, usable)))
+        return fill_rows(softmax(densities[:, self.prototype_labels_.argsort()], axis=1), usable)
 
     def _fit_space(self, X: Floats) -> None:
         self.mean_, self.axes_, self.radius_ = X.mean(axis=0), None, None
@@ -126,15 +150,23 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         ridge = MIXTURE_RIDGE * points.var(axis=0).sum() or 1e-6
         with config_context(array_api_dispatch=False):  # under which it has no k-means start
             mixture = GaussianMixture(
-                self.n_clusters, reg_covar=ridge, n_init=MIXTURE_RESTARTS, random_state=random
+                self.n_clusters,
+                reg_covar=ridge,
+                n_init=self.n_init or MIXTURE_RESTARTS,
+                random_state=random,
             ).fit(points)
         self.prototypes_, self.whiteners_ = mixture.means_, mixture.precisions_cholesky_
         self.log_peaks_ = np.log(mixture.weights_) + np.linalg.slogdet(self.whiteners_)[1]
 
     def _assign(self, contours: Floats) -> Ints:
         points = self._to_space(contours)
-        if self.method != "gmm":
-            return self.prototype_labels_[nearest_centre(points, self.prototypes_)]
+        if self.method == "gmm":
+            return self.prototype_labels_[self._log_densities(points).argmax(axis=1)]
+        nearest = nearest_of_many if self.method == "ward" else nearest_centre
+        return self.prototype_labels_[nearest(points, self.prototypes_)]
+
+    def _log_densities(self, points: Floats) -> Floats:
         parts = zip(self.prototypes_, self.whiteners_, self.log_peaks_, strict=True)
-        densities = [peak - (((points - mean) @ w) ** 2).sum(axis=1) / 2 for mean, w, peak in parts]
-        return self.prototype_labels_[np.argmax(densities, axis=0)]
+        return np.column_stack(
+            [peak - (((points - mean) @ w) ** 2).sum(axis=1) / 2 for mean, w, peak in parts]
+        )

@@ -15,8 +15,8 @@ def find_companions(
     """For each recording, the files of the same stem beside it, or in a parallel ``tree``."""
     paths = list(paths)
     if tree is None:
-        folders = [Path(folder) for folder in {p.rpartition(os.sep)[0] or os.sep for p in paths}]
-        files = [str(f) for folder in folders if folder.is_dir() for f in folder.iterdir()]
+        folders = {path.rpartition(os.sep)[0] or os.sep for path in paths}
+        files = [f.path for folder in filter(os.path.isdir, folders) for f in os.scandir(folder)]
         files = sorted(f for f in files if f[f.rfind(".") :].lower() in suffixes)
     elif Path(tree).is_dir():
         files = list(walk(Path(absolute(tree)), suffixes))

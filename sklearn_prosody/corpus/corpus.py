@@ -61,11 +61,16 @@ class Corpus:
         ]
 
     def read(
-        self, pitch: SwipePitch, numbers: Iterable[int] | None = None, *, must_track: bool = False
+        self,
+        pitch: SwipePitch,
+        numbers: Iterable[int] | None = None,
+        *,
+        must_track: bool = False,
+        keep_tiers: bool = False,
     ) -> Iterator[Found]:
         """Open these recordings, or all, on the workers of ``pitch``; results come in order."""
         jobs = self.recordings if numbers is None else [self.recordings[i] for i in numbers]
-        job = partial(read_recording, self.options, pitch.settings, must_track)
+        job = partial(read_recording, self.options, pitch.settings, must_track, keep_tiers)
         return map_jobs(job, jobs, pitch.n_jobs, "Reading recordings" if pitch.verbose else None)
 
     def assemble(

@@ -40,6 +40,7 @@ _SONORITY = {
 _DECORATION = re.compile(r"^[ˈˌ']+|(?<=.)[\d˥˦˧˨˩ːˑ:]*(_[BIES])?$")
 
 
+@lru_cache(maxsize=4096)
 def is_pause(label: str) -> bool:
     label = label.strip()
     is_bracketed = len(label) > 2 and label[0] + label[-1] in ("<>", "[]", "{}", "()")
@@ -65,6 +66,7 @@ def look_like_phones(labels: Sequence[str]) -> bool:
     return has_vowels and n_short >= 0.95 * len(symbols) and n_consonants >= 0.25 * len(symbols)
 
 
+@lru_cache(maxsize=4096)
 def without_stress(label: str) -> tuple[str, float]:
     """Split ARPAbet's ``AA1`` into ``AA`` and 1; other labels have NaN for stress."""
     label = re.sub(r"(?<=.)_[BIES]$", "", label)

@@ -1,10 +1,12 @@
 """From a folder, files or a CSV to the segment table."""
 
+import warnings
 from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
+from .._checks import listing
 from .._types import FilePath
 from ..features.pitch import SwipePitch
 from .corpus import Corpus
@@ -70,4 +72,9 @@ def read_corpus(
             raise found.error
         results.append(found)
     corpus.warn_of_unused_tiers(results)
+    pairs = zip(corpus.recordings, results, strict=True)
+    if empty := [recording.audio for recording, found in pairs if recording.gave_nothing(found)]:
+        warnings.warn(
+            f"No segments were found in {listing(empty, 3)}, so they have no row.", stacklevel=2
+        )
     return corpus.assemble(range(len(results)), results)

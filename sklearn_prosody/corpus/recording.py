@@ -1,5 +1,7 @@
 """Reading one recording: its segments, and its pitch where that is wanted or already there."""
 
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -33,6 +35,9 @@ class Recording(NamedTuple):
             path for suffix in suffixes for path in self.companions if path.lower().endswith(suffix)
         ]
 
+    def gave_nothing(self, found: "Found") -> bool:
+        return self.times is None and not found.segments
+
     def tiers(self, sample_rate: float) -> list[Tier]:
         """Of two files' tiers with one name, the preferred format's is kept."""
         tiers: list[Tier] = []
@@ -49,15 +54,21 @@ class Found(NamedTuple):
     track: PitchTrack | None = None
     error: Exception | None = None
     unused_tiers: tuple[str, ...] = ()  # those of a recording whose syllables were detected
+    tiers: Sequence[Tier] = ()
+    duration: float = math.nan
 
 
 def read_recording(
-    options: Segmentation, settings: PitchSettings, must_track: bool, recording: Recording
+    options: Segmentation,
+    settings: PitchSettings,
+    must_track: bool,
+    keep_tiers: bool,
+    recording: Recording,
 ) -> Found:
     """A bad file is returned as an error, so that the caller may go on without it."""
     try:
         sound = open_audio(recording.audio, channel=settings.channel)
-        tiers: list[Tier] = []
+        tiers: list[Tier] | None = None
         segments: list[Segment] | None = []
         if recording.times is not None:
             check_inside(*recording.times, sound.duration, recording.audio)
@@ -66,13 +77,19 @@ def read_recording(
         else:
             tiers = recording.tiers(sound.sample_rate)
             segments = _annotated_segments(options, tiers, recording, sound)
-        track = _given_track(recording, sound)
-        if segments is not None:
-            return Found(segments, track or (track_sound(sound, settings) if must_track else None))
-        track = track or track_sound(sound, settings)
-        times = detect_syllables(sound, track).tolist()
-        segments = [Segment(start, end, "detected", nucleus=at) for start, end, at in times]
-        return Found(segments, track, unused_tiers=tuple(t.name for t in tiers if t.labelled()))
+        track, unused = _given_track(recording, sound), []
+        if track is None and (must_track or segments is None):
+            track = track_sound(sound, settings)
+        if track is not None and segments is None:
+            times = detect_syllables(sound, track).tolist()
+            segments = [Segment(start, end, "detected", nucleus=at) for start, end, at in times]
+            unused = [tier.name for tier in tiers or () if tier.labelled()]
+        if keep_tiers and tiers is None:
+            # These segments never needed the annotation, so it may be broken.
+            with suppress(ValueError):
+                tiers = recording.tiers(sound.sample_rate)
+        kept = tiers if keep_tiers and tiers else ()
+        return Found(segments or [], track, None, tuple(unused), kept, sound.duration)
     except (ValueError, OSError) as error:
         return Found([], error=error)
 
@@ -93,7 +110,8 @@ def _annotated_segments(
     if not tiers and options.needs_annotation:
         raise FileNotFoundError(
             f"{recording.audio} has no annotation, which this unit or tier needs. Put a TextGrid "
-            "of the same name beside it, or give the annotations' folder."
+            "of the same name beside it, give the annotations' folder, or give as the source a CSV "
+            "with the segments' audio, start and end."
         )
     name = " and ".join(recording.files(ANNOTATION_SUFFIXES))
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from .._checks import check_option
+from .._checks import listing
 from ..io.tier import Tier
 from .phones import MONOPHTHONGS, look_like_phones
 from .units import (
@@ -29,7 +29,11 @@ class Segmentation:
     phone_tier: str | None = None
 
     def __post_init__(self) -> None:
-        check_option("unit", self.unit, UNITS)
+        if self.unit not in UNITS:
+            raise ValueError(
+                f"unit must be one of {listing(UNITS)}; got {self.unit!r}. For words or phrases, "
+                'name their tier: tier="words", or --tier words.'
+            )
         if self.tier is not None and self.unit != "syllable":
             raise ValueError(
                 f"tier={self.tier!r} and unit={self.unit!r} each say what a segment is. Drop one, "

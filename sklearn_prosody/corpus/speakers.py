@@ -1,7 +1,7 @@
 """Reading who speaks from a recording's path."""
 
+import os
 import re
-from pathlib import Path
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ def speakers_from_paths(paths: pd.Series, rule: str) -> pd.Series:
 
     def speaker_of(path: str) -> str:
         # The name first, then ever more of the path, so that folders above the corpus never win.
-        parts = Path(path).as_posix().split("/")
+        parts = path.replace(os.sep, "/").split("/")
         for first in reversed(range(len(parts))):
             match = pattern.search("/".join(parts[first:]))
             if match and (

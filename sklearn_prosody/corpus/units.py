@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from .._checks import listing
@@ -31,7 +32,9 @@ def find_tiers(tiers: Sequence[Tier], names: Sequence[str]) -> dict[str | None, 
     """For each speaker (None where the name has none), the tier with the earliest of ``names``."""
     found: dict[str | None, Tier] = {}
     for name in names:
-        matches = [t for t in tiers if t.name == name] or [t for t in tiers if _is_named(t, name)]
+        matches = [t for t in tiers if t.name == name] or [
+            t for t in tiers if _is_named(t.name, name)
+        ]
         speakers = [tier.name.rpartition(SPEAKER_SEPARATOR)[0].strip() or None for tier in matches]
         if len(set(speakers)) < len(speakers):
             raise ValueError(f"two tiers are named {name!r}. Rename or remove one.")
@@ -39,8 +42,9 @@ def find_tiers(tiers: Sequence[Tier], names: Sequence[str]) -> dict[str | None, 
     return found
 
 
-def _is_named(tier: Tier, name: str) -> bool:
-    full = tier.name.strip().lower()
+@lru_cache(maxsize=4096)
+def _is_named(tier_name: str, name: str) -> bool:
+    full = tier_name.strip().lower()
     return name.strip().lower() in (full, full.rpartition(SPEAKER_SEPARATOR)[2])
 
 

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from .._checks import check_integer
 from .._types import FilePath, Seed
-from ..io.output import replacing
+from ..io.files import replacing
 from ..io.table_output import write_table
 from ..io.textgrid import write_textgrid
 from .language import VOWELS

@@ -1,10 +1,12 @@
 """The one time grid: frame ``k`` is centred at ``k * hop`` seconds."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from .._types import Floats, Ints
+from .._jit import compiled
+from .._types import Floats, Ints, Mask
 
 # Seconds. Far below a sample, far above the rounding of times written in decimal.
 TIME_TOLERANCE = 1e-7
@@ -24,18 +26,27 @@ def nearest_samples(times: Floats, sample_rate: float) -> Ints:
     return np.floor(times * sample_rate + 0.5).astype(np.int64)
 
 
-def frames_within(times: Floats, starts: Floats, ends: Floats) -> tuple[Ints, Ints]:
-    """Bound, as slices do, the frames with ``start <= time < end``."""
-    return times.searchsorted(starts - TIME_TOLERANCE), times.searchsorted(ends - TIME_TOLERANCE)
+@compiled
+def first_frame_from(times: Floats, time: float) -> int:
+    """The first frame that is not before ``time``; a segment has ``start <= frame < end``."""
+    low, high = 0, len(times)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if times[middle] < time - TIME_TOLERANCE else (low, middle)
+    return low
 
 
 # Annotations often end a little after the sound: aligners round to 10 ms, and MP3s are padded.
 END_TOLERANCE = 0.05
 
 
+def lie_outside(starts: Floats, ends: Floats, duration: Any) -> Mask:
+    return (starts < -END_TOLERANCE) | (ends > duration + END_TOLERANCE)
+
+
 def check_inside(starts: Floats, ends: Floats, duration: float, name: str) -> None:
     """Refuse segments that lie outside their recording by more than rounding."""
-    outside = (starts < -END_TOLERANCE) | (ends > duration + END_TOLERANCE)
+    outside = lie_outside(starts, ends, duration)
     if outside.any():
         row = outside.argmax()
         raise ValueError(

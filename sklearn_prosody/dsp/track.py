@@ -64,6 +64,11 @@ class PitchTrack:
             return self.settings.hop
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
 
+    @property
+    def duration(self) -> float:
+        """The time that the frames fill, in seconds."""
+        return len(self.times) * self.hop
+
     @cached_property
     def fingerprint(self) -> str:
         """Names the recording wherever its file lies, and gives away nothing about it."""

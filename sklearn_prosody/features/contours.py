@@ -1,5 +1,6 @@
 """The step from tracked segments to a matrix of contours."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -7,9 +8,9 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_integer, check_option
+from .._checks import check_integer, check_option, listing
 from .._types import Floats, Mask
-from ..dsp.contours import pitch_at, sampling_times
+from ..dsp.contours import fill_pitch, sampling_times
 from ..dsp.units import FROM_HZ, TO_HZ
 from .matrix import has_contour
 from .spans import contour_spans
@@ -19,6 +20,7 @@ from .table import (
     as_floats,
     as_table,
     group_rows,
+    is_scaled,
     object_array,
     recording_numbers,
     segment_durations,
@@ -30,6 +32,8 @@ from .table import (
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)
 MAX_POINTS = 10_000
+# Of voiced speech. The median of less is that of a sentence, not of its speaker.
+SURE_SECONDS = 15
 
 
 class SyllableContours(TransformerMixin, TableStep):
@@ -69,6 +73,8 @@ class SyllableContours(TransformerMixin, TableStep):
         Fingerprints of the recordings from which each was learned.
     typical_duration_ : float
         The median duration of the segments in ``fit``, in seconds.
+    is_scaled_ : bool
+        Whether the F0 in ``fit`` came already scaled, as from a table of z-scores.
     landmark_positions_ : ndarray of shape (n_landmarks,)
         Where the landmarks fall, from 0 to 1.
 
@@ -88,6 +94,8 @@ class SyllableContours(TransformerMixin, TableStep):
     array([[-6.,  0.,  6.],
            [nan, nan, nan]])
     """
+
+    is_scaled_ = False  # until fit says otherwise
 
     def __init__(
         self,
@@ -120,17 +128,18 @@ class SyllableContours(TransformerMixin, TableStep):
         table = as_table(X)
         self.landmark_positions_ = self._mean_landmark_positions(table)
         self.typical_duration_ = float(pd.Series(segment_durations(table, self._whole)).median())
+        self.is_scaled_ = is_scaled(table)
         self.speaker_references_: dict[str, tuple[float, float]] = {}
         self.speaker_recordings_: dict[str, list[str]] = {}
-        if "speaker" in (self.center, self.scale) and "speaker" in table:
+        if self.needs_speakers and "speaker" in table:
             self._learn_speakers(table)
         return self
 
     def transform(self, X: Any) -> Floats:
         """Return contours of shape (n_rows, n_points), with NaN rows where there is none."""
-        _, values, zeros, units = self._sample(X)
+        values, zeros, units = self._sample(as_table(X))
         values -= zeros
-        return values if self.scale is None else values / units
+        return values if self.scale is None else np.divide(values, units, out=values)
 
     def to_pitch(self, X: Any, contours: Any) -> tuple[Floats, Floats]:
         """Undo the normalisation, for new contours of the rows of ``X``.
@@ -138,7 +147,8 @@ class SyllableContours(TransformerMixin, TableStep):
         Returns the time in seconds and the pitch in Hz of every point, each of shape
         (n_rows, n_points), and NaN for rows that have no contour of their own.
         """
-        times, values, zeros, units = self._sample(X)
+        table = as_table(X)
+        times, (values, zeros, units) = self._times(table), self._sample(table)
         if np.shape(contours) != values.shape:
             raise ValueError(f"contours must have shape {values.shape}; got {np.shape(contours)}.")
         return times, np.where(np.isnan(times), np.nan, TO_HZ[self.unit](contours * units + zeros))
@@ -149,19 +159,30 @@ class SyllableContours(TransformerMixin, TableStep):
         return object_array([f"point{i}" for i in range(self.n_points)])
 
     @property
+    def needs_speakers(self) -> bool:
+        """Whether contours are centred on, or scaled by, the speaker."""
+        return "speaker" in (self.center, self.scale)
+
+    @property
     def _whole(self) -> bool:
         return self.segments == "whole"
 
-    def _sample(self, X: Any) -> tuple[Floats, Floats, Floats, Floats]:
-        """Each point's time and pitch; and what to subtract from a row, and divide it by."""
+    def _times(self, table: pd.DataFrame) -> Floats:
         check_is_fitted(self)
-        table, convert = as_table(X), FROM_HZ[self.unit]
-        times = sampling_times(
-            self._knots(table), np.r_[0, self.landmark_positions_, 1], self.n_points
-        )
-        values = np.empty(times.shape)
+        positions = np.r_[0, self.landmark_positions_, 1]
+        return sampling_times(self._knots(table), positions, self.n_points)
+
+    def _sample(self, table: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
+        """Each point's pitch; and what to subtract from a row, and divide it by."""
+        values, convert = self._times(table), FROM_HZ[self.unit]
+        if len(table) and self.is_scaled_ != is_scaled(table):
+            warnings.warn(
+                "Of the F0 in fit and this F0, one was in Hz and the other already scaled. Unless "
+                "that scale is semitones, the contours are not comparable: fit to F0 in Hz.",
+                stacklevel=2,
+            )
         for track, rows in tracks(table):
-            values[rows] = pitch_at(track, times[rows], self.unit)
+            fill_pitch(values, rows, track.times, convert(track.f0))
         usable = has_contour(values)
         zeros: Floats = np.zeros(len(table))
         units: Floats = np.ones(len(table))
@@ -175,7 +196,7 @@ class SyllableContours(TransformerMixin, TableStep):
             median, semitones = (self._speaker_values(table, usable, c) for c in REFERENCE_COLUMNS)
             ratio = 2 ** (semitones / 24)
             units = convert(median * ratio) - convert(median / ratio)
-        return times, values, zeros[:, None], units[:, None]
+        return values, zeros[:, None], units[:, None]
 
     def _knots(self, table: pd.DataFrame) -> Floats:
         """For each row, the times of its first frame, its landmarks and its last frame."""
@@ -241,6 +262,18 @@ class SyllableContours(TransformerMixin, TableStep):
         if new.any():
             tallies = tally_pitch(table, speakers, self._whole)
             in_call = {speaker: tallies[speaker].reference() for speaker in set(speakers[new])}
+            brief = [
+                s
+                for s in in_call
+                if tallies[s].is_enough and tallies[s].seconds < SURE_SECONDS and s in seen
+            ]
+            if brief:
+                warnings.warn(
+                    f"The recordings of speaker {listing(sorted(brief))} are new, so their pitch "
+                    "reference comes from these few seconds, and may be semitones off. If they are "
+                    "the speakers of fit, first call add_speaker_f0(table, known=model).",
+                    stacklevel=2,
+                )
             references[new] = [in_call[speaker] for speaker in speakers[new]]
         return references
 

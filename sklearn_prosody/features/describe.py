@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._jit import compiled
 from .._types import Floats, Ints
-from ..dsp.grid import frames_within
+from ..dsp.grid import first_frame_from
 from .pitch import with_pitch
 from .spans import contour_spans
 from .speakers import speaker_names, tally_pitch
@@ -49,12 +49,11 @@ def describe_segments(
     """
     table = with_pitch(table)
     whole = not has_times(table)
-    starts, ends = segment_times(table, whole)
+    bounds = np.column_stack(segment_times(table, whole))
     spans = contour_spans(table, whole, gaps, min_voiced)
     measures = np.empty((len(table), 4))
     for track, rows in tracks(table):
-        low, high = frames_within(track.times, starts[rows], ends[rows])
-        measures[rows] = _measure(track.times, track.f0, low, high, spans[rows])
+        _measure(measures, rows, track.times, track.f0, bounds, spans)
     mean, lowest, coverage, jumps = measures.T
     usual = 12 * np.log2(_usual_pitch(table, whole))
     doubts = [jumps > 0, lowest - usual < CREAK_SEMITONES, coverage < MIN_COVERAGE]
@@ -77,13 +76,15 @@ def _usual_pitch(table: pd.DataFrame, whole: bool) -> Floats:
 
 
 @compiled
-def _measure(times: Floats, f0: Floats, low: Ints, high: Ints, spans: Floats) -> Floats:
+def _measure(
+    measures: Floats, rows: Ints, times: Floats, f0: Floats, bounds: Floats, spans: Floats
+) -> None:
     """Mean and lowest pitch in semitones re 1 Hz, coverage, and the number of jumps."""
-    measures = np.empty((len(low), 4))
-    for row in range(len(low)):
+    for row in rows:
+        low, high = first_frame_from(times, bounds[row, 0]), first_frame_from(times, bounds[row, 1])
         voiced = inside = jumps = previous_frame = 0
         total, lowest, previous = 0.0, np.inf, 0.0
-        for frame in range(low[row], high[row]):
+        for frame in range(low, high):
             if np.isnan(f0[frame]):
                 continue
             voiced += 1
@@ -97,4 +98,3 @@ def _measure(times: Floats, f0: Floats, low: Ints, high: Ints, spans: Floats) ->
         measures[row, 1] = lowest
         measures[row, 2] = inside / voiced if inside else np.nan
         measures[row, 3] = jumps
-    return measures

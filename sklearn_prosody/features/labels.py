@@ -13,23 +13,19 @@ MAX_CLASSES = 20_000
 
 
 def encode_target(y: Any, n_rows: int) -> tuple[np.ndarray, Ints]:
-    """The classes, and each row's number among them: -1 where it is -1 or missing."""
+    """The classes, and each row's number among them: -1 where it is -1, empty or missing."""
     if y is None:
         return np.array([]), np.full(n_rows, -1)
     # Left to NumPy, a list of text and -1 would turn into text alone.
-    is_plain = isinstance(y, list | tuple) or isinstance(
-        getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype
-    )
+    is_plain = isinstance(y, list | tuple) or pd.api.types.is_extension_array_dtype(y)
     values = column_or_1d(np.asarray(y, dtype=object if is_plain else None), warn=True)
-    if values.dtype.kind in "OU" and any(
-        isinstance(v, str) and v == "-1" for v in pd.unique(values.astype(object))
-    ):
+    column = pd.Series(values, dtype=object)
+    if column.isin(["-1"]).any():
         raise ValueError(
             'y has the text "-1", which would be a class of its own. Mark unlabelled rows with '
             "the number -1 in an object array, or with None."
         )
-    column = pd.Series(values, dtype=object)
-    is_unlabelled = column.isin([-1]).to_numpy() if values.dtype.kind in "Oif" else False
+    is_unlabelled = column.isin([-1, ""]).to_numpy() if values.dtype.kind in "OUif" else False
     return _encode("y", values, np.asarray(column.isna()) | is_unlabelled, n_rows)
 
 
@@ -45,9 +41,8 @@ def encode_nuisance(nuisance: Any, n_rows: int) -> dict[str, tuple[np.ndarray, I
     encoded = {}
     for name, column in table.items():
         title = "nuisance" if name == "nuisance" else f"nuisance {name!r}"
-        encoded[str(name)] = _encode(
-            title, column.to_numpy(object), column.isna().to_numpy(), n_rows
-        )
+        is_missing = (column.isna() | column.isin([""])).to_numpy(bool)
+        encoded[str(name)] = _encode(title, column.to_numpy(object), is_missing, n_rows)
     return encoded
 
 

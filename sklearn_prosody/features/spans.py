@@ -7,8 +7,8 @@ import pandas as pd
 
 from .._checks import check_number, check_option
 from .._types import Floats
-from ..dsp.contours import voiced_spans
-from ..dsp.grid import check_inside
+from ..dsp.contours import fill_spans
+from ..dsp.grid import TIME_TOLERANCE, check_inside, lie_outside
 from ..io.audio import audio_name
 from .matrix import has_contour
 from .pitch import with_pitch
@@ -26,14 +26,18 @@ def contour_spans(table: pd.DataFrame, whole: bool, gaps: str, min_voiced: float
     check_option("gaps", gaps, GAPS)
     check_number("min_voiced", min_voiced, 0, unit="seconds")
     starts, ends = segment_times(table, whole)
-    spans = np.empty((len(table), 2))
-    audio = table["audio"].to_numpy(object) if "audio" in table else np.full(len(table), None)
+    spans, durations = np.column_stack([starts, ends]), np.full(len(table), np.inf)
     for track, rows in tracks(table):
-        # Only our own tracks are sure to cover their recording.
-        if track.settings is not None and not whole:
-            name = audio_name(audio[rows[0]], f"the recording of row {rows[0]}")
-            check_inside(starts[rows], ends[rows], len(track.times) * track.hop, name)
-        spans[rows] = voiced_spans(track, starts[rows], ends[rows], gaps == "bridge", min_voiced)
+        min_frames = max(1.0, (min_voiced + TIME_TOLERANCE) / (track.hop or np.inf))
+        fill_spans(spans, rows, track.times, track.f0, gaps == "bridge", min_frames)
+        if track.settings is not None:  # only our own tracks are sure to cover their recording
+            durations[rows] = track.duration
+    outside = ~np.isinf(durations) & lie_outside(starts, ends, durations)
+    if not whole and outside.any():
+        row = outside.argmax()
+        audio = table["audio"].iloc[row] if "audio" in table else None
+        name = audio_name(audio, f"the recording of row {row}")
+        check_inside(starts[[row]], ends[[row]], durations[row], name)
     return spans
 
 

@@ -11,6 +11,7 @@ from .._checks import listing
 from .._types import Mask
 from ..dsp.contours import voiced_within
 from .pitch import with_pitch
+from .step import steps_of
 from .table import has_times, require_column, segment_times, tracks
 from .tally import MIN_REFERENCE_SECONDS, PitchTally
 
@@ -19,12 +20,11 @@ REFERENCE_COLUMNS = ["speaker_f0", "speaker_range"]
 
 def tally_pitch(table: pd.DataFrame, owners: np.ndarray, whole: bool) -> dict[Hashable, PitchTally]:
     """Tally the voiced frames inside the segments of each owner, such as a speaker."""
-    starts, ends = segment_times(table, whole)
+    bounds = np.column_stack(segment_times(table, whole))
     tallies: dict[Hashable, PitchTally] = defaultdict(PitchTally)
     for track, rows in tracks(table):
         for owner in set(owners[rows]):
-            own = rows[owners[rows] == owner]
-            f0 = voiced_within(track, starts[own], ends[own])
+            f0 = voiced_within(bounds, rows[owners[rows] == owner], track.times, track.f0)
             tallies[owner].add(f0, len(f0) * track.hop)
     return tallies
 
@@ -43,11 +43,12 @@ def too_little_speech(speakers: Any) -> ValueError:
     return ValueError(
         f"The pitch reference of speaker {listing(dict.fromkeys(speakers))} needs "
         f"{MIN_REFERENCE_SECONDS:g} s of voiced speech, and these rows hold less. Pass more of "
-        "their speech at once, or give a speaker_f0 column: add_speaker_f0(whole_table) writes it."
+        "their speech at once, or give a speaker_f0 column: add_speaker_f0(whole_table) writes it, "
+        "as does add_speaker_f0(table, known=model)."
     )
 
 
-def add_speaker_f0(table: Any) -> pd.DataFrame:
+def add_speaker_f0(table: Any, *, known: Any = None) -> pd.DataFrame:
     """Write each speaker's pitch reference into the table, so that it travels with every row.
 
     Any subset of the rows then gives the same speaker-centred contours as the whole.
@@ -56,6 +57,10 @@ def add_speaker_f0(table: Any) -> pd.DataFrame:
     ----------
     table : DataFrame
         A segment table with a ``speaker`` column. Pitch is tracked if it is not there yet.
+    known : estimator or DataFrame, optional
+        A fitted model that centres on the speaker, or an earlier result of this function. Its
+        speakers are taken to be the same people as those of their names here, and keep their
+        references. Use it for sentences that arrive one at a time.
 
     Returns
     -------
@@ -64,11 +69,27 @@ def add_speaker_f0(table: Any) -> pd.DataFrame:
         and ``speaker_range`` (from their 5th to their 95th percentile, in semitones). A speaker
         with no voiced frame gets NaN; one with less than a second of them is an error.
     """
-    table = with_pitch(table)
-    tallies = tally_speakers(table)
-    if short := [s for s, tally in tallies.items() if tally.seconds and not tally.is_enough]:
+    table, given = with_pitch(table), {} if known is None else _known_references(known)
+    tallies = {name: t for name, t in tally_speakers(table).items() if name not in given}
+    if short := [name for name, tally in tallies.items() if tally.seconds and not tally.is_enough]:
         raise too_little_speech(short)
-    return with_references(table, {name: tally.reference() for name, tally in tallies.items()})
+    return with_references(table, given | {name: t.reference() for name, t in tallies.items()})
+
+
+def _known_references(known: Any) -> dict[Hashable, tuple[float, float]]:
+    if not isinstance(known, pd.DataFrame):
+        for step in steps_of(known):
+            if references := getattr(step, "speaker_references_", None):
+                return references
+    elif {"speaker", *REFERENCE_COLUMNS} <= set(known):
+        rows = known.dropna(subset=["speaker", "speaker_f0"]).drop_duplicates("speaker")
+        return dict(
+            zip(speaker_names(rows), map(tuple, rows[REFERENCE_COLUMNS].to_numpy()), strict=True)
+        )
+    raise ValueError(
+        "known holds no speaker's reference. Give a model fitted with center='speaker', or the "
+        "result of add_speaker_f0 on a table of those speakers."
+    )
 
 
 def tally_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:

@@ -1,7 +1,7 @@
 """The segment table: one row per segment, with ``audio``, ``start`` and ``end``."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,10 +47,9 @@ def require_column(table: pd.DataFrame, name: str, mend: str) -> pd.Series:
 
 def group_rows(cells: Iterable[Any], key: Callable[[Any], Hashable]) -> list[Ints]:
     """Positions of the rows that share a key, in order of first appearance."""
-    groups = defaultdict(list)
-    for position, cell in enumerate(cells):
-        groups[key(cell)].append(position)
-    return [np.array(rows) for rows in groups.values()]
+    codes = pd.factorize(np.fromiter(map(key, cells), object), use_na_sentinel=False)[0]
+    order = codes.argsort(kind="stable")
+    return [order[low:high] for low, high in pairwise([0, *np.bincount(codes).cumsum().tolist()])]
 
 
 def recordings(table: pd.DataFrame) -> list[tuple[Any, Ints]]:
@@ -94,6 +93,11 @@ def recording_numbers(table: pd.DataFrame) -> Ints:
     return numbers
 
 
+def is_scaled(table: pd.DataFrame) -> bool:
+    """Whether its F0 came already scaled, and so has no known unit."""
+    return "f0_unit" in table and bool((table["f0_unit"] == "semitone").any())
+
+
 def has_times(table: pd.DataFrame) -> bool:
     return "start" in table or "end" in table
 
@@ -115,17 +119,19 @@ def time_column(table: pd.DataFrame, name: str) -> Floats:
     return times
 
 
-def segment_times(table: pd.DataFrame, whole: bool = False) -> tuple[Floats, Floats]:
+def segment_times(
+    table: pd.DataFrame, whole: bool = False, step: str = "SyllableContours"
+) -> tuple[Floats, Floats]:
     """Starts and ends; with ``whole``, times that take in each recording."""
     if whole:
         return np.full(len(table), -np.inf), np.full(len(table), np.inf)
     if not has_times(table):
         raise ValueError(
             "X has recordings but no start and end times, and a Pipeline keeps one row per "
-            "input row. Either find the syllables first:\n"
-            "    X = sklearn_prosody.read_corpus(files)\n"
+            "input row. Either find the segments first:\n"
+            '    X = sklearn_prosody.read_corpus(files)  # or unit="vowel" or "file", as in fit\n'
             "or, if each recording is one segment, say so in this step:\n"
-            '    SyllableContours(segments="whole")  # SpectrogramWindows takes it too'
+            f'    {step}(segments="whole")'
         )
     starts, ends = time_column(table, "start"), time_column(table, "end")
     if (ends < starts).any():
@@ -141,7 +147,7 @@ def segment_durations(table: pd.DataFrame, whole: bool) -> Floats:
     starts, ends = segment_times(table, whole)
     durations = ends - starts
     for track, rows in tracks(table) if whole else ():
-        durations[rows] = len(track.times) * track.hop
+        durations[rows] = track.duration
     return durations
 
 

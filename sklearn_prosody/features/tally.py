@@ -17,14 +17,19 @@ class PitchTally:
         self.seconds = 0.0
         self._parts: list[tuple[Floats, Floats]] = []
 
-    def add(self, f0: Floats, seconds: float, counts: Floats | None = None) -> None:
+    def add(self, f0: Floats, seconds: float) -> None:
         self.seconds += seconds
-        self._parts.append((f0, np.ones(len(f0)) if counts is None else counts))
+        self._parts.append((f0, np.ones(len(f0))))
         if len(self._parts) > _MERGE_EVERY:
-            self.counts()
+            self._counts()
 
-    def counts(self) -> tuple[Floats, Floats]:
-        """The distinct values in order, and how often each came."""
+    def absorb(self, other: "PitchTally") -> None:
+        self.seconds += other.seconds
+        self._parts += other._parts
+        self._counts()
+
+    def _counts(self) -> tuple[Floats, Floats]:
+        """Merge the parts into the distinct values in order, and how often each came."""
         values, counts = map(np.concatenate, zip(*self._parts, strict=True))
         distinct, which = np.unique(values, return_inverse=True)
         self._parts = [(distinct, np.bincount(which, counts).astype(float))]
@@ -42,7 +47,7 @@ class PitchTally:
         """Median in Hz and range in semitones; NaN if there is no voiced speech."""
         if self.seconds <= 0:
             return np.nan, np.nan
-        values, counts = self.counts()
+        values, counts = self._counts()
         reached = counts.cumsum()
         ranks = np.array([0.5, *RANGE_QUANTILES]) * (reached[-1] - 1)
         below, above = (

@@ -8,6 +8,7 @@ from ..dsp.pitch import track_sound
 from ..dsp.settings import PitchSettings
 from ..dsp.track import PitchTrack
 from ..io.audio import is_path, open_audio
+from ..io.files import file_stamp
 
 
 def track_audio(
@@ -23,7 +24,6 @@ def track_cached(
     """Call a cached ``track_audio`` with all that makes an earlier result stale."""
     stamp: tuple[Any, ...] = (__version__,)
     path: Any = audio.get("path") if isinstance(audio, dict) else audio
-    if is_path(path) and Path(path).is_file():
-        status = Path(path).stat()
-        stamp += (str(Path(path).resolve()), status.st_size, status.st_mtime_ns)
+    if is_path(path):
+        stamp += (str(Path(path).resolve()), *file_stamp(path))
     return cached(settings, sample_rate, audio, stamp)

@@ -100,7 +100,7 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         """Return levels in dB as float32, of shape (n_rows, n_frames * n_bands), frame by frame."""
         self._check()
         table = as_table(X)
-        starts, ends = segment_times(table, self.segments == "whole")
+        starts, ends = segment_times(table, self.segments == "whole", type(self).__name__)
         nuclei = pd.to_numeric(table.get("nucleus", pd.Series(np.nan, table.index)))
         times = np.c_[starts, ends, nuclei.to_numpy(float, na_value=np.nan)]
         if self.n_mels is None:

@@ -1,6 +1,6 @@
 """Any annotation file, by its suffix."""
 
-from pathlib import Path
+import os
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ ANNOTATION_SUFFIXES = (*_READERS, *TIMIT_TIERS)
 
 
 def load_tiers(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
-    suffix = Path(path).suffix.lower()
+    suffix = os.path.splitext(path)[1].lower()
     if suffix in _READERS:
         return _READERS[suffix](path)
     if suffix in TIMIT_TIERS:

@@ -10,7 +10,7 @@ from .._types import FilePath
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
 # What a spreadsheet takes for a formula. An apostrophe in front makes it text.
-_FORMULA = r"'*\s*[=+\-@]"
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d{1,3})?")
 
 
@@ -53,11 +53,11 @@ def numbers_if_lossless(column: pd.Series, delimiter: str) -> pd.Series:
 
 
 def unescape(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell) else cell
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def escape(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def to_text(column: pd.Series) -> pd.Series:

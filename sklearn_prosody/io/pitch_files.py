@@ -7,7 +7,7 @@ import numpy as np
 from .._types import FilePath, Floats
 from ..dsp.settings import DEFAULT_HOP
 from ..dsp.track import PitchTrack
-from .output import replacing, write_text
+from .files import replacing, write_text
 from .praat import TextValues, Values, damaged, open_praat
 
 PITCH_SUFFIXES = (".pitchtier", ".pitch")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from .._types import FilePath
-from .output import write_text
+from .files import write_text
 from .praat import TextValues, Values, damaged, open_praat
 from .tier import Interval, Tier
 

@@ -43,7 +43,7 @@ def audit_leakage(
         The target. Where it goes with the nuisance, features that keep it must reveal that much.
     groups : array-like of shape (n_rows,), optional
         Usually the speaker. Whole groups are held out, so that a probe cannot get by on knowing
-        who speaks. A nuisance that is the group itself is audited on held-out rows.
+        who speaks. Where the nuisance is the speaker, give the recordings.
     probes : sequence of {"linear", "mlp", "trees"}, default=all
         Logistic regression, a small network, and boosted trees.
     n_splits : int, default=5
@@ -100,12 +100,16 @@ def audit_leakage(
 
 def _groups_to_hold_out(name: str, names: np.ndarray, classes: Ints, groups: Ints) -> Ints:
     if len(names) < 2:
-        raise ValueError(f"{name} has {len(names)} class in these rows, so nothing can be read.")
+        raise ValueError(
+            f"{name} has {len(names)} class in these rows, so nothing can be read. "
+            "Give rows of two classes or more."
+        )
     spread = pd.Series(groups).groupby(classes).nunique().to_numpy()
     if (spread == 1).all():
         warnings.warn(
             f"Each class of {name} is one group, so rows are held out instead of groups, and a "
-            "probe may score by knowing the group.",
+            "probe may score by knowing the recording. For speakers, give the recordings as the "
+            'groups: groups=table["audio"].',
             stacklevel=3,
         )
         groups, spread = np.arange(len(classes)), np.bincount(classes)

@@ -1,5 +1,6 @@
 """Leakage as a score, so that a search can weigh it against accuracy."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from ..features.step import steps_of
+from ..features.table import is_segment_table, recording_numbers
 from .leakage import audit_leakage
-from .model import steps_of
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,18 @@ class LeakageScorer:
                 "a matrix, call sklearn.set_config(enable_metadata_routing=True) and pass "
                 "nuisance= to fit."
             )
-        if self.group_column in columns:
+        if self.group_column == self.column:
+            # A speaker cannot be held out from their own class, but a recording can.
+            groups = recording_numbers(X) if is_segment_table(X) else groups
+        elif self.group_column in columns:
             groups = X[self.group_column]
+        if pd.DataFrame(nuisance).nunique().max() == 1:
+            warnings.warn(
+                f"A test fold has one class of {self.column}, and scores -1 for every candidate. "
+                "Use fewer folds, or stratified ones.",
+                stacklevel=2,
+            )
+            return -1.0
         *steps, last = steps_of(estimator)
         for step in [*steps, last] if hasattr(last, "transform") else steps:
             X = step.transform(X)
@@ -61,6 +73,7 @@ def make_leakage_scorer(
         ``nuisance`` and ``groups`` through metadata routing, and raises if no nuisance comes.
     probes : sequence of {"linear", "mlp", "trees"}, default=("linear", "mlp")
     group_column : str, default="speaker"
-        If the table has it, probes are tested on other groups than they learned from.
+        If the table has it, probes are tested on other groups than they learned from. If it is
+        the nuisance itself, they are tested on other recordings.
     """
     return LeakageScorer(column, tuple(probes), group_column)

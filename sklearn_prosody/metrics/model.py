@@ -1,29 +1,16 @@
 """Seeing a fitted Pipeline as three parts: up to the contours, their code, and the clusters."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._types import Floats, Ints
 from ..features.contours import SyllableContours
 from ..features.matrix import check_matrix, fill_rows, has_contour
-from ..features.step import TableStep
+from ..features.step import TableStep, steps_of
 from ..features.table import as_table
-
-
-def steps_of(model: Any) -> Iterator[Any]:
-    """The estimators inside searches and nested Pipelines, in order."""
-    if hasattr(model, "best_estimator_"):
-        yield from steps_of(model.best_estimator_)
-    elif isinstance(model, Pipeline):
-        for _, step in model.steps:
-            yield from steps_of(step)
-    elif model not in (None, "passthrough"):
-        yield model
 
 
 def _like_fit(step: Any, X: Floats) -> Any:
@@ -59,8 +46,9 @@ class ContourModel:
     def contour_step(self) -> SyllableContours:
         if not self.head or not isinstance(self.head[-1], SyllableContours):
             raise ValueError(
-                "This needs a model that starts at audio: a Pipeline of SwipePitch(), "
-                "SyllableContours() and a clusterer."
+                "This needs a model of pitch templates that starts at audio: a Pipeline of "
+                "SwipePitch(), SyllableContours() and a clusterer. For another kind, call its "
+                "predict or transform in Python."
             )
         return self.head[-1]
 

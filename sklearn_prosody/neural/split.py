@@ -12,7 +12,6 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -20,6 +19,7 @@ from .._checks import check_number
 from .._types import Floats, Ints, Seed
 from ..features.labels import encode_nuisance, encode_target
 from ..features.table import is_segment_table
+from ..metrics.accuracy import accuracy_scorer
 from .design import Design, new_parts
 from .layers import forward
 from .plan import Plan, hold_out
@@ -107,14 +107,7 @@ class SplitAutoencoder(
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the rows that have a label."""
-        best = self.predict_proba(X).argmax(axis=1)
-        classes, codes = encode_target(y, len(best))
-        if not (labelled := codes >= 0).any():
-            raise ValueError("No row has a label, so there is no accuracy to score.")
-        places = {label: place for place, label in enumerate(self.classes_.tolist())}
-        truth = np.array([places.get(label, -1) for label in classes.tolist()])[codes[labelled]]
-        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
-        return float(accuracy_score(truth, best[labelled], sample_weight=weights))
+        return accuracy_scorer(self, X, y, sample_weight)
 
     def reconstruct(self, X: Any) -> Floats:
         """Return the input as the decoder rebuilds it from both spaces, in the input's units."""

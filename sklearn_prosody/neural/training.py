@@ -15,6 +15,7 @@ from .._progress import progress_bar
 from .._threads import held_by_first
 from .devices import choose_device, graphed
 from .modules import Objective
+from .optimizer import FlatOptimizer
 from .plan import Plan
 
 # Below this many multiplications a step, a second thread costs more than it brings.
@@ -46,14 +47,11 @@ def train(
             ("stop", EarlyStopping(patience=plan.n_iter_no_change, load_best=True, sink=_drop))
         )
     net = FastNet(objective, torch.nn.Identity, callbacks=callbacks, device=device, verbose=0)
-    net.plan, net.random = plan, random
+    net.plan, net.random, net.earlier_state = plan, random, optimizer_state or {}
     objective.generator = torch.Generator(device).manual_seed(int(random.randint(2**31)))
     work = sum(p.numel() for p in objective.parameters()) * min(plan.batch_size, len(data[0]))
     with _one_thread() if work < ONE_THREAD_WORK else nullcontext(), torch.enable_grad():
         net.initialize()
-        if optimizer_state:
-            state = {name: torch.tensor(v, device=device) for name, v in optimizer_state.items()}
-            net.optimizer_.state[net.flat] = state
         net.partial_fit(data, validation)
     _check_finite(float(net.flat.detach().sum()), plan)
     return Trained(
@@ -92,6 +90,7 @@ class FastNet(NeuralNet):
 
     plan: Plan
     random: np.random.RandomState
+    earlier_state: dict[str, np.ndarray]
 
     def get_default_callbacks(self) -> list[Any]:
         return []
@@ -105,18 +104,8 @@ class FastNet(NeuralNet):
         views = zip(parameters, self.flat.split(sizes), self.flat.grad.split(sizes), strict=True)
         for parameter, values, gradient in views:
             parameter.data, parameter.grad = values.view_as(parameter), gradient.view_as(parameter)
-        plan, on_gpu = self.plan, self.flat.is_cuda
-        # A captured graph reads its learning rate from a tensor.
-        rate = (
-            torch.tensor(plan.learning_rate, device=self.device) if on_gpu else plan.learning_rate
-        )
-        if plan.optimizer == "sgd":
-            self.optimizer_ = torch.optim.SGD([self.flat], rate, plan.momentum, fused=True)
-        else:
-            betas = (plan.momentum, 0.99)
-            self.optimizer_ = torch.optim.Adam(
-                [self.flat], rate, betas, fused=True, capturable=on_gpu
-            )
+        state = {k: torch.tensor(v, device=self.device) for k, v in self.earlier_state.items()}
+        self.optimizer_ = FlatOptimizer(self.flat, self.plan, state)
         return self
 
     def fit_loop(self, X: Any, y: Any = None, epochs: int | None = None, **fit_params: Any) -> Any:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from ..features.matrix import has_contour, sample_rows
 from ..metrics.model import ContourModel
+from ..neural.split import SplitAutoencoder
 from .style import GREY, axes_or_new, colour, normalised_time
 
 MAX_POINTS = 4_000
@@ -15,34 +16,36 @@ PERCENTILES = (5, 25, 50, 75, 95)
 
 
 def plot_codes(
-    model: Any, X: Any, dimensions: tuple[int, int] = (0, 1), *, ax: Axes | None = None
+    model: Any, X: Any, dimensions: tuple[int, int] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Scatter two dimensions of the code of at most 4,000 rows of ``X``, coloured by cluster."""
+    """Scatter the code of at most 4,000 rows of ``X``, coloured by cluster or predicted class.
+
+    Of the code's ``dimensions``, the first two that vary are shown if none are named.
+    """
     parts, ax = ContourModel(model), axes_or_new(ax)
-    contours = _sample(parts, X)
-    codes = parts.encode(contours)
-    if not all(0 <= dimension < codes.shape[1] for dimension in dimensions):
-        raise ValueError(f"dimensions must be below {codes.shape[1]}; got {dimensions}.")
-    x, y = codes[:, dimensions].T
-    labels = parts.predict(contours) if hasattr(parts.last, "predict") else None
-    inks = colour(0) if labels is None else [colour(label) for label in labels]
-    ax.scatter(x, y, s=6, c=inks, alpha=0.55, linewidths=0)
-    for k in () if labels is None else np.unique(labels):
-        box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": colour(k)}
-        ax.text(
-            np.median(x[labels == k]),
-            np.median(y[labels == k]),
-            str(k),
-            ha="center",
-            va="center",
-            bbox=box,
-        )
+    inputs = _sample(parts, X)
+    is_split = isinstance(parts.last, SplitAutoencoder)
+    codes = parts.encode(inputs)
+    codes = parts.last.transform(codes) if is_split else codes
+    shown = _varying(codes)[:2] if dimensions is None else list(dimensions)
+    if len(shown) != 2 or not all(0 <= dimension < codes.shape[1] for dimension in shown):
+        raise ValueError(f"dimensions must be two numbers below {codes.shape[1]}; got {shown}.")
+    x, y = codes[:, shown].T
+    has_labels = len(parts.last.classes_) if is_split else hasattr(parts.last, "predict")
+    if has_labels:
+        names, numbers = np.unique(parts.predict(inputs), return_inverse=True)
+        inks = np.array([colour(k) for k in (range(len(names)) if is_split else names)])
+        for k, name in enumerate(names):
+            box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": inks[k]}
+            middle = np.median(x[numbers == k]), np.median(y[numbers == k])
+            ax.text(*middle, str(name), ha="center", va="center", bbox=box, parse_math=False)
+    ax.scatter(x, y, s=6, c=inks[numbers] if has_labels else colour(0), alpha=0.55, linewidths=0)
     # A few outliers must not set the scale.
     for values, limit in (x, ax.set_xlim), (y, ax.set_ylim):
         low, high = np.percentile(values, [0.5, 99.5])
         if high > low:
             limit(low - 0.1 * (high - low), high + 0.1 * (high - low))
-    ax.set(xlabel=f"code{dimensions[0]}", ylabel=f"code{dimensions[1]}")
+    ax.set(xlabel=f"code{shown[0]}", ylabel=f"code{shown[1]}")
     return ax
 
 
@@ -55,16 +58,22 @@ def plot_code_dimensions(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
     parts, ax = ContourModel(model), axes_or_new(ax, (9, 3))
     levels = np.percentile(parts.encode(_sample(parts, X)), PERCENTILES, axis=0)
     inks = [*colormaps["RdBu_r"]([0.05, 0.25]), GREY, *colormaps["RdBu_r"]([0.75, 0.95])]
-    n_dimensions = levels.shape[1]
-    for dimension in range(n_dimensions):
-        codes = np.where(np.arange(n_dimensions) == dimension, levels, np.median(levels, axis=0))
+    shown, middle = _varying(levels), np.median(levels, axis=0)
+    for panel, dimension in enumerate(shown):
+        codes = np.where(np.arange(len(middle)) == dimension, levels, middle)
         for contour, ink in zip(parts.decode(codes), inks, strict=True):
-            ax.plot(dimension + 0.85 * (normalised_time(contour) - 0.5), contour, color=ink)
-    ax.set_xticks(range(n_dimensions), [f"code{i}" for i in range(n_dimensions)])
+            ax.plot(panel + 0.85 * (normalised_time(contour) - 0.5), contour, color=ink)
+    ax.set_xticks(range(len(shown)), [f"code{i}" for i in shown])
     ax.tick_params(axis="x", length=0)
     ax.spines["bottom"].set_visible(False)
     ax.set_ylabel(parts.axis_label())
     return ax
+
+
+def _varying(codes: np.ndarray) -> list[int]:
+    """The mean of a centred contour, for one, is always 0."""
+    varying = np.flatnonzero(np.ptp(codes, axis=0)).tolist()
+    return varying if len(varying) > 1 else list(range(codes.shape[1]))
 
 
 def _sample(parts: ContourModel, X: Any) -> np.ndarray:

@@ -9,6 +9,9 @@ from matplotlib.axes import Axes
 from ..metrics.model import ContourModel
 from .style import axes_or_new, colour, normalised_time
 
+BESIDE = {"frameon": False, "loc": "center left", "bbox_to_anchor": (1, 0.5)}
+INSIDE = {"loc": "best", "fontsize": "small"}
+
 
 def plot_templates(
     model: Any,
@@ -31,7 +34,8 @@ def plot_templates(
     ax : matplotlib Axes, optional
     """
     parts = ContourModel(model)
-    ax = axes_or_new(ax)
+    # Beside axes of the caller's own there may be others, and so no room.
+    ax, legend = axes_or_new(ax), BESIDE if ax is None else INSIDE
     contours = None if X is None else parts.contours(X)
     labels = None if contours is None else parts.predict(contours)
     for k, template in enumerate(parts.templates()):
@@ -41,13 +45,13 @@ def plot_templates(
             members = contours[labels == k]
             name += f" ({len(members) / (labels >= 0).sum():.0%})"
         draw_template(ax, template, members, colour(k), name)
-    return finish_templates(ax, parts.axis_label())
+    return finish_templates(ax, parts.axis_label(), legend)
 
 
-def finish_templates(ax: Axes, axis_label: str, has_legend: bool = True) -> Axes:
+def finish_templates(ax: Axes, axis_label: str, legend: dict[str, Any] | None) -> Axes:
     axes_or_new(ax).set(xlabel="Normalised time", ylabel=axis_label, xlim=(0, 1))
-    if has_legend:
-        ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    if legend:
+        ax.legend(**legend)
     return ax
 
 

@@ -1,5 +1,6 @@
-"""Writing files that appear whole or not at all."""
+"""Files on disk: writing them whole or not at all, and telling when they change."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,3 +25,16 @@ def replacing(path: FilePath) -> Iterator[Path]:
 def write_text(path: FilePath, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def file_status(path: str | Path) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def file_stamp(path: str | Path) -> list[int]:
+    """Its size and time, which change when it does; zeros if it is not there."""
+    status = file_status(path)
+    return [status.st_size, status.st_mtime_ns] if status else [0, 0]
