@@ -86,7 +86,7 @@ def main(work: Path) -> None:
         run("import sklearn.cluster", sys.executable, "-c", "import sklearn.cluster"),
         run("--help", *COMMAND, "--help"),
         run("demo", *COMMAND, "demo", "-o", work / "demo"),
-        run("templates, 1 h", *COMMAND, "templates", hour, *by_folder, *out),
+        run("templates, 1 h", *COMMAND, "templates", hour, *by_folder, "-o", work / "one"),
         run("templates, 5 h", *COMMAND, "templates", five, *by_folder, "-o", model.parent),
         run("label, one sentence", *COMMAND, "label", model, short, *by_folder, *out),
         run("label, 1 h", *COMMAND, "label", model, hour, *by_folder, *out),
@@ -94,6 +94,8 @@ def main(work: Path) -> None:
         run("label, 10 h, one core", *COMMAND, "label", model, ten, *by_folder, *out, "--jobs", 1),
         run("pitch, one sentence", *COMMAND, "pitch", short, *out),
         run("pitch, 1 h", *COMMAND, "pitch", hour, *out),
+        run("pitch, 10 h", *COMMAND, "pitch", ten, *out),
+        run("pitch, 10 h, one core", *COMMAND, "pitch", ten, *out, "--jobs", 1),
         run("pitch, one file of 1 h at 48 kHz", *COMMAND, "pitch", long, *out),
     ]
     show(f"Commands, on {os.cpu_count()} cores", rows, 1)

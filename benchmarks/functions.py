@@ -1,21 +1,28 @@
 """Every public function and estimator, on small and large inputs. CPU seconds on one thread."""
 
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import parselmouth
 import soundfile
 from common import data_folder, paper_sized_contours, show, timed
 from corpora import many_files, one_file
+from matplotlib.figure import Figure
+from scipy.fft import dct
 from sklearn.base import clone
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import sklearn_prosody as sp
+from sklearn_prosody import plotting
 
 ROWS = (200, 74_284, 740_000)
 ESTIMATORS = {
@@ -31,6 +38,14 @@ ESTIMATORS = {
     "StackedDenoisingAutoencoder": sp.StackedDenoisingAutoencoder(random_state=0),
     "OrthogonalAutoencoder": sp.OrthogonalAutoencoder(random_state=0),
     "PaperBaseline, softmax": sp.PaperBaseline("softmax", random_state=0),
+}
+# With the same number of starts. Beyond this many rows they take minutes.
+PEER_ROWS = 74_284
+PEERS = {
+    "SciPy's DCT": FunctionTransformer(lambda X: dct(X, norm="ortho")[:, :5], validate=True),
+    "scikit-learn's PCA": PCA(5),
+    "scikit-learn's KMeans": KMeans(8, n_init=10, random_state=0),
+    "scikit-learn's mixture": make_pipeline(PCA(3), GaussianMixture(8, n_init=5, random_state=0)),
 }
 
 
@@ -54,14 +69,13 @@ def audio_column(source: Path, model: Any) -> dict[str, float]:
         "label_segments": lambda: sp.label_segments(model, tracked),
         "SpectrogramWindows": lambda: sp.SpectrogramWindows().transform(bare),
     }
-    return {"read_corpus": reading, "SwipePitch": tracking} | {
-        k: seconds(call) for k, call in calls.items()
-    }
+    times = {name: seconds(call) for name, call in calls.items()}
+    return {"read_corpus": reading, "SwipePitch": tracking} | times
 
 
 def estimator_row(estimator: Any, contours: np.ndarray) -> dict[str, float]:
     fits, uses = {}, {}
-    for n_rows in ROWS:
+    for n_rows in (n for n in ROWS if n <= len(contours)):
         X, model = contours[:n_rows], clone(estimator)
         extra = (
             {"y": X[:, 0] > 0, "nuisance": X[:, 25] > 0} if hasattr(model, "reconstruct") else {}
@@ -83,10 +97,12 @@ def other_calls(
         data_folder("kaland_contours") / "pmy_scripted_noun_phrases.csv",
     )
     Z, sex = contours[:2000, ::3], contours[:2000, 0] > 0
+    som, counts = sp.SOMClusterer().fit(Z), sp.compare_cluster_counts(Z)
     calls = {
         "track_pitch, one sentence": lambda: sp.track_pitch(*samples),
         "Pipeline.predict, one tracked row": lambda: model.predict(rows[:1]),
         "read_tiers, one sentence": lambda: sp.read_tiers(grid),
+        "The same file opened by Praat": lambda: parselmouth.read(str(grid)),
         "read_contours, 45,560 rows": lambda: sp.read_contours(f0_table),
         "write_pitch_tier, one sentence": lambda: sp.write_pitch_tier(track, work / "a.PitchTier"),
         "read_pitch, one sentence": lambda: sp.read_pitch(work / "a.PitchTier"),
@@ -102,25 +118,30 @@ def other_calls(
         f"choose_recipe, {len(table):,} rows": lambda: sp.choose_recipe(table),
         "compare_cluster_counts, 740,000 rows": lambda: sp.compare_cluster_counts(contours),
         "audit_leakage, 2,000 rows": lambda: sp.audit_leakage(Z, sex),
+        **{
+            plot.__name__: lambda plot=plot: plot(model, table, ax=Figure().subplots())
+            for plot in (
+                plotting.plot_templates,
+                plotting.plot_codes,
+                plotting.plot_code_dimensions,
+            )
+        },
+        "plot_som": lambda: plotting.plot_som(som, ax=Figure().subplots()),
+        "plot_cluster_counts": lambda: plotting.plot_cluster_counts(counts, ax=Figure().subplots()),
+        "shape_r2, 740,000 rows": lambda: sp.shape_r2(contours, np.arange(len(contours)) % 8),
         "datasets.make_corpus": sp.datasets.make_corpus,
     }
     return {name: seconds(call) for name, call in calls.items()}
 
 
-def search_and_cores(hour: Path) -> dict[str, float]:
-    """By the clock."""
-    table, times = sp.read_corpus(hour), {}
-    for n_jobs in 1, 2:
-        start = time.perf_counter()
-        tracked = sp.SwipePitch(n_jobs=n_jobs).transform(table)
-        times[f"SwipePitch, 1 h, n_jobs={n_jobs}"] = time.perf_counter() - start
-    pipe = make_pipeline(
-        sp.SwipePitch(), sp.SyllableContours(), sp.DCTStylizer(), sp.TemplateClusterer()
-    )
+def readme_search(hour: Path) -> dict[str, float]:
+    """The README's lines, with 12 candidates and 3 folds."""
+    table = sp.read_corpus(hour)
+    tracked, tracking = timed(lambda: sp.SwipePitch().fit_transform(table))
+    steps = sp.SwipePitch(), sp.SyllableContours(), sp.DCTStylizer(), sp.TemplateClusterer()
     grid = {"dctstylizer__n_components": [3, 5, 7], "templateclusterer__n_clusters": [4, 5, 6, 7]}
-    start = time.perf_counter()
-    GridSearchCV(pipe, grid, cv=3, scoring=sp.neg_template_rmse_scorer).fit(tracked)
-    return times | {"12 candidates × 3 folds on that tracked hour": time.perf_counter() - start}
+    search = GridSearchCV(make_pipeline(*steps), grid, cv=3)
+    return {"Tracking, once": tracking, "The search": timed(lambda: search.fit(tracked))[1]}
 
 
 def as_rows(times: dict[str, float]) -> list[dict[str, Any]]:
@@ -136,6 +157,7 @@ def main(work: Path) -> None:
         "One sentence": data_folder("timit_sample") / "dr4-falr0" / "sa1.wav",
         "1 h in 1,120 files": many_files(work / "hour", 0.96),
         "10 h in 11,200 files": many_files(work / "ten", 9.6),
+        "20 min in 1,590 syllables": data_folder("mandarin_tones") / "audio",
         "1 h in one file": one_file(work / "long.wav", 1, 44100),
     }
     audio_column(data_folder("timit_sample") / "dr4-falr0", model)  # loads the compiled loops
@@ -145,11 +167,12 @@ def main(work: Path) -> None:
     show("From audio", columns.reset_index(names="Call"), 3)
     show(
         "Estimators on contours",
-        [{"Estimator": k} | estimator_row(e, contours) for k, e in ESTIMATORS.items()],
+        [{"Estimator": k} | estimator_row(e, contours) for k, e in ESTIMATORS.items()]
+        + [{"Estimator": k} | estimator_row(e, contours[:PEER_ROWS]) for k, e in PEERS.items()],
         4,
     )
     show("Other calls", as_rows(other_calls(work, model, table, contours)), 4)
-    show("Cores and searches", as_rows(search_and_cores(sources["1 h in 1,120 files"])), 1)
+    show("A search on an hour", as_rows(readme_search(sources["1 h in 1,120 files"])), 1)
 
 
 if __name__ == "__main__":

@@ -124,15 +124,18 @@ def errors(found: np.ndarray, truth: np.ndarray) -> tuple[float, float, float]:
 def main_table(cases: list[Case]) -> list[dict[str, Any]]:
     sets = {name: degraded(cases, condition) for name, condition in MAIN.items()}
     duration = sum(len(samples) / rate for (samples, rate), _ in cases)
+    halves = [(samples[rate // 2 : rate], rate) for (samples, rate), _ in cases]
     rows = []
     for name, tracker in TRACKERS.items():
         scores = {title: errors(*paired(tracker, noisy)) for title, noisy in sets.items()}
         seconds = timed(lambda t=tracker: [t(*clip) for clip, _ in cases], 3)[1]
+        clip_seconds = timed(lambda t=tracker: [t(*clip) for clip in halves], 3)[1]
         row = {title: f"{frame:.2f} ({gross:.2f})" for title, (frame, gross, _) in scores.items()}
         row["Geometric mean"] = np.exp(np.mean([np.log(score[0]) for score in scores.values()]))
         row |= {
             "Median cents": round(scores["Clean"][2], 1),
             "× real time": round(duration / seconds),
+            "On half-second clips": round(len(cases) / 2 / clip_seconds),
         }
         rows.append({"Tracker": name, **row})
     return rows
