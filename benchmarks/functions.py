@@ -102,7 +102,9 @@ def other_calls(
         "track_pitch, one sentence": lambda: sp.track_pitch(*samples),
         "Pipeline.predict, one tracked row": lambda: model.predict(rows[:1]),
         "read_tiers, one sentence": lambda: sp.read_tiers(grid),
-        "The same file opened by Praat": lambda: parselmouth.read(str(grid)),
+        "The same rows from Praat": lambda: parselmouth.praat.call(
+            parselmouth.read(str(grid)), "List", False, 6, True, True
+        ),
         "read_contours, 45,560 rows": lambda: sp.read_contours(f0_table),
         "write_pitch_tier, one sentence": lambda: sp.write_pitch_tier(track, work / "a.PitchTier"),
         "read_pitch, one sentence": lambda: sp.read_pitch(work / "a.PitchTier"),

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 SCRIPTS = (
-    "pitch classic_swipe syllables templates clustering autoencoder nuisance_speed functions "
+    "pitch classic_swipe syllables templates clustering autoencoder nuisance_speed functions cores "
     "commands obin_beliao liu_ghosh_scherer"
 )
 

@@ -14,6 +14,11 @@ syllables = sp.SwipePitch(n_jobs=-1).fit_transform(syllables)
 sp.save_model(sp.make_template_pipeline(syllables, k=8).fit(syllables), "tokens.npz")
 
 # For a large corpus: sklearn-prosody label tokens.npz FOLDER --speaker folder -o labels
-labelled = sp.label_segments(sp.load_model("tokens.npz"), syllables)
+model = sp.load_model("tokens.npz")
+labelled = sp.label_segments(model, syllables)
 print(labelled.filter(regex="^(label|template|level|code)").head().round(2).to_string())
 print("Tokens:", *(f"<t{k}>" if k >= 0 else "<unvoiced>" for k in labelled["template"][:10]))
+
+# And back: the first sentence's pitch in Hz, from its codes.
+first = [track is syllables["pitch"].iloc[0] for track in syllables["pitch"]]
+print(sp.stylize_pitch(model, syllables[first], use=labelled[first].filter(like="code")))

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from sklearn.cluster import KMeans
 
+from .._blocks import BLOCK_ROWS
 from .._jit import compiled
 from .._types import Floats, Ints
 from ..dsp.components import principal_axes
@@ -39,7 +40,7 @@ def fit_kmeans(
 
 
 def nearest_centre(X: Floats, centres: Floats) -> Ints:
-    return two_nearest(X, centres)[0][:, 0].copy()
+    return two_nearest(X, centres, measure=False)[0][:, 0].copy()
 
 
 def nearest_of_many(X: Floats, centres: Floats) -> Ints:
@@ -51,39 +52,39 @@ def nearest_of_many(X: Floats, centres: Floats) -> Ints:
     return nearest_centre(X, centres)
 
 
-def two_nearest(X: Floats, centres: Floats) -> tuple[Ints, Floats]:
-    """Each row's nearest and second nearest centre, and its distance to the nearest."""
+def two_nearest(X: Floats, centres: Floats, measure: bool = True) -> tuple[Ints, Floats]:
+    """Each row's nearest and second nearest centre; if asked, its distance to the nearest."""
     origin = centres.mean(axis=0)  # far from zero, the products below would lose their digits
-    centres = (centres - origin).astype(X.dtype)
-    half_norms = np.einsum("ij,ij->i", centres, centres) / 2
-    nearest, squares = np.empty((len(X), 2), np.int64), np.empty(len(X))
-    size = max(64, _BLOCK_VALUES // len(centres))
+    arms = centres - origin
+    thresholds = np.einsum("ij,ij->i", arms, arms) / 2 + arms @ origin
+    nearest, distances = np.empty((len(X), 2), np.int64), np.empty(len(X) * measure)
+    size = min(BLOCK_ROWS, max(64, _BLOCK_VALUES // len(centres)))
     for start in range(0, len(X), size):
         part = slice(start, start + size)
-        block = X[part] - origin.astype(X.dtype)
-        closest = _best_two(centres @ block.T, half_norms, nearest[part])
-        squares[part] = np.einsum("ij,ij->i", block, block) - 2 * closest
-    return nearest, np.sqrt(squares.clip(0))
+        _best_two(arms @ X[part].T, thresholds, nearest[part])
+        if measure:
+            errors = X[part] - centres[nearest[part, 0]]
+            distances[part] = np.sqrt(np.einsum("ij,ij->i", errors, errors))
+    return nearest, distances
 
 
 @compiled
-def _best_two(products: Floats, half_norms: Floats, nearest: Ints) -> Floats:
+def _best_two(products: Floats, thresholds: Floats, nearest: Ints) -> None:
     """Rows run along the second axis, so that the comparisons vectorise."""
     n_rows = products.shape[1]
     best = np.full(n_rows, -np.inf, products.dtype)
     second = np.full(n_rows, -np.inf, products.dtype)
     winner, runner_up = np.zeros(n_rows, products.dtype), np.zeros(n_rows, products.dtype)
     for centre in range(len(products)):
-        line, half_norm, name = products[centre], half_norms[centre], np.float32(centre)
+        line, threshold, name = products[centre], thresholds[centre], np.float32(centre)
         for i in range(n_rows):
-            value, top, top_name = line[i] - half_norm, best[i], winner[i]
+            value, top, top_name = line[i] - threshold, best[i], winner[i]
             lost, lost_name = (top, top_name) if value > top else (value, name)
             best[i], winner[i] = (value, name) if value > top else (top, top_name)
             runner_up[i] = lost_name if lost > second[i] else runner_up[i]
             second[i] = lost if lost > second[i] else second[i]
     for i in range(n_rows):
         nearest[i, 0], nearest[i, 1] = winner[i], runner_up[i]
-    return best
 
 
 def cluster_sums(

@@ -11,6 +11,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
+from .._blocks import by_blocks
 from .._checks import check_integer, check_option
 from .._types import Floats, Ints, Seed
 from ..dsp.components import principal_axes
@@ -97,7 +98,7 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         require_contours(usable, needed, f"n_clusters={self.n_clusters}")
         X, random = keep_rows(X, usable), check_random_state(self.random_state)
         self._fit_space(X)
-        points = self._to_space(X)
+        points = by_blocks(self._to_space, X)
         self.prototype_labels_ = np.arange(self.n_clusters)
         if self.method == "kmeans":
             self.prototypes_ = fit_kmeans(
@@ -159,11 +160,17 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         self.log_peaks_ = np.log(mixture.weights_) + np.linalg.slogdet(self.whiteners_)[1]
 
     def _assign(self, contours: Floats) -> Ints:
-        points = self._to_space(contours)
-        if self.method == "gmm":
-            return self.prototype_labels_[self._log_densities(points).argmax(axis=1)]
-        nearest = nearest_of_many if self.method == "ward" else nearest_centre
-        return self.prototype_labels_[nearest(points, self.prototypes_)]
+        if self.method == "ward":
+            nearest = nearest_of_many(self._to_space(contours), self.prototypes_)
+        elif self.method == "gmm":
+            nearest = by_blocks(
+                lambda X: self._log_densities(self._to_space(X)).argmax(1), contours
+            )
+        elif self.axes_ is None:  # the space is only shifted, so the centres can move instead
+            nearest = nearest_centre(contours, self.prototypes_ + self.mean_)
+        else:
+            nearest = nearest_centre(by_blocks(self._to_space, contours), self.prototypes_)
+        return self.prototype_labels_[nearest]
 
     def _log_densities(self, points: Floats) -> Floats:
         parts = zip(self.prototypes_, self.whiteners_, self.log_peaks_, strict=True)

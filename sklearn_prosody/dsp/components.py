@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from .._blocks import BLOCK_ROWS
 from .._types import Floats
-
-_BLOCK_ROWS = 2048
 
 
 def row_shares(n_rows: int, weights: Floats | None) -> Floats:
@@ -15,9 +14,12 @@ def principal_axes(X: Floats, weights: Floats | None = None) -> tuple[Floats, Fl
     """Return the mean, the axes (one a row, by falling variance) and their variances."""
     shares = row_shares(len(X), weights)
     mean, covariance = shares @ X, np.zeros((X.shape[1], X.shape[1]))
-    for start in range(0, len(X), _BLOCK_ROWS):
-        centred = X[start : start + _BLOCK_ROWS] - mean
-        covariance += (centred.T * shares[start : start + _BLOCK_ROWS]) @ centred
+    for start in range(0, len(X), BLOCK_ROWS):
+        centred = X[start : start + BLOCK_ROWS] - mean
+        if weights is None:
+            covariance += centred.T @ centred / len(X)
+        else:
+            covariance += (centred.T * shares[start : start + BLOCK_ROWS]) @ centred
     variances, columns = np.linalg.eigh(covariance)
     axes = columns.T[::-1]
     return mean, axes * axis_signs(axes)[:, None], variances[::-1].clip(0)

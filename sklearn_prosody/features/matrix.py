@@ -17,7 +17,7 @@ def has_contour(X: Floats) -> Mask:
 
 def _check_rows(X: Floats) -> Mask:
     """Mark the rows that hold a contour; the others must be wholly NaN."""
-    usable = np.asarray(np.isfinite(X).all(axis=1))
+    usable = np.isfinite(np.einsum("ij->i", X))
     broken = np.flatnonzero(~usable)[~np.isnan(X[~usable]).all(axis=1)]
     if len(broken):
         raise ValueError(

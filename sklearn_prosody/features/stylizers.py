@@ -8,9 +8,10 @@ from scipy.interpolate import BSpline
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._blocks import by_blocks
 from .._checks import check_integer
 from .._types import Floats
-from ..dsp.components import principal_axes
+from ..dsp.components import principal_axes, row_shares
 from .matrix import check_matrix, keep_rows, require_contours, validate_contours
 
 # Coefficients this small beside their contour are rounding error, even that of float32 input.
@@ -42,14 +43,16 @@ class Stylizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def transform(self, X: Any) -> Floats:
         """Return the coefficients, NaN where there is no contour."""
         X, _ = validate_contours(self, X, reset=False)
-        X = X - self.mean_ if self.mean_.any() else X
-        codes = X @ self.projection_
-        # Left as it is, a scaler would blow the mean of a centred contour up into a feature.
-        size = np.sqrt(np.einsum("ij,ij->i", X, X))[:, None] * np.linalg.norm(
-            self.projection_, axis=0
-        )
-        codes[np.abs(codes) < _RELATIVE_ZERO * size + _ABSOLUTE_ZERO] = 0
-        return codes
+        offsets, gains = self.mean_ @ self.projection_, np.linalg.norm(self.projection_, axis=0)
+
+        def project(block: Floats) -> Floats:
+            codes = block @ self.projection_ - offsets
+            # Left as it is, a scaler would blow the mean of a centred contour up into a feature.
+            sizes = np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
+            codes[np.abs(codes) < sizes * (_RELATIVE_ZERO * gains) + _ABSOLUTE_ZERO] = 0
+            return codes
+
+        return by_blocks(project, X)
 
     def inverse_transform(self, X: Any) -> Floats:
         """Return the stylised contours of these coefficients."""
@@ -172,4 +175,4 @@ class PCAStylizer(Stylizer):
         return principal_axes(contours)[1][: self.n_components]
 
     def _origin(self, contours: Floats) -> Floats:
-        return contours.mean(axis=0)
+        return row_shares(len(contours), None) @ contours

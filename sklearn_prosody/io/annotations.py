@@ -54,4 +54,5 @@ def read_tiers(path: FilePath, *, sample_rate: float | None = None) -> pd.DataFr
     """
     rows = [(tier.name, *i) for tier in load_tiers(path, sample_rate) for i in tier.intervals]
     types = {"tier": str, "start": float, "end": float, "label": str}
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+    table = pd.DataFrame(rows, columns=list(types))
+    return table if rows else table.astype(types)

@@ -34,9 +34,9 @@ class TextValues:
         return not self._tokens or not self._tokens[-1]
 
     def _next(self) -> str:
-        if self.at_end():
-            raise damaged(self.path, "it ends too soon")
-        return self._tokens.pop()
+        if token := self._tokens and self._tokens.pop():
+            return token
+        raise damaged(self.path, "it ends too soon")
 
     def number(self) -> float:
         token = self._next()

@@ -1,6 +1,7 @@
 """How near contours lie to their codes or templates."""
 
 import numpy as np
+import pandas as pd
 
 from .._types import Floats, Ints
 
@@ -24,7 +25,9 @@ def shape_r2(contours: Floats, labels: Ints) -> float:
         The cluster of each row; -1 leaves the row out.
     """
     contours, labels = np.asarray(contours), np.asarray(labels)
-    shapes, labels = contours[labels >= 0], labels[labels >= 0]
-    shapes = shapes - shapes.mean(axis=1, keepdims=True)
-    within = sum(shapes[labels == k].var(axis=0).sum() * np.mean(labels == k) for k in set(labels))
-    return float(1 - within / (shapes.var(axis=0).sum() or 1))
+    shapes, labels = contours[labels >= 0].astype(float, copy=False), labels[labels >= 0]
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    shapes -= shapes.mean(axis=0)
+    clusters = pd.DataFrame(shapes, copy=False).groupby(labels)
+    between, total = clusters.size() @ (clusters.mean() ** 2).sum(axis=1), np.vdot(shapes, shapes)
+    return float(between / total) if total else 1.0

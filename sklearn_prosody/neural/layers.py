@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._blocks import by_blocks
 from .._checks import check_integer
 from .._types import Floats
 
@@ -13,11 +14,14 @@ from .._types import Floats
 Layer: TypeAlias = tuple[Floats, Floats, str]
 
 MAX_WIDTH, MAX_DEPTH = 16_384, 32
-_BLOCK_ROWS = 1024
 
 
 def _sigmoid(x: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * x)
+    """In place where it can be: SciPy's expit takes twice as long."""
+    result = np.negative(x)
+    np.exp(np.minimum(result, 80, out=result), out=result)
+    result += 1
+    return np.reciprocal(result, out=result)
 
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -56,10 +60,13 @@ def forward(layers: Sequence[Layer], X: Floats, mean: Any = 0.0, scale: Any = 1.
     It is done in float64, so that a row's result does not depend on its neighbours.
     """
     wide = [(weights.astype(float), biases, name) for weights, biases, name in layers]
-    output = np.empty((len(X), len(layers[-1][1])))
-    for start in range(0, len(X), _BLOCK_ROWS):
-        block = (X[start : start + _BLOCK_ROWS] - mean) / scale
+
+    def run(block: Floats) -> Floats:
+        block = (block - mean) / scale
         for weights, biases, name in wide:
-            block = ACTIVATIONS[name](block @ weights + biases)
-        output[start : start + _BLOCK_ROWS] = block
-    return output
+            block = block @ weights
+            block += biases
+            block = ACTIVATIONS[name](block)
+        return block
+
+    return by_blocks(run, X)
