@@ -19,14 +19,12 @@ from ..features.speakers import has_reference, with_speaker_f0
 from ..features.stylizers import DCTStylizer, PCAStylizer
 from ..features.table import has_times, recording_numbers
 from ..neural.denoising import StackedDenoisingAutoencoder
-from .structure import SAMPLE_SIZE, Structure, min_excess, plausible_excess
+from .structure import SAMPLE_SIZE, Structure, distinct_counts, min_excess, plausible_excess
 
 ENCODERS = ("sda", "dct", "pca", "som", "none")
 CENTERS = ("speaker", "recording", "contour", "none")
 MAX_TEMPLATES = 1_000
 CONTINUUM_TEMPLATES = 6
-# Another count is worth a look if it has this much of the chosen one's excess.
-RIVAL_EXCESS = 0.9
 # A recording's median stands in for its speaker's if it usually has this many segments.
 SEGMENTS_PER_RECORDING = 10
 # Gaps are bridged if more than this share of contours would lose a fifth of their voicing.
@@ -105,10 +103,9 @@ class Recipe:
         text = f"The contours fall into categories: {evidence.replace('at most', 'up to')}"
         if not self.is_k_chosen:
             return text
-        rivals = excess.index[excess >= RIVAL_EXCESS * excess[self.k]].drop(self.k)
-        text += f" Their number, {self.k}, gives the clusters that stand apart best."
-        if len(rivals):
-            text += f" About as distinct, and worth a look: k = {listing(rivals)}."
+        text += f" Their likeliest number is {self.k}."
+        if rivals := [k for k in distinct_counts(self.comparison) if k != self.k]:
+            text += f" As distinct, and worth a look: k = {listing(rivals)}."
         return text
 
 

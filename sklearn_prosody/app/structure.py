@@ -67,9 +67,7 @@ class Structure:
 
     def best_count(self) -> int:
         excess = plausible_excess(self._distinctness)
-        dependence = self._distinctness.set_index("k")["speaker_dependence"].clip(lower=0)
-        merit = (excess - SPEAKER_PENALTY * dependence)[excess >= excess.max() / 2]
-        most_distinct = int(merit.index[merit >= merit.max() - TOLERANCE * abs(merit.max())][0])
+        most_distinct = distinct_counts(self._distinctness)[0]
         near = excess.index[excess >= KEPT_EXCESS * excess[most_distinct]]
         counts = reversed(near[near <= most_distinct + MORE_COUNTS].tolist())
         return next(filter(self._mixture_is_clean, counts), most_distinct)
@@ -95,6 +93,14 @@ class Structure:
         options |= {"groups": groups, "speakers": self.table.get("speaker")}
         options |= {"sample_size": SAMPLE_SIZE, "random_state": self.seed}
         return compare_cluster_counts(self.points, self.counts, **options).assign(left_out=left_out)
+
+
+def distinct_counts(comparison: pd.DataFrame) -> list[int]:
+    """The counts that score about as well as the best, smallest first."""
+    excess = plausible_excess(comparison)
+    dependence = comparison.set_index("k")["speaker_dependence"].clip(lower=0)
+    merit = (excess - SPEAKER_PENALTY * dependence)[excess >= excess.max() / 2]
+    return merit.index[merit >= merit.max() - TOLERANCE * abs(merit.max())].tolist()
 
 
 def min_excess(center: str | None) -> float:
