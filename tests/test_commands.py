@@ -426,3 +426,57 @@ def test_label_says_when_it_needs_speakers(fitted, corpus_folder, tmp_path):
     assert "--speaker folder" in command(
         "label", fitted / "model.npz", corpus_folder, "-o", tmp_path
     )
+
+
+@pytest.mark.parametrize("named", [(7,), (0, 5, 11), range(1, 12)])
+@pytest.mark.parametrize("rule", [r"_0(\d)", "folder"])
+def test_batches_do_not_matter_where_tiers_name_speakers(
+    fitted, corpus, tmp_path, monkeypatch, named, rule
+):
+    grids = sorted(corpus.rglob("*.TextGrid"))
+    for number in named:
+        text = grids[number].read_text().replace('"syllables"', '"Ann - syllables"')
+        grids[number].write_text(text)
+    grids[1].with_suffix(".wav").write_bytes(b"RIFF?")
+    arguments = ("label", fitted / "model.npz", corpus, "--speaker", rule, "-o")
+    assert command(*arguments, tmp_path / "one") == 1
+    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 1)
+    assert command(*arguments, tmp_path / "many") == 1
+    one, many = (tmp_path / name / "segments.csv" for name in ("one", "many"))
+    assert one.read_bytes() == many.read_bytes()
+    assert set(read_csv(many)["status"]) == {"ok"}
+
+
+@pytest.mark.filterwarnings("ignore:.*has no row for")
+def test_metadata_waits_for_the_speakers_of_tiers(fitted, corpus, tmp_path, monkeypatch):
+    for grid in corpus.rglob("*.TextGrid"):
+        grid.write_text(
+            grid.read_text().replace('"syllables"', f'"{grid.parent.name} - syllables"')
+        )
+    (corpus / "s01" / "s01_01.wav").write_bytes(b"RIFF?")
+    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 1)
+    arguments = (
+        "label",
+        fitted / "model.npz",
+        corpus,
+        "--metadata",
+        tmp_path / "m.csv",
+        "-o",
+        tmp_path,
+    )
+    (tmp_path / "m.csv").write_text("speaker,age\nnobody,30")
+    assert "matches nothing" in command(*arguments)
+    (tmp_path / "m.csv").write_text("speaker,age\ns01,30\ns03,41")
+    assert command(*arguments) == 1
+    ages = pd.read_csv(tmp_path / "segments.csv", dtype=str)["age"].fillna("")
+    assert ages.tolist() == ["30"] * 30 + [""] * 40 + ["41"] * 40
+
+
+def test_a_changed_output_is_not_overwritten(fitted, corpus_folder, tmp_path):
+    output = shutil.copytree(fitted, tmp_path / "out")
+    arguments = ("templates", corpus_folder, "--speaker", "folder", "-o", output, *QUICK)
+    (output / "segments.csv").write_text("corrected")
+    assert "segments.csv was changed after it was written" in command(*arguments)
+    assert (output / "segments.csv").read_text() == "corrected"
+    (output / ".written").write_bytes(b"\xff[")
+    assert command(*arguments) == 0

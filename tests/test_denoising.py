@@ -233,3 +233,16 @@ def test_the_optimizer_takes_torchs_own_steps(name, momentum):
             values.grad = values**3 - 0.3
             optimizer.step()
     np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_a_checkpoint_alone_and_a_cycling_schedule(tmp_path, optimizer):
+    def fit(*callbacks):
+        options = {"max_steps": 100, "schedule": "constant", "optimizer": optimizer}
+        model = sp.StackedDenoisingAutoencoder(2, 2, callbacks=callbacks, random_state=0, **options)
+        return model.fit(blobs()[0]).loss_curve_
+
+    assert fit(Checkpoint("train_loss_best", dirname=tmp_path, sink=len)) == fit()
+    assert (tmp_path / "params.pt").exists()
+    crawling = LRScheduler("CyclicLR", base_lr=1e-7, max_lr=1e-6, step_every="batch")
+    assert fit(crawling)[-1] > 1.05 * fit()[-1]

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 import soundfile
 from helpers import sawtooth, write_tone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info
 
 import sklearn_prosody as sp
@@ -97,3 +99,10 @@ def test_one_long_recording_is_shared_among_cores_with_the_same_result(method):
     one, two = (sp.SwipePitch(method=method, n_jobs=n).transform(long)["pitch"][0] for n in (1, 2))
     np.testing.assert_array_equal(one.f0, two.f0)
     np.testing.assert_array_equal(one.strength, two.strength)
+
+
+def test_a_search_as_the_readme_writes_it_tracks_each_recording_once(corpus_folder, calls):
+    table = sp.SwipePitch().fit_transform(sp.read_corpus(corpus_folder))
+    pipe = make_pipeline(sp.SwipePitch(), sp.SyllableContours(), sp.TemplateClusterer(n_init=1))
+    GridSearchCV(pipe, {"templateclusterer__n_clusters": range(2, 14)}, cv=2).fit(table)
+    assert len(calls) == table["audio"].nunique()

@@ -1,10 +1,12 @@
 """A table as people save it gives the clean table's result, or names the cause."""
 
+import pandas as pd
 import pytest
 from helpers import write_tone
 from samples import SEGMENTS
 
 import sklearn_prosody as sp
+from sklearn_prosody.io.table_output import table_text
 
 SEMICOLONS = SEGMENTS.replace(",", ";").replace("0.", "0,")
 
@@ -66,3 +68,8 @@ def test_ambiguous(tmp_path, text, message):
 def test_a_users_column_becomes_numbers_only_if_nothing_is_lost(tmp_path, cells):
     text = SEGMENTS.replace(",1\n", f",{cells[0]}\n").replace(",2\n", f",{cells[1]}\n")
     assert tuple(read(tmp_path, text)["tone"]) == cells
+
+
+def test_a_carriage_return_starts_no_row_and_zero_has_no_sign():
+    table = pd.DataFrame({"label": ["a\r=1+1", None], "level": [-0.0, 0.0]})
+    assert table_text(table) == 'label,level\n"a\r=1+1",0.0\n,0.0\n'

@@ -7,12 +7,13 @@ from pathlib import Path
 from .._checks import check_option
 from .._parallel import map_jobs
 from ..corpus.files import list_recordings
+from ..corpus.paths import mirrored_names
 from ..dsp.settings import PitchSettings
 from ..dsp.track import PitchTrack
 from ..features.tracking import track_audio
 from ..io.pitch_files import write_pitch_table, write_pitch_tier
 from ..io.table_output import write_table
-from .outputs import mirrored_names, refuse_to_overwrite
+from .outputs import refuse_to_overwrite
 from .problems import Problem, problem_table, require_some_read
 
 FORMATS = {"csv": (".f0.csv", write_pitch_table), "pitchtier": (".PitchTier", write_pitch_tier)}

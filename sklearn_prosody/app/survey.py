@@ -4,21 +4,22 @@ A speaker's reference is taken over the whole source, so a batch waits, on disk,
 speakers' last recordings have been tracked.
 """
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from .._progress import progress_bar
 from ..corpus.corpus import Corpus, filled_fields
 from ..corpus.recording import Found
 from ..features.pitch import SwipePitch
-from ..features.speakers import tally_speakers, with_references
-from ..features.tally import PitchTally
+from ..features.speakers import with_speaker_f0
 from .checkpoints import Checkpoint
 from .problems import Problem, problems_of, require_some_read
+from .roster import Roster
 
 # The newest batches are also kept in memory, as most wait for no more than the next one.
 KEPT_BATCHES = 2
@@ -28,38 +29,49 @@ class Survey:
     def __init__(self, corpus: Corpus, checkpoints: list[Checkpoint], needs_speakers: bool) -> None:
         self.corpus, self.checkpoints, self.needs_speakers = corpus, checkpoints, needs_speakers
         self.problems: list[Problem] = []
-        # Whether a late batch brought a column that those handed out before it lack.
+        # Whether what :meth:`read` yielded is incomplete, and :meth:`repeat` must take its place.
         self.must_repeat = False
         self._fields: set[str] = set()
-        self._tallies: dict[Hashable, PitchTally] = defaultdict(PitchTally)
-        self._references: dict[Hashable, tuple[float, float]] = {}
-        self._last_seen = _last_recordings(corpus)
 
     def read(self, pitch: SwipePitch) -> Iterator[pd.DataFrame]:
         """Track all recordings, and yield each batch's table in turn, as soon as it can be."""
-        awaited: list[int] = []  # for each batch, the last recording of any of its speakers
+        roster, n_yielded = Roster(self.corpus), 0
+        waiting: deque[tuple[int, int]] = deque()  # a batch, and the last recording that it awaits
         kept: dict[int, pd.DataFrame] = {}
-        n_done = 0
         for number, (checkpoint, results) in enumerate(self._results(pitch)):
             if new_fields := filled_fields(results) - self._fields:
                 self._fields |= new_fields
-                self.must_repeat |= n_done > 0
+                # Rows that are out lack the new column; and a tier's speaker may turn up anywhere.
+                self.must_repeat |= n_yielded > 0 or "speaker" in new_fields
                 kept.clear()
-            kept[number] = self.corpus.assemble(checkpoint.numbers, results, self._fields)
+            if self.must_repeat:
+                continue
+            table = self._assemble(checkpoint, results)
+            roster.add(table)
+            roster.close(checkpoint.numbers.stop)
             kept.pop(number - KEPT_BATCHES, None)
-            awaited.append(self._tally(kept[number], checkpoint.numbers.stop))
-            while (
-                n_done <= number
-                and awaited[n_done] < checkpoint.numbers.stop
-                and not self.must_repeat
-            ):
-                yield self._table(n_done, kept.pop(n_done, None))
-                n_done += 1
+            if len(table):
+                kept[number] = table
+                waiting.append((number, roster.last_recording(table)))
+            while waiting and waiting[0][1] < checkpoint.numbers.stop:
+                ready = waiting.popleft()[0]
+                table = kept.pop(ready) if ready in kept else self._load(self.checkpoints[ready])
+                yield with_speaker_f0(table, roster.references)
+                n_yielded += 1
         require_some_read(self.problems, len(self.corpus.recordings))
+        self.must_repeat |= n_yielded == 0
 
     def repeat(self) -> Iterator[pd.DataFrame]:
-        """Every batch's table again, after :meth:`read`."""
-        return map(self._table, range(len(self.checkpoints)))
+        """Every batch's table, from what :meth:`read` left on disk."""
+        roster = Roster(self.corpus)
+        for checkpoint in self.checkpoints:
+            roster.add(self._load(checkpoint))
+        roster.close()
+        self.corpus.check_metadata(list(roster.references))
+        for checkpoint in progress_bar(
+            "Labelling", len(self.checkpoints), "batch", self.checkpoints
+        ):
+            yield with_speaker_f0(self._load(checkpoint), roster.references)
 
     @cached_property
     def row_order(self) -> np.ndarray | None:
@@ -87,37 +99,14 @@ class Survey:
             yield checkpoint, results
         list(fresh)  # lets the workers and the progress bar finish
 
-    def _tally(self, table: pd.DataFrame, n_read: int) -> int:
-        """Count a batch's pitch, and return the number of the last recording that it awaits."""
-        if "speaker" not in table:
-            if self.needs_speakers and len(table) and "speaker_f0" not in table:
-                raise ValueError(
-                    "This model centres pitch on the speaker, so it must know who speaks. Add "
-                    "--speaker folder, --speaker with a regular expression, or --metadata."
-                )
-            return 0
-        found = tally_speakers(table.dropna(subset=["pitch", "speaker"]))
-        for speaker, tally in found.items():
-            self._tallies[speaker].absorb(tally)
-        # A speaker who is named by a tier may turn up in any recording.
-        final = len(self.corpus.recordings) - 1
-        last_seen = {} if "speaker" in self._fields else self._last_seen
-        for speaker in [s for s in self._tallies if last_seen.get(s, final) < n_read]:
-            self._references[speaker] = self._tallies.pop(speaker).reference()
-        speakers = table["speaker"].dropna().astype(str).unique()
-        return max((last_seen.get(speaker, final) for speaker in speakers), default=0)
+    def _load(self, checkpoint: Checkpoint) -> pd.DataFrame:
+        return self._assemble(checkpoint, checkpoint.load())
 
-    def _table(self, number: int, table: pd.DataFrame | None = None) -> pd.DataFrame:
-        if table is None:
-            checkpoint = self.checkpoints[number]
-            table = self.corpus.assemble(checkpoint.numbers, checkpoint.load(), self._fields)
-        if "speaker" in table and "speaker_f0" not in table:
-            return with_references(table, self._references)
+    def _assemble(self, checkpoint: Checkpoint, results: list[Found]) -> pd.DataFrame:
+        table = self.corpus.assemble(checkpoint.numbers, results, self._fields)
+        if self.needs_speakers and len(table) and not {"speaker", "speaker_f0"} & set(table):
+            raise ValueError(
+                "This model centres pitch on the speaker, so it must know who speaks. Add "
+                "--speaker folder, --speaker with a regular expression, or --metadata."
+            )
         return table
-
-
-def _last_recordings(corpus: Corpus) -> dict[Hashable, int]:
-    if "speaker" not in corpus.rows:
-        return {}
-    speakers = corpus.rows["speaker"].astype(str).to_numpy(object)
-    return {name: number for number, rows in enumerate(corpus.places) for name in speakers[rows]}

@@ -14,10 +14,11 @@ from ..io.table_output import write_table
 from ..persistence import save_model
 from . import prose
 from .figures import FIGURES
-from .outputs import refuse_to_overwrite, replacing_earlier_run
+from .outputs import refuse_to_overwrite
 from .problems import Problem, problem_table, problems_of, require_some_read
 from .recipe import check_choices, choose_recipe
 from .report import write_report
+from .rerun import replacing_earlier_run
 from .results import label_tracked, template_table, usable_rows
 from .run import Run
 from .source import Source
@@ -39,8 +40,9 @@ def run_templates(
     check_choices(**choices)
     corpus = None if source.holds_contours() else source.corpus()
     grids = textgrid_names(corpus) if corpus else {}
-    refuse_to_overwrite(output, [*FILES, *FIGURES, *grids.values()], source.inputs(corpus))
-    with replacing_earlier_run(output, source.inputs(corpus)) as folder:
+    names: list[str | Path] = [*FILES, *FIGURES, *grids.values()]
+    refuse_to_overwrite(output, names, source.inputs(corpus))
+    with replacing_earlier_run(output, names, source.inputs(corpus)) as folder:
         table, problems, found = (
             _read(corpus, pitch) if corpus else (source.contour_table(), [], {})
         )

@@ -9,12 +9,12 @@ import pandas as pd
 
 from .._progress import progress_bar
 from ..corpus.corpus import Corpus
+from ..corpus.paths import mirrored_names
 from ..corpus.recording import Found
 from ..corpus.units import SPEAKER_SEPARATOR
 from ..features.table import recordings
 from ..io.textgrid import write_textgrid
 from ..io.tier import Interval, Tier
-from .outputs import mirrored_names
 from .results import UNREADABLE
 
 

@@ -100,6 +100,11 @@ class Corpus:
         table = table[[*first, *table.columns.difference(first, sort=False)]]
         return table.iloc[rows.argsort(kind="stable")].reset_index(drop=True)
 
+    def check_metadata(self, speakers: list[Any]) -> None:
+        """Once all of several batches' speakers are known, say who found no partner."""
+        if self._late_metadata is not None:
+            self._late_metadata.join(pd.DataFrame({"speaker": speakers}))
+
     @staticmethod
     def warn_of_unused_tiers(results: Iterable[Found]) -> None:
         if names := dict.fromkeys(name for found in results for name in found.unused_tiers):

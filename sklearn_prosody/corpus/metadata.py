@@ -46,6 +46,8 @@ class Metadata:
         if report:
             self._report({key: places.get(key) for key in distinct})
         facts = self.table.drop(columns=self.key).reset_index(drop=True)
+        if not all(key in places for key in distinct):  # or the gaps would turn 3 into 3.0
+            facts = facts.astype(dict.fromkeys(facts.select_dtypes(int), "Int64"))
         facts = facts.reindex([places.get(key, -1) for key in keys]).set_axis(rows.index)
         is_new = [name not in rows or not rows[name].equals(facts[name]) for name in facts]
         # Where names clash, the corpus's own column keeps the name.

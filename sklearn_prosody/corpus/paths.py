@@ -2,8 +2,8 @@
 
 import os
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from .._checks import listing
@@ -80,3 +80,17 @@ def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:
         if len(rivals) > 1:
             raise ValueError(f"{listing(rivals, 2)} both fit the recording {stem}. Remove one.")
     return {stem: rivals[0] for stem, (_, rivals) in best.items()}
+
+
+def mirrored_names(paths: Sequence[str], suffix: str) -> list[Path]:
+    """A name for each recording's output, in the recordings' own tree of folders."""
+    root = os.path.commonpath([Path(path).parent for path in paths])
+    relative = [Path(path).relative_to(root) for path in paths]
+    stems = Counter(fold(str(path.with_suffix(""))) for path in relative)
+    names, seen = [], Counter[str]()
+    for path in relative:
+        # a.wav and a.flac keep their suffixes; A.wav and a.wav are one name on some disks.
+        name = path.stem if stems[fold(str(path.with_suffix("")))] == 1 else path.name
+        seen[key := fold(str(path.with_name(name)))] += 1
+        names.append(path.with_name(f"{name}{f'~{seen[key]}' if seen[key] > 1 else ''}{suffix}"))
+    return names

@@ -73,7 +73,7 @@ def add_speaker_f0(table: Any, *, known: Any = None) -> pd.DataFrame:
     tallies = {name: t for name, t in tally_speakers(table).items() if name not in given}
     if short := [name for name, tally in tallies.items() if tally.seconds and not tally.is_enough]:
         raise too_little_speech(short)
-    return with_references(table, given | {name: t.reference() for name, t in tallies.items()})
+    return _with_references(table, given | {name: t.reference() for name, t in tallies.items()})
 
 
 def _known_references(known: Any) -> dict[Hashable, tuple[float, float]]:
@@ -96,7 +96,7 @@ def tally_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:
     return tally_pitch(table, speaker_names(table), whole=not has_times(table))
 
 
-def with_references(
+def _with_references(
     table: pd.DataFrame, references: Mapping[Any, tuple[float, float]]
 ) -> pd.DataFrame:
     values = np.reshape(
@@ -105,12 +105,16 @@ def with_references(
     return table.assign(**dict(zip(REFERENCE_COLUMNS, values.T, strict=True)))
 
 
-def with_speaker_f0(table: pd.DataFrame) -> pd.DataFrame:
+def with_speaker_f0(
+    table: pd.DataFrame, references: Mapping[Any, tuple[float, float]] | None = None
+) -> pd.DataFrame:
     """As ``add_speaker_f0``, but a speaker with too little speech gets NaN and stops nothing."""
     if "speaker" not in table or "speaker_f0" in table:
         return table
-    tallies = tally_speakers(table[table["pitch"].notna() & table["speaker"].notna()])
-    return with_references(table, {name: tally.reference() for name, tally in tallies.items()})
+    if references is None:
+        tallies = tally_speakers(table.dropna(subset=["pitch", "speaker"]))
+        references = {name: tally.reference() for name, tally in tallies.items()}
+    return _with_references(table, references)
 
 
 def has_reference(table: pd.DataFrame) -> Mask:

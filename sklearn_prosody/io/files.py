@@ -38,3 +38,8 @@ def file_stamp(path: str | Path) -> list[int]:
     """Its size and time, which change when it does; zeros if it is not there."""
     status = file_status(path)
     return [status.st_size, status.st_mtime_ns] if status else [0, 0]
+
+
+def file_identity(path: str | Path) -> tuple[int, int] | None:
+    status = file_status(path)
+    return status and (status.st_dev, status.st_ino)

@@ -1,9 +1,9 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
 import csv
-import io
 from collections.abc import Iterable
 from contextlib import ExitStack
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,18 +17,22 @@ from .files import replacing
 
 def table_text(table: pd.DataFrame, header: bool = True) -> str:
     """CSV in which no text can be taken for a formula."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes the characters of its own line end, and a lone \r must be among them.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     if header:
         writer.writerow(map(escape, table.columns))
     writer.writerows(zip(*(_cells(column) for _, column in table.items()), strict=True))
-    return text.getvalue()
+    return "".join([line[:-2] + "\n" for line in lines])
 
 
 def _cells(column: pd.Series) -> list[str]:
     """Each distinct value is written once, which is several times faster than pandas' way."""
     codes, values = pd.factorize(column)
-    texts = [str(escape(value)) for value in values.tolist()]
+    if column.dtype.kind == "f":
+        texts = map(str, (values + 0.0).tolist())  # -0.0 and 0.0 are one value
+    else:
+        texts = map(str, map(escape, values.tolist()))
     return np.array([*texts, ""], object)[codes].tolist()
 
 

@@ -21,9 +21,15 @@ class FlatOptimizer(torch.optim.Optimizer):
     def __init__(self, flat: Tensor, plan: Plan, state: dict[str, Tensor]) -> None:
         # A captured graph reads its learning rate from a tensor.
         rate = flat.new_tensor(plan.learning_rate) if flat.is_cuda else plan.learning_rate
-        super().__init__([flat], {"lr": rate})
-        self.flat, self.plan = flat, plan
-        names = ["momentum_buffer"] if plan.optimizer == "sgd" else ["exp_avg", "exp_avg_sq"]
+        self.flat, self.is_sgd = flat, plan.optimizer == "sgd"
+        # Under their usual names, for the schedulers that cycle them.
+        decay = (
+            {"momentum": plan.momentum}
+            if self.is_sgd
+            else {"betas": (plan.momentum, SQUARES_DECAY)}
+        )
+        super().__init__([flat], {"lr": rate} | decay)
+        names = ["momentum_buffer"] if self.is_sgd else ["exp_avg", "exp_avg_sq"]
         fresh = {name: torch.zeros_like(flat) for name in names} | {"step": flat.new_zeros(())}
         self.state[flat] = fresh | state
 
@@ -31,21 +37,14 @@ class FlatOptimizer(torch.optim.Optimizer):
         self.param_groups.append(self.defaults | param_group)
 
     def step(self, closure: Any = None) -> None:
-        flat, state, momentum = self.flat, self.state[self.flat], self.plan.momentum
-        common = {"lr": self.param_groups[0]["lr"], "weight_decay": 0, "maximize": False}
-        if self.plan.optimizer == "sgd":
-            buffers = [state["momentum_buffer"]] if momentum else []
-            options = {"momentum": momentum, "dampening": 0, "nesterov": False}
-            sgd([flat], [flat.grad], buffers, fused=True, **options, **common)
+        flat, state, group = self.flat, self.state[self.flat], self.param_groups[0]
+        options = {"lr": group["lr"], "weight_decay": 0, "maximize": False, "fused": True}
+        if self.is_sgd:
+            buffers = [state["momentum_buffer"]] if group["momentum"] else []
+            options |= {"momentum": group["momentum"], "dampening": 0, "nesterov": False}
+            sgd([flat], [flat.grad], buffers, **options)
         else:
             moments: Any = [state["exp_avg"]], [state["exp_avg_sq"]], [], [state["step"]]
-            options = {"beta1": momentum, "beta2": SQUARES_DECAY, "eps": EPSILON, "amsgrad": False}
-            adam(
-                [flat],
-                [flat.grad],
-                *moments,
-                capturable=flat.is_cuda,
-                fused=True,
-                **options,
-                **common,
-            )
+            options |= dict(zip(("beta1", "beta2"), group["betas"], strict=True))
+            options |= {"eps": EPSILON, "amsgrad": False, "capturable": flat.is_cuda}
+            adam([flat], [flat.grad], *moments, **options)

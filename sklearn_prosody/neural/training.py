@@ -160,6 +160,8 @@ class FastNet(NeuralNet):
                 group["lr"] = group["lr"].fill_(rate) if self.flat.is_cuda else rate
             step(next(batches))
             self.n_steps += 1
+        if not self.is_watched:
+            self.history.new_batch()  # skorch's checkpoints look for one
         loss = float(self.epoch_loss) / len(rates)
         _check_finite(loss, self.plan)
         self._record_best("train_loss", loss)
