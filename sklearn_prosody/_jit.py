@@ -7,7 +7,8 @@ from typing import Any
 from numba import njit
 
 # Checks of division by zero and wrappers for C take time to compile, and are not needed.
-_compile = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+# Unless it is inlined, a loop that another calls may round differently when read from the cache.
+_compile = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)
 
 
 def compiled(function: Callable[..., Any], fastmath: bool = False) -> Any:
