@@ -36,7 +36,8 @@ def plot_codes(
         names, numbers = np.unique(parts.predict(inputs), return_inverse=True)
         inks = np.array([colour(k) for k in (range(len(names)) if is_split else names)])
         for k, name in enumerate(names):
-            box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": inks[k]}
+            shape = "circle" if len(str(name)) <= 2 else "round,pad=0.15"
+            box = {"boxstyle": shape, "facecolor": "white", "edgecolor": inks[k]}
             middle = np.median(x[numbers == k]), np.median(y[numbers == k])
             ax.text(*middle, str(name), ha="center", va="center", bbox=box, parse_math=False)
     ax.scatter(x, y, s=6, c=inks[numbers] if has_labels else colour(0), alpha=0.55, linewidths=0)
