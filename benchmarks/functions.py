@@ -39,7 +39,7 @@ ESTIMATORS = {
     "OrthogonalAutoencoder": sp.OrthogonalAutoencoder(random_state=0),
     "PaperBaseline, softmax": sp.PaperBaseline("softmax", random_state=0),
 }
-# With the same number of starts. Beyond this many rows they take minutes.
+# With the same number of starts. They run on up to this many rows.
 PEER_ROWS = 74_284
 PEERS = {
     "SciPy's DCT": FunctionTransformer(lambda X: dct(X, norm="ortho")[:, :5], validate=True),

@@ -3,6 +3,7 @@
 import csv
 import errno
 import html
+import inspect
 import re
 import shutil
 import subprocess
@@ -15,7 +16,9 @@ from helpers import command, even_tier, read_csv, write_tone
 from sklearn.metrics import adjusted_rand_score
 
 import sklearn_prosody as sp
+from sklearn_prosody.app import cli
 from sklearn_prosody.corpus import corpus as corpus_module
+from sklearn_prosody.dsp.settings import PitchSettings
 from sklearn_prosody.io.textgrid import write_textgrid
 
 QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")
@@ -29,6 +32,10 @@ def corpus(corpus_folder, tmp_path):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 3)
+
+
+def labelling(fitted, corpus, output):
+    return "label", fitted / "model.npz", corpus, "--speaker", "folder", "-o", output
 
 
 def test_the_demo_recovers_its_templates(tmp_path):
@@ -49,6 +56,11 @@ def test_the_demo_recovers_its_templates(tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, sklearn_prosody.app.cli; assert not {'numpy', 'sklearn'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_commands_defaults_are_the_librarys():
+    options = inspect.signature(cli.pitch).parameters
+    assert {name: options[name].default for name in vars(PitchSettings())} == vars(PitchSettings())
 
 
 def test_pitch_does_without_scikit_learn():
@@ -129,20 +141,7 @@ def test_like_names_overlaps_and_clashing_columns(tmp_path):
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_label_repeats_templates(fitted, corpus_folder, tmp_path, small_batches, jobs):
-    assert (
-        command(
-            "label",
-            fitted / "model.npz",
-            corpus_folder,
-            "--speaker",
-            "folder",
-            "-o",
-            tmp_path,
-            "-j",
-            jobs,
-        )
-        == 0
-    )
+    assert command(*labelling(fitted, corpus_folder, tmp_path), "-j", jobs) == 0
     assert (tmp_path / "segments.csv").read_bytes() == (fitted / "segments.csv").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["problems.csv", "segments.csv"]
 
@@ -264,17 +263,7 @@ def test_label_resumes_with_no_row_lost_or_doubled(
         return real(*arguments)
 
     monkeypatch.setattr(corpus_module, "read_recording", interrupted)
-    arguments = (
-        "label",
-        fitted / "model.npz",
-        corpus,
-        "--speaker",
-        "folder",
-        "-o",
-        tmp_path / "out",
-        "-j",
-        "1",
-    )
+    arguments = (*labelling(fitted, corpus, tmp_path / "out"), "-j", "1")
     with pytest.raises(RuntimeError):
         command(*arguments)
     assert not (tmp_path / "out" / "segments.csv").exists()
@@ -332,15 +321,7 @@ def test_a_kill_while_writing_leaves_no_output(fitted, corpus_folder, tmp_path):
         "import os, pandas, sklearn_prosody.app.cli as cli, sklearn_prosody.app.label as label\n"
         "label.problem_table = lambda problems: os._exit(9)\ncli.main()"
     )
-    arguments = (
-        "label",
-        fitted / "model.npz",
-        corpus_folder,
-        "--speaker",
-        "folder",
-        "-o",
-        tmp_path,
-    )
+    arguments = labelling(fitted, corpus_folder, tmp_path)
     assert (
         subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True).returncode
         == 9

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..io.files import file_identity
+from ..io.files import file_identity, files_in
 
 STAGING = ".staging"
 
@@ -33,7 +33,7 @@ def staged(output: Path) -> Iterator[Path]:
     staging.mkdir(parents=True)
     try:
         yield staging
-        names = [path.relative_to(staging) for path in staging.rglob("*") if path.is_file()]
+        names = files_in(staging)
         for folder in {name.parent for name in names}:
             (output / folder).mkdir(parents=True, exist_ok=True)
         # The deepest first, so that the main table is the last to appear.

@@ -1,6 +1,5 @@
 """The ``pitch`` workflow: a file of F0 for each recording."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +26,7 @@ def run_pitch(
     paths = list_recordings(source)["audio"].unique().tolist()
     names = mirrored_names(paths, suffix)
     # Pitch files that lie beside the recordings may hold corrections made by hand.
-    beside = [os.path.splitext(path)[0] + suffix for path in paths]
+    beside = [Path(path).with_suffix(suffix) for path in paths]
     refuse_to_overwrite(output, [*names, "problems.csv"], [source, *paths, *beside])
     problems = []
     results = map_jobs(partial(_try_tracking, settings), paths, n_jobs, "Tracking pitch")

@@ -90,8 +90,9 @@ class Recipe:
         if self.comparison is None:
             return "There are too few contours to tell whether they fall into categories."
         excess, needed = plausible_excess(self.comparison), min_excess(self.center)
+        bound = "at most" if self.structure == "continuum" else "up to"
         evidence = (
-            f"their silhouette is at most {max(0, excess.max()):.2f} above that of data with no "
+            f"their silhouette is {bound} {max(0, excess.max()):.2f} above that of data with no "
             f"clusters, and categories need {needed:g}."
         )
         if self.structure == "continuum":
@@ -100,7 +101,7 @@ class Recipe:
                 f"The contours form a continuum, not categories: {evidence} The templates divide "
                 f"that continuum into typical shapes.{convention * self.is_k_chosen}"
             )
-        text = f"The contours fall into categories: {evidence.replace('at most', 'up to')}"
+        text = f"The contours fall into categories: {evidence}"
         if not self.is_k_chosen:
             return text
         text += f" Their likeliest number is {self.k}."

@@ -38,11 +38,8 @@ def write_report(run: Run, folder: Path) -> None:
         lstrip_blocks=True,
     )
     pages.filters["short"] = _shorten
-    jukebox, labelled, comparison = (
-        Jukebox(run.model[0].channel),
-        run.labelled,
-        run.recipe.comparison,
-    )
+    jukebox = Jukebox(run.model[0].channel)
+    labelled, comparison = run.labelled, run.recipe.comparison
     ok, statuses = labelled[run.is_ok], labelled["status"].value_counts()
     source = run.source.path.resolve()
     versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..io.files import file_identity
+from ..io.files import file_identity, files_in
 from .outputs import staged
 
 # A line for each file that was written: its digest, a space, and its name.
@@ -28,7 +28,7 @@ def replacing_earlier_run(
         )
     with staged(output) as folder:
         yield folder
-        written = _files_in(folder)
+        written = files_in(folder)
         lines = (f"{_digest(folder / name)} {name.as_posix()}\n" for name in sorted(written))
         (folder / RECORD).write_bytes(os.fsencode("".join(lines)))
     stale = earlier.keys() - written
@@ -49,12 +49,8 @@ def _recorded_files(output: Path) -> dict[Path, str]:
     lines = (
         line.partition(" ") for line in os.fsdecode((output / RECORD).read_bytes()).split("\n")
     )
-    present = _files_in(output)
+    present = files_in(output)
     return {Path(name): digest for digest, _, name in lines if Path(name) in present}
-
-
-def _files_in(folder: Path) -> set[Path]:
-    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
 
 
 def _digest(path: Path) -> str:

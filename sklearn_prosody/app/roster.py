@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import pandas as pd
 
 from ..corpus.corpus import Corpus
-from ..features.speakers import tally_speakers
+from ..features.speakers import tally_known_speakers
 from ..features.tally import PitchTally
 
 
@@ -23,7 +23,7 @@ class Roster:
 
     def add(self, table: pd.DataFrame) -> None:
         if "speaker" in table:
-            for name, tally in tally_speakers(table.dropna(subset=["pitch", "speaker"])).items():
+            for name, tally in tally_known_speakers(table).items():
                 self._tallies[name].absorb(tally)
 
     def last_recording(self, table: pd.DataFrame) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._types import FilePath, Floats, Ints
+from ..dsp.grid import END_TOLERANCE
 from .contour_columns import (
     POINT_NAMES,
 )
@@ -74,7 +75,7 @@ def place_in_seconds(
     if not has_bounds:
         return first, last + _INSIDE, times
     for shift in np.zeros(len(rows)), starts:
-        if ((first + shift > starts - 0.05) & (last + shift < ends + 0.05)).all():
+        if ((first + shift > starts - END_TOLERANCE) & (last + shift < ends + END_TOLERANCE)).all():
             times = times + shift[owners]
             return starts, ends, times - _INSIDE * (np.abs(times - ends[owners]) < _INSIDE / 2)
     raise ValueError(

@@ -13,7 +13,7 @@ from ..io.audio import AUDIO_SUFFIXES
 
 def absolute(path: FilePath) -> str:
     """Keep links as they are: the annotation lies beside the link, not beside its target."""
-    return os.path.abspath(os.path.expanduser(path))
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
 
 
 def fold(name: str) -> str:

@@ -96,6 +96,11 @@ def tally_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:
     return tally_pitch(table, speaker_names(table), whole=not has_times(table))
 
 
+def tally_known_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:
+    """Rows with no track or no speaker are left out."""
+    return tally_speakers(table.dropna(subset=["pitch", "speaker"]))
+
+
 def _with_references(
     table: pd.DataFrame, references: Mapping[Any, tuple[float, float]]
 ) -> pd.DataFrame:
@@ -112,7 +117,7 @@ def with_speaker_f0(
     if "speaker" not in table or "speaker_f0" in table:
         return table
     if references is None:
-        tallies = tally_speakers(table.dropna(subset=["pitch", "speaker"]))
+        tallies = tally_known_speakers(table)
         references = {name: tally.reference() for name, tally in tallies.items()}
     return _with_references(table, references)
 

@@ -35,8 +35,8 @@ class Stylizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         check_integer(
             f"With n_features={X.shape[1]}, n_components", self.n_components, 1, X.shape[1]
         )
-        self.components_ = self._basis(keep_rows(X, usable))
-        self.mean_ = self._origin(keep_rows(X, usable))
+        contours = keep_rows(X, usable)
+        self.components_, self.mean_ = self._basis(contours), self._origin(contours)
         self.projection_ = np.linalg.pinv(self.components_)
         return self
 

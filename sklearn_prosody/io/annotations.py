@@ -1,6 +1,6 @@
 """Any annotation file, by its suffix."""
 
-import os
+from pathlib import Path
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ ANNOTATION_SUFFIXES = (*_READERS, *TIMIT_TIERS)
 
 
 def load_tiers(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
-    suffix = os.path.splitext(path)[1].lower()
+    suffix = Path(path).suffix.lower()
     if suffix in _READERS:
         return _READERS[suffix](path)
     if suffix in TIMIT_TIERS:

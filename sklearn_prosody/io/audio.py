@@ -52,7 +52,7 @@ def _is_pair(audio: Any) -> bool:
 def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None = None) -> Sound:
     """Open a path, a (samples, rate) pair, a Hugging Face dict, or a bare array."""
     if is_path(audio):
-        if not os.path.isfile(audio):
+        if not os.path.isfile(audio):  # noqa: PTH113  (a Path costs more than the look)
             raise FileNotFoundError(
                 f"There is no recording {audio}. Check the path; read_corpus(folder) lists a "
                 "folder's recordings."

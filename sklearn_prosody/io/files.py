@@ -29,7 +29,7 @@ def write_text(path: FilePath, text: str) -> None:
 
 def file_status(path: str | Path) -> os.stat_result | None:
     try:
-        return os.stat(path)
+        return os.stat(path)  # noqa: PTH116  (a Path costs more than the look)
     except OSError:
         return None
 
@@ -43,3 +43,7 @@ def file_stamp(path: str | Path) -> list[int]:
 def file_identity(path: str | Path) -> tuple[int, int] | None:
     status = file_status(path)
     return status and (status.st_dev, status.st_ino)
+
+
+def files_in(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}

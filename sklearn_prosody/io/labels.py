@@ -1,9 +1,9 @@
 """Annotation formats with one interval a line: TIMIT, HTK, xlabel, CTM and Audacity."""
 
 import math
-import os
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from .._types import FilePath
@@ -72,7 +72,7 @@ def read_timit(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
     """Times are sample numbers; where they have decimals, seconds."""
     lines = _lines(path)
     per_second = (sample_rate or TIMIT_SAMPLE_RATE) if _has_whole_times(lines) else 1
-    return [Tier(TIMIT_TIERS[os.path.splitext(path)[1].lower()], _spans(lines, per_second))]
+    return [Tier(TIMIT_TIERS[Path(path).suffix.lower()], _spans(lines, per_second))]
 
 
 def read_lab(path: FilePath) -> list[Tier]:

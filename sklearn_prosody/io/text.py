@@ -1,6 +1,6 @@
 """Text files in the encodings that Praat, ELAN, aligners and spreadsheets write."""
 
-import os
+from pathlib import Path
 
 from charset_normalizer import from_bytes
 
@@ -15,12 +15,12 @@ class NotTextError(ValueError):
 
 
 def read_bytes(path: FilePath) -> bytes:
-    if not os.path.isfile(path):
+    path = Path(path)
+    if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}. Check the path.")
-    if os.path.getsize(path) > MAX_TEXT_BYTES:
+    if path.stat().st_size > MAX_TEXT_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 30} GiB. Split it.")
-    with open(path, "rb") as file:
-        return file.read()
+    return path.read_bytes()
 
 
 def decode(data: bytes, path: FilePath) -> str:

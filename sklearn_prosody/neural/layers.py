@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.special import expit
 
 from .._blocks import by_blocks
 from .._checks import check_integer
@@ -16,19 +17,11 @@ Layer: TypeAlias = tuple[Floats, Floats, str]
 MAX_WIDTH, MAX_DEPTH = 16_384, 32
 
 
-def _sigmoid(x: Floats) -> Floats:
-    """In place where it can be: SciPy's expit takes twice as long."""
-    result = np.negative(x)
-    np.exp(np.minimum(result, 80, out=result), out=result)
-    result += 1
-    return np.reciprocal(result, out=result)
-
-
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, 0),
-    "silu": lambda x: x * _sigmoid(x),
-    "sigmoid": _sigmoid,
+    "silu": lambda x: x * expit(x),
+    "sigmoid": expit,
     "tanh": np.tanh,
 }
 

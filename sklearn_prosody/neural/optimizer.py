@@ -15,7 +15,7 @@ SQUARES_DECAY, EPSILON = 0.99, 1e-8
 class FlatOptimizer(torch.optim.Optimizer):
     """Adam, or SGD with momentum, by torch's own kernels.
 
-    Building a stock optimiser imports torch's compiler, which takes as long as a whole fit.
+    Building a stock optimiser imports torch's compiler, which takes over a second.
     """
 
     def __init__(self, flat: Tensor, plan: Plan, state: dict[str, Tensor]) -> None:
