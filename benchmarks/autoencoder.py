@@ -7,9 +7,9 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 from stock_skorch import SIZES, TIMED_SHARE, paper_layers, paper_recipe, stacked, stock_net
 
 import sklearn_prosody as sp
-from sklearn_prosody.neural.denoising_objective import Denoising, Terms
+from sklearn_prosody.neural.denoising_objective import DenoisingLoss, DenoisingTerms
 from sklearn_prosody.neural.layers import new_layers
-from sklearn_prosody.neural.plan import Plan
+from sklearn_prosody.neural.plan import TrainingPlan
 from sklearn_prosody.neural.training import train
 
 SDA = sp.StackedDenoisingAutoencoder
@@ -37,12 +37,17 @@ def error_table() -> list[dict[str, object]]:
 def step_table(X: np.ndarray, device: str) -> list[dict[str, object]]:
     """The paper's network, loss, optimiser and batches, for three passes."""
     X, random = (X / np.abs(X).max()).astype(np.float32), np.random.RandomState(0)
-    plan = Plan(1, 3, 100, "sgd", 1.0, 0.5, "constant", device=device)
+    plan = TrainingPlan(1, 3, 100, "sgd", 1.0, 0.5, "constant", device=device)
 
     def ours() -> None:
         encoder = new_layers(SIZES, "sigmoid", "sigmoid", random)
         decoder = new_layers(SIZES[::-1], "sigmoid", "tanh", random)
-        train(Denoising(encoder, decoder, Terms("squared", 0, 0, 0, 0, 0, 0)), [X], plan, random)
+        train(
+            DenoisingLoss(encoder, decoder, DenoisingTerms("squared", 0, 0, 0, 0, 0, 0)),
+            [X],
+            plan,
+            random,
+        )
 
     loops = {
         "This loop": ours,

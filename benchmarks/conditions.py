@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from sklearn_prosody.datasets.synthesis import pink_noise
+from sklearn_prosody.datasets.source_filter import pink_noise
 
 Clip = tuple[np.ndarray, int]
 Condition = Callable[[np.ndarray, int, np.random.RandomState], Clip]

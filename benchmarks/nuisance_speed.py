@@ -11,7 +11,7 @@ from skorch import NeuralNet
 import sklearn_prosody as sp
 from sklearn_prosody.neural import training
 from sklearn_prosody.neural.modules import Objective
-from sklearn_prosody.neural.plan import Plan
+from sklearn_prosody.neural.plan import TrainingPlan
 
 
 class StockNet(NeuralNet):
@@ -20,7 +20,7 @@ class StockNet(NeuralNet):
 
 
 def stock_train(
-    objective: Objective, data: list[np.ndarray], plan: Plan, *unused: Any
+    objective: Objective, data: list[np.ndarray], plan: TrainingPlan, *unused: Any
 ) -> training.Trained:
     """The same network, loss and number of steps, through skorch's own loop."""
     objective.generator = torch.Generator().manual_seed(0)

@@ -12,7 +12,7 @@ from common import data_folder, import_pysptk, show, timed
 from conditions import Clip, Condition
 
 import sklearn_prosody as sp
-from sklearn_prosody.datasets.synthesis import pink_noise
+from sklearn_prosody.datasets.source_filter import pink_noise
 
 Track = tuple[np.ndarray, np.ndarray]  # times, and f0 with 0 or NaN where unvoiced
 Case = tuple[Clip, Track]

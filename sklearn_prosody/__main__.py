@@ -1,6 +1,6 @@
 """``python -m sklearn_prosody`` is the command line."""
 
-from .app.cli import main
+from .cli.app import main
 
 if __name__ == "__main__":
     main()

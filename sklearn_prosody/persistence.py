@@ -13,8 +13,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from . import __version__
-from ._checks import listing
-from ._types import FilePath
+from ._utils.checks import listing
+from ._utils.types import FilePath
 from .io.files import replacing
 
 FORMAT, FORMAT_VERSION = "sklearn-prosody model", 1

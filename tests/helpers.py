@@ -10,9 +10,9 @@ import pytest
 import soundfile
 
 import sklearn_prosody as sp
-from sklearn_prosody.app.cli import main
+from sklearn_prosody.cli.app import main
 from sklearn_prosody.io.textgrid import write_textgrid
-from sklearn_prosody.io.tier import Interval, Tier
+from sklearn_prosody.io.tiers import Interval, Tier
 
 
 def sawtooth(f0=150.0, seconds=1.0, rate=16000):

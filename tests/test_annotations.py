@@ -12,7 +12,7 @@ import sklearn_prosody as sp
 from sklearn_prosody.io.annotations import load_tiers
 from sklearn_prosody.io.audio import open_audio
 from sklearn_prosody.io.textgrid import write_textgrid
-from sklearn_prosody.io.tier import Interval, Tier
+from sklearn_prosody.io.tiers import Interval, Tier
 
 
 def rows(path, content=None):

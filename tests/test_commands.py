@@ -16,9 +16,9 @@ from helpers import command, even_tier, read_csv, write_tone
 from sklearn.metrics import adjusted_rand_score
 
 import sklearn_prosody as sp
-from sklearn_prosody.app import cli
+from sklearn_prosody.cli import app as cli
 from sklearn_prosody.corpus import corpus as corpus_module
-from sklearn_prosody.dsp.settings import PitchSettings
+from sklearn_prosody.dsp.pitch.settings import PitchSettings
 from sklearn_prosody.io.textgrid import write_textgrid
 
 QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")
@@ -31,7 +31,7 @@ def corpus(corpus_folder, tmp_path):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 3)
+    monkeypatch.setattr("sklearn_prosody.cli.runner.MAX_RECORDINGS", 3)
 
 
 def labelling(fitted, corpus, output):
@@ -54,7 +54,7 @@ def test_the_demo_recovers_its_templates(tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, sklearn_prosody.app.cli; assert not {'numpy', 'sklearn'} & set(sys.modules)"
+    code = "import sys, sklearn_prosody.cli.app; assert not {'numpy', 'sklearn'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -64,7 +64,7 @@ def test_the_commands_defaults_are_the_librarys():
 
 
 def test_pitch_does_without_scikit_learn():
-    code = "import sys, sklearn_prosody.app.pitch; assert 'sklearn' not in sys.modules"
+    code = "import sys, sklearn_prosody.cli.pitch; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -183,7 +183,7 @@ def test_a_column_that_comes_late_is_in_every_row(fitted, corpus, tmp_path, monk
         grid.unlink()
     arguments = ("label", fitted / "model.npz", corpus, "--speaker", "folder", "-o")
     assert command(*arguments, tmp_path / "one") == 0
-    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 1)
+    monkeypatch.setattr("sklearn_prosody.cli.runner.MAX_RECORDINGS", 1)
     assert command(*arguments, tmp_path / "many") == 0
     one, many = (tmp_path / name / "segments.csv" for name in ("one", "many"))
     assert one.read_bytes() == many.read_bytes()
@@ -309,7 +309,7 @@ def test_a_full_disk_leaves_the_old_results_whole(fitted, corpus_folder, tmp_pat
 
     output = shutil.copytree(fitted, tmp_path / "out")
     before = {path: path.read_bytes() for path in output.rglob("*") if path.is_file()}
-    monkeypatch.setattr("sklearn_prosody.app.report.write_text", full)
+    monkeypatch.setattr("sklearn_prosody.report.page.write_text", full)
     assert "No space left" in command(
         "templates", corpus_folder, "-o", output, "--k", "2", "--encoder", "none"
     )
@@ -318,7 +318,7 @@ def test_a_full_disk_leaves_the_old_results_whole(fitted, corpus_folder, tmp_pat
 
 def test_a_kill_while_writing_leaves_no_output(fitted, corpus_folder, tmp_path):
     code = (
-        "import os, pandas, sklearn_prosody.app.cli as cli, sklearn_prosody.app.label as label\n"
+        "import os, pandas, sklearn_prosody.cli.app as cli, sklearn_prosody.cli.label as label\n"
         "label.problem_table = lambda problems: os._exit(9)\ncli.main()"
     )
     arguments = labelling(fitted, corpus_folder, tmp_path)
@@ -421,7 +421,7 @@ def test_batches_do_not_matter_where_tiers_name_speakers(
     grids[1].with_suffix(".wav").write_bytes(b"RIFF?")
     arguments = ("label", fitted / "model.npz", corpus, "--speaker", rule, "-o")
     assert command(*arguments, tmp_path / "one") == 1
-    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 1)
+    monkeypatch.setattr("sklearn_prosody.cli.runner.MAX_RECORDINGS", 1)
     assert command(*arguments, tmp_path / "many") == 1
     one, many = (tmp_path / name / "segments.csv" for name in ("one", "many"))
     assert one.read_bytes() == many.read_bytes()
@@ -435,7 +435,7 @@ def test_metadata_waits_for_the_speakers_of_tiers(fitted, corpus, tmp_path, monk
             grid.read_text().replace('"syllables"', f'"{grid.parent.name} - syllables"')
         )
     (corpus / "s01" / "s01_01.wav").write_bytes(b"RIFF?")
-    monkeypatch.setattr("sklearn_prosody.app.checkpoints.MAX_RECORDINGS", 1)
+    monkeypatch.setattr("sklearn_prosody.cli.runner.MAX_RECORDINGS", 1)
     arguments = (
         "label",
         fitted / "model.npz",

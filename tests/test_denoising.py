@@ -13,11 +13,11 @@ from sklearn.metrics import adjusted_rand_score
 from skorch.callbacks import Callback, Checkpoint, GradientNormClipping, LRScheduler
 
 import sklearn_prosody as sp
-from sklearn_prosody.neural.denoising_objective import Denoising, Terms
+from sklearn_prosody.neural.denoising_objective import DenoisingLoss, DenoisingTerms
 from sklearn_prosody.neural.layers import ACTIVATIONS, forward, new_layers
 from sklearn_prosody.neural.modules import Stack
 from sklearn_prosody.neural.optimizer import FlatOptimizer
-from sklearn_prosody.neural.plan import Plan
+from sklearn_prosody.neural.plan import TrainingPlan
 
 X, TRUTH = blobs()
 
@@ -99,12 +99,14 @@ def test_the_loss_is_the_papers():
     encoder, decoder = (
         new_layers(s, "", a, random) for s, a in (([20, 4], "sigmoid"), ([4, 20], "tanh"))
     )
-    terms = Terms("squared", 0, 0, 0, weight_decay=0.01, sparsity=0.3, sparsity_target=0.05)
+    terms = DenoisingTerms(
+        "squared", 0, 0, 0, weight_decay=0.01, sparsity=0.3, sparsity_target=0.05
+    )
     code = forward(encoder, X)
     expected = ((forward(decoder, code) - X) ** 2).sum(axis=1).mean()
     expected += 0.01 * sum((weights**2).sum() for weights, _, _ in encoder + decoder)
     expected += 0.3 * np.abs(code.mean(axis=0) - 0.05).sum()
-    loss = Denoising(encoder, decoder, terms)(torch.tensor(X, dtype=torch.float32))
+    loss = DenoisingLoss(encoder, decoder, terms)(torch.tensor(X, dtype=torch.float32))
     assert loss.item() == pytest.approx(expected / 2, rel=1e-5)
 
 
@@ -224,7 +226,7 @@ def test_bad_parameters(params, message):
 @pytest.mark.parametrize(("name", "momentum"), [("adam", 0.9), ("sgd", 0.5), ("sgd", 0)])
 def test_the_optimizer_takes_torchs_own_steps(name, momentum):
     ours, theirs = torch.linspace(-1, 1, 9), torch.linspace(-1, 1, 9)
-    plan = Plan(1, optimizer=name, learning_rate=0.1, momentum=momentum)
+    plan = TrainingPlan(1, optimizer=name, learning_rate=0.1, momentum=momentum)
     stock = torch.optim.SGD([theirs], 0.1, momentum)
     if name == "adam":
         stock = torch.optim.Adam([theirs], 0.1, (momentum, 0.99))

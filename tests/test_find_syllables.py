@@ -22,7 +22,7 @@ def test_unannotated_recordings_fall_back_on_detection_and_are_tracked_once(tmp_
     assert ((found["start"] <= found["nucleus"]) & (found["nucleus"] < found["end"])).all()
     direct = sp.find_syllables(sorted(folder.glob("*/*.wav")))
     assert direct[["start", "end", "nucleus"]].equals(found[["start", "end", "nucleus"]])
-    monkeypatch.setattr("sklearn_prosody.features.tracking.track_sound", None)
+    monkeypatch.setattr("sklearn_prosody.segments.tracking.track_sound", None)
     assert sp.SwipePitch().transform(found)["pitch"][0] is found["pitch"][0]
 
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import sklearn_prosody as sp
-from sklearn_prosody.metrics.leakage import _judge
+from sklearn_prosody.stats.leakage import _judge
 
 SPEAKER = np.repeat(np.arange(40), 12)
 SEX = SPEAKER % 2

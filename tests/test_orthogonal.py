@@ -13,12 +13,11 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
 import sklearn_prosody as sp
-from sklearn_prosody.metrics.probes import probe_evidence
 from sklearn_prosody.neural.dependence import dependence
-from sklearn_prosody.neural.design import Design
 from sklearn_prosody.neural.layers import forward
-from sklearn_prosody.neural.split import new_parts
-from sklearn_prosody.neural.split_objective import Split
+from sklearn_prosody.neural.spec import NetworkSpec, new_parts
+from sklearn_prosody.neural.split_objective import SplitLoss
+from sklearn_prosody.stats.probes import probe_evidence
 
 QUICK = {"hidden_layer_sizes": (32,), "max_steps": 300, "learning_rate": 0.01, "random_state": 0}
 
@@ -140,8 +139,8 @@ def test_routing_reaches_a_step_in_the_middle():
 
 
 def test_the_papers_loss_is_equation_4():
-    design = Design((7,), 4, 4, orthogonality=9.5, nuisance_weight=10.5, target_weight=70.5)
-    parts = new_parts(design, 24, 3, 2, np.random.RandomState(0))
+    spec = NetworkSpec((7,), 4, 4, orthogonality=9.5, nuisance_weight=10.5, target_weight=70.5)
+    parts = new_parts(spec, 24, 3, 2, np.random.RandomState(0))
     x = np.random.default_rng(0).random((600, 24)).astype(np.float32)
     code = forward(parts["encoder"], x)
     t, s, rebuilt = code[:, :4], code[:, 4:], expit(forward(parts["decoder"], code))
@@ -151,7 +150,7 @@ def test_the_papers_loss_is_equation_4():
     )
     expected -= 10.5 * log_softmax(forward(parts["nuisance_head"], s), 1)[range(600), SEX].mean()
     expected -= 70.5 * log_softmax(forward(parts["target_head"], t), 1)[range(600), Y].mean()
-    objective = Split(parts, design, np.c_[Y, SEX], [2], np.float32([[0] * 24, [1] * 24]))
+    objective = SplitLoss(parts, spec, np.c_[Y, SEX], [2], np.float32([[0] * 24, [1] * 24]))
     assert objective(torch.tensor(x), torch.tensor(np.c_[Y, SEX])).item() == pytest.approx(
         expected, rel=1e-5
     )

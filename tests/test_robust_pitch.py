@@ -11,8 +11,8 @@ from scipy import signal
 
 import sklearn_prosody as sp
 from sklearn_prosody.datasets import Voice, make_utterance, make_voice, make_vowel
-from sklearn_prosody.datasets.synthesis import pink_noise
-from sklearn_prosody.dsp.running import running_max
+from sklearn_prosody.datasets.source_filter import pink_noise
+from sklearn_prosody.dsp.pitch.running_max import running_max
 
 RANDOM = np.random.RandomState
 
@@ -107,7 +107,7 @@ def test_results_do_not_depend_on_blocks_or_chunks(monkeypatch):
     monkeypatch.setattr("sklearn_prosody.dsp.sound.BLOCK_SAMPLES", 9999)
     np.testing.assert_array_equal(sp.track_pitch(samples, 22050).f0, whole.f0)
     # The chunks are fixed. Were they not, they would change only rounding and so the odd tie.
-    monkeypatch.setattr("sklearn_prosody.dsp.robust.CHUNK_SECONDS", 3)
+    monkeypatch.setattr("sklearn_prosody.dsp.pitch.robust.CHUNK_SECONDS", 3)
     pieces = sp.track_pitch(samples, 22050)
     assert np.isclose(pieces.f0, whole.f0, atol=0.011, equal_nan=True).mean() > 0.999
 

@@ -28,7 +28,7 @@ def test_ward_is_scikit_learns():
 
 @pytest.mark.parametrize("method", ["kmeans", "gmm", "ward"])
 def test_large_inputs_are_sampled_and_all_labelled(monkeypatch, method):
-    for name in "centres.RESTART_ROWS", "templates.MIXTURE_ROWS", "templates.WARD_ROWS":
+    for name in "centres.RESTART_ROWS", "clusterer.MIXTURE_ROWS", "clusterer.WARD_ROWS":
         monkeypatch.setattr(f"sklearn_prosody.cluster.{name}", 100)
     X, truth = blobs((500, 300, 200))
     np.testing.assert_array_equal(

@@ -26,7 +26,7 @@ with atheris.instrument_imports(
     include=["sklearn_prosody.io", "sklearn_prosody.corpus", "sklearn_prosody.persistence"]
 ):
     from sklearn_prosody import load_model, read_contours, read_pitch, read_tiers
-    from sklearn_prosody.corpus.files import list_recordings
+    from sklearn_prosody.corpus.listing import list_recordings
 
 FOLDER = Path(tempfile.mkdtemp(dir="/dev/shm" if Path("/dev/shm").is_dir() else None))
 MODEL = TESTS / "models" / "v1" / "mixture.npz"

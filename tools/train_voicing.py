@@ -1,4 +1,4 @@
-"""Train the voicing network on synthetic sound, and write sklearn_prosody/dsp/voicing.npz.
+"""Train the voicing network on synthetic sound. It writes sklearn_prosody/dsp/pitch/voicing.npz.
 
 Run it after any change to the evidence: python tools/train_voicing.py
 """
@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 from voicing_sounds import scene
 
-from sklearn_prosody.dsp import voicing
-from sklearn_prosody.dsp.evidence import F0, IS_LIVE
-from sklearn_prosody.dsp.robust import evidence_chunks
-from sklearn_prosody.dsp.salience import RATE
+from sklearn_prosody.dsp.pitch import voicing
+from sklearn_prosody.dsp.pitch.evidence import F0, IS_LIVE
+from sklearn_prosody.dsp.pitch.robust import evidence_chunks
+from sklearn_prosody.dsp.pitch.salience import RATE
+from sklearn_prosody.dsp.pitch.voicing import REACH
 from sklearn_prosody.dsp.sound import Sound
-from sklearn_prosody.dsp.voicing import REACH
 from sklearn_prosody.neural.modules import Objective
-from sklearn_prosody.neural.plan import Plan
+from sklearn_prosody.neural.plan import TrainingPlan
 from sklearn_prosody.neural.training import train
 
 N_SCENES, N_SHARDS, N_STEPS = 5_000, 2, 2_500
@@ -90,7 +90,7 @@ def fit(frames: np.ndarray) -> dict[str, np.ndarray]:
     pieces = np.ascontiguousarray(windows[::PIECE_FRAMES].transpose(0, 2, 1))
     torch.manual_seed(0)
     network = Voicing(frames.shape[1] - 2)
-    plan = Plan(N_STEPS, batch_size=24, learning_rate=0.005)
+    plan = TrainingPlan(N_STEPS, batch_size=24, learning_rate=0.005)
     losses = train(network, [pieces], plan, np.random.RandomState(0)).losses
     print(f"{len(frames) / 360_000:.1f} hours; final loss {np.mean(losses[-10:]):.4f}")
     return network.export()

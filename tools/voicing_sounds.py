@@ -6,9 +6,9 @@ from scipy import signal
 from scipy.ndimage import gaussian_filter1d
 
 from sklearn_prosody.datasets.language import CONSONANTS, SILENCE, Gesture
-from sklearn_prosody.datasets.synthesis import SAMPLE_RATE, control_track, render
+from sklearn_prosody.datasets.source_filter import SAMPLE_RATE, control_track, render
 from sklearn_prosody.datasets.voices import Voice
-from sklearn_prosody.dsp.salience import RATE
+from sklearn_prosody.dsp.pitch.salience import RATE
 
 Random = np.random.RandomState
 # Samples at 8 kHz, and f0 for each millisecond, with 0 where unvoiced.

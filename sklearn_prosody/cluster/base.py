@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.base import ClusterMixin
 
-from .._types import Floats, Ints
+from .._utils.types import Floats, Ints
 from ..features.matrix import fill_rows, keep_rows, validate_contours
 from ..metrics.silhouette import silhouette_or_worst
 

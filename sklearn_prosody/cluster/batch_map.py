@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._types import Floats
+from .._utils.arrays import sample_rows
+from .._utils.types import Floats
 from ..dsp.components import principal_axes
-from ..features.matrix import sample_rows
 from .centres import cluster_sums, nearest_centre
 
 # Early epochs only order the map, which a sample does as well as all rows.

@@ -5,11 +5,10 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from sklearn.cluster import KMeans
 
-from .._blocks import BLOCK_ROWS
-from .._jit import compiled
-from .._types import Floats, Ints
+from .._utils.arrays import BLOCK_ROWS, sample_rows
+from .._utils.compiling import compiled
+from .._utils.types import Floats, Ints
 from ..dsp.components import principal_axes
-from ..features.matrix import sample_rows
 
 # Restarts on a few rows find the same basin as on all, which one last run on more then refines.
 RESTART_ROWS, FINAL_ROWS = 5_000, 100_000

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
-from .._checks import check_integer, check_number, check_option
-from .._threads import one_blas_thread
-from .._types import Floats, Ints, Mask, Seed
+from .._utils.checks import check_integer, check_number, check_option
+from .._utils.threads import one_blas_thread
+from .._utils.types import Floats, Ints, Mask, Seed
 from ..features.matrix import (
     contour_weights,
     fill_rows,

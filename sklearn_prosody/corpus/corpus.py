@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import listing
-from .._parallel import map_jobs
-from .._types import FilePath
-from ..features.pitch import SwipePitch
-from ..features.table import add_columns, has_times, object_array, recordings, segment_times
+from .._utils.arrays import object_array
+from .._utils.checks import listing
+from .._utils.parallel import map_jobs
+from .._utils.types import FilePath
+from ..features.swipe_pitch import SwipePitch
 from ..io.annotations import ANNOTATION_SUFFIXES
 from ..io.pitch_files import PITCH_SUFFIXES
-from .companions import find_companions
-from .files import list_recordings
+from ..segments.table import add_columns, has_times, recordings, segment_times
+from .listing import find_companions, list_recordings, speakers_from_paths
 from .metadata import Metadata
-from .recording import Found, Recording, read_recording
-from .segmentation import Segmentation
-from .speakers import speakers_from_paths
-from .units import Segment
+from .recording import Recording, RecordingContents, read_recording
+from .segmentation import Segment, Segmentation
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
 
@@ -67,7 +65,7 @@ class Corpus:
         *,
         must_track: bool = False,
         keep_tiers: bool = False,
-    ) -> Iterator[Found]:
+    ) -> Iterator[RecordingContents]:
         """Open these recordings, or all, on the workers of ``pitch``; results come in order."""
         jobs = self.recordings if numbers is None else [self.recordings[i] for i in numbers]
         job = partial(read_recording, self.options, pitch.settings, must_track, keep_tiers)
@@ -76,7 +74,7 @@ class Corpus:
     def assemble(
         self,
         numbers: Sequence[int],
-        results: Sequence[Found],
+        results: Sequence[RecordingContents],
         fields: Collection[str] | None = None,
     ) -> pd.DataFrame:
         """The segment table of these recordings; ``fields`` fixes its columns across calls."""
@@ -106,7 +104,7 @@ class Corpus:
             self._late_metadata.join(pd.DataFrame({"speaker": speakers}))
 
     @staticmethod
-    def warn_of_unused_tiers(results: Iterable[Found]) -> None:
+    def warn_of_unused_tiers(results: Iterable[RecordingContents]) -> None:
         if names := dict.fromkeys(name for found in results for name in found.unused_tiers):
             warnings.warn(
                 f"Syllables were detected in the sound, as no tier of {listing(names)} is known to "
@@ -115,7 +113,7 @@ class Corpus:
             )
 
 
-def filled_fields(results: Iterable[Found]) -> set[str]:
+def filled_fields(results: Iterable[RecordingContents]) -> set[str]:
     """The fields that some segment has a value for."""
     columns = zip(*(segment for found in results for segment in found.segments), strict=True)
     named = zip(Segment._fields, columns, strict=False)
@@ -125,7 +123,7 @@ def filled_fields(results: Iterable[Found]) -> set[str]:
 
 
 def _with_segments(
-    table: pd.DataFrame, results: Sequence[Found], fields: Collection[str]
+    table: pd.DataFrame, results: Sequence[RecordingContents], fields: Collection[str]
 ) -> pd.DataFrame:
     found = pd.DataFrame(
         [s for result in results for s in result.segments], columns=Segment._fields

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._parallel import map_jobs
-from .._types import Floats
+from .._utils.parallel import map_jobs
+from .._utils.types import Floats
 from ..dsp.nuclei import detect_syllables
-from ..features.pitch import SwipePitch, with_pitch
-from ..features.table import add_columns, as_track, has_times, recordings, segment_times
+from ..features.swipe_pitch import SwipePitch, with_pitch
 from ..io.audio import open_audio
+from ..segments.table import add_columns, as_track, has_times, recordings, segment_times
 
 
 def find_syllables(X: Any, *, pitch: SwipePitch | None = None) -> pd.DataFrame:

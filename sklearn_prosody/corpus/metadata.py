@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from .._checks import listing
-from ..features.table import add_columns
+from .._utils.checks import listing
 from ..io.tables import read_table
+from ..segments.table import add_columns
 from .paths import absolute, fold, match_by_tail, resolve, without_audio_suffix
 
 

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .._checks import listing
-from .._types import FilePath
+from .._utils.checks import listing
+from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from .._checks import listing
+from .._utils.checks import listing
 
 MONOPHTHONGS = ("AO", "AA", "IY", "UW", "EH", "IH", "AH", "AX", "AE")
 """The nine vowels of Liu, Ghosh and Scherer (2018), in ARPAbet."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from .._checks import listing
-from .._types import FilePath
-from ..features.pitch import SwipePitch
+from .._utils.checks import listing
+from .._utils.types import FilePath
+from ..features.swipe_pitch import SwipePitch
 from .corpus import Corpus
 from .segmentation import Segmentation
 

@@ -7,21 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Floats
+from .._utils.types import Floats
 from ..dsp.grid import check_inside
 from ..dsp.nuclei import detect_syllables
-from ..dsp.pitch import track_sound
-from ..dsp.settings import PitchSettings
+from ..dsp.pitch.settings import PitchSettings
+from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Sound
 from ..dsp.track import PitchTrack
 from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
 from ..io.audio import open_audio
-from ..io.labels import NotAnAnnotationError
+from ..io.line_formats import NotAnAnnotationError
 from ..io.pitch_files import PITCH_SUFFIXES, read_pitch
 from ..io.text import NotTextError
-from ..io.tier import Tier
-from .segmentation import Segmentation
-from .units import Segment
+from ..io.tiers import Tier
+from .segmentation import Segment, Segmentation
 
 
 class Recording(NamedTuple):
@@ -35,7 +34,7 @@ class Recording(NamedTuple):
             path for suffix in suffixes for path in self.companions if path.lower().endswith(suffix)
         ]
 
-    def gave_nothing(self, found: "Found") -> bool:
+    def gave_nothing(self, found: "RecordingContents") -> bool:
         return self.times is None and not found.segments
 
     def tiers(self, sample_rate: float) -> list[Tier]:
@@ -49,7 +48,7 @@ class Recording(NamedTuple):
         return tiers
 
 
-class Found(NamedTuple):
+class RecordingContents(NamedTuple):
     segments: list[Segment]
     track: PitchTrack | None = None
     error: Exception | None = None
@@ -64,7 +63,7 @@ def read_recording(
     must_track: bool,
     keep_tiers: bool,
     recording: Recording,
-) -> Found:
+) -> RecordingContents:
     """A bad file is returned as an error, so that the caller may go on without it."""
     try:
         sound = open_audio(recording.audio, channel=settings.channel)
@@ -89,9 +88,9 @@ def read_recording(
             with suppress(ValueError):
                 tiers = recording.tiers(sound.sample_rate)
         kept = tiers if keep_tiers and tiers else ()
-        return Found(segments or [], track, None, tuple(unused), kept, sound.duration)
+        return RecordingContents(segments or [], track, None, tuple(unused), kept, sound.duration)
     except (ValueError, OSError) as error:
-        return Found([], error=error)
+        return RecordingContents([], error=error)
 
 
 def _given_track(recording: Recording, sound: Sound) -> PitchTrack | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..io.tier import Interval
+from ..io.tiers import Interval
 from .phones import Alphabet, is_pause
 
 # Seconds without a phone that count as a pause, in formats that leave pauses out.

@@ -1,7 +1,7 @@
 """Synthetic speech with known pitch, syllables, vowels, voices and voice quality."""
 
-from .corpus import make_corpus, write_corpus
 from .language import TEMPLATES
+from .synthetic_corpus import make_corpus, write_corpus
 from .utterance import Utterance, make_utterance, make_vowel
 from .voices import Voice, make_voice
 

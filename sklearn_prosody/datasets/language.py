@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Floats
+from .._utils.types import Floats
 
 
 class Gesture(NamedTuple):

@@ -9,15 +9,15 @@ import soxr
 from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import check_random_state
 
-from .._checks import check_integer, check_number, check_option
-from .._types import Floats, Seed
+from .._utils.checks import check_integer, check_number, check_option
+from .._utils.types import Floats, Seed
 from ..dsp.grid import frame_times, nearest_samples
-from ..dsp.settings import DEFAULT_HOP
+from ..dsp.pitch.settings import DEFAULT_HOP
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.track import PitchTrack
-from ..io.tier import Interval, Tier
+from ..io.tiers import Interval, Tier
 from .language import PHONES, SILENCE, TEMPLATES, VOWELS, Gesture, draw_word
-from .synthesis import (
+from .source_filter import (
     CONTROL_RATE,
     SAMPLE_RATE,
     SOURCE_SMOOTHING,

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from sklearn.utils import check_random_state
 
-from .._checks import check_option
-from .._types import Seed
+from .._utils.checks import check_option
+from .._utils.types import Seed
 
 # Typical pitch in Hz, and formant frequencies relative to a man's.
 GROUPS = {"male": (115.0, 1.0), "female": (205.0, 1.16), "child": (265.0, 1.32)}

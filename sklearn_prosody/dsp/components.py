@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._blocks import BLOCK_ROWS
-from .._types import Floats
+from .._utils.arrays import BLOCK_ROWS
+from .._utils.types import Floats
 
 
 def row_shares(n_rows: int, weights: Floats | None) -> Floats:

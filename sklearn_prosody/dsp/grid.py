@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._jit import compiled
-from .._types import Floats, Ints, Mask
+from .._utils.compiling import compiled
+from .._utils.types import Floats, Ints, Mask
 
 # Seconds. Far below a sample, far above the rounding of times written in decimal.
 TIME_TOLERANCE = 1e-7

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
-from .._jit import compiled
-from .._types import Floats, Ints, Mask
+from .._utils.compiling import compiled
+from .._utils.types import Floats, Ints, Mask
 from .grid import frame_count
 from .sound import Sound
 from .spectra import bin_magnitudes, hann

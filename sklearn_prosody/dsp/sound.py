@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import soxr
 
-from .._checks import check_integer, check_number
-from .._parallel import map_on_spare_cores
-from .._types import Floats, Result
+from .._utils.checks import check_integer, check_number
+from .._utils.parallel import map_on_spare_cores
+from .._utils.types import Floats, Result
 
 BLOCK_SAMPLES = 1 << 18
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 2_000, 768_000

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.fft import rfft
 
-from .._jit import compiled_fast
-from .._types import Floats
+from .._utils.compiling import compiled_fast
+from .._utils.types import Floats
 
 
 @lru_cache(maxsize=32)

@@ -8,26 +8,25 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_integer, check_option, listing
-from .._types import Floats, Mask
-from ..dsp.contours import fill_pitch, sampling_times
-from ..dsp.units import FROM_HZ, TO_HZ
-from .matrix import has_contour
-from .spans import contour_spans
-from .speakers import REFERENCE_COLUMNS, speaker_names, tally_pitch, too_little_speech
-from .step import TableStep
-from .table import (
+from .._utils.arrays import group_rows, object_array
+from .._utils.checks import check_integer, check_option, listing
+from .._utils.types import Floats, Mask
+from ..dsp.sampling import fill_pitch, sampling_times
+from ..dsp.track import FROM_HZ, TO_HZ
+from ..segments.spans import contour_spans
+from ..segments.speakers import REFERENCE_COLUMNS, speaker_names, tally_pitch, too_little_speech
+from ..segments.steps import TableStep
+from ..segments.table import (
     as_floats,
     as_table,
-    group_rows,
     is_scaled,
-    object_array,
     recording_numbers,
     segment_durations,
     segment_times,
     time_column,
     tracks,
 )
+from .matrix import has_contour
 
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)

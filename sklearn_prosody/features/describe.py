@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._jit import compiled
-from .._types import Floats, Ints
+from .._utils.compiling import compiled
+from .._utils.types import Floats, Ints
 from ..dsp.grid import first_frame_from
-from .pitch import with_pitch
-from .spans import contour_spans
-from .speakers import speaker_names, tally_pitch
-from .table import has_times, recording_numbers, segment_durations, segment_times, tracks
+from ..segments.spans import contour_spans
+from ..segments.speakers import speaker_names, tally_pitch
+from ..segments.table import has_times, recording_numbers, segment_durations, segment_times, tracks
+from .swipe_pitch import with_pitch
 
 # Faster than a voice can move: more than this many semitones from one frame to the next, and
 # more than this many a second.

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._types import Floats, Ints, Mask
-from .table import is_segment_table
+from .._utils.types import Floats, Mask
+from ..segments.table import is_segment_table
 
 
 def has_contour(X: Floats) -> Mask:
@@ -88,8 +88,3 @@ def contour_weights(sample_weight: Any, usable: Mask) -> Floats | None:
     if not weights[usable].any():
         raise ValueError("sample_weight is zero for every contour. Give some a positive weight.")
     return weights[usable]
-
-
-def sample_rows(n_rows: int, limit: int, random: np.random.RandomState) -> Ints:
-    """All positions, or a sorted sample of ``limit`` of them."""
-    return np.arange(n_rows) if n_rows <= limit else np.sort(random.permutation(n_rows)[:limit])

@@ -8,9 +8,9 @@ from scipy.interpolate import BSpline
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._blocks import by_blocks
-from .._checks import check_integer
-from .._types import Floats
+from .._utils.arrays import by_blocks
+from .._utils.checks import check_integer
+from .._utils.types import Floats
 from ..dsp.components import principal_axes, row_shares
 from .matrix import check_matrix, keep_rows, require_contours, validate_contours
 

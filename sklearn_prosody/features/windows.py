@@ -8,15 +8,15 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from .._checks import check_integer, check_number, check_option
-from .._parallel import map_jobs
-from .._types import Floats
-from ..dsp.filters import blur_filters, mel_filters
+from .._utils.arrays import object_array
+from .._utils.checks import check_integer, check_number, check_option
+from .._utils.parallel import map_jobs
+from .._utils.types import Floats
 from ..dsp.grid import check_inside
-from ..dsp.spectrogram import RATE, power_spectra
+from ..dsp.spectrogram import RATE, blur_filters, mel_filters, power_spectra
 from ..io.audio import open_audio
-from .step import TableStep
-from .table import as_table, object_array, recordings, segment_times
+from ..segments.steps import TableStep
+from ..segments.table import as_table, recordings, segment_times
 
 
 class SpectrogramWindows(TransformerMixin, TableStep):

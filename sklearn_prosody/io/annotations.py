@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._checks import listing
-from .._types import FilePath
+from .._utils.checks import listing
+from .._utils.types import FilePath
 from .elan import read_eaf
-from .labels import TIMIT_TIERS, read_audacity, read_ctm, read_lab, read_timit
+from .line_formats import TIMIT_TIERS, read_audacity, read_ctm, read_lab, read_timit
 from .textgrid import read_textgrid
-from .tier import Tier
+from .tiers import Tier
 
 _READERS = {
     ".textgrid": read_textgrid,

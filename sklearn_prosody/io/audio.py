@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from .._types import Floats
+from .._utils.types import Floats
 from ..dsp.sound import BLOCK_SAMPLES, Sound
 
 AUDIO_SUFFIXES = frozenset(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._types import FilePath
+from .._utils.types import FilePath
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
 # What a spreadsheet takes for a formula. An apostrophe in front makes it text.

@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from .._types import FilePath
+from .._utils.types import FilePath
 from .text import read_bytes
-from .tier import Interval, Tier
+from .tiers import Interval, Tier
 
 Span = tuple[float, float]
 

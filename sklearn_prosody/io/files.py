@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from .._types import FilePath
+from .._utils.types import FilePath
 
 
 @contextmanager

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .._types import FilePath, Floats
-from ..dsp.settings import DEFAULT_HOP
+from .._utils.types import FilePath, Floats
+from ..dsp.pitch.settings import DEFAULT_HOP
 from ..dsp.track import PitchTrack
 from .files import replacing, write_text
 from .praat import TextValues, Values, damaged, open_praat

@@ -5,7 +5,7 @@ import re
 import struct
 from typing import TypeAlias
 
-from .._types import FilePath
+from .._utils.types import FilePath
 from .text import decode, read_bytes
 
 BINARY_MARK = b"ooBinaryFile"

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import import_extra
-from .._types import FilePath
+from .._utils.checks import import_extra
+from .._utils.types import FilePath
 from .cells import escape
 from .files import replacing
 

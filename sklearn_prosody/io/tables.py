@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from .._checks import listing
-from .._types import FilePath
+from .._utils.checks import listing
+from .._utils.types import FilePath
 from .cells import numbers_if_lossless, to_numbers, to_text, unescape
 from .text import read_text
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from .._types import FilePath
+from .._utils.types import FilePath
 from .files import write_text
 from .praat import TextValues, Values, damaged, open_praat
-from .tier import Interval, Tier
+from .tiers import Interval, Tier
 
 
 def read_textgrid(path: FilePath) -> list[Tier]:

@@ -4,12 +4,16 @@ Scores compare only candidates that share their contours: do not search over ``u
 ``center``.
 """
 
+import warnings
 from typing import Any
 
-from .._checks import check_option
-from .._types import Floats
-from .closeness import mean_rmse
-from .model import ContourModel
+import numpy as np
+import pandas as pd
+
+from .._utils.checks import check_option, listing
+from .._utils.types import Floats, Ints
+from ..features.targets import encode_target
+from .model_parts import ContourModel
 from .silhouette import silhouette_or_worst
 
 
@@ -55,3 +59,60 @@ def neg_template_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:
 
 def _template_rmse(model: ContourModel, contours: Floats) -> float:
     return mean_rmse(contours, model.templates()[model.predict(contours)])
+
+
+def accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """A classifier's accuracy on the rows that have a label.
+
+    scikit-learn's ``"accuracy"`` counts an unlabelled row as a mistake, or fails on it.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier or Pipeline.
+    X : DataFrame or array-like
+        Its input.
+    y : array-like of shape (n_rows,)
+        The number -1 or a missing value marks an unlabelled row.
+    sample_weight : array-like of shape (n_rows,), optional
+    """
+    predicted = np.asarray(estimator.predict(X), dtype=object)
+    classes, codes = encode_target(y, len(predicted))
+    if not (labelled := codes >= 0).any():
+        raise ValueError("No row has a label, so there is no accuracy to score.")
+    if set(classes.tolist()).isdisjoint(known := estimator.classes_.tolist()):
+        warnings.warn(
+            f"The model's classes are {listing(known, 3)}, and y has none of them, only "
+            f"{listing(classes, 3)}. Are they spelled alike?",
+            stacklevel=2,
+        )
+    is_right = classes.astype(object)[codes[labelled]] == predicted[labelled]
+    weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
+    return float(np.average(is_right, weights=weights))
+
+
+def row_rmse(contours: Floats, approximations: Floats) -> Floats:
+    return np.sqrt(np.mean((contours - approximations) ** 2, axis=1))
+
+
+def mean_rmse(contours: Floats, approximations: Floats) -> float:
+    return float(np.nanmean(row_rmse(contours, approximations)))
+
+
+def shape_r2(contours: Floats, labels: Ints) -> float:
+    """The share of the variance of contour shapes that their clusters' means explain.
+
+    Parameters
+    ----------
+    contours : ndarray of shape (n_rows, n_points)
+        Each is centred on its own mean first, so that pitch level does not count.
+    labels : ndarray of shape (n_rows,)
+        The cluster of each row; -1 leaves the row out.
+    """
+    contours, labels = np.asarray(contours), np.asarray(labels)
+    shapes, labels = contours[labels >= 0].astype(float, copy=False), labels[labels >= 0]
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    shapes -= shapes.mean(axis=0)
+    clusters = pd.DataFrame(shapes, copy=False).groupby(labels)
+    between, total = clusters.size() @ (clusters.mean() ** 2).sum(axis=1), np.vdot(shapes, shapes)
+    return float(between / total) if total else 1.0

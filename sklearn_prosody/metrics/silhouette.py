@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._jit import compiled, compiled_fast
-from .._threads import one_blas_thread
-from .._types import Floats, Ints
-from ..features.labels import as_codes
+from .._utils.compiling import compiled, compiled_fast
+from .._utils.threads import one_blas_thread
+from .._utils.types import Floats, Ints
 from ..features.matrix import check_matrix, has_contour
+from ..features.targets import as_codes
 
 # A tile of this many rows by as many columns stays in the processor's cache.
 TILE = 256

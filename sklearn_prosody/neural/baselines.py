@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from .._checks import check_option
-from .._types import Seed
-from .design import Design
+from .._utils.checks import check_option
+from .._utils.types import Seed
 from .layers import check_sizes
 from .orthogonal import PAPER_BATCH, PAPER_HIDDEN, PAPER_RATE, PAPER_UNITS, PAPER_WEIGHTS
+from .spec import NetworkSpec
 from .split import SplitAutoencoder
 
 MODELS = ("softmax", "ae", "vae", "vfae", "dsn")
@@ -65,7 +65,7 @@ class PaperBaseline(SplitAutoencoder):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _design(self, n_features: int, has_labels: bool) -> Design:
+    def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
         check_option("model", self.model, MODELS)
         check_option("task", self.task, PAPER_WEIGHTS)
         hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
@@ -75,13 +75,13 @@ class PaperBaseline(SplitAutoencoder):
                 raise ValueError(
                     "model='softmax' requires y to be passed, but the target y is None."
                 )
-            return Design((), n_features, 0, reconstruction="none", target_weight=1)
+            return NetworkSpec((), n_features, 0, reconstruction="none", target_weight=1)
         if self.model in ("ae", "vae"):
-            return Design(hidden, 2 * PAPER_UNITS, 0, is_variational=self.model == "vae")
+            return NetworkSpec(hidden, 2 * PAPER_UNITS, 0, is_variational=self.model == "vae")
         sizes = (hidden, PAPER_UNITS, PAPER_UNITS)
         if self.model == "dsn":
-            return Design(*sizes, mmd=MMD_WEIGHT, has_two_encoders=True, **weights)
-        return Design(
+            return NetworkSpec(*sizes, mmd=MMD_WEIGHT, has_two_encoders=True, **weights)
+        return NetworkSpec(
             *sizes,
             nuisance_weight=weights["nuisance_weight"],
             informed_decoder=True,

@@ -8,23 +8,23 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_integer, check_number, check_option
-from .._types import Floats, Ints, Seed
+from .._utils.arrays import sample_rows
+from .._utils.checks import check_integer, check_number, check_option
+from .._utils.types import Floats, Ints, Seed
 from ..cluster.base import ContourClusterMixin
 from ..cluster.centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size
-from ..cluster.templates import MAX_CLUSTERS
+from ..cluster.clusterer import MAX_CLUSTERS
+from ..dsp.components import axis_signs, principal_axes, row_shares
 from ..features.matrix import (
     check_matrix,
     contour_weights,
     fill_rows,
     keep_rows,
     require_contours,
-    sample_rows,
     validate_contours,
 )
-from .alignment import align_code
 from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes, forward, new_layers
-from .plan import Plan, hold_out
+from .plan import TrainingPlan, hold_out
 
 _PAPER = {
     "hidden_layer_sizes": (20, 10),
@@ -257,7 +257,7 @@ class StackedDenoisingAutoencoder(
     def _assign(self, contours: Floats) -> Ints:
         return nearest_centre(self._encode(contours), self.cluster_centers_)
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> TrainingPlan:
         """Check the parameters, and gather those of fine-tuning."""
         check_integer("n_components", self.n_components, 1, MAX_WIDTH)
         check_integer("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)
@@ -271,9 +271,11 @@ class StackedDenoisingAutoencoder(
             check_number(name, getattr(self, name), 0)
         check_integer("pretrain_steps", self.pretrain_steps, 0)
         check_integer("pretrain_epochs", self.pretrain_epochs or 0, 0)
-        return Plan.of(self, "Fine-tuning")
+        return TrainingPlan.of(self, "Fine-tuning")
 
-    def _fit(self, X: Any, sample_weight: Any, plan: Plan, is_first: bool, is_stream: bool) -> Self:
+    def _fit(
+        self, X: Any, sample_weight: Any, plan: TrainingPlan, is_first: bool, is_stream: bool
+    ) -> Self:
         X, usable = validate_contours(self, X, reset=is_first)
         weights = contour_weights(sample_weight, usable)
         kept = slice(None) if weights is None else weights > 0
@@ -316,15 +318,17 @@ class StackedDenoisingAutoencoder(
         self,
         X: Floats,
         weights: Floats | None,
-        plan: Plan,
+        plan: TrainingPlan,
         random: np.random.RandomState,
         is_first: bool,
         is_stream: bool,
     ) -> None:
-        from .denoising_objective import Denoising, Terms
+        from .denoising_objective import DenoisingLoss, DenoisingTerms
         from .training import train
 
-        terms = Terms(**{name: getattr(self, name) for name in Terms.__annotations__})
+        terms = DenoisingTerms(
+            **{name: getattr(self, name) for name in DenoisingTerms.__annotations__}
+        )
         data = [((X - self.mean_) / self.scale_).astype(np.float32)]
         if weights is not None:
             data.append((weights / weights.mean()).astype(np.float32))
@@ -345,14 +349,14 @@ class StackedDenoisingAutoencoder(
             rows = sample_rows(len(data[0]), reached, random)
             inputs, *rest = (array[rows] for array in data)
             for i in range(len(self.encoder_)):
-                pair = Denoising([self.encoder_[i]], [self.decoder_[-1 - i]], terms)
+                pair = DenoisingLoss([self.encoder_[i]], [self.decoder_[-1 - i]], terms)
                 train(pair, [inputs, *rest], alone, random)
                 [self.encoder_[i]], [self.decoder_[-1 - i]] = pair.export()
                 inputs = forward([self.encoder_[i]], inputs).astype(np.float32)
         terms = replace(terms, weight_decay=0)
         if not self.noisy_fine_tuning:
             terms = replace(terms, masking=0, noise=0)
-        whole = Denoising(self.encoder_, self.decoder_, terms)
+        whole = DenoisingLoss(self.encoder_, self.decoder_, terms)
         trained = train(whole, data, plan, random, validation, self.optimizer_state_)
         self.encoder_, self.decoder_ = whole.export()
         self.loss_curve_ = [*self.loss_curve_, *trained.losses]
@@ -381,3 +385,18 @@ class StackedDenoisingAutoencoder(
         self.cluster_sizes_ = self.cluster_sizes_ + sizes
         self.cluster_centers_ = centres
         self.templates_ = self._decode(centres)
+
+
+def align_code(units: Floats, contours: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """Return the mean and the matrix that make distances in a code those between its contours.
+
+    Training leaves the code's geometry arbitrary, and k-means in it would be too.
+    """
+    mean, axes, variances = principal_axes(units, weights)
+    whitener = axes.T / np.sqrt(variances.clip(1e-10 * variances[0] or 1))
+    white = (units - mean) @ whitener
+    turn, spread, shapes = np.linalg.svd((white.T * row_shares(len(units), weights)) @ contours)
+    n_shapes = len(spread)
+    turn[:, :n_shapes] *= axis_signs(shapes[:n_shapes])
+    spread = np.pad(spread, (0, len(turn) - n_shapes)).clip(1e-4 * spread[0] or 1)
+    return mean, whitener @ turn * spread

@@ -13,7 +13,7 @@ RMSE_FLOOR = 1e-3
 
 
 @dataclass(frozen=True)
-class Terms:
+class DenoisingTerms:
     loss: str
     masking: float
     noise: float
@@ -23,10 +23,12 @@ class Terms:
     sparsity_target: float
 
 
-class Denoising(Objective):
+class DenoisingLoss(Objective):
     """Equations 4 and 6 of Obin and Belião (2018), halved and averaged over the batch."""
 
-    def __init__(self, encoder: Sequence[Layer], decoder: Sequence[Layer], terms: Terms) -> None:
+    def __init__(
+        self, encoder: Sequence[Layer], decoder: Sequence[Layer], terms: DenoisingTerms
+    ) -> None:
         super().__init__()
         self.stack = Stack([*encoder, *decoder])
         self.terms, self.depth = terms, len(encoder)

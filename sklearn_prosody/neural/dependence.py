@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._types import Floats, Ints
+from .._utils.types import Floats, Ints
 
 # The pairs of all classes count this much beside the pairs within a class.
 OVERALL_SHARE = 0.5

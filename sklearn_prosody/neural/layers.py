@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import expit
 
-from .._blocks import by_blocks
-from .._checks import check_integer
-from .._types import Floats
+from .._utils.arrays import by_blocks
+from .._utils.checks import check_integer
+from .._utils.types import Floats
 
 # Weights of shape (inputs, outputs), biases, and the name of the activation.
 Layer: TypeAlias = tuple[Floats, Floats, str]

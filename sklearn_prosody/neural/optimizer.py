@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
-from .plan import Plan
+from .plan import TrainingPlan
 
 SQUARES_DECAY, EPSILON = 0.99, 1e-8
 
@@ -18,7 +18,7 @@ class FlatOptimizer(torch.optim.Optimizer):
     Building a stock optimiser imports torch's compiler, which takes over a second.
     """
 
-    def __init__(self, flat: Tensor, plan: Plan, state: dict[str, Tensor]) -> None:
+    def __init__(self, flat: Tensor, plan: TrainingPlan, state: dict[str, Tensor]) -> None:
         # A captured graph reads its learning rate from a tensor.
         rate = flat.new_tensor(plan.learning_rate) if flat.is_cuda else plan.learning_rate
         self.flat, self.is_sgd = flat, plan.optimizer == "sgd"

@@ -2,10 +2,10 @@
 
 from typing import Any, Self
 
-from .._checks import check_integer, check_number, check_option
-from .._types import Seed
-from .design import Design
+from .._utils.checks import check_integer, check_number, check_option
+from .._utils.types import Seed
 from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes
+from .spec import NetworkSpec
 from .split import SplitAutoencoder
 
 PAPER_HIDDEN, PAPER_UNITS, PAPER_BATCH = (512, 256), 64, 132
@@ -164,7 +164,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         }
         return cls(**{**published, **PAPER_WEIGHTS[task], **params})
 
-    def _design(self, n_features: int, has_labels: bool) -> Design:
+    def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
         check_integer("n_components", self.n_components, 1, MAX_WIDTH)
         check_integer("n_nuisance_components", self.n_nuisance_components, 1, MAX_WIDTH)
         check_option("reconstruction", self.reconstruction, ("squared", "bce"))
@@ -172,6 +172,6 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         check_number("label_smoothing", self.label_smoothing, 0, 0.99)
         hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
         weights = {
-            name: value for name, value in vars(self).items() if name in Design.__annotations__
+            name: value for name, value in vars(self).items() if name in NetworkSpec.__annotations__
         }
-        return Design(hidden, self.n_components, self.n_nuisance_components, **weights)
+        return NetworkSpec(hidden, self.n_components, self.n_nuisance_components, **weights)

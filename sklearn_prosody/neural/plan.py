@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer, check_number, check_option
-from .._types import Floats
+from .._utils.checks import check_integer, check_number, check_option
+from .._utils.types import Floats
 
 # With a budget in steps, this many make an "epoch": a point of the loss curve, and a turn for
 # callbacks and early stopping.
@@ -16,7 +16,7 @@ WARM_UP_SHARE, FIRST_RATE, LAST_RATE = 0.2, 0.04, 0.001
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """A budget of ``max_steps`` batches or, if it is set, of ``max_epochs`` passes."""
 
     max_steps: int
@@ -43,7 +43,7 @@ class Plan:
         check_integer("n_iter_no_change", self.n_iter_no_change, 1)
 
     @classmethod
-    def of(cls, estimator: Any, title: str) -> "Plan":
+    def of(cls, estimator: Any, title: str) -> "TrainingPlan":
         """Gather the parameters of these names from an estimator."""
         params = {k: v for k, v in vars(estimator).items() if k in cls.__annotations__}
         return cls(**params, progress=title if estimator.verbose else None)

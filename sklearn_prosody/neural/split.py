@@ -15,20 +15,20 @@ from sklearn.base import (
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._checks import check_number
-from .._types import Floats, Ints, Seed
-from ..features.labels import encode_nuisance, encode_target
-from ..features.table import is_segment_table
-from ..metrics.accuracy import accuracy_scorer
-from .design import Design, new_parts
+from .._utils.checks import check_number
+from .._utils.types import Floats, Ints, Seed
+from ..features.targets import encode_nuisance, encode_target
+from ..metrics.scorers import accuracy_scorer
+from ..segments.table import is_segment_table
 from .layers import forward
-from .plan import Plan, hold_out
+from .plan import TrainingPlan, hold_out
+from .spec import NetworkSpec, new_parts
 
 
 class SplitAutoencoder(
     ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
 ):
-    """A subclass gives the :class:`Design`."""
+    """A subclass gives the :class:`NetworkSpec`."""
 
     __metadata_request__fit = {"nuisance": True}  # noqa: RUF012
 
@@ -36,7 +36,7 @@ class SplitAutoencoder(
     validation_fraction: float
     random_state: Seed
 
-    def _design(self, n_features: int, has_labels: bool) -> Design:
+    def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None, *, nuisance: Any = None) -> Self:
@@ -51,7 +51,7 @@ class SplitAutoencoder(
         nuisance : array-like of shape (n_rows,), or DataFrame of several, optional
             Classes, such as sex, site or speaker; they may be missing in some rows.
         """
-        plan = Plan.of(self, "Training")
+        plan = TrainingPlan.of(self, "Training")
         self.__dict__.pop("encoder_", None)  # a fit that fails leaves no half-new model
         X = self._validate(X, reset=True)
         self.classes_, targets = encode_target(y, len(X))
@@ -60,13 +60,13 @@ class SplitAutoencoder(
         self.nuisance_classes_ = {
             name: classes.astype(str) for name, (classes, _) in columns.items()
         }
-        design = self._design(X.shape[1], len(self.classes_) > 0)
-        if not design.target_weight:
+        spec = self._spec(X.shape[1], len(self.classes_) > 0)
+        if not spec.target_weight:
             self.classes_, targets = encode_target(None, len(X))
-        for name, kind in Design.__annotations__.items():
+        for name, kind in NetworkSpec.__annotations__.items():
             if kind is float:
-                check_number(name, getattr(design, name), 0)
-        if not columns and design.nuisance_weight + design.independence:
+                check_number(name, getattr(spec, name), 0)
+        if not columns and spec.nuisance_weight + spec.independence:
             warnings.warn(
                 f"{type(self).__name__} got no nuisance of two or more classes, so it removes "
                 "nothing. Pass nuisance= to fit; in a Pipeline, stepname__nuisance=.",
@@ -76,10 +76,10 @@ class SplitAutoencoder(
         self.scale_[self.scale_ <= 1e-7 * np.abs(self.mean_)] = 1
         inputs = self._scale(X).astype(np.float32)
         self.output_range_ = None
-        if design.reconstruction == "bce":
+        if spec.reconstruction == "bce":
             self.output_range_ = np.array([inputs.min(axis=0), np.ptp(inputs, axis=0).clip(1e-6)])
         codes = np.column_stack([targets, *(codes for _, codes in columns.values())])
-        self._train(inputs, codes, design, plan)
+        self._train(inputs, codes, spec, plan)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -155,20 +155,20 @@ class SplitAutoencoder(
             return code, forward(self.second_encoder_, X, *scaling)
         return code[:, : self.n_target_], code[:, self.n_target_ :]
 
-    def _train(self, inputs: Floats, codes: Ints, design: Design, plan: Plan) -> None:
-        from .split_objective import Split
+    def _train(self, inputs: Floats, codes: Ints, spec: NetworkSpec, plan: TrainingPlan) -> None:
+        from .split_objective import SplitLoss
         from .training import train
 
         random = check_random_state(self.random_state)
         sizes = [len(classes) for classes in self.nuisance_classes_.values()]
-        parts = new_parts(design, inputs.shape[1], len(self.classes_), sum(sizes), random)
-        objective = Split(parts, design, codes, sizes, self.output_range_)
+        parts = new_parts(spec, inputs.shape[1], len(self.classes_), sum(sizes), random)
+        objective = SplitLoss(parts, spec, codes, sizes, self.output_range_)
         data, validation = [inputs, codes], None
         if self.early_stopping:
             data, validation = hold_out(data, self.validation_fraction, random)
         trained = train(objective, data, plan, random, validation)
         self.loss_curve_, self.validation_curve_ = trained.losses, trained.validation_losses
-        self.n_steps_, self.n_target_ = trained.n_steps, design.n_target
+        self.n_steps_, self.n_target_ = trained.n_steps, spec.n_target
         parts = objective.export()
         self.second_encoder_, self.decoder_ = parts["second_encoder"], parts["decoder"]
         self.target_head_, self.nuisance_head_ = parts["target_head"], parts["nuisance_head"]

@@ -6,31 +6,31 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .._types import Floats, Ints
+from .._utils.types import Floats, Ints
 from .dependence import dependence, expected_nuisance, mean_discrepancy, redundancy
-from .design import Design
 from .layers import Layer
 from .modules import Objective, Stack
+from .spec import NetworkSpec
 
 REDUNDANCY_SHARE = 0.05
 # At 1, beside cross-entropy on spectra, the posterior collapses and the baseline learns nothing.
 KL_WEIGHT = 0.02
 
 
-class Split(Objective):
+class SplitLoss(Objective):
     """A batch is the scaled input, and class numbers: the target's, then each nuisance's."""
 
     def __init__(
         self,
         parts: dict[str, list[Layer]],
-        design: Design,
+        spec: NetworkSpec,
         codes: Ints,
         sizes: list[int],
         output_range: Floats | None,
     ) -> None:
         super().__init__()
         self.parts = nn.ModuleDict({name: Stack(layers) for name, layers in parts.items()})
-        self.design, self.sizes = design, sizes
+        self.spec, self.sizes = spec, sizes
         self.register_buffer(
             "output_range", None if output_range is None else torch.tensor(output_range)
         )
@@ -45,59 +45,57 @@ class Split(Objective):
         )
 
     def forward(self, x: Tensor, codes: Tensor) -> Tensor:
-        design, parts = self.design, self.parts
-        noisy = self.add_noise(self._vary(x, codes), design.noise)
+        spec, parts = self.spec, self.parts
+        noisy = self.add_noise(self._vary(x, codes), spec.noise)
         code = parts["encoder"](noisy)
-        target, nuisance = code[:, : design.n_target], code[:, design.n_target :]
+        target, nuisance = code[:, : spec.n_target], code[:, spec.n_target :]
         loss = x.new_zeros(())
-        if design.is_variational:
-            nuisance, log_variance = nuisance.tensor_split([-design.n_target], dim=1)
+        if spec.is_variational:
+            nuisance, log_variance = nuisance.tensor_split([-spec.n_target], dim=1)
             divergence = (target.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2
             loss = loss + KL_WEIGHT * divergence
             target = target + self.normal_like(target) * (log_variance / 2).exp() * self.training
-        if design.has_two_encoders:
+        if spec.has_two_encoders:
             nuisance = parts["second_encoder"](noisy)
         given = codes.index_select(1, self.columns)
         members = (given == self.numbers).float()
         if parts["decoder"].layers:
-            decoded = [target, nuisance, members] if design.informed_decoder else [target, nuisance]
+            decoded = [target, nuisance, members] if spec.informed_decoder else [target, nuisance]
             output = parts["decoder"](torch.cat(decoded, dim=1))
-            loss = loss + design.reconstruction_weight * self._reconstruction(output, x)
+            loss = loss + spec.reconstruction_weight * self._reconstruction(output, x)
         classes = codes[:, 0]
-        if design.target_weight and parts["target_head"].layers:
+        if spec.target_weight and parts["target_head"].layers:
             logits = parts["target_head"](target)
-            loss = loss + design.target_weight * cross_entropy(
-                logits, classes, design.label_smoothing
-            )
+            loss = loss + spec.target_weight * cross_entropy(logits, classes, spec.label_smoothing)
             classes = torch.where(classes < 0, logits.argmax(dim=1), classes)
-        if design.orthogonality and design.n_nuisance:
-            loss = loss + design.orthogonality * squared_cosine(target, nuisance)
-        if design.nuisance_weight and parts["nuisance_head"].layers:
+        if spec.orthogonality and spec.n_nuisance:
+            loss = loss + spec.orthogonality * squared_cosine(target, nuisance)
+        if spec.nuisance_weight and parts["nuisance_head"].layers:
             guesses = parts["nuisance_head"](nuisance).split(self.sizes, dim=1)
             for i, logits in enumerate(guesses, 1):
-                loss = loss + design.nuisance_weight * cross_entropy(logits, codes[:, i])
-        if self.sizes and (design.independence or design.mmd) and len(x) > 1:
+                loss = loss + spec.nuisance_weight * cross_entropy(logits, codes[:, i])
+        if self.sizes and (spec.independence or spec.mmd) and len(x) > 1:
             known = (given >= 0) * self.scales
-            if design.independence:
+            if spec.independence:
                 surprise = (members - self.expected[classes]) * known
                 # On the clean input: noise would hide a leak that is plain when it is gone.
-                clean = target if noisy is x else parts["encoder"](x)[:, : design.n_target]
+                clean = target if noisy is x else parts["encoder"](x)[:, : spec.n_target]
                 leak = dependence(clean, surprise, classes) + REDUNDANCY_SHARE * redundancy(clean)
-                loss = loss + design.independence * leak
-            if design.mmd:
-                loss = loss + design.mmd * mean_discrepancy(
+                loss = loss + spec.independence * leak
+            if spec.mmd:
+                loss = loss + spec.mmd * mean_discrepancy(
                     target, (members - members.mean(0)) * known
                 )
         return loss
 
     def _vary(self, x: Tensor, codes: Tensor) -> Tensor:
         """Add to each row the way in which another differs from the rows of its own kind."""
-        if not (self.design.variation and self.training and self.parts["target_head"].layers):
+        if not (self.spec.variation and self.training and self.parts["target_head"].layers):
             return x
         alike = (codes[:, None] == codes).all(dim=2).float()
         quirks = (x - (alike / alike.sum(1, keepdim=True)) @ x).roll(1, 0)
         amounts = self.normal_like(x[:, :1]) * (codes[:, :1] >= 0).roll(1, 0)
-        return torch.addcmul(x, quirks, amounts, value=self.design.variation)
+        return torch.addcmul(x, quirks, amounts, value=self.spec.variation)
 
     def _reconstruction(self, output: Tensor, x: Tensor) -> Tensor:
         if self.output_range is None:
@@ -107,9 +105,9 @@ class Split(Objective):
 
     def export(self) -> dict[str, list[Layer]]:
         parts = {name: stack.export() for name, stack in self.parts.items()}
-        if self.design.is_variational:  # keep the means alone
+        if self.spec.is_variational:  # keep the means alone
             weights, biases, name = parts["encoder"][-1]
-            kept = slice(-self.design.n_target)
+            kept = slice(-self.spec.n_target)
             parts["encoder"][-1] = (weights[:, kept].copy(), biases[kept], name)
         return parts
 

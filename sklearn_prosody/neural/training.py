@@ -11,12 +11,12 @@ from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping
 from torch import Tensor
 
-from .._progress import progress_bar
-from .._threads import held_by_first
-from .devices import choose_device, graphed
+from .._utils.parallel import progress_bar
+from .._utils.threads import held_by_first
+from .cuda import choose_device, graphed
 from .modules import Objective
 from .optimizer import FlatOptimizer
-from .plan import Plan
+from .plan import TrainingPlan
 
 # Below this many multiplications a step, a second thread costs more than it brings.
 ONE_THREAD_WORK = 2e7
@@ -24,7 +24,7 @@ VALIDATION_BATCH = 2048
 _BATCH_HOOKS = ("on_batch_begin", "on_batch_end", "on_grad_computed")
 
 
-class Trained(NamedTuple):
+class TrainingHistory(NamedTuple):
     losses: list[float]
     validation_losses: list[float]
     n_steps: int
@@ -34,11 +34,11 @@ class Trained(NamedTuple):
 def train(
     objective: Objective,
     data: Sequence[np.ndarray],
-    plan: Plan,
+    plan: TrainingPlan,
     random: np.random.RandomState,
     validation: Sequence[np.ndarray] | None = None,
     optimizer_state: dict[str, np.ndarray] | None = None,
-) -> Trained:
+) -> TrainingHistory:
     """Minimise ``objective(*batch)`` in place, stopping early if there is ``validation``."""
     device = choose_device(plan.device)
     callbacks = list(plan.callbacks or ())
@@ -54,7 +54,7 @@ def train(
         net.initialize()
         net.partial_fit(data, validation)
     _check_finite(float(net.flat.detach().sum()), plan)
-    return Trained(
+    return TrainingHistory(
         [epoch["train_loss"] for epoch in net.history if "train_loss" in epoch],
         [epoch["valid_loss"] for epoch in net.history if "valid_loss" in epoch],
         net.n_steps,
@@ -77,7 +77,7 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _check_finite(value: float, plan: Plan) -> None:
+def _check_finite(value: float, plan: TrainingPlan) -> None:
     if not math.isfinite(value):
         raise FloatingPointError(
             f"Training diverged: the loss or the weights are no longer finite. Lower "
@@ -88,7 +88,7 @@ def _check_finite(value: float, plan: Plan) -> None:
 class FastNet(NeuralNet):
     """Batches are index slices, and one fused update covers all parameters."""
 
-    plan: Plan
+    plan: TrainingPlan
     random: np.random.RandomState
     earlier_state: dict[str, np.ndarray]
 

@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from ..features.matrix import has_contour, sample_rows
-from ..metrics.model import ContourModel
+from .._utils.arrays import sample_rows
+from ..features.matrix import has_contour
+from ..metrics.model_parts import ContourModel
 from ..neural.split import SplitAutoencoder
 from .style import GREY, axes_or_new, colour, normalised_time
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._types import Floats
+from .._utils.types import Floats
 
 # The palette of Okabe and Ito (2008), which colour-blind readers can tell apart, and three more.
 PALETTE = (

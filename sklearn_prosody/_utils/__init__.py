@@ -1,0 +1,1 @@
+"""Checks, arrays, threads, parallel work and compiling."""

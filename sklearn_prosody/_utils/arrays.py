@@ -1,0 +1,42 @@
+"""Cutting arrays into blocks, groups and samples of rows."""
+
+from collections.abc import Callable, Hashable, Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .types import Ints
+
+# The temporaries of so many rows stay in the processor's cache.
+BLOCK_ROWS = 1024
+
+
+def by_blocks(function: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
+    """``function(X)``, for a function that treats each row on its own."""
+    first = function(X[:BLOCK_ROWS])
+    if len(X) <= BLOCK_ROWS:
+        return first
+    output = np.empty((len(X), *first.shape[1:]), first.dtype)
+    output[:BLOCK_ROWS] = first
+    for start in range(BLOCK_ROWS, len(X), BLOCK_ROWS):
+        output[start : start + BLOCK_ROWS] = function(X[start : start + BLOCK_ROWS])
+    return output
+
+
+def object_array(items: list[Any]) -> np.ndarray:
+    """One cell per item, even where the items are arrays or pairs."""
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def group_rows(cells: Iterable[Any], key: Callable[[Any], Hashable]) -> list[Ints]:
+    """Positions of the rows that share a key, in order of first appearance."""
+    codes = pd.factorize(np.fromiter(map(key, cells), object), use_na_sentinel=False)[0]
+    order = codes.argsort(kind="stable")
+    return [order[low:high] for low, high in pairwise([0, *np.bincount(codes).cumsum().tolist()])]
+
+
+def sample_rows(n_rows: int, limit: int, random: np.random.RandomState) -> Ints:
+    """All positions, or a sorted sample of ``limit`` of them."""
+    return np.arange(n_rows) if n_rows <= limit else np.sort(random.permutation(n_rows)[:limit])

@@ -1,0 +1,95 @@
+"""Running one job for each recording, with a progress bar."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import starmap
+from typing import Any
+
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
+from tqdm import tqdm
+
+from .checks import import_extra
+from .threads import one_blas_thread
+from .types import Item, Result
+
+# Threads start at once, but each item holds the GIL for a while, and the more threads the longer
+# they wait. Where the items times the workers reach this, processes repay their second of start.
+MIN_LOAD_FOR_PROCESSES = 5_000
+BATCHES_PER_WORKER, MAX_BATCH = 16, 16
+# Workers do not wait for their results to be taken, so only so many are asked for at a time.
+ROUND_ITEMS_PER_WORKER = 2_000
+
+_cores_per_item = ContextVar("cores_per_item", default=1)
+
+
+def map_jobs(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    progress: str | None = None,
+) -> Iterator[Result]:
+    """Yield ``function(item)`` in order; ``progress`` titles a bar, or hides it when None."""
+    n_workers = effective_n_jobs(n_jobs)
+    job = partial(_with_cores, max(1, n_workers // max(len(items), 1)), function)
+    prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
+    batch = min(MAX_BATCH, len(items) // (BATCHES_PER_WORKER * n_workers) + 1)
+    parallel = Parallel(n_jobs, prefer=prefer, batch_size=batch, return_as="generator")
+    results = _in_rounds(parallel, job, items, ROUND_ITEMS_PER_WORKER * n_workers)
+    with one_blas_thread():
+        yield from progress_bar(progress, len(items), "file", results) if progress else results
+
+
+def _in_rounds(
+    parallel: Parallel, job: Callable[[Item], Result], items: Sequence[Item], size: int
+) -> Iterator[Result]:
+    for start in range(0, len(items), size):
+        results = parallel(map(delayed(job), items[start : start + size]))
+        try:
+            for result in results:  # noqa: UP028  (yield from would close it, and warn)
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # of work cancelled by an error
+                results.close()
+
+
+def _with_cores(n_cores: int, function: Callable[[Item], Result], item: Item) -> Result:
+    token = _cores_per_item.set(n_cores)
+    try:
+        return function(item)
+    finally:
+        _cores_per_item.reset(token)
+
+
+def map_on_spare_cores(
+    function: Callable[..., Result], calls: Iterable[Any], count: int
+) -> list[Result]:
+    """Share out the parts of one item, if :func:`map_jobs` has more cores than items."""
+    n_threads = min(_cores_per_item.get(), count)
+    if n_threads <= 1:
+        return list(starmap(function, calls))
+    parallel = Parallel(min(n_threads, cpu_count()), backend="threading")
+    return parallel(starmap(delayed(function), calls))
+
+
+@contextmanager
+def workers(scheduler: str | None) -> Iterator[None]:
+    """Send jobs to a Dask cluster, if one is named."""
+    with ExitStack() as stack:
+        if scheduler is not None:
+            stack.enter_context(import_extra("distributed", "dask").Client(scheduler))
+            stack.enter_context(parallel_config(backend="dask"))
+        yield
+
+
+def progress_bar(
+    title: str | None, total: int, unit: str, items: Iterable[Any] | None = None
+) -> tqdm:
+    """Hidden if ``title`` is None. Into a log, it writes seldom."""
+    interval = 0.1 if title is None or sys.stderr.isatty() else 30
+    return tqdm(
+        items, title, total, disable=title is None, unit=unit, mininterval=interval, maxinterval=30
+    )

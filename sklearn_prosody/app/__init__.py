@@ -1,1 +1,0 @@
-"""The workflows, the report and the command line."""

@@ -1,0 +1,195 @@
+"""The command line. Each command imports its workflow when it runs, so that --help is quick."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from .. import __version__
+from ..dsp.pitch.settings import (
+    DEFAULT_FMAX,
+    DEFAULT_FMIN,
+    DEFAULT_HOP,
+    DEFAULT_METHOD,
+    PitchSettings,
+)
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Source = Annotated[
+    Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
+]
+Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
+Unit = Annotated[str | None, Option(help="syllable (the default), vowel, rhyme or file.")]
+TierName = Annotated[str | None, Option(help="Use this tier's labelled intervals as the segments.")]
+Metadata = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
+Speaker = Annotated[str | None, Option(help="'folder', or a regular expression on the path.")]
+Vowels = Annotated[str | None, Option(help="The vowels of another alphabet, as in 'a E @'.")]
+PhoneTier = Annotated[str | None, Option(help="The phone tier, if its name is unusual.")]
+Annotations = Annotated[Path | None, Option(help="A parallel folder tree of annotations.")]
+Tracker = Annotated[str, Option(help="robust, classic or pysptk.")]
+Fmin = Annotated[float, Option(help="The lowest pitch, in Hz.")]
+Fmax = Annotated[float, Option(help="The highest pitch, in Hz.")]
+Channel = Annotated[int | None, Option(help="The channel to use, from 0; else their mean.")]
+Jobs = Annotated[
+    int, Option("--jobs", "-j", help="Recordings to work on at once; -1 for all cores.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers can read the audio.")
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Pitch contours, codes and templates from speech."""
+
+
+@app.command()
+def demo(output: Output = Path("prosody-demo"), jobs: Jobs = -1) -> None:
+    """Synthesise a corpus with four planted templates, and find them again."""
+    from .demo import run_demo
+
+    run_demo(output, _tracker(jobs))
+
+
+@app.command()
+def templates(
+    source: Source,
+    output: Output,
+    unit: Unit = None,
+    tier: TierName = None,
+    metadata: Metadata = None,
+    speaker: Speaker = None,
+    k: Annotated[str, Option("--k", "-k", metavar="N|auto", help="How many templates.")] = "auto",
+    encoder: Annotated[str, Option(help="sda, dct, pca, som or none.")] = "sda",
+    center: Annotated[str, Option(help="speaker, recording, contour or none.")] = "auto",
+    method: Annotated[str, Option(help="kmeans, gmm or ward.")] = "auto",
+    gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
+    vowels: Vowels = None,
+    phone_tier: PhoneTier = None,
+    annotations: Annotations = None,
+    tracker: Tracker = DEFAULT_METHOD,
+    fmin: Fmin = DEFAULT_FMIN,
+    fmax: Fmax = DEFAULT_FMAX,
+    channel: Channel = None,
+    seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find the pitch shapes that recur, and write a report, tables, TextGrids and a model."""
+    from .._utils.parallel import workers
+    from ..corpus.source import CorpusSource
+    from .output import exit_status
+    from .templates import run_templates
+
+    where = CorpusSource(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
+    step = _tracker(jobs, method=tracker, fmin=fmin, fmax=fmax, channel=channel)
+    choices = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}
+    with workers(scheduler):
+        run = run_templates(where, output, step, seed, k=int(k) if k.isdecimal() else k, **choices)
+    raise typer.Exit(exit_status(run.problems, output))
+
+
+@app.command()
+def label(
+    model: Annotated[Path, Argument(help="A model.npz from templates, or from save_model.")],
+    source: Source,
+    output: Output,
+    unit: Unit = None,
+    tier: TierName = None,
+    metadata: Metadata = None,
+    speaker: Speaker = None,
+    file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
+    vowels: Vowels = None,
+    phone_tier: PhoneTier = None,
+    annotations: Annotations = None,
+    channel: Annotated[
+        int | None, Option(help="The channel to use, from 0; else the model's.")
+    ] = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Label a corpus of any size with a saved model. Run it again to resume.
+
+    With neither --unit nor --tier, segments are of the kind that the model was fitted to.
+    """
+    from .._utils.parallel import workers
+    from ..corpus.source import CorpusSource
+    from .label import run_label
+    from .output import exit_status
+
+    where = CorpusSource(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
+    with workers(scheduler):
+        problems = run_label(model, where, output, file_format, _checked_jobs(jobs), channel)
+    raise typer.Exit(exit_status(problems, output))
+
+
+@app.command()
+def pitch(
+    source: Annotated[Path, Argument(help="A folder, a recording, or a CSV with an audio column.")],
+    output: Output,
+    file_format: Annotated[str, Option("--format", help="csv or pitchtier.")] = "csv",
+    method: Tracker = DEFAULT_METHOD,
+    fmin: Fmin = DEFAULT_FMIN,
+    fmax: Fmax = DEFAULT_FMAX,
+    hop: Annotated[float, Option(help="Seconds between frames.")] = DEFAULT_HOP,
+    threshold: Annotated[
+        float | None, Option(help="The strength above which a frame is voiced.")
+    ] = None,
+    channel: Channel = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Track pitch, and write a CSV or a Praat PitchTier for each recording."""
+    from .._utils.parallel import workers
+    from .output import exit_status
+    from .pitch import run_pitch
+
+    settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
+    with workers(scheduler):
+        problems = run_pitch(source, output, file_format, settings, _checked_jobs(jobs))
+    raise typer.Exit(exit_status(problems, output))
+
+
+def _checked_jobs(jobs: int) -> int:
+    if jobs == 0:
+        raise ValueError("--jobs must be 1 or more, or -1 for all cores; got 0.")
+    return jobs
+
+
+def _tracker(jobs: int, **settings: Any) -> Any:
+    from ..features.swipe_pitch import SwipePitch
+
+    return SwipePitch(n_jobs=_checked_jobs(jobs), verbose=True, **settings).fit([])
+
+
+def main() -> None:
+    """Run the command line, with errors and warnings as plain lines."""
+
+    def show(message: Warning | str, *where: Any, **more: Any) -> None:
+        print(f"Warning: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        try:
+            app()
+        except (ValueError, OSError, ImportError, FloatingPointError) as error:
+            sys.exit(f"Error: {error}")

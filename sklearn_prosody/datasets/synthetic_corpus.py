@@ -1,0 +1,134 @@
+"""A synthetic corpus, in memory or on disk."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import soundfile
+from sklearn.utils import check_random_state
+
+from .._utils.checks import check_integer
+from .._utils.types import FilePath, Seed
+from ..io.files import replacing
+from ..io.table_output import write_table
+from ..io.textgrid import write_textgrid
+from .language import VOWELS
+from .utterance import Utterance, make_utterance
+from .voices import GROUPS, QUALITIES, make_voice
+
+
+def make_corpus(
+    n_speakers: int = 6,
+    n_utterances: int = 9,
+    *,
+    groups: Sequence[str] = tuple(GROUPS),
+    qualities: Sequence[str] = tuple(QUALITIES),
+    random_state: Seed = 0,
+    **utterance: Any,
+) -> pd.DataFrame:
+    """Synthesise a corpus in memory, as a segment table with one row per syllable.
+
+    Parameters
+    ----------
+    n_speakers : int, default=6
+    n_utterances : int, default=9
+        For each speaker.
+    groups : sequence of str, default=("male", "female", "child")
+        Taken in turn by the speakers.
+    qualities : sequence of str, default=("tense", "modal", "breathy")
+        Taken in turn by each speaker's utterances.
+    random_state : int, RandomState or None, default=0
+    **utterance
+        Options of :func:`make_utterance`.
+
+    Returns
+    -------
+    DataFrame
+        ``audio`` as (samples, sample_rate), ``start``, ``end``, ``label``, ``nucleus``, and the
+        truth: ``planted`` (the template), ``vowel``, ``speaker``, ``group`` and ``quality``.
+
+    Examples
+    --------
+    >>> make_corpus(2, 1, n_syllables=3)["group"].tolist()
+    ['male', 'male', 'male', 'female', 'female', 'female']
+    """
+    rows = []
+    for facts, spoken in _speak(
+        n_speakers, n_utterances, groups, qualities, random_state, utterance
+    ):
+        rows += _syllable_rows((spoken.samples, spoken.sample_rate), spoken, facts)
+    return pd.DataFrame(rows)
+
+
+def write_corpus(
+    folder: FilePath,
+    n_speakers: int = 6,
+    n_utterances: int = 9,
+    *,
+    groups: Sequence[str] = tuple(GROUPS),
+    qualities: Sequence[str] = tuple(QUALITIES),
+    tiers: Sequence[str] = ("words", "phones", "syllables", "planted"),
+    random_state: Seed = 0,
+    **utterance: Any,
+) -> Path:
+    """Write the corpus of :func:`make_corpus` as WAV files and TextGrids, and return ``folder``.
+
+    Each speaker gets a subfolder. ``metadata.csv`` describes the recordings, and
+    ``syllables.csv`` is the table of truth. With no ``tiers``, no TextGrids are written.
+    """
+    folder, rows = Path(folder), []
+    described: list[dict[str, str]] = []
+    for facts, spoken in _speak(
+        n_speakers, n_utterances, groups, qualities, random_state, utterance
+    ):
+        name = f"{facts['speaker']}/{facts['speaker']}_{len(described) % n_utterances + 1:02}.wav"
+        with replacing(folder / name) as partial:
+            soundfile.write(partial, spoken.samples, spoken.sample_rate)
+        if tiers:
+            duration = len(spoken.samples) / spoken.sample_rate
+            path = (folder / name).with_suffix(".TextGrid")
+            write_textgrid(path, [spoken.tiers[tier] for tier in tiers], duration)
+        described.append({"audio": name, **facts})
+        rows += _syllable_rows(name, spoken, facts)
+    write_table(pd.DataFrame(described), folder / "metadata.csv")
+    write_table(pd.DataFrame(rows), folder / "syllables.csv")
+    return folder
+
+
+def _speak(
+    n_speakers: int,
+    n_utterances: int,
+    groups: Sequence[str],
+    qualities: Sequence[str],
+    random_state: Seed,
+    options: dict[str, Any],
+) -> Iterator[tuple[dict[str, str], Utterance]]:
+    check_integer("n_speakers", n_speakers, 1)
+    check_integer("n_utterances", n_utterances, 1)
+    random = check_random_state(random_state)
+    for number in range(n_speakers):
+        group = groups[number % len(groups)]
+        voice = make_voice(group, random_state=random)
+        for turn in range(n_utterances):
+            quality = qualities[turn % len(qualities)]
+            facts = {"speaker": f"s{number + 1:02}", "group": group, "quality": quality}
+            yield facts, make_utterance(voice.with_quality(quality), random_state=random, **options)
+
+
+def _syllable_rows(audio: Any, spoken: Utterance, facts: dict[str, str]) -> list[dict[str, Any]]:
+    syllables, planted, phones = (
+        spoken.tiers[n].intervals for n in ("syllables", "planted", "phones")
+    )
+    vowels = [phone for phone in phones if phone.label in VOWELS]
+    return [
+        {
+            "audio": audio,
+            **syllable._asdict(),
+            "nucleus": (vowel.start + vowel.end) / 2,
+            "planted": template.label,
+            "vowel": vowel.label,
+            **facts,
+        }
+        for syllable, template, vowel in zip(syllables, planted, vowels, strict=True)
+    ]

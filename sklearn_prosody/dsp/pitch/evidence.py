@@ -1,0 +1,201 @@
+"""A stretch of sound's pitch path, and for each 10 ms frame the evidence that it is voiced."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from ..._utils.compiling import compiled_fast
+from ..._utils.types import Floats, Ints, Mask
+from .running_max import running_max
+from .salience import (
+    CELL_FRAMES,
+    ENVELOPE_RATE,
+    ENVELOPE_TOP,
+    FLOOR_REACH,
+    FRAME,
+    PER_OCTAVE,
+    PERIODS,
+    RATE,
+    SOUND_TOP,
+    analyse,
+    make_variant,
+)
+from .swipe import make_scales, refine_peak
+from .viterbi import best_path
+from .waveform import correlation, refine_pitch
+
+# Samples around the frames that the longest window, at the lowest fmin, can reach.
+PADDING = 18 * FRAME
+# Power this far below its surroundings is digital silence, or the rounding of a constant.
+SILENCE = 1e-9
+ENVELOPE_SHARE, MAX_DISAGREEMENT = 0.6, 0.02
+N_HARMONICS = 4
+LEVEL_WINDOW = 128
+BAND_EDGES = np.array([1, 5, 10, 16, 27, 42, 56])  # its bins: 60 to 3,500 Hz
+N_BANDS = len(BAND_EDGES) - 1
+
+# The columns of the evidence. Those from LEVELS on are logarithms of power, which gain shifts.
+F0, IS_LIVE, PERIODICITY = 0, 1, slice(2, 9)
+_edges = np.cumsum([9, 1, N_BANDS, N_BANDS, N_HARMONICS, N_HARMONICS, N_HARMONICS]).tolist()
+LEVELS, N_COLUMNS = _edges[0], _edges[-1]
+LOW_LEVEL, BANDS, BAND_FLOORS, PEAKS, VALLEYS, PEAK_FLOORS = (slice(*p) for p in pairwise(_edges))
+
+
+def gather_evidence(samples: Floats, fmin: float, fmax: float) -> Floats:
+    """``samples`` are at 8 kHz, with ``PADDING`` more on either side of those to be framed."""
+    n_frames = (len(samples) - 2 * PADDING - 1) // FRAME + 1
+    sound, low, envelope = split_bands(samples)
+    evidence = np.empty((n_frames, N_COLUMNS), np.float32)
+    live_cells = _start(evidence, samples, sound, low)
+    variant = make_variant(RATE, SOUND_TOP, fmin, fmax)
+    direct, spectra = analyse(sound, PADDING, n_frames, live_cells, variant, LEVEL_WINDOW)
+    slow_variant = make_variant(ENVELOPE_RATE, ENVELOPE_TOP, fmin, fmax)
+    strength = analyse(envelope, PADDING // 2, n_frames, live_cells, slow_variant)[0]
+    _blend(strength, direct)
+    _pitch_and_periodicity(evidence, sound, low, direct, strength, best_path(strength), float(fmin))
+    _bands(evidence[:, BANDS], evidence[:, BAND_FLOORS], *spectra[LEVEL_WINDOW][:2])
+    scales = make_scales(variant)
+    shortest, longest = len(scales[-1].window), len(scales[0].window)
+    for scale in scales:
+        _harmonics(evidence, shortest, longest, *spectra[len(scale.window)])
+    evidence[:, F0] = np.minimum(np.maximum(evidence[:, F0], fmin), fmax)
+    np.log10(evidence[:, LEVELS:] + np.float32(1e-36), out=evidence[:, LEVELS:])
+    return evidence
+
+
+@compiled_fast
+def _start(evidence: Floats, samples: Floats, sound: Floats, low: Floats) -> Mask:
+    """Fill in the low level, and mark the frames that are not digital silence.
+
+    Returns the cells that have only such frames.
+    """
+    raw = np.empty((len(evidence), 1), np.float32)
+    for frame in range(len(evidence)):
+        raw[frame, 0] = _frame_power(samples, frame)
+    reach = CELL_FRAMES * FLOOR_REACH // 2
+    nearby = running_max(raw, reach, reach)
+    live_cells = np.empty(len(evidence) // CELL_FRAMES + 1, np.bool_)
+    for cell in range(len(live_cells)):
+        live_cells[cell] = cell + 1 < len(live_cells)
+    for frame in range(len(evidence)):
+        is_live = min(raw[frame, 0], _frame_power(sound, frame)) > SILENCE * nearby[frame, 0]
+        evidence[frame, IS_LIVE], evidence[frame, LEVELS] = is_live, _frame_power(low, frame)
+        live_cells[frame // CELL_FRAMES] &= is_live
+    return live_cells
+
+
+@compiled_fast
+def _frame_power(samples: Floats, frame: int) -> np.float32:
+    start = PADDING + frame * FRAME - FRAME // 2
+    part, total = samples[start : start + FRAME], np.float32(0)
+    for i in range(len(part)):
+        total += part[i] * part[i]
+    return total
+
+
+@compiled_fast
+def _blend(beats: Floats, direct: Floats) -> None:
+    for frame in range(len(beats)):
+        for c in range(beats.shape[1]):
+            gain = np.float32(ENVELOPE_SHARE) * (beats[frame, c] - direct[frame, c])
+            beats[frame, c] = direct[frame, c] + gain
+
+
+@compiled_fast
+def _pitch_and_periodicity(
+    evidence: Floats,
+    sound: Floats,
+    low: Floats,
+    direct: Floats,
+    strength: Floats,
+    path: Ints,
+    fmin: float,
+) -> None:
+    for frame in range(len(path)):
+        centre, row, out = PADDING + frame * FRAME, strength[frame], evidence[frame, PERIODICITY]
+        coarse = fmin * 2 ** (refine_peak(row, path[frame])[0] / PER_OCTAVE)
+        f0, repeats = refine_pitch(sound, centre, coarse)
+        # The whole band is the more exact, unless one high harmonic rules it and leads it astray.
+        safer = refine_pitch(low, centre, coarse)[0]
+        f0 = f0 if abs(f0 / safer - 1) < MAX_DISAGREEMENT else safer
+        evidence[frame, F0] = f0
+
+        lag, length = round(RATE / f0), int(max(1.2 * RATE / f0, 0.6 * FRAME))
+        best = np.float32(0)
+        for c in range(len(row)):
+            best = max(best, row[c])
+        out[0], out[1], out[2] = direct[frame, path[frame]], row[path[frame]], best
+        out[3] = repeats
+        # With the period before and the period after, which tell an onset from an offset.
+        out[4] = correlation(low, centre - lag // 2, lag, length)
+        out[5] = correlation(low, centre + lag // 2, lag, length)
+        out[6] = correlation(sound, centre, lag, 2 * length)
+
+
+@compiled_fast
+def _bands(levels: Floats, floors: Floats, magnitudes: Floats, floor: Floats) -> None:
+    for frame in range(len(levels)):
+        row, noise = magnitudes[frame], floor[frame // CELL_FRAMES]
+        for band in range(N_BANDS):
+            power = noise_power = np.float32(0)
+            for k in range(np.uint64(BAND_EDGES[band]), np.uint64(BAND_EDGES[band + 1])):
+                power += row[k] * row[k]
+                noise_power += noise[k] * noise[k]
+            levels[frame, band], floors[frame, band] = power, noise_power
+
+
+@compiled_fast
+def _harmonics(
+    evidence: Floats, shortest: int, longest: int, magnitudes: Floats, floor: Floats, stride: int
+) -> None:
+    """The power on each of the first harmonics, in the valley above it, and of the floor there.
+
+    A frame is read from the next window up from its pitch's own, so that valleys are resolved.
+    """
+    last = magnitudes.shape[1] - 1
+    size = 2 * last
+    gain, lowest = (LEVEL_WINDOW / size) ** 2, PERIODS * RATE / size / 2**0.2
+    for frame in range(len(evidence)):
+        f0, out = evidence[frame, F0], evidence[frame, PEAKS.start :]
+        if (f0 < lowest and size < longest) or (f0 >= 2 * lowest and size > shortest):
+            continue
+        early, late = magnitudes[frame // stride], magnitudes[(frame + stride - 1) // stride]
+        spacing = f0 * size / RATE
+        for n in range(N_HARMONICS):
+            peak = min(int((n + 1) * spacing + 0.5), last)
+            valley = min(int((n + 1.5) * spacing + 0.5), last)
+            out[n] = gain * (early[peak] ** 2 + late[peak] ** 2) / 2
+            out[N_HARMONICS + n] = gain * (early[valley] ** 2 + late[valley] ** 2) / 2
+            out[2 * N_HARMONICS + n] = gain * floor[frame // CELL_FRAMES, peak] ** 2
+
+
+def _pole(hz: float) -> float:
+    return math.exp(-2 * math.pi * hz / RATE)
+
+
+_RUMBLE, _BAND_LOW, _BAND_HIGH, _SMOOTH = _pole(40), _pole(200), _pole(1500), _pole(1000)
+
+
+@compiled_fast
+def split_bands(samples: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the sound without rumble, its low band, and its envelope at half the rate.
+
+    The envelope of the middle band beats at the fundamental even where a telephone removed it.
+    """
+    sound, low = np.empty(len(samples), np.float32), np.empty(len(samples), np.float32)
+    rectified = np.empty(len(samples), np.float32)
+    rumble = smooth = smoother = under = band = 0.0
+    for i in range(len(samples)):
+        x = samples[i] + 1e-25  # keeps the filters out of slow denormal numbers in silence
+        rumble = _RUMBLE * rumble + (1 - _RUMBLE) * x
+        x -= rumble
+        smooth = _SMOOTH * smooth + (1 - _SMOOTH) * x
+        smoother = _SMOOTH * smoother + (1 - _SMOOTH) * smooth
+        under = _BAND_LOW * under + (1 - _BAND_LOW) * x
+        band = _BAND_HIGH * band + (1 - _BAND_HIGH) * (x - under)
+        sound[i], low[i], rectified[i] = x, smoother, abs(band)
+    envelope = np.zeros(len(samples) // 2, np.float32)
+    for i in range(1, len(envelope)):
+        envelope[i] = rectified[2 * i - 1] + np.float32(2) * rectified[2 * i] + rectified[2 * i + 1]
+    return sound, low, envelope

@@ -1,0 +1,89 @@
+"""From samples to a pitch track, by any of the methods."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..._utils.threads import one_blas_thread
+from ..._utils.types import Floats
+from ..grid import frame_times
+from ..sound import Sound
+from ..track import PitchTrack
+from .classic import track_classic, track_pysptk
+from .robust import track_robust
+from .settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
+
+# Until it has once freed a block this large, glibc hands every clip's work arrays back to the
+# system, and fetching them again takes a third of the time.
+np.empty(1 << 24, np.uint8)
+
+_TRACKERS: dict[str, Callable[[Sound, PitchSettings], tuple[Floats, Floats | None]]] = {
+    "robust": track_robust,
+    "classic": track_classic,
+    "pysptk": track_pysptk,
+}
+
+
+def track_pitch(
+    samples: Any,
+    sample_rate: float,
+    *,
+    method: str = DEFAULT_METHOD,
+    fmin: float = DEFAULT_FMIN,
+    fmax: float = DEFAULT_FMAX,
+    hop: float = DEFAULT_HOP,
+    threshold: float | None = None,
+    channel: int | None = None,
+) -> PitchTrack:
+    """Track the pitch of one recording.
+
+    Parameters
+    ----------
+    samples : array-like of shape (n,), (n, channels) or (channels, n)
+        Integers or floats, at any gain.
+    sample_rate : float
+        In Hz.
+    method : {"robust", "classic", "pysptk"}, default="robust"
+        ``"robust"`` holds up in noise, hum and on the telephone; its strength is the
+        probability that the frame is voiced at that pitch.
+        ``"classic"`` is SWIPE′ as published. ``"pysptk"`` calls pysptk's SWIPE′, which needs
+        the extra ``pysptk`` and gives no strength.
+    fmin, fmax : float, default=60 and 600
+        The range searched, in Hz.
+    hop : float, default=0.005
+        Seconds between frames. Frame ``k`` is centred at ``k * hop``, at any sample rate.
+    threshold : float, optional
+        The strength above which a frame is voiced. If None, 0.5 for ``"robust"`` and
+        0.25 for the others.
+    channel : int, optional
+        The channel to use, from 0. If None the channels are averaged, after flipping any
+        that is mostly the inverse of the loudest.
+
+    Returns
+    -------
+    PitchTrack
+        With ``f0`` in Hz, to 0.01 Hz, and NaN where unvoiced.
+
+    Examples
+    --------
+    >>> sawtooth = np.arange(16000) * 150 / 16000 % 1 - 0.5
+    >>> round(np.nanmedian(track_pitch(sawtooth, 16000).f0))
+    150
+    """
+    settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
+    return track_sound(Sound.from_array(samples, sample_rate, channel), settings)
+
+
+def track_sound(sound: Sound, settings: PitchSettings) -> PitchTrack:
+    if settings.fmax > sound.sample_rate / 4:
+        raise ValueError(
+            f"{sound.name} is sampled at {sound.sample_rate:g} Hz, too low for "
+            f"fmax={settings.fmax:g}. Set fmax to {sound.sample_rate / 4:g} or less."
+        )
+    with one_blas_thread():
+        f0, strength = _TRACKERS[settings.method](sound, settings)
+    # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
+    return PitchTrack(
+        frame_times(sound.duration, settings.hop), np.round(f0, 2), strength, settings
+    )

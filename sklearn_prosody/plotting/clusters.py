@@ -1,0 +1,133 @@
+"""Templates with the spread of their contours, a map of them, and the choice of their number."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from ..cluster.som import SOMClusterer
+from ..metrics.model_parts import ContourModel
+from .style import GREY, axes_or_new, colour, normalised_time
+
+BESIDE = {"frameon": False, "loc": "center left", "bbox_to_anchor": (1, 0.5)}
+INSIDE = {"loc": "best", "fontsize": "small"}
+
+
+def plot_templates(
+    model: Any,
+    X: Any = None,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a model's templates.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted clusterer, Pipeline or search.
+    X : DataFrame or array-like, optional
+        Input of the model. With it, a band holds the middle half of each template's contours,
+        and the legend gives their share.
+    names : sequence of str, optional
+        For the legend.
+    ax : matplotlib Axes, optional
+    """
+    parts = ContourModel(model)
+    # Beside axes of the caller's own there may be others, and so no room.
+    ax, legend = axes_or_new(ax), BESIDE if ax is None else INSIDE
+    contours = None if X is None else parts.contours(X)
+    labels = None if contours is None else parts.predict(contours)
+    for k, template in enumerate(parts.templates()):
+        name = str(k) if names is None else f"{k} {names[k]}"
+        members = None
+        if contours is not None and labels is not None:
+            members = contours[labels == k]
+            name += f" ({len(members) / (labels >= 0).sum():.0%})"
+        draw_template(ax, template, members, colour(k), name)
+    return finish_templates(ax, parts.axis_label(), legend)
+
+
+def finish_templates(ax: Axes, axis_label: str, legend: dict[str, Any] | None) -> Axes:
+    axes_or_new(ax).set(xlabel="Normalised time", ylabel=axis_label, xlim=(0, 1))
+    if legend:
+        ax.legend(**legend)
+    return ax
+
+
+def draw_template(ax: Axes, template: Any, members: Any, ink: str, name: str | None = None) -> None:
+    time = normalised_time(template)
+    if members is not None and len(members):
+        low, high = np.percentile(members, [25, 75], axis=0)
+        ax.fill_between(time, low, high, color=ink, alpha=0.16, linewidth=0)
+    ax.plot(time, template, color=ink, linewidth=2.2, label=name, solid_capstyle="round")
+
+
+def plot_som(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw each unit's template in its place, with its number of rows.
+
+    A cell is darker where its neighbours differ more from it (the U-matrix). ``model`` is a
+    fitted :class:`SOMClusterer`, or a Pipeline that ends in one.
+    """
+    parts = ContourModel(model)
+    som, templates = parts.last, parts.templates()
+    if not isinstance(som, SOMClusterer):
+        raise ValueError(
+            f"plot_som needs a model that ends in SOMClusterer, not {type(som).__name__}."
+        )
+    ax = axes_or_new(ax, (6, 6))
+    sides, radius = (6, 3**-0.5) if som.topology == "hexagonal" else (4, 2**-0.5)
+    angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
+    outline = radius * np.c_[np.cos(angles), np.sin(angles)]
+    cells = PolyCollection(
+        list(som.positions_[:, None] + outline), cmap="Greys", edgecolors="white"
+    )
+    cells.set_array(som.u_matrix_.ravel())
+    cells.set_clim(0, 3 * som.u_matrix_.max() or 1)
+    ax.add_collection(cells)
+    heights = (
+        0.55 * (templates - (templates.max() + templates.min()) / 2) / (np.ptp(templates) or 1)
+    )
+    sizes = np.bincount(som.labels_[som.labels_ >= 0], minlength=len(templates))
+    font = min(9, 60 / max(som.map_shape))
+    for (x, y), height, size in zip(som.positions_, heights, sizes, strict=True):
+        ax.plot(
+            x + 0.76 * (normalised_time(height) - 0.5), y - 0.04 - height, color=colour(0), lw=1.8
+        )
+        ax.text(x, y + 0.38, str(size), ha="center", va="center", size=font, color="#333333")
+    ax.set_aspect("equal")
+    ax.autoscale_view()
+    ax.invert_yaxis()
+    ax.set_axis_off()
+    return ax
+
+
+def plot_cluster_counts(
+    comparison: pd.DataFrame, chosen: int | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw the table of :func:`compare_cluster_counts`, with a line at the ``chosen`` count."""
+    ax = axes_or_new(ax)
+    k, found, null = (comparison[name] for name in ("k", "silhouette", "null_silhouette"))
+    ax.fill_between(
+        k, null, found, where=found > null, interpolate=True, color=colour(0), alpha=0.12, lw=0
+    )
+    ax.plot(k, found, "o-", color=colour(0), label="Silhouette")
+    ax.plot(k, null, "o--", color=GREY, markerfacecolor="white", label="Same, with no clusters")
+    if comparison["stability"].notna().any():
+        name = f"Stability, {comparison['left_out'].iloc[0]} left out"
+        ax.plot(k, comparison["stability"], "s:", color=colour(2), label=name)
+    if chosen is not None:
+        ax.axvline(chosen, color="black", linewidth=0.8, zorder=0)
+    ax.set(xlabel="Number of templates", xticks=k, ylim=(min(0, found.min()), 1.03))
+    ax.legend(
+        frameon=False,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=3,
+        fontsize="small",
+        columnspacing=1,
+    )
+    return ax

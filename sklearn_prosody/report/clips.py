@@ -1,0 +1,52 @@
+"""Sound for the report: excerpts of recordings and hummed templates, within a budget of bytes."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+import soundfile
+
+from .._utils.types import Floats
+from ..io.audio import read_excerpt
+
+RATE = 16_000
+BUDGET_BYTES = 6_000_000
+MAX_SECONDS, MARGIN, FADE = 3.0, 0.03, 0.01
+HUM_SECONDS = (0.35, 2.0)
+
+
+class ClipEncoder:
+    """Gives data URIs until the budget is spent, and None from then on."""
+
+    def __init__(self, channel: int | None) -> None:
+        self.channel, self.bytes_left = channel, BUDGET_BYTES
+
+    def excerpt(self, audio: Any, start: float, end: float) -> str | None:
+        if not isinstance(audio, str):
+            return None
+        try:
+            sound = read_excerpt(
+                audio, start - MARGIN, min(end + MARGIN, start + MAX_SECONDS), self.channel
+            )
+            return self._pack(sound.samples(RATE))
+        except (ValueError, OSError):  # a table of F0 may name recordings that are not here
+            return None
+
+    def hum(self, hz: Floats, seconds: float) -> str | None:
+        length = round(np.clip(seconds, *HUM_SECONDS) * RATE)
+        f0 = np.interp(np.linspace(0, len(hz) - 1, length), range(len(hz)), hz.clip(40, 1200))
+        phase = 2 * np.pi * np.cumsum(f0) / RATE
+        numbers = np.arange(1, 7)[:, None]
+        return self._pack((np.sin(numbers * phase) / numbers**1.5).sum(axis=0))
+
+    def _pack(self, samples: Floats) -> str | None:
+        ramp = np.arange(len(samples)) / (FADE * RATE)
+        samples = samples * np.minimum(ramp, ramp[::-1]).clip(max=1)
+        file = io.BytesIO()
+        soundfile.write(file, 0.6 * samples / (np.abs(samples).max() or 1), RATE, format="WAV")
+        uri = "data:audio/wav;base64," + base64.b64encode(file.getvalue()).decode()
+        if len(uri) > self.bytes_left:
+            return None
+        self.bytes_left -= len(uri)
+        return uri

@@ -1,0 +1,143 @@
+"""What can be said of a run in words, on the screen and in the report."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from .._utils.checks import listing
+from ..segments.table import recording_numbers
+from .template_run import TemplateRun
+
+ORIGINS = {
+    "table": "from the table",
+    "tier": "from a tier",
+    "phones": "built from phones",
+    "detected": "detected in the sound",
+    "file": "whole recordings",
+}
+TRACKERS = {
+    "robust": "a noise-robust variant of SWIPE′ (Camacho 2007)",
+    "classic": "SWIPE′ (Camacho 2007)",
+    "pysptk": "pysptk's SWIPE′ (Camacho 2007)",
+}
+STRETCHES = {"longest": "longest voiced stretch", "bridge": "F0, bridged across unvoiced gaps,"}
+CENTERS = {
+    "speaker": "relative to the speaker's median",
+    "recording": "relative to the recording's median",
+    "contour": "centred on their own mean",
+    "none": "relative to 100 Hz",
+}
+ENCODERS = {
+    "sda": "a stacked denoising autoencoder (after Obin and Belião 2018)",
+    "dct": "the discrete cosine transform",
+    "pca": "principal component analysis",
+}
+METHODS = {"kmeans": "k-means", "gmm": "a Gaussian mixture", "ward": "Ward's method"}
+# The share of the templates' entropy that knowing the speaker may remove before we say so.
+MAX_SPEAKER_SHARE = 0.25
+# As adjusted Rand indices.
+STABLE, FAIRLY_STABLE = 0.8, 0.6
+
+
+def segments(run: TemplateRun) -> str:
+    origins = run.labelled["origin"].value_counts()
+    kinds = [ORIGINS[o] if len(origins) == 1 else f"{n:,} {ORIGINS[o]}" for o, n in origins.items()]
+    text = f"{len(run.labelled):,} segments ({', '.join(kinds)})"
+    if "audio" in run.table or "recording" in run.table:
+        text += f" in {_count(recording_numbers(run.table).max() + 1, 'recording')}"
+    if "speaker" in run.table:
+        text += f" by {_count(run.table['speaker'].nunique(), 'speaker')}"
+    return text
+
+
+def cautions(run: TemplateRun) -> Iterator[str]:
+    """What may make this run's templates mean less than they seem to."""
+    table = run.labelled
+    if run.speaker_dependence > MAX_SPEAKER_SHARE:
+        yield (
+            f"These templates mostly separate speakers (adjusted mutual information "
+            f"{run.speaker_dependence:.2f}), so they may say more about voices than about prosody."
+        )
+    if run.stability and run.stability[0] < FAIRLY_STABLE:
+        yield stability(run)
+    if "speaker" not in table and run.recipe.center == "contour":
+        yield (
+            "No speakers were given, so only the contours' shapes count, not their height. For "
+            "tones, say who speaks: --speaker folder, a regular expression, or --metadata."
+        )
+    is_detected = table["origin"] == "detected"
+    if is_detected.all() and table["audio"].value_counts().median() == 1:
+        yield (
+            "Most recordings hold one syllable, and some may have been split or missed. If this "
+            "is a word list, use --unit file."
+        )
+    elif is_detected.any() and not is_detected.all():
+        names = [PurePath(path).name for path in table["audio"][is_detected].unique()]
+        yield (
+            f"No syllables or phones are marked for {listing(names, 3)}, so theirs were detected "
+            "in the sound. An annotation must have its recording's name."
+        )
+
+
+def stability(run: TemplateRun) -> str:
+    agreement, left_out = run.stability or (0, "")
+    if agreement >= STABLE:
+        return "The templates are stable."
+    if agreement >= FAIRLY_STABLE:
+        return "The templates are fairly stable, and their borders move."
+    return f"The templates are not stable: other {left_out} would give others."
+
+
+def settings(run: TemplateRun) -> str:
+    return " ".join(f"--{name} {value}" for name, value in run.recipe.choices().items())
+
+
+def methods(run: TemplateRun) -> str:
+    recipe, pitch = run.recipe, run.model[0]
+    is_ours = [track.settings is not None for track in set(run.table["pitch"].dropna())]
+    sentences = [f"We analysed {segments(run)}."]
+    if any(is_ours):
+        sentences.append(
+            f"F0 was tracked every {pitch.hop * 1000:g} ms between {pitch.fmin:g} and "
+            f"{pitch.fmax:g} Hz with {TRACKERS[pitch.method]}."
+        )
+    if not all(is_ours):
+        sentences.append(f"F0 was measured beforehand{' for some recordings' * any(is_ours)}.")
+    sentences.append(
+        f"Each segment's {STRETCHES[recipe.gaps]} was resampled to {run.model[1].n_points} points"
+        f"{' in semitones' * (not run.is_scaled)}; {run.is_ok.sum():,} segments had more "
+        f"than 25 ms of voicing. Contours were {CENTERS[recipe.center]}."
+    )
+    if recipe.encoder in ENCODERS:
+        sentences.append(f"They were reduced to five numbers by {ENCODERS[recipe.encoder]}.")
+    method = "a self-organising map" if recipe.encoder == "som" else METHODS[recipe.method]
+    balance = ", after outliers were pulled in" * getattr(run.model[-1], "balance", False)
+    sentences.append(f"They were grouped into {recipe.k} templates by {method}{balance}.")
+    return " ".join(sentences)
+
+
+def script(run: TemplateRun) -> str:
+    """Python that gives the same labels."""
+    source = run.source
+    options = "".join(f", {name}={value!r}" for name, value in source.options().items())
+    lines = ["import sklearn_prosody as sp", ""]
+    if "f0_unit" in run.table and source.holds_contours():
+        lines.append(f"segments = sp.read_contours({str(source.path)!r}{options})")
+    else:
+        if any(problem.is_failure for problem in run.problems):
+            lines.append("# First mend or remove the recordings that could not be read.")
+        lines.append(f"pitch = sp.{run.model[0]!r}")
+        lines.append(f"segments = sp.read_corpus({str(source.path)!r}{options}, pitch=pitch)")
+        lines.append("segments = pitch.transform(segments)")
+    choices = run.recipe.choices() | {"random_state": run.seed}
+    arguments = ", ".join(f"{name}={value!r}" for name, value in choices.items())
+    lines.append(f"model = sp.make_template_pipeline(\n    segments, {arguments}\n)")
+    fitted = "segments"
+    if run.recipe.center == "speaker" and (short := run.table["speaker_f0"].isna()).any():
+        lines.append(f"too_short = {sorted(set(run.table['speaker'][short].dropna()))!r}")
+        fitted = 'segments[segments["speaker"].notna() & ~segments["speaker"].isin(too_short)]'
+    lines += [f"model.fit({fitted})", "labelled = sp.label_segments(model, segments)"]
+    return "\n".join(lines)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (int(number) != 1)}"

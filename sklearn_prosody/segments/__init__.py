@@ -1,0 +1,1 @@
+"""The segment table, its tracks, and the one speaker reference."""

@@ -1,0 +1,1 @@
+"""Whatever returns a verdict: categories, and leakage."""

@@ -1,0 +1,79 @@
+"""Leakage as a score, so that a search can weigh it against accuracy."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from ..segments.steps import steps_of
+from ..segments.table import is_segment_table, recording_numbers
+from .leakage import audit_leakage
+
+
+@dataclass(frozen=True)
+class LeakageScorer:
+    column: str
+    probes: Sequence[str]
+    group_column: str
+
+    def __call__(
+        self, estimator: Any, X: Any, y: Any = None, *, nuisance: Any = None, groups: Any = None
+    ) -> float:
+        columns = getattr(X, "columns", ())
+        if self.column in columns:
+            nuisance = X[self.column]
+        elif isinstance(nuisance, pd.DataFrame) and self.column in nuisance:
+            nuisance = nuisance[self.column]
+        elif nuisance is None or len(getattr(nuisance, "columns", ())) > 1:
+            raise ValueError(
+                f"The leakage scorer finds no column {self.column!r}. Add it to the table or, for "
+                "a matrix, call sklearn.set_config(enable_metadata_routing=True) and pass "
+                "nuisance= to fit."
+            )
+        if self.group_column == self.column:
+            # A speaker cannot be held out from their own class, but a recording can.
+            groups = recording_numbers(X) if is_segment_table(X) else groups
+        elif self.group_column in columns:
+            groups = X[self.group_column]
+        if pd.DataFrame(nuisance).nunique().max() == 1:
+            warnings.warn(
+                f"A test fold has one class of {self.column}, and scores -1 for every candidate. "
+                "Use fewer folds, or stratified ones.",
+                stacklevel=2,
+            )
+            return -1.0
+        *steps, last = steps_of(estimator)
+        for step in [*steps, last] if hasattr(last, "transform") else steps:
+            X = step.transform(X)
+        audit = audit_leakage(X, nuisance, groups=groups, probes=self.probes, n_splits=3)
+        return -float(audit.loc[audit["level"] == "row", "balanced_accuracy"].max())
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="nuisance", alias=True)
+        request.score.add_request(param="groups", alias=True)
+        return request
+
+
+def make_leakage_scorer(
+    column: str, *, probes: Sequence[str] = ("linear", "mlp"), group_column: str = "speaker"
+) -> LeakageScorer:
+    """Make a scorer: minus the best probe's balanced accuracy on a model's held-out features.
+
+    For two classes it runs from -1 (all leaks) to about -0.5 (chance). The features are the
+    model's ``transform`` or, if it ends in a plain classifier, the input of that.
+
+    Parameters
+    ----------
+    column : str
+        The nuisance's column in the held-out table. Where ``X`` is a matrix, the scorer asks for
+        ``nuisance`` and ``groups`` through metadata routing, and raises if no nuisance comes.
+    probes : sequence of {"linear", "mlp", "trees"}, default=("linear", "mlp")
+    group_column : str, default="speaker"
+        If the table has it, probes are tested on other groups than they learned from. If it is
+        the nuisance itself, they are tested on other recordings.
+    """
+    return LeakageScorer(column, tuple(probes), group_column)

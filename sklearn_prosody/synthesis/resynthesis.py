@@ -1,0 +1,100 @@
+"""Giving a recording its stylised contours, or templates, to hear what a model keeps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.checks import check_option, import_extra
+from .._utils.types import Floats
+from ..dsp.grid import first_frame_from
+from ..dsp.track import PitchTrack
+from ..features.matrix import check_matrix, has_contour
+from ..io.audio import open_audio
+from ..metrics.model_parts import ContourModel
+from ..segments.table import tracks
+
+
+def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> PitchTrack:
+    """Return a recording's pitch track with each contour replaced by the model's version.
+
+    Parameters
+    ----------
+    model : Pipeline or search
+        Fitted, and starting at audio.
+    segments : DataFrame
+        The rows of one recording. Pitch outside their contours stays as it is.
+    use : "code", "template", or array-like, default="code"
+        What the contour's code gives back; or its template. Or, for each row, a template's
+        number or a code of your choice, with -1 or NaN to leave the row alone.
+
+    Returns
+    -------
+    PitchTrack
+        For :func:`resynthesize` or :func:`write_pitch_tier`.
+    """
+    parts = ContourModel(model)
+    table = parts.tracked(segments)
+    found = [track for track, _ in tracks(table)]
+    if len(found) != 1:
+        raise ValueError(f"segments must be the rows of one recording; they are of {len(found)}.")
+    times, hz = parts.contour_step.to_pitch(table, _new_contours(parts, parts.contours(table), use))
+    track, f0 = found[0], found[0].f0.copy()
+    for row in np.flatnonzero(has_contour(hz)):
+        first, last = (first_frame_from(track.times, time) for time in times[row, [0, -1]])
+        span = slice(first, last + 1)
+        f0[span] = np.interp(track.times[span], times[row], hz[row])
+    return PitchTrack(track.times, np.where(np.isnan(track.f0), np.nan, f0))
+
+
+def _new_contours(parts: ContourModel, contours: Floats, use: Any) -> Floats:
+    if isinstance(use, str):
+        check_option("use", use, ("code", "template"))
+        if use == "code" and parts.has_code(contours):
+            return parts.decode(parts.encode(contours))
+        use = parts.predict(contours)
+    if np.ndim(use) == 2:
+        codes, expected = check_matrix(use)[0], parts.encode(contours).shape
+        if codes.shape != expected:
+            raise ValueError(f"As codes, use must have shape {expected}; got {codes.shape}.")
+        return parts.decode(codes)
+    labels, templates = np.asarray(use), parts.templates()
+    if labels.shape != contours.shape[:1] or not np.isin(labels, range(-1, len(templates))).all():
+        raise ValueError(
+            f"use must be {len(contours)} template numbers, from -1 to {len(templates) - 1}."
+        )
+    return np.where(labels[:, None] < 0, np.nan, templates[labels.astype(int)])
+
+
+def resynthesize(
+    audio: Any, track: PitchTrack, *, sample_rate: float | None = None, channel: int | None = None
+) -> tuple[Floats, float]:
+    """Give a recording another pitch, by Praat's overlap-add. This needs the extra ``praat``.
+
+    Parameters
+    ----------
+    audio : path, (samples, sample_rate) pair, dict or array
+    track : PitchTrack
+        The pitch to impose, as from :func:`stylize_pitch`.
+    sample_rate, channel
+        As in :class:`SwipePitch`.
+
+    Returns
+    -------
+    samples : ndarray
+        Mono, of the recording's length.
+    sample_rate : float
+    """
+    parselmouth = import_extra("parselmouth", "praat")
+    call = parselmouth.praat.call
+    sound, voiced = open_audio(audio, sample_rate, channel), ~np.isnan(track.f0)
+    if not voiced.any():
+        raise ValueError("The track has no voiced frame, so there is no pitch to impose.")
+    original = parselmouth.Sound(sound.samples(sound.sample_rate).astype(float), sound.sample_rate)
+    floor, ceiling = min(60, track.f0[voiced].min()), max(600, track.f0[voiced].max())
+    manipulation = call(original, "To Manipulation", 0.01, floor, ceiling)
+    tier = call("Create PitchTier", "new", 0, sound.duration)
+    for time, f0 in zip(track.times[voiced], track.f0[voiced], strict=True):
+        call(tier, "Add point", time, f0)
+    call([manipulation, tier], "Replace pitch tier")
+    return call(manipulation, "Get resynthesis (overlap-add)").values[0], sound.sample_rate

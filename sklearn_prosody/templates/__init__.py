@@ -1,0 +1,1 @@
+"""Choosing a recipe, naming templates, and labelling segments with them."""
