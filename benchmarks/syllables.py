@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+import soundfile
 from common import data_folder, show, timed
 
 import sklearn_prosody as sp
@@ -53,6 +54,18 @@ def evaluate(finder: Callable[[str], np.ndarray], reference: pd.DataFrame) -> di
     return {"Syllable F1": syllable_f1, "Onset F1": onset_f1, "Seconds": seconds}
 
 
+def phrase_breaks(name: str) -> dict[str, object]:
+    """Pauses between phrases in the sound alone, against those in the annotation."""
+    marked = sp.read_corpus(data_folder(name), unit="phrase")
+    counts = np.zeros(4)
+    for path, rows in marked.groupby("audio"):
+        found = sp.read_corpus(soundfile.read(path), unit="phrase")
+        theirs, ours = (np.c_[each["end"][:-1], each["start"][1:]] for each in (rows, found))
+        meet = (theirs[:, :1] < ours[:, 1]) & (ours[:, 0] < theirs[:, 1:])
+        counts += len(theirs), meet.any(axis=1).sum(), len(ours), meet.any(axis=0).sum()
+    return {"Set": name} | dict(zip(("Marked", "Found", "Claimed", "Real"), counts, strict=True))
+
+
 if __name__ == "__main__":
     finders = {"find_syllables": ours, "findsylls": findsylls}
     rows = [
@@ -61,3 +74,4 @@ if __name__ == "__main__":
         for title, finder in finders.items()
     ]
     show("Syllables from the sound alone", rows, 1)
+    show("Phrase breaks", map(phrase_breaks, ("librispeech_mfa", "timit_sample")), 0)

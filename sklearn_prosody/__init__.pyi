@@ -8,7 +8,9 @@ from .corpus.phones import MONOPHTHONGS as MONOPHTHONGS
 from .corpus.read import read_corpus as read_corpus
 from .dsp.pitch.tracker import track_pitch as track_pitch
 from .dsp.track import PitchTrack as PitchTrack
+from .dsp.track import Track as Track
 from .features.contours import SyllableContours as SyllableContours
+from .features.describe import add_speaker_f0 as add_speaker_f0
 from .features.describe import describe_segments as describe_segments
 from .features.stylizers import DCTStylizer as DCTStylizer
 from .features.stylizers import PCAStylizer as PCAStylizer
@@ -17,6 +19,7 @@ from .features.stylizers import SplineStylizer as SplineStylizer
 from .features.swipe_pitch import SwipePitch as SwipePitch
 from .features.windows import SpectrogramWindows as SpectrogramWindows
 from .io.annotations import read_tiers as read_tiers
+from .io.annotations import write_tiers as write_tiers
 from .io.pitch_files import read_pitch as read_pitch
 from .io.pitch_files import write_pitch_tier as write_pitch_tier
 from .metrics.model_parts import get_templates as get_templates
@@ -32,7 +35,6 @@ from .neural.orthogonal import OrthogonalAutoencoder as OrthogonalAutoencoder
 from .persistence import load_model as load_model
 from .persistence import save_model as save_model
 from .segments.spans import drop_unvoiced as drop_unvoiced
-from .segments.speakers import add_speaker_f0 as add_speaker_f0
 from .stats.cluster_counts import compare_cluster_counts as compare_cluster_counts
 from .stats.leakage import audit_leakage as audit_leakage
 from .stats.leakage_scorer import make_leakage_scorer as make_leakage_scorer

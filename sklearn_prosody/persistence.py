@@ -6,36 +6,45 @@ import math
 import tokenize
 import zipfile
 import zlib
+from collections import UserList
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from . import __version__
 from ._utils.checks import listing
 from ._utils.types import FilePath
+from .features.contours import SyllableContours
 from .io.files import replacing
+from .neural.split import SplitAutoencoder
+from .segments.steps import find_steps
 
-FORMAT, FORMAT_VERSION = "sklearn-prosody model", 1
+FORMAT, FORMAT_VERSION = "sklearn-prosody model", 2
 # The only classes that a file can name, by the public module that has them.
 _CLASSES = {
     "sklearn_prosody": "SwipePitch SyllableContours SpectrogramWindows DCTStylizer PCAStylizer "
     "PolynomialStylizer SplineStylizer TemplateClusterer SOMClusterer StackedDenoisingAutoencoder "
     "OrthogonalAutoencoder PaperBaseline",
-    "sklearn.pipeline": "Pipeline",
+    "sklearn.pipeline": "Pipeline FeatureUnion",
+    "sklearn.compose": "ColumnTransformer",
+    "sklearn.impute": "SimpleImputer MissingIndicator",
     "sklearn.decomposition": "PCA",
     "sklearn.cluster": "KMeans MiniBatchKMeans",
     "sklearn.mixture": "GaussianMixture",
-    "sklearn.preprocessing": "StandardScaler MinMaxScaler RobustScaler",
+    "sklearn.preprocessing": "StandardScaler MinMaxScaler RobustScaler FunctionTransformer",
     "sklearn.linear_model": "LogisticRegression",
 }
 _MODULES = {name: module for module, names in _CLASSES.items() for name in names.split()}
 # Callbacks are code; and a cache folder holds pickles, which a file must not point a reader to.
 _NOT_SAVED = ("callbacks", "memory", "_metadata_request", "_parent_callback_ctx")
+_TAKE_STEPS = ("Pipeline", "FeatureUnion", "ColumnTransformer")
 _SEQUENCES: dict[str, Any] = {
     "list": list,
     "tuple": tuple,
+    "slice": lambda items: slice(*items),
     "objects": lambda items: np.fromiter(items, object),
 }
 # Files are written uncompressed, so this leaves room for one that was zipped again.
@@ -48,9 +57,10 @@ def save_model(model: Any, path: FilePath) -> None:
     Parameters
     ----------
     model : estimator
-        Any of this package; a Pipeline of them and of scikit-learn's PCA, k-means, Gaussian
-        mixture, scalers and logistic regression; or a search, whose best estimator is saved.
-        ``callbacks`` and ``memory`` are not saved.
+        Any of this package; a Pipeline, ``FeatureUnion`` or ``ColumnTransformer`` of them and of
+        scikit-learn's PCA, k-means, Gaussian mixture, scalers, ``SimpleImputer`` and logistic
+        regression; or a search, whose best estimator is saved. ``callbacks`` and ``memory`` are
+        not saved.
     path : path-like
     """
     arrays: dict[str, np.ndarray] = {}
@@ -83,6 +93,8 @@ def load_model(path: FilePath) -> Any:
             model = _decode(manifest["model"], arrays)
             if not isinstance(model, BaseEstimator):
                 raise ValueError("it holds no estimator")
+            if manifest["version"] < 2:
+                _upgrade_version_1(model)
             return model
     except _DAMAGE as error:
         raise ValueError(
@@ -93,6 +105,16 @@ def load_model(path: FilePath) -> Any:
         f"{path} has format version {manifest['version']}, and this sklearn-prosody "
         f"({__version__}) reads up to {FORMAT_VERSION}. Upgrade sklearn-prosody."
     )
+
+
+def _upgrade_version_1(model: Any) -> None:
+    """Set what has since become a choice as it then was, so that the model gives its old labels."""
+    segmentation = vars(model).pop("segmentation_", None)  # the Pipeline held it
+    for step in find_steps(model, SyllableContours):
+        step.set_params(reference="median", speakers="new")
+        step.segmentation_ = segmentation
+    for step in find_steps(model, SplitAutoencoder):
+        step.set_params(unlabelled=-1)
 
 
 _DAMAGE = (
@@ -130,6 +152,14 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, pd.Index | pd.Series):  # of a ColumnTransformer's columns
+        value = value.tolist()
+    if isinstance(value, UserList):  # its remaining columns, in scikit-learn 1.6
+        value = value.data
+    if isinstance(value, slice):
+        return {"slice": [_encode(v, arrays) for v in (value.start, value.stop, value.step)]}
+    if isinstance(value, np.dtype) and value.kind in "biufO":
+        return {"dtype": value.name}
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
         arrays[key := f"array{len(arrays)}"] = value
         return {"array": key}
@@ -142,9 +172,12 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.random.RandomState):
         return {"random_state": _encode(value.get_state(), arrays)}
     name = type(value).__name__
-    if name not in _MODULES or type(value) is not _public_class(name):
+    # "passthrough" is fitted as a FunctionTransformer with no function.
+    is_code = name == "FunctionTransformer" and value.func is not None
+    if name not in _MODULES or type(value) is not _public_class(name) or is_code:
+        taken = [each for each in _MODULES if each != "FunctionTransformer"]
         raise ValueError(
-            f"save_model cannot store a {name}. It takes {listing(_MODULES, len(_MODULES))}. For "
+            f"save_model cannot store a {name}. It takes {listing(taken, len(taken))}. For "
             "other models, use joblib.dump."
         )
     state = {k: _encode(v, arrays) for k, v in vars(value).items() if k not in _NOT_SAVED}
@@ -165,6 +198,8 @@ def _decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
         return arrays[content]
     if kind in _SEQUENCES:
         return _SEQUENCES[kind](_decode(item, arrays) for item in content)
+    if kind == "dtype":
+        return np.dtype(str(content))
     if kind == "dict":
         return {_decode(key, arrays): _decode(value, arrays) for key, value in content}
     if kind == "random_state":
@@ -174,7 +209,7 @@ def _decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
     name, state = content
     cls = _public_class(name)
     # Built with its defaults first, so that a parameter added since the file was written has one.
-    model = cls([]) if name == "Pipeline" else cls()
+    model = cls([]) if name in _TAKE_STEPS else cls()
     for key, value in state.items():
         is_behaviour = key.startswith("__") or callable(getattr(cls, key, None))
         if key not in _NOT_SAVED and not is_behaviour:

@@ -57,7 +57,8 @@ INPUTS = {
 
 def results(model, X):
     parts = [model.predict(X), model[:-1].transform(X)]
-    if hasattr(model, "transform"):
+    # Version 1's TemplateClusterer had no transform to record.
+    if hasattr(model, "transform") and not isinstance(model[-1], sp.TemplateClusterer):
         parts.append(model.transform(X))
     if hasattr(model[-1], "reconstruct"):
         parts.append(model[-1].reconstruct(model[0].transform(X)))

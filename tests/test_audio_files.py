@@ -163,7 +163,7 @@ def test_absurd_claims_are_refused_under_a_cap_on_memory_and_time(tmp_path):
         "sp.read_tiers('a.TextGrid')": "not a whole Praat file",
         "sp.read_tiers('a.eaf')": "XML entities",
         "sp.read_pitch('a.Pitch')": "ends too soon",
-        "sp.read_pitch('a.PitchTier')": "SplitLoss it",
+        "sp.read_pitch('a.PitchTier')": "Split it",
         "sp.read_corpus('huge.csv')": "over the limit",
         "sp.SwipePitch(hop=1e-9).transform(['tone.wav'])": "hop must be",
         "sp.SwipePitch(fmin=0.001).transform(['tone.wav'])": "fmin must be",

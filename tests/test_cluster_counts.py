@@ -119,7 +119,7 @@ def test_names():
 def test_mandarin_tones(data):
     table = sp.read_corpus(data / "mandarin_tones" / "metadata.csv", unit="file")
     table = sp.SwipePitch().transform(table)
-    model = sp.make_template_pipeline(table).fit(table)
+    model = sp.make_template_pipeline(table, reference="median").fit(table)
     assert model[-1].n_clusters == 4
     assert adjusted_rand_score(table["tone"], model.predict(table)) > 0.9
 

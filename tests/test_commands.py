@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import sklearn_prosody as sp
 from sklearn_prosody.cli import app as cli
-from sklearn_prosody.corpus import corpus as corpus_module
+from sklearn_prosody.cli import runner
 from sklearn_prosody.dsp.pitch.settings import PitchSettings
 from sklearn_prosody.io.textgrid import write_textgrid
 
@@ -215,7 +215,7 @@ def test_a_word_list_with_no_speakers_gets_its_hints(tmp_path, capsys):
     for text in capsys.readouterr().out, (tmp_path / "out" / "report.html").read_text("utf-8"):
         assert "use --unit file" in text
         assert "--speaker folder" in text
-    assert "--tier words" in command("templates", folder, "--unit", "word", "-o", tmp_path)
+    assert "--tier" in command("templates", folder, "--unit", "foot", "-o", tmp_path)
 
 
 def test_label_segments_uses_the_references_of_fit(fitted, corpus_folder):
@@ -254,7 +254,7 @@ def test_label_to_parquet_with_a_batch_of_silence(fitted, corpus, tmp_path, smal
 def test_label_resumes_with_no_row_lost_or_doubled(
     fitted, corpus, tmp_path, small_batches, monkeypatch
 ):
-    read, real = [], corpus_module.read_recording
+    read, real = [], runner.attempt
 
     def interrupted(*arguments):
         read.append(arguments[-1].audio)
@@ -262,7 +262,7 @@ def test_label_resumes_with_no_row_lost_or_doubled(
             raise RuntimeError("power cut")
         return real(*arguments)
 
-    monkeypatch.setattr(corpus_module, "read_recording", interrupted)
+    monkeypatch.setattr(runner, "attempt", interrupted)
     arguments = (*labelling(fitted, corpus, tmp_path / "out"), "-j", "1")
     with pytest.raises(RuntimeError):
         command(*arguments)
@@ -461,3 +461,63 @@ def test_a_changed_output_is_not_overwritten(fitted, corpus_folder, tmp_path):
     assert (output / "segments.csv").read_text() == "corrected"
     (output / ".written").write_bytes(b"\xff[")
     assert command(*arguments) == 0
+
+
+def test_pitch_resumes_and_writes_every_file(corpus, tmp_path, small_batches, monkeypatch, capsys):
+    read, real = [], runner.attempt
+
+    def interrupted(job, recording):
+        read.append(recording.audio)
+        if len(read) == 8:
+            raise KeyboardInterrupt
+        return real(job, recording)
+
+    assert command("pitch", corpus, "-o", tmp_path / "whole") == 0
+    monkeypatch.setattr(runner, "attempt", interrupted)
+    arguments = "pitch", corpus, "-o", tmp_path / "out", "-j", "1"
+    assert command(*arguments) not in (0, None)
+    (tmp_path / "out" / "s01" / "s01_01.f0.csv").unlink()
+    assert command(*arguments) == 0
+    assert len(read) == 8 + 6
+    assert "Resuming: 6 recordings" in capsys.readouterr().out
+    whole, resumed = (
+        {p.relative_to(tmp_path / name): p.read_bytes() for p in (tmp_path / name).rglob("*.*")}
+        for name in ("whole", "out")
+    )
+    assert resumed == whole
+
+
+def test_ctrl_c_while_training_leaves_no_model(corpus_folder, tmp_path, monkeypatch):
+    def interrupted(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn_prosody.neural.training.OnDeviceNet._step", interrupted)
+    assert command("templates", corpus_folder, "-o", tmp_path) not in (0, None)
+    assert not list(tmp_path.iterdir())
+
+
+def test_label_gives_one_condition_of_its_own_corpus_the_same_labels(corpus, tmp_path):
+    table = sp.SwipePitch().transform(sp.read_corpus(corpus / "syllables.csv"))
+    assert command("templates", corpus / "syllables.csv", *QUICK, "-o", tmp_path / "fit") == 0
+    is_high = sp.describe_segments(table)["level"] > 0.5
+    read_csv(corpus / "syllables.csv")[is_high].to_csv(corpus / "high.csv", index=False)
+    assert (
+        command("label", tmp_path / "fit" / "model.npz", corpus / "high.csv", "-o", tmp_path) == 0
+    )
+    expected = read_csv(tmp_path / "fit" / "segments.csv")[is_high].reset_index(drop=True)
+    assert read_csv(tmp_path / "segments.csv").equals(expected)
+
+
+def test_label_stops_at_a_namesake_and_goes_on_when_told(fitted, tmp_path, capsys):
+    others = sp.datasets.write_corpus(tmp_path / "others", 1, 4, groups=["female"])
+    arguments = labelling(fitted, others, tmp_path / "out")
+    assert "--speakers new" in command(*arguments)
+    assert command(*arguments, "--speakers", "known") == 0
+    assert "Resuming" in capsys.readouterr().out
+    assert read_csv(tmp_path / "out" / "segments.csv")["level"].mean() > 5
+    with pytest.warns(UserWarning, match="someone new"):
+        found = sp.label_segments(
+            sp.load_model(fitted / "model.npz").set_params(syllablecontours__speakers="new"),
+            sp.read_corpus(others, speaker="folder"),
+        )
+    assert abs(found["level"].mean()) < 0.5

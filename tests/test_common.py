@@ -11,6 +11,7 @@ from helpers import blobs
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -38,6 +39,9 @@ TABLE_STEPS = [
     sp.SwipePitch(),
     sp.SyllableContours(),
     sp.SyllableContours(center="speaker"),
+    sp.SyllableContours(center="speaker", scale="speaker", reference="median"),
+    sp.SyllableContours(center="recording"),
+    sp.SyllableContours(center="speaker", track="intensity"),
 ]
 
 
@@ -46,10 +50,7 @@ def expected_failures(estimator):
         reason = "Repeating a row changes the batches, and so the path of stochastic descent."
         return {"check_sample_weight_equivalence_on_dense_data": reason}
     if hasattr(estimator, "transform_nuisance"):
-        return {
-            "check_classifiers_classes": "The label -1 marks an unlabelled row.",
-            "check_supervised_y_no_nan": "So does NaN.",
-        }
+        return {"check_supervised_y_no_nan": "NaN marks an unlabelled row."}
     return {}
 
 
@@ -83,6 +84,20 @@ def test_rows_of_nan_are_left_out_and_kept_in_place(estimator):
     holed[3, 3] = np.nan
     with pytest.raises(ValueError, match="Row 3 of X is partly NaN"):
         clone(estimator).fit(holed)
+
+
+@pytest.mark.parametrize("estimator", CONTOUR_ESTIMATORS + LABELLED_ESTIMATORS, ids=repr)
+def test_any_subset_of_rows_and_none(estimator):
+    X, y = blobs()
+    X[1] = np.nan
+    nuisance = {"nuisance": np.arange(120) % 2} if hasattr(estimator, "transform_nuisance") else {}
+    fitted = clone(estimator).fit(X, y, **nuisance)
+    names = "transform", "predict", "predict_proba", "transform_nuisance", "reconstruct"
+    for method in (getattr(fitted, name) for name in names if hasattr(fitted, name)):
+        expected = method(X)
+        assert np.isnan(expected[1]).all() or expected[1] == -1
+        for rows in slice(0), slice(1), slice(1, 2), slice(50, 70):
+            np.testing.assert_allclose(method(X[rows]), expected[rows], atol=1e-9, strict=True)
 
 
 def values(output):
@@ -126,6 +141,15 @@ class TestTableSteps:
         assert list(output.columns) == list(fitted.get_feature_names_out())
         assert output.index.equals(table.index)
 
+    def test_a_row_does_not_depend_on_the_others(self, step, table):
+        is_seen = table["recording"].str[-1] < "5"
+        fitted = clone(step).fit(table[is_seen])
+        expected = values(fitted.transform(table))
+        for rows in [0], [19], [19, 39, 59], np.flatnonzero(~is_seen), np.flatnonzero(is_seen):
+            np.testing.assert_array_equal(
+                values(fitted.transform(table.iloc[rows])), expected[rows]
+            )
+
     def test_no_rows(self, step, table):
         assert len(clone(step).fit(table).transform(table[:0])) == 0
 
@@ -143,6 +167,49 @@ def test_a_pipeline_with_pandas_output_finds_columns_by_name(syllables):
         np.testing.assert_array_equal(pipe.predict(syllables.iloc[:, ::-1]), expected)
         assert sp.get_templates(pipe).shape == (4, 50)
         assert sp.silhouette_scorer(pipe, syllables) > 0.3
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+@pytest.mark.parametrize("encoder", ["sda", "som"])
+def test_the_default_pipeline_under_any_output_setting(syllables, output, encoder):
+    def run():
+        model = sp.make_template_pipeline(syllables, encoder=encoder)
+        if encoder == "sda":
+            model.set_params(stackeddenoisingautoencoder__max_steps=50)
+        labelled = sp.label_segments(model.fit(syllables), syllables)
+        assert model.predict(syllables[:0]).shape == (0,)
+        return model.predict(syllables), labelled["distance"], sp.neg_rmse_scorer(model, syllables)
+
+    expected = run()
+    with config_context(transform_output=output):
+        for ours, theirs in zip(run(), expected, strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+@pytest.mark.parametrize("last", [CONTOUR_ESTIMATORS[i] for i in (4, 8, 10)], ids=repr)
+def test_a_search_scores_the_same_under_metadata_routing(syllables, last):
+    def scores():
+        pipe = make_pipeline(sp.SwipePitch(), sp.SyllableContours(), sp.DCTStylizer(), clone(last))
+        search = GridSearchCV(
+            pipe, {"dctstylizer__n_components": [3]}, cv=GroupKFold(2), error_score="raise"
+        )
+        return search.fit(syllables, groups=syllables["speaker"]).best_score_
+
+    expected = scores()
+    with config_context(enable_metadata_routing=True):
+        assert scores() == expected > 0
+
+
+@pytest.mark.filterwarnings("ignore:No segments were found")
+@pytest.mark.parametrize("center", ["speaker", "recording", "contour"])
+def test_a_silent_request_gives_no_rows(syllables, center):
+    model = sp.make_template_pipeline(syllables, 4, encoder="pca", center=center).fit(syllables)
+    silence = [(np.zeros(16000), 16000)]
+    for table in sp.find_syllables(silence), sp.read_corpus(silence):
+        assert model.predict(table).shape == (0,)
+        assert model.transform(table).shape == (0, 4)
+        assert "code4" in sp.label_segments(model, table)
+        assert sp.describe_segments(table).empty
 
 
 def test_unfitted_contours(syllables):

@@ -49,40 +49,6 @@ def test_a_frame_on_a_boundary_belongs_to_the_later_segment():
     np.testing.assert_allclose(contour(table, unit="hz", center=None)[:, 0], [100, 200, 100])
 
 
-def speaker(low, name):
-    """Two seconds at ``low`` Hz, then one an octave up."""
-    f0 = np.r_[np.full(400, low), np.full(200, 2 * low)]
-    return tracked(f0, [(0, 2), (2, 3)], speaker=name)
-
-
-def test_centres():
-    table = pd.concat([speaker(100.0, "a"), speaker(210.0, "b")])
-    np.testing.assert_allclose(contour(table), 0, atol=1e-9)
-    for center in "speaker", "recording":
-        np.testing.assert_allclose(contour(table, center=center)[:, 0], [0, 12, 0, 12], atol=1e-9)
-    scaled = contour(table, center="speaker", scale="speaker")
-    np.testing.assert_allclose(scaled[:, 0], [0, 1, 0, 1], atol=1e-9)
-
-
-def test_a_speaker_reference_comes_from_the_column_then_fit_then_the_call():
-    seen, namesake = speaker(100.0, "01"), speaker(150.0, "01")
-    step = sp.SyllableContours(center="speaker").fit(seen)
-    assert step.transform(seen[1:])[0, 0] == pytest.approx(12)
-    np.testing.assert_allclose(step.transform(namesake)[:, 0], [0, 12], atol=1e-9)
-    assert step.transform(seen.assign(speaker_f0=50))[0, 0] == pytest.approx(12)
-    assert step.transform(sp.add_speaker_f0(namesake)[1:])[0, 0] == pytest.approx(12)
-    with pytest.raises(ValueError, match=r"speaker '01' needs 1 s .* add_speaker_f0"):
-        step.transform(namesake.assign(end=0.3)[:1])
-
-
-def test_add_speaker_f0_is_the_median_of_log_pitch():
-    f0 = np.random.default_rng(0).uniform(80, 300, 1000)
-    found = sp.add_speaker_f0(tracked(f0, speaker="a")).iloc[0]
-    low, median, high = np.quantile(np.log2(f0), [0.05, 0.5, 0.95])
-    assert found["speaker_f0"] == pytest.approx(2**median)
-    assert found["speaker_range"] == pytest.approx(12 * (high - low))
-
-
 def test_landmarks_line_up():
     def peak(at):
         return tracked(np.interp(np.arange(101), [0, at, 100], [100, 200, 100]), mark=at * 0.005)
@@ -118,21 +84,6 @@ def test_a_list_of_recordings_shows_both_ways_on():
 def test_errors(syllables, change, options, message):
     with pytest.raises(ValueError, match=message):
         contour(change(syllables), **options)
-
-
-def test_a_new_sentence_can_keep_its_speakers_reference(syllables):
-    old, new = syllables[:170], syllables[170:]
-    step = sp.SyllableContours(center="speaker").fit(old)
-    with pytest.warns(UserWarning, match="'s03' are new.*known=model"):
-        alone = step.transform(new)
-    median = step.speaker_references_["s03"][0]
-    expected = sp.SyllableContours(center=None).fit_transform(new) - 12 * np.log2(median / 100)
-    assert np.abs(alone - expected).max() > 0.01
-    for known in step, sp.add_speaker_f0(old):
-        np.testing.assert_allclose(step.transform(sp.add_speaker_f0(new, known=known)), expected)
-        assert sp.add_speaker_f0(new[:1], known=known)["speaker_f0"].tolist() == [median]
-    with pytest.raises(ValueError, match="holds no speaker's reference"):
-        sp.add_speaker_f0(new, known=sp.SyllableContours().fit(old))
 
 
 def test_a_model_of_scaled_f0_warns_of_hertz(syllables):

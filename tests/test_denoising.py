@@ -1,4 +1,5 @@
 import pickle
+import signal
 import subprocess
 import sys
 
@@ -10,13 +11,20 @@ from helpers import blobs
 from scipy.spatial.distance import pdist
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
-from skorch.callbacks import Callback, Checkpoint, GradientNormClipping, LRScheduler
+from skorch.callbacks import (
+    Callback,
+    Checkpoint,
+    EarlyStopping,
+    Freezer,
+    GradientNormClipping,
+    LRScheduler,
+)
 
 import sklearn_prosody as sp
 from sklearn_prosody.neural.denoising_objective import DenoisingLoss, DenoisingTerms
 from sklearn_prosody.neural.layers import ACTIVATIONS, forward, new_layers
 from sklearn_prosody.neural.modules import Stack
-from sklearn_prosody.neural.optimizer import FlatOptimizer
+from sklearn_prosody.neural.optimizer import export_state, make_optimizer
 from sklearn_prosody.neural.plan import TrainingPlan
 
 X, TRUTH = blobs()
@@ -223,20 +231,6 @@ def test_bad_parameters(params, message):
         small(**params).fit(X)
 
 
-@pytest.mark.parametrize(("name", "momentum"), [("adam", 0.9), ("sgd", 0.5), ("sgd", 0)])
-def test_the_optimizer_takes_torchs_own_steps(name, momentum):
-    ours, theirs = torch.linspace(-1, 1, 9), torch.linspace(-1, 1, 9)
-    plan = TrainingPlan(1, optimizer=name, learning_rate=0.1, momentum=momentum)
-    stock = torch.optim.SGD([theirs], 0.1, momentum)
-    if name == "adam":
-        stock = torch.optim.Adam([theirs], 0.1, (momentum, 0.99))
-    for values, optimizer in (ours, FlatOptimizer(ours, plan, {})), (theirs, stock):
-        for _ in range(5):
-            values.grad = values**3 - 0.3
-            optimizer.step()
-    np.testing.assert_allclose(ours, theirs, atol=1e-6)
-
-
 @pytest.mark.parametrize("optimizer", ["adam", "sgd"])
 def test_a_checkpoint_alone_and_a_cycling_schedule(tmp_path, optimizer):
     def fit(*callbacks):
@@ -248,3 +242,57 @@ def test_a_checkpoint_alone_and_a_cycling_schedule(tmp_path, optimizer):
     assert (tmp_path / "params.pt").exists()
     crawling = LRScheduler("CyclicLR", base_lr=1e-7, max_lr=1e-6, step_every="batch")
     assert fit(crawling)[-1] > 1.05 * fit()[-1]
+
+
+class Interrupter(Callback):
+    def __init__(self, hook, interrupt):
+        self.hook, self.interrupt = hook, interrupt
+
+    def on_batch_end(self, net, **kwargs):
+        if self.hook == "batch":
+            self.interrupt()
+
+    def on_epoch_end(self, net, **kwargs):
+        self.interrupt()
+
+
+@pytest.mark.parametrize("hook", ["batch", "epoch"])
+def test_ctrl_c_is_not_swallowed(hook):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    model = small(callbacks=[Interrupter(hook, lambda: signal.raise_signal(signal.SIGINT))])
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X)
+    assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler
+    with pytest.raises(ValueError, match="not fitted"):
+        model.predict(X)
+
+
+def test_a_callback_can_still_stop_training():
+    stopper = EarlyStopping("train_loss", patience=1, threshold=0.999, sink=len)
+    assert small(callbacks=[stopper]).fit(X).n_steps_ == 100
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_a_layer_frozen_halfway_stays_as_it_was(optimizer):
+    options = {"schedule": "constant", "optimizer": optimizer}
+    early = small(max_steps=50, **options).fit(X)
+    frozen = small(callbacks=[Freezer("stack.weight0", at=2)], **options).fit(X)
+    np.testing.assert_array_equal(frozen.encoder_[0][0], early.encoder_[0][0])
+    assert not np.allclose(frozen.encoder_[1][0], early.encoder_[1][0])
+
+
+@pytest.mark.parametrize("name", ["adam", "sgd"])
+def test_the_optimizer_goes_on_from_its_saved_state(name):
+    def descend(values, n_steps, state):
+        optimizer = make_optimizer(values, plan, state, is_graphed=False)
+        for _ in range(n_steps):
+            for each in values:
+                each.grad = each**3 - 0.3
+            optimizer.step()
+        return export_state(optimizer, plan)
+
+    plan = TrainingPlan(1, optimizer=name, learning_rate=0.1)
+    at_once, in_two = ([torch.linspace(-1, 1, 6).view(2, 3), torch.ones(2)] for _ in range(2))
+    descend(at_once, 6, {})
+    descend(in_two, 3, descend(in_two, 3, {}))
+    torch.testing.assert_close(in_two, at_once)

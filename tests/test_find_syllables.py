@@ -86,7 +86,7 @@ def test_describe_segments():
     }
     f0 = np.concatenate([*parts.values(), gap, steady, steady])
     table = tracked(f0, [(0, 0.2), (0.2, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 0.85), (0.85, 1.25)])
-    found = sp.describe_segments(table.set_axis(list("abcdef")))
+    found = sp.describe_segments(table.set_axis(list("abcdef")), reference="median")
     assert found["doubt"].tolist() == [*parts, "", ""]
     assert found["doubtful"].tolist() == [False, True, True, True, False, False]
     np.testing.assert_allclose(found["duration"], [0.2, 0.2, 0.2, 0.2, 0.05, 0.4])

@@ -6,6 +6,7 @@ import pytest
 import torch
 from scipy.special import expit, log_softmax
 from sklearn import config_context
+from sklearn.base import is_classifier
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
@@ -203,3 +204,48 @@ def test_hillenbrands_vowels_without_their_speakers_sex(data):
         "linear", model.transform(X[train]), sex[train], model.transform(X[test]), 0
     )
     assert balanced_accuracy_score(sex[test], guesses.argmax(axis=1)) < 0.6
+
+
+def quick(**params):
+    return sp.OrthogonalAutoencoder(hidden_layer_sizes=(8,), max_steps=30, random_state=0, **params)
+
+
+@pytest.mark.parametrize("classes", [[-1, 1], [-2, -1, 0, 1, 2]])
+def test_minus_one_is_a_class_where_it_can_be_nothing_else(classes):
+    random = np.random.default_rng(0)
+    noise, y = random.normal(size=(600, 5)), random.choice(classes, 600)
+    model = quick().fit(noise, y, nuisance=SEX)
+    assert model.classes_.tolist() == classes
+    assert model.score(noise, y) == (model.predict(noise) == y).mean() < 0.65
+
+
+def test_an_ambiguous_minus_one_must_be_settled():
+    y = np.arange(600) % 3 - 1
+    with pytest.raises(ValueError, match=r"-1, 0, 1.*unlabelled=None.*unlabelled=-1"):
+        quick().fit(X, y, nuisance=SEX)
+    assert quick(unlabelled=None).fit(X, y, nuisance=SEX).classes_.tolist() == [-1, 0, 1]
+    model = quick(unlabelled=-1).fit(X, y, nuisance=SEX)
+    assert model.score(X, y) == (model.predict(X) == y)[y >= 0].mean()
+    with pytest.warns(UserWarning, match="taken to mark unlabelled rows"):
+        assert quick().fit(X, np.arange(600) % 4 - 1, nuisance=SEX).classes_.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("classes", "blank"), [(["a", "b"], ""), ([0, 1], -1), ([-1, 1], np.nan)])
+def test_rows_of_nan_are_left_out_and_get_no_class(classes, blank):
+    y = np.array(classes)[np.arange(600) // 2 % 2]
+    holed, sex = np.insert(X, 0, np.nan, axis=0), np.insert(SEX, 0, SEX[0])
+    model, clean = (
+        quick().fit(holed, np.r_[y[:1], y], nuisance=sex),
+        quick().fit(X, y, nuisance=SEX),
+    )
+    np.testing.assert_allclose(model.transform(holed)[1:], clean.transform(X))
+    np.testing.assert_array_equal(model.predict(holed), np.r_[[blank], clean.predict(X)])
+    assert model.score(holed, np.r_[y[:1], y]) == clean.score(X, y)
+
+
+def test_only_the_baselines_that_learn_a_target_offer_to_predict():
+    for name in "softmax", "ae", "vae", "vfae", "dsn":
+        offered = {
+            hasattr(sp.PaperBaseline(name), m) for m in ("predict", "predict_proba", "score")
+        }
+        assert offered == {is_classifier(sp.PaperBaseline(name))} == {name in ("softmax", "dsn")}

@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -82,6 +83,7 @@ def test_a_search_saves_its_best_and_labels_audio_without_torch(corpus_folder, t
     assert json.loads(printed) == search.predict(table)[:3].tolist()
 
 
+@pytest.mark.filterwarnings("ignore:.*someone new")
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_the_committed_files_of_every_version_still_give_their_results(version):
     expected = np.load(MODELS / f"v{version}" / "expected.npz")
@@ -152,3 +154,21 @@ def test_code_is_refused_and_the_old_file_kept(saved):
     with pytest.raises(ValueError, match=r"cannot store a FunctionTransformer.*joblib\.dump"):
         sp.save_model(make_pipeline(FunctionTransformer(np.log)), saved)
     assert saved.read_bytes() == before
+
+
+@pytest.mark.filterwarnings("ignore:.*someone new")
+def test_a_version_1_model_keeps_its_median_and_its_rule_for_namesakes(tmp_path):
+    def with_unit(manifest, arrays):
+        manifest["model"]["estimator"][1]["segmentation_"] = {"dict": [["tier", "words"]]}
+
+    shutil.copy(MODELS / "v1" / "autoencoder.npz", tmp_path)
+    model = sp.load_model(rewritten(tmp_path / "autoencoder.npz", with_unit))
+    step, X = model["syllablecontours"], INPUTS["autoencoder"]
+    assert (step.segmentation_, hasattr(model, "segmentation_")) == ({"tier": "words"}, False)
+    track = X["pitch"][0]
+    namesake = X.assign(pitch=sp.PitchTrack(track.times, 2 * track.f0))
+    expected = sp.SyllableContours(20, center=None).fit_transform(X)
+    expected -= 12 * np.log2(np.median(track.f0) / 100)
+    for table in X, namesake, sp.add_speaker_f0(namesake):
+        np.testing.assert_allclose(step.transform(table), expected, atol=1e-6)
+    assert sp.load_model(MODELS / "v1" / "orthogonal.npz")[-1].unlabelled == -1

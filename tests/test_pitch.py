@@ -6,7 +6,7 @@ import soundfile
 from helpers import cents, sawtooth
 
 import sklearn_prosody as sp
-from sklearn_prosody.dsp.nuclei import _band_levels
+from sklearn_prosody.dsp.nuclei import band_level_analysis
 from sklearn_prosody.dsp.sound import Sound
 from sklearn_prosody.dsp.spectrogram import power_spectra
 
@@ -81,7 +81,8 @@ def test_pitch_level_and_spectrum_keep_one_clock(track, length):
     samples = sawtooth(lambda time: np.where(time < 0.5, 120.0, 180.0), length / 16000)
     found = track(samples)
     assert found.times[np.argmax(found.f0 > 150)] == pytest.approx(0.5, abs=0.0151)
-    assert len(_band_levels(Sound.from_array(samples, 16000))) == len(track(samples, hop=0.01).f0)
+    [levels] = Sound.from_array(samples, 16000).analyse(band_level_analysis())
+    assert len(levels) == len(track(samples, hop=0.01).f0)
     spectra = power_spectra(Sound.from_array(samples, 16000), found.times, 512)
     assert found.times[np.argmax(spectra.argmax(axis=1) > 5)] == pytest.approx(0.5, abs=0.0101)
 

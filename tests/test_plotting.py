@@ -36,7 +36,7 @@ def test_templates(model, ax):
 
 def test_a_new_figure_and_the_unit(syllables):
     model = make_pipeline(sp.SyllableContours(unit="hz", center="speaker"), sp.TemplateClusterer(2))
-    assert plotting.plot_templates(model.fit(syllables)).get_ylabel() == "Hz from speaker's median"
+    assert plotting.plot_templates(model.fit(syllables)).get_ylabel() == "Hz from speaker's mean"
     pyplot.close("all")
 
 

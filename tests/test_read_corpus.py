@@ -176,8 +176,8 @@ def test_bad_tables(folder, text, error, message):
 def test_bad_arguments(folder):
     with pytest.raises(FileNotFoundError, match="no file or folder nowhere"):
         sp.read_corpus("nowhere")
-    with pytest.raises(ValueError, match="'syllable', 'vowel', 'rhyme', 'file'; got 'word'"):
-        sp.read_corpus(folder, unit="word")
+    with pytest.raises(ValueError, match="'word', 'phrase', 'file'; got 'foot'"):
+        sp.read_corpus(folder, unit="foot")
     with pytest.raises(ValueError, match="does not match"):
         files(folder, speaker="zzz")
     with pytest.raises(FileNotFoundError, match="has no annotation"):

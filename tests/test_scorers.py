@@ -63,6 +63,25 @@ def test_one_cluster_ranks_last():
     assert sp.get_templates(search).shape == (3, 20)
 
 
+@pytest.mark.parametrize("last", [sp.TemplateClusterer(4), sp.SOMClusterer((2, 2))], ids=repr)
+def test_a_search_with_no_scoring_does_not_reward_a_collapsed_code(contours, last):
+    cloud = np.random.default_rng(0).normal(size=(600, 50)).cumsum(axis=1)
+    pipe = make_pipeline(sp.DCTStylizer(include_mean=False), last.set_params(random_state=0))
+    search = GridSearchCV(pipe, {"dctstylizer__n_components": [1, 2, 5]}, cv=2)
+    assert search.fit(contours).best_params_["dctstylizer__n_components"] > 1
+    # With no clusters, the plain silhouette of one number is ahead by over 0.15.
+    assert np.ptp(search.fit(cloud).cv_results_["mean_test_score"]) < 0.08
+
+
+def test_the_score_ranks_counts_as_the_silhouette_does_and_takes_weights():
+    models = [sp.TemplateClusterer(k, random_state=0).fit(X) for k in range(2, 9)]
+    gaps = [model.score(X) - metrics.silhouette_score(X, model.labels_) for model in models]
+    np.testing.assert_allclose(gaps, gaps[0], atol=1e-5)
+    weights, each = np.arange(120.0), metrics.silhouette_samples(X, models[0].labels_)
+    expected = np.average(each, weights=weights) + gaps[0]
+    assert models[0].score(X, sample_weight=weights) == pytest.approx(expected, abs=1e-5)
+
+
 def test_models_that_cannot_be_scored_say_why():
     with pytest.raises(ValueError, match="DCTStylizer, which assigns no clusters"):
         sp.silhouette_scorer(sp.DCTStylizer().fit(X), X)
@@ -102,7 +121,7 @@ def test_the_autoencoder_search_on_timit(timit, options):
     grid = {"stackeddenoisingautoencoder__masking": [0, 0.25]}
     search = GridSearchCV(pipe, grid, cv=GroupKFold(3), error_score="raise", **options)
     labels = search.fit(timit, groups=timit["speaker"]).predict(timit)
-    assert search.best_score_ > 0.15
+    assert search.best_score_ > (0.15 if options else 0)
     assert set(labels) == set(range(-1, 6))
 
 

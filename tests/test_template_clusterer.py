@@ -69,3 +69,11 @@ def test_ward_labels_many_rows_as_it_labels_few():
     nearest = ((X[:, None] - X[:300]) ** 2).sum(axis=2).argmin(axis=1)
     np.testing.assert_array_equal(model.predict(X), model.labels_[nearest])
     np.testing.assert_array_equal(model.predict(X[-9:]), model.labels_[nearest[-9:]])
+
+
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "ward"])
+def test_transform_is_the_distance_to_each_template(method):
+    X = blobs()[0]
+    model = sp.TemplateClusterer(3, method, random_state=0).fit(X)
+    expected = np.linalg.norm(X[:, None] - sp.get_templates(model), axis=2)
+    np.testing.assert_allclose(model.transform(X), expected)

@@ -67,3 +67,10 @@ def test_each_recording_is_read_once_in_any_chunks_and_jobs(corpus_folder, monke
     monkeypatch.setattr("sklearn_prosody.dsp.spectrogram.BLOCK_SAMPLES", 1000)
     np.testing.assert_array_equal(sp.SpectrogramWindows(n_jobs=2).transform(vowels), expected)
     assert len(opened) == 12
+
+
+def test_whole_recordings_take_their_middle_whatever_the_nucleus(syllables):
+    step = sp.SpectrogramWindows(segments="whole")
+    np.testing.assert_array_equal(
+        step.transform(syllables[:3]), step.transform(syllables["audio"][:3])
+    )

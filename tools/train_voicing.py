@@ -14,7 +14,7 @@ from voicing_sounds import scene
 
 from sklearn_prosody.dsp.pitch import voicing
 from sklearn_prosody.dsp.pitch.evidence import F0, IS_LIVE
-from sklearn_prosody.dsp.pitch.robust import evidence_chunks
+from sklearn_prosody.dsp.pitch.robust import evidence_analysis
 from sklearn_prosody.dsp.pitch.salience import RATE
 from sklearn_prosody.dsp.pitch.voicing import REACH
 from sklearn_prosody.dsp.sound import Sound
@@ -47,7 +47,8 @@ def make_shard(seed: int) -> np.ndarray:
             if random.rand() < 0.8
             else (random.choice([40, 50, 75]), random.choice([400, 500, 800]))
         )
-        evidence = np.concatenate(evidence_chunks(Sound.from_array(samples, RATE), fmin, fmax))
+        sound = Sound.from_array(samples, RATE)
+        [evidence] = sound.analyse(evidence_analysis(sound, fmin, fmax))
         truth = np.resize(between_closures(f0)[::10], len(evidence))
         labels = np.abs(evidence[:, F0] - truth) < 0.15 * truth
         is_wrong = (truth > 0) & ~labels

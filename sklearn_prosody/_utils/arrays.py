@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .types import Ints
+from .types import Floats, Ints, Mask
 
 # The temporaries of so many rows stay in the processor's cache.
 BLOCK_ROWS = 1024
@@ -30,13 +30,22 @@ def object_array(items: list[Any]) -> np.ndarray:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def group_rows(cells: Iterable[Any], key: Callable[[Any], Hashable]) -> list[Ints]:
-    """Positions of the rows that share a key, in order of first appearance."""
-    codes = pd.factorize(np.fromiter(map(key, cells), object), use_na_sentinel=False)[0]
-    order = codes.argsort(kind="stable")
-    return [order[low:high] for low, high in pairwise([0, *np.bincount(codes).cumsum().tolist()])]
+def key_numbers(cells: Iterable[Any], key: Callable[[Any], Hashable]) -> Ints:
+    """Number the cells by their key, in order of first appearance."""
+    return pd.factorize(np.fromiter(map(key, cells), object), use_na_sentinel=False)[0]
+
+
+def group_rows(numbers: Ints) -> list[Ints]:
+    """The positions of the rows that have each number, from 0 up."""
+    order = numbers.argsort(kind="stable")
+    return [order[low:high] for low, high in pairwise([0, *np.bincount(numbers).cumsum().tolist()])]
 
 
 def sample_rows(n_rows: int, limit: int, random: np.random.RandomState) -> Ints:
     """All positions, or a sorted sample of ``limit`` of them."""
     return np.arange(n_rows) if n_rows <= limit else np.sort(random.permutation(n_rows)[:limit])
+
+
+def has_contour(X: Floats) -> Mask:
+    """Mark the rows of a matrix that have no NaN."""
+    return ~np.isnan(np.einsum("ij->i", X))

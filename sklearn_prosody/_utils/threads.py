@@ -37,9 +37,16 @@ def _thread_pools() -> ThreadpoolController:
 one_blas_thread = held_by_first(lambda: _thread_pools().limit(limits=1, user_api="blas"))
 
 
+@cache
+def _openmp_pools() -> ThreadpoolController:
+    import sklearn.cluster  # noqa: F401  (likewise)
+
+    return ThreadpoolController()
+
+
 def one_thread() -> AbstractContextManager[Any]:
     """Also for scikit-learn's own loops, which on a few thousand rows only wait for each other."""
     stack = ExitStack()
     stack.enter_context(one_blas_thread())
-    stack.enter_context(ThreadpoolController().limit(limits=1, user_api="openmp"))
+    stack.enter_context(_openmp_pools().limit(limits=1, user_api="openmp"))
     return stack

@@ -1,5 +1,7 @@
-"""The command line. Each command imports its workflow when it runs, so that --help is quick."""
+"""The command line. Each command imports its file when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 from pathlib import Path
@@ -28,13 +30,23 @@ Source = Annotated[
     Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
-Unit = Annotated[str | None, Option(help="syllable (the default), vowel, rhyme or file.")]
+Unit = Annotated[
+    str | None, Option(help="syllable (the default), vowel, rhyme, phone, word, phrase or file.")
+]
 TierName = Annotated[str | None, Option(help="Use this tier's labelled intervals as the segments.")]
-Metadata = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
+MetadataFile = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
 Speaker = Annotated[str | None, Option(help="'folder', or a regular expression on the path.")]
 Vowels = Annotated[str | None, Option(help="The vowels of another alphabet, as in 'a E @'.")]
 PhoneTier = Annotated[str | None, Option(help="The phone tier, if its name is unusual.")]
 Annotations = Annotated[Path | None, Option(help="A parallel folder tree of annotations.")]
+ColumnsFrom = Annotated[
+    list[str] | None,
+    Option(metavar="TIER", help="A tier whose labels become a column. Repeat it for more."),
+]
+MinPause = Annotated[
+    float | None,
+    Option(help="The shortest pause that ends a phrase, in seconds; 0.15 if not given."),
+]
 Tracker = Annotated[str, Option(help="robust, classic or pysptk.")]
 Fmin = Annotated[float, Option(help="The lowest pitch, in Hz.")]
 Fmax = Annotated[float, Option(help="The highest pitch, in Hz.")]
@@ -76,16 +88,19 @@ def templates(
     output: Output,
     unit: Unit = None,
     tier: TierName = None,
-    metadata: Metadata = None,
+    metadata: MetadataFile = None,
     speaker: Speaker = None,
     k: Annotated[str, Option("--k", "-k", metavar="N|auto", help="How many templates.")] = "auto",
     encoder: Annotated[str, Option(help="sda, dct, pca, som or none.")] = "sda",
     center: Annotated[str, Option(help="speaker, recording, contour or none.")] = "auto",
     method: Annotated[str, Option(help="kmeans, gmm or ward.")] = "auto",
     gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
+    reference: Annotated[str, Option(help="A speaker's usual pitch: mean or median.")] = "mean",
     vowels: Vowels = None,
     phone_tier: PhoneTier = None,
     annotations: Annotations = None,
+    columns_from: ColumnsFrom = None,
+    min_pause: MinPause = None,
     tracker: Tracker = DEFAULT_METHOD,
     fmin: Fmin = DEFAULT_FMIN,
     fmax: Fmax = DEFAULT_FMAX,
@@ -100,9 +115,21 @@ def templates(
     from .output import exit_status
     from .templates import run_templates
 
-    where = CorpusSource(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
+    where = CorpusSource(
+        source,
+        unit,
+        tier,
+        metadata,
+        speaker,
+        vowels,
+        phone_tier,
+        annotations,
+        columns_from or None,
+        min_pause,
+    )
     step = _tracker(jobs, method=tracker, fmin=fmin, fmax=fmax, channel=channel)
     choices = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}
+    choices["reference"] = reference
     with workers(scheduler):
         run = run_templates(where, output, step, seed, k=int(k) if k.isdecimal() else k, **choices)
     raise typer.Exit(exit_status(run.problems, output))
@@ -115,12 +142,21 @@ def label(
     output: Output,
     unit: Unit = None,
     tier: TierName = None,
-    metadata: Metadata = None,
+    metadata: MetadataFile = None,
     speaker: Speaker = None,
+    speakers: Annotated[
+        str | None,
+        Option(
+            metavar="known|new|auto",
+            help="Whether speakers with the names of the model's are those people, or new ones.",
+        ),
+    ] = None,
     file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
     vowels: Vowels = None,
     phone_tier: PhoneTier = None,
     annotations: Annotations = None,
+    columns_from: ColumnsFrom = None,
+    min_pause: MinPause = None,
     channel: Annotated[
         int | None, Option(help="The channel to use, from 0; else the model's.")
     ] = None,
@@ -136,9 +172,22 @@ def label(
     from .label import run_label
     from .output import exit_status
 
-    where = CorpusSource(source, unit, tier, metadata, speaker, vowels, phone_tier, annotations)
+    where = CorpusSource(
+        source,
+        unit,
+        tier,
+        metadata,
+        speaker,
+        vowels,
+        phone_tier,
+        annotations,
+        columns_from or None,
+        min_pause,
+    )
     with workers(scheduler):
-        problems = run_label(model, where, output, file_format, _checked_jobs(jobs), channel)
+        problems = run_label(
+            model, where, output, file_format, _checked_jobs(jobs), channel, speakers
+        )
     raise typer.Exit(exit_status(problems, output))
 
 
@@ -158,7 +207,7 @@ def pitch(
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Track pitch, and write a CSV or a Praat PitchTier for each recording."""
+    """Write each recording's pitch as a CSV or a Praat PitchTier. Run it again to resume."""
     from .._utils.parallel import workers
     from .output import exit_status
     from .pitch import run_pitch
@@ -187,6 +236,10 @@ def main() -> None:
     def show(message: Warning | str, *where: Any, **more: Any) -> None:
         print(f"Warning: {message}", file=sys.stderr)
 
+    # The libraries bring half a million objects that last to the end, and at its usual pace the
+    # collector spends a tenth of a short run on going through them.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = show
         try:

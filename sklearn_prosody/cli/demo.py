@@ -1,4 +1,4 @@
-"""The ``demo`` workflow: plant templates in synthetic speech, and find them again."""
+"""The ``demo`` command: plant templates in synthetic speech, and find them again."""
 
 from pathlib import Path
 

@@ -1,30 +1,33 @@
-"""The ``label`` workflow: a saved model over a corpus of any size."""
+"""The ``label`` command: a saved model over a corpus of any size."""
 
-import shutil
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from .._utils.checks import check_option, import_extra
 from .._utils.threads import one_blas_thread
 from ..corpus.problems import Problem, problem_table
+from ..corpus.recording import RecordingContents
 from ..corpus.source import CorpusSource
+from ..dsp.measures import MEASURES
+from ..features.contours import SyllableContours
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import write_parquet, write_table, write_tables
 from ..metrics.model_parts import ContourModel
 from ..persistence import load_model
-from ..segments.speakers import with_speaker_f0
-from ..templates.labelling import label_tracked
+from ..segments.speakers import SPEAKER_RULES
+from ..segments.steps import find_steps
+from ..templates.labelling import label_tracked, reference_finders, with_references
 from .output import refuse_to_overwrite, staged
-from .runner import plan_checkpoints
-from .streaming import Survey
+from .runner import Runner
+from .streaming import SegmentStream
 
 WORK_FOLDER = ".label-work"
 WRITERS = {"csv": write_tables, "parquet": write_parquet}
@@ -38,52 +41,63 @@ def run_label(
     file_format: str,
     n_jobs: int,
     channel: int | None,
+    speakers: str | None,
 ) -> list[Problem]:
     check_option("format", file_format, WRITERS)
+    check_option("--speakers", speakers or "auto", SPEAKER_RULES)
     if file_format == "parquet":
         import_extra("pyarrow", "parquet")
-    model, name = load_model(model_path), f"segments.{file_format}"
-    parts = ContourModel(model)
-    step, corpus = parts.contour_step, None
+    parts, name = ContourModel(load_model(model_path)), f"segments.{file_format}"
+    steps, corpus = parts.require_contour_steps(), None
+    for step in steps if speakers else ():
+        step.set_params(speakers=speakers)
+    for step in find_steps(parts.model, SwipePitch) if channel is not None else ():
+        step.set_params(channel=channel)
     if not source.holds_contours():
-        source = _segmented_as_in_fit(source, model)
+        source = _segmented_as_in_fit(source, parts.part()[0])
         corpus = source.corpus()
-    refuse_to_overwrite(output, [name, "problems.csv"], [model_path, *source.inputs(corpus)])
+    refuse_to_overwrite(output, [name, "problems.csv"], chain([model_path], source.inputs(corpus)))
     if (output / "templates.csv").exists() and (output / "report.html").exists():
         raise ValueError(
             f"{output} holds a report, whose tables would be lost. Give -o another folder."
         )
 
-    labeller, problems = _Labeller(model, file_format), []
+    labeller, runner = _Labeller(parts, file_format), None
     with staged(output) as folder, one_blas_thread():
         if corpus is None:
-            labeller.write([with_speaker_f0(source.contour_table())], None, folder / name)
+            labeller.write([with_references(parts, source.contour_table())], None, folder / name)
         else:
-            pitch = next((clone(s) for s in parts.head if isinstance(s, SwipePitch)), SwipePitch())
-            pitch.set_params(n_jobs=n_jobs, verbose=True)
-            pitch.set_params(channel=pitch.channel if channel is None else channel)
-            checkpoints = list(plan_checkpoints(corpus, pitch.settings, output / WORK_FOLDER))
-            survey = Survey(corpus, checkpoints, step.needs_speakers)
-            labeller.write(survey.read(pitch), survey.row_order, folder / name)
-            if survey.must_repeat:
-                labeller.write(survey.repeat(), survey.row_order, folder / name)
-            problems = survey.problems
+            measures = [name for name in MEASURES if any(s.track_name == name for s in steps)]
+            pitch = parts.pitch_step or SwipePitch(channel=channel)
+            runner = Runner(
+                corpus.reader(pitch, measures, must_track=True),
+                corpus.recordings,
+                output / WORK_FOLDER,
+                n_jobs=n_jobs,
+                title="Reading recordings",
+                kinds=[RecordingContents],
+            )
+            stream = SegmentStream(corpus, runner, partial(reference_finders, parts))
+            for tables in stream.passes():
+                labeller.write(tables, stream.row_order, folder / name)
+        problems = runner.problems if runner else []
         write_table(problem_table(problems), folder / "problems.csv")
-    shutil.rmtree(output / WORK_FOLDER, ignore_errors=True)
+    if runner:
+        runner.discard()
     labeller.summarise(output / name)
     return problems
 
 
-def _segmented_as_in_fit(source: CorpusSource, model: Any) -> CorpusSource:
+def _segmented_as_in_fit(source: CorpusSource, step: SyllableContours) -> CorpusSource:
     """With neither --unit nor --tier, take those of the run that made the model."""
-    is_whole = ContourModel(model).contour_step.segments == "whole"
-    fitted = {"unit": "file"} if is_whole else getattr(model, "segmentation_", None)
-    if fitted is None or fitted == source.segmentation():
+    is_whole = step.segments == "whole"
+    fitted = {"unit": "file"} if is_whole else step.segmentation_
+    if fitted is None or fitted == source.segmentation().kind():
         return source
     wanted = " ".join(f"--{name} {value}" for name, value in fitted.items())
     if source.unit is None and source.tier is None:
         print(f"Using {wanted}, as in the model's own corpus.")
-        return replace(source, **fitted)
+        return replace(source, unit=fitted.get("unit"), tier=fitted.get("tier"))
     if is_whole:
         raise ValueError("This model takes each recording as one segment. Use --unit file.")
     warnings.warn(f"The model was fitted with {wanted}.", stacklevel=2)
@@ -93,9 +107,9 @@ def _segmented_as_in_fit(source: CorpusSource, model: Any) -> CorpusSource:
 class _Labeller:
     """Labels and writes tables, and keeps count of what it saw."""
 
-    def __init__(self, model: Any, file_format: str) -> None:
-        self.model, self.file_format = model, file_format
-        self.step = ContourModel(model).contour_step
+    def __init__(self, parts: ContourModel, file_format: str) -> None:
+        self.model, self.step, self.file_format = parts.model, parts.part()[0], file_format
+        self.needs_speakers = any(step.needs_speakers for step in parts.sources)
 
     def write(self, tables: Iterable[pd.DataFrame], order: np.ndarray | None, path: Path) -> None:
         self.statuses: Counter[str] = Counter()
@@ -107,6 +121,11 @@ class _Labeller:
 
     def _label(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for table in tables:
+            if self.needs_speakers and len(table) and not {"speaker", "speaker_f0"} & set(table):
+                raise ValueError(
+                    "This model centres on the speaker, so it must know who speaks. Add --speaker "
+                    "folder, --speaker with a regular expression, or --metadata."
+                )
             labelled = label_tracked(self.model, table)
             self.statuses.update(labelled["status"].value_counts().to_dict())
             if labelled["duration"].notna().any():

@@ -1,89 +1,91 @@
-"""Batches of read recordings on disk, so that ``label`` needs little memory and can resume."""
+"""Running any job over a corpus of any size, in batches that an interrupted run keeps."""
 
 import hashlib
-import json
+import shutil
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from .. import __version__
-from ..corpus.corpus import Corpus
-from ..corpus.recording import Recording, RecordingContents
-from ..corpus.segmentation import Segment
-from ..dsp.pitch.settings import PitchSettings
-from ..dsp.track import PitchTrack
-from ..io.files import file_stamp, replacing
+from .._utils.parallel import map_jobs
+from ..corpus.problems import Failure, Problem, attempt, problems_of, require_some_read
+from ..corpus.recording import Recording
+from ..io.files import file_stamp
+from .checkpoints import load_results, save_results
 
 MAX_RECORDINGS, MAX_AUDIO_BYTES = 250, 1 << 26
 
 
-class Checkpoint:
-    """Its name is a hash of all that went into it, so a changed file or option is read again."""
+class Batch(NamedTuple):
+    """Its file's name is a hash of all that went into it, so what has changed is done again."""
+
+    numbers: range
+    path: Path
+
+
+class Runner:
+    """Calls ``job`` on each recording, on cores or on Dask, and keeps the results in ``folder``.
+
+    The ``repr`` of the job must show every option that changes its results. Those are plain
+    values, arrays, pitch tracks, or dataclasses of them that are named in ``kinds``. A recording
+    that cannot be read gives a ``Failure``.
+    """
 
     def __init__(
-        self, folder: Path, numbers: range, stamp: object, settings: PitchSettings
+        self,
+        job: Callable[[Recording], Any],
+        recordings: Sequence[Recording],
+        folder: Path,
+        *,
+        n_jobs: int,
+        title: str,
+        kinds: Sequence[type] = (),
     ) -> None:
-        self.numbers, self.settings = numbers, settings
-        digest = hashlib.blake2b(repr((__version__, settings, stamp)).encode(), digest_size=16)
-        self.path = folder / f"{digest.hexdigest()}.npz"
+        self.job, self.recordings, self.folder = job, recordings, folder
+        self.n_jobs, self.title, self.kinds = n_jobs, title, (*kinds, Failure)
+        self.batches = list(self._plan())
+        self.problems: list[Problem] = []
 
-    def is_saved(self) -> bool:
-        return zipfile.is_zipfile(self.path)
+    def run(self) -> Iterator[tuple[Batch, list[Any]]]:
+        """Yield each batch in turn with its results, while the workers go on with the next."""
+        missing = {batch for batch in self.batches if not zipfile.is_zipfile(batch.path)}
+        todo = [self.recordings[n] for b in self.batches if b in missing for n in b.numbers]
+        if n_done := len(self.recordings) - len(todo):
+            print(f"Resuming: {n_done:,} recordings are already done.")
+        fresh = map_jobs(partial(attempt, self.job), todo, self.n_jobs, self.title)
+        for batch in self.batches:
+            if batch in missing:
+                results = list(islice(fresh, len(batch.numbers)))
+                save_results(results, batch.path)
+            else:
+                results = self.load(batch)
+            self.problems += problems_of((self.recordings[n] for n in batch.numbers), results)
+            yield batch, results
+        list(fresh)  # lets the workers and the progress bar finish
+        if sum(problem.is_failure for problem in self.problems) == len(self.recordings):
+            self.discard()
+        require_some_read(self.problems, len(self.recordings))
 
-    def save(self, results: Sequence[RecordingContents]) -> None:
-        tracks = [found.track for found in results if found.track is not None]
-        facts = [
-            {
-                "segments": found.segments,
-                "error": None if found.error is None else str(found.error),
-                "frames": None if found.track is None else len(found.track.f0),
-                "is_ours": found.track is not None and found.track.settings is not None,
-            }
-            for found in results
-        ]
-        # Our own pitch is whole hundredths of a hertz, on a grid that need not be stored.
-        ours = np.concatenate([[], *(track.f0 for track in tracks if track.settings)])
-        others = [np.c_[track.times, track.f0] for track in tracks if not track.settings]
-        with replacing(self.path) as partial:
-            np.savez(
-                partial,
-                facts=np.frombuffer(json.dumps(facts).encode(), np.uint8),
-                ours=np.rint(np.fmax(ours, 0) * 100).astype(np.uint32),
-                others=np.concatenate([np.empty((0, 2)), *others]),
-            )
+    def load(self, batch: Batch) -> list[Any]:
+        return load_results(batch.path, self.kinds)
 
-    def load(self) -> list[RecordingContents]:
-        with np.load(self.path) as arrays:
-            facts = json.loads(arrays["facts"].tobytes())
-            ours, others = arrays["ours"] / 100, arrays["others"]
-        results = []
-        for fact in facts:
-            track, length = None, fact["frames"]
-            if fact["is_ours"]:
-                times = np.arange(length) * self.settings.hop
-                track, ours = PitchTrack(times, ours[:length], None, self.settings), ours[length:]
-            elif length is not None:
-                track, others = PitchTrack(*others[:length].T), others[length:]
-            error = None if fact["error"] is None else ValueError(fact["error"])
-            results.append(
-                RecordingContents([Segment(*values) for values in fact["segments"]], track, error)
-            )
-        return results
+    def discard(self) -> None:
+        """Call it once the command's output is in place."""
+        shutil.rmtree(self.folder, ignore_errors=True)
 
-
-def plan_checkpoints(corpus: Corpus, settings: PitchSettings, folder: Path) -> Iterator[Checkpoint]:
-    first, size, stamps = 0, 0, []
-    for number, recording in enumerate(corpus.recordings, 1):
-        stamps.append(_stamp(recording))
-        size += file_stamp(recording.audio)[0]
-        is_full = len(stamps) == MAX_RECORDINGS or size > MAX_AUDIO_BYTES
-        if is_full or number == len(corpus.recordings):
-            yield Checkpoint(folder, range(first, number), (corpus.options, stamps), settings)
-            first, size, stamps = number, 0, []
-
-
-def _stamp(recording: Recording) -> object:
-    files = [(path, file_stamp(path)) for path in (recording.audio, *recording.companions)]
-    return files, [times.tolist() for times in recording.times or ()]
+    def _plan(self) -> Iterator[Batch]:
+        first, size, stamps = 0, 0, []
+        for number, recording in enumerate(self.recordings, 1):
+            files = [file_stamp(path) for path in (recording.audio, *recording.companions)]
+            times = [each.tolist() for each in recording.times or ()]
+            stamps.append((recording.audio, recording.companions, files, times))
+            size += files[0][0]
+            is_full = len(stamps) == MAX_RECORDINGS or size > MAX_AUDIO_BYTES
+            if is_full or number == len(self.recordings):
+                inputs = repr((__version__, self.job, stamps)).encode()
+                name = hashlib.blake2b(inputs, digest_size=16).hexdigest()
+                yield Batch(range(first, number), self.folder / f"{name}.npz")
+                first, size, stamps = number, 0, []

@@ -1,112 +1,117 @@
-"""Reading a corpus of any size, and handing out its batches once their speakers are known.
+"""The segment table of a corpus of any size, batch by batch, with its speakers' references.
 
-A speaker's reference is taken over the whole source, so a batch waits, on disk, until its
-speakers' last recordings have been tracked.
+A reference is taken over the whole source, so a batch waits, on disk, until its speakers' last
+recordings have been read.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.parallel import progress_bar
-from ..corpus.corpus import Corpus, filled_fields
-from ..corpus.problems import Problem, problems_of, require_some_read
-from ..corpus.recording import RecordingContents
-from ..features.swipe_pitch import SwipePitch
-from ..segments.speakers import with_speaker_f0
-from .roster import Roster
-from .runner import Checkpoint
+from ..corpus.columns import filled_fields
+from ..corpus.corpus import Corpus, warn_of_unused_tiers
+from ..segments.speakers import SpeakerReferences
+from .runner import Batch, Runner
 
 # The newest batches are also kept in memory, as most wait for no more than the next one.
 KEPT_BATCHES = 2
 
 
-class Survey:
-    def __init__(self, corpus: Corpus, checkpoints: list[Checkpoint], needs_speakers: bool) -> None:
-        self.corpus, self.checkpoints, self.needs_speakers = corpus, checkpoints, needs_speakers
-        self.problems: list[Problem] = []
-        # Whether what :meth:`read` yielded is incomplete, and :meth:`repeat` must take its place.
-        self.must_repeat = False
+class SegmentStream:
+    """``runner`` reads the corpus's recordings; ``make_finders`` gives fresh ones for each pass."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        runner: Runner,
+        make_finders: Callable[[], list[SpeakerReferences]],
+    ) -> None:
+        self.corpus, self.runner, self.make_finders = corpus, runner, make_finders
         self._fields: set[str] = set()
+        self._is_complete = True
 
-    def read(self, pitch: SwipePitch) -> Iterator[pd.DataFrame]:
-        """Track all recordings, and yield each batch's table in turn, as soon as it can be."""
-        roster, n_yielded = Roster(self.corpus), 0
-        waiting: deque[tuple[int, int]] = deque()  # a batch, and the last recording that it awaits
-        kept: dict[int, pd.DataFrame] = {}
-        for number, (checkpoint, results) in enumerate(self._results(pitch)):
-            if new_fields := filled_fields(results) - self._fields:
-                self._fields |= new_fields
-                # Rows that are out lack the new column; and a tier's speaker may turn up anywhere.
-                self.must_repeat |= n_yielded > 0 or "speaker" in new_fields
-                kept.clear()
-            if self.must_repeat:
-                continue
-            table = self._assemble(checkpoint, results)
-            roster.add(table)
-            roster.close(checkpoint.numbers.stop)
-            kept.pop(number - KEPT_BATCHES, None)
-            if len(table):
-                kept[number] = table
-                waiting.append((number, roster.last_recording(table)))
-            while waiting and waiting[0][1] < checkpoint.numbers.stop:
-                ready = waiting.popleft()[0]
-                table = kept.pop(ready) if ready in kept else self._load(self.checkpoints[ready])
-                yield with_speaker_f0(table, roster.references)
-                n_yielded += 1
-        require_some_read(self.problems, len(self.corpus.recordings))
-        self.must_repeat |= n_yielded == 0
+    def passes(self) -> Iterator[Iterator[pd.DataFrame]]:
+        """The tables of all batches, in the source's order; then all again, if that is needed.
 
-    def repeat(self) -> Iterator[pd.DataFrame]:
-        """Every batch's table, from what :meth:`read` left on disk."""
-        roster = Roster(self.corpus)
-        for checkpoint in self.checkpoints:
-            roster.add(self._load(checkpoint))
-        roster.close()
-        self.corpus.check_metadata(list(roster.references))
-        for checkpoint in progress_bar(
-            "Labelling", len(self.checkpoints), "batch", self.checkpoints
-        ):
-            yield with_speaker_f0(self._load(checkpoint), roster.references)
+        A second pass takes the place of the first. It comes when a column first appears in a late
+        batch, or when tiers name the speakers, who may then speak in any recording.
+        """
+        yield self._while_reading()
+        if not self._is_complete:
+            yield self._after_reading()
 
     @cached_property
     def row_order(self) -> np.ndarray | None:
         """What sorts the batches' rows as the source has them, if it jumps between recordings."""
         places = self.corpus.places
-        batches = [np.concatenate([places[n] for n in c.numbers]) for c in self.checkpoints]
+        batches = [np.concatenate([places[n] for n in b.numbers]) for b in self.runner.batches]
         order = np.concatenate(list(map(np.sort, batches))).argsort()
         return None if (np.diff(order) == 1).all() else order
 
-    def _results(self, pitch: SwipePitch) -> Iterator[tuple[Checkpoint, list[RecordingContents]]]:
-        corpus, missing = self.corpus, [c for c in self.checkpoints if not c.is_saved()]
-        todo = [number for checkpoint in missing for number in checkpoint.numbers]
-        if n_tracked := len(corpus.recordings) - len(todo):
-            print(f"Resuming: {n_tracked:,} recordings are already tracked.")
-        fresh = corpus.read(pitch, todo, must_track=True)
-        for checkpoint in self.checkpoints:
-            if missing and checkpoint is missing[0]:
-                results = list(islice(fresh, len(checkpoint.numbers)))
-                missing.pop(0).save(results)
-            else:
-                results = checkpoint.load()
-            corpus.warn_of_unused_tiers(results)
-            recordings = (corpus.recordings[number] for number in checkpoint.numbers)
-            self.problems += problems_of(recordings, results)
-            yield checkpoint, results
-        list(fresh)  # lets the workers and the progress bar finish
+    def _while_reading(self) -> Iterator[pd.DataFrame]:
+        finders, last_recordings, n_yielded = self.make_finders(), self._last_recordings(), 0
+        waiting: deque[tuple[int, int]] = deque()  # a batch, and the last recording that it awaits
+        kept: dict[int, pd.DataFrame] = {}
+        for number, (batch, results) in enumerate(self.runner.run()):
+            warn_of_unused_tiers(results)
+            if new_fields := filled_fields(results) - self._fields:
+                self._fields |= new_fields
+                self._is_complete &= not n_yielded and "speaker" not in new_fields
+                kept.clear()
+            if not self._is_complete:
+                continue
+            table = self.corpus.assemble(batch.numbers, results, self._fields)
+            for finder in finders:
+                finder.add(table)
+                finder.settle(
+                    [n for n in finder.waiting if last_recordings[n] < batch.numbers.stop]
+                )
+            kept.pop(number - KEPT_BATCHES, None)
+            if len(table):
+                kept[number] = table
+                waiting.append(
+                    (number, max(map(last_recordings.__getitem__, _speakers(table)), default=0))
+                )
+            while waiting and waiting[0][1] < batch.numbers.stop:
+                ready = waiting.popleft()[0]
+                table = kept.pop(ready) if ready in kept else self._load(self.runner.batches[ready])
+                yield _with_references(table, finders)
+                n_yielded += 1
+        self._is_complete &= n_yielded > 0
 
-    def _load(self, checkpoint: Checkpoint) -> pd.DataFrame:
-        return self._assemble(checkpoint, checkpoint.load())
+    def _after_reading(self) -> Iterator[pd.DataFrame]:
+        finders, batches = self.make_finders(), self.runner.batches
+        speakers: dict[str, Any] = {}
+        for batch in batches:
+            speakers |= dict.fromkeys(_speakers(table := self._load(batch)))
+            for finder in finders:
+                finder.add(table)
+        for finder in finders:
+            finder.settle()
+        self.corpus.check_metadata(list(speakers))
+        for batch in progress_bar("Second pass", len(batches), "batch", batches):
+            yield _with_references(self._load(batch), finders)
 
-    def _assemble(self, checkpoint: Checkpoint, results: list[RecordingContents]) -> pd.DataFrame:
-        table = self.corpus.assemble(checkpoint.numbers, results, self._fields)
-        if self.needs_speakers and len(table) and not {"speaker", "speaker_f0"} & set(table):
-            raise ValueError(
-                "This model centres pitch on the speaker, so it must know who speaks. Add "
-                "--speaker folder, --speaker with a regular expression, or --metadata."
-            )
-        return table
+    def _last_recordings(self) -> dict[str, int]:
+        if "speaker" not in self.corpus.rows:
+            return {}
+        names = self.corpus.rows["speaker"].astype(str).to_numpy(object)
+        return {name: n for n, rows in enumerate(self.corpus.places) for name in names[rows]}
+
+    def _load(self, batch: Batch) -> pd.DataFrame:
+        return self.corpus.assemble(batch.numbers, self.runner.load(batch), self._fields)
+
+
+def _speakers(table: pd.DataFrame) -> list[str]:
+    return table["speaker"].dropna().astype(str).unique().tolist() if "speaker" in table else []
+
+
+def _with_references(table: pd.DataFrame, finders: list[SpeakerReferences]) -> pd.DataFrame:
+    for finder in finders:
+        table = finder.fill(table)
+    return table

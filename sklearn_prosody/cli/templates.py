@@ -1,23 +1,26 @@
-"""The ``templates`` workflow: from a corpus to templates, tables, a model and a report."""
+"""The ``templates`` command: from a corpus to templates, tables, a model and a report."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sklearn.base import clone
 
-from ..corpus.corpus import Corpus
-from ..corpus.problems import Problem, problem_table, problems_of, require_some_read
-from ..corpus.recording import RecordingContents
+from .._utils.parallel import map_jobs
+from ..corpus.corpus import Corpus, warn_of_unused_tiers
+from ..corpus.problems import Problem, attempt, problem_table, problems_of, require_some_read
 from ..corpus.source import CorpusSource
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import write_table
+from ..neural.denoising import StackedDenoisingAutoencoder
 from ..persistence import save_model
 from ..report import prose
 from ..report.figures import FIGURES
 from ..report.page import write_report
 from ..report.template_run import TemplateRun
-from ..segments.speakers import with_speaker_f0
+from ..segments.speakers import SpeakerReferences
+from ..segments.steps import find_steps
+from ..segments.table import SEGMENTATION
 from ..templates.labelling import label_tracked, template_table, usable_rows
 from ..templates.recipe import check_choices, choose_recipe
 from .output import refuse_to_overwrite, replacing_earlier_run
@@ -45,12 +48,11 @@ def run_templates(
         table, problems, found = (
             _read(corpus, pitch) if corpus else (source.contour_table(), [], {})
         )
-        run = _fit(source, with_speaker_f0(table), problems, pitch, seed, choices)
+        run = _fit(source, table, problems, pitch, seed, choices)
         write_table(run.labelled, folder / "segments.csv")
         write_table(run.templates, folder / "templates.csv")
         write_table(problem_table(problems), folder / "problems.csv")
         if corpus is not None:
-            run.model.segmentation_ = source.segmentation()  # for label to go by
             write_textgrids(grids, found, run.labelled, folder)
         save_model(run.model, folder / "model.npz")
         write_report(run, folder)
@@ -58,14 +60,14 @@ def run_templates(
     return run
 
 
-def _read(
-    corpus: Corpus, pitch: SwipePitch
-) -> tuple[pd.DataFrame, list[Problem], dict[str, RecordingContents]]:
-    results = list(corpus.read(pitch, must_track=True, keep_tiers=True))
+def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem], dict[str, Any]]:
+    job = partial(attempt, corpus.reader(pitch, measures=(), must_track=True, keep_tiers=True))
+    results = list(map_jobs(job, corpus.recordings, pitch.n_jobs, "Reading recordings"))
     problems = list(problems_of(corpus.recordings, results))
     require_some_read(problems, len(results))
-    corpus.warn_of_unused_tiers(results)
+    warn_of_unused_tiers(results)
     table = corpus.assemble(range(len(results)), results)
+    table.attrs[SEGMENTATION] = corpus.options.kind()
     if table.empty:
         raise ValueError(
             "No segments were found. Check that the recordings hold voiced speech, and that the "
@@ -82,18 +84,19 @@ def _fit(
     seed: int,
     choices: dict[str, Any],
 ) -> TemplateRun:
+    table = SpeakerReferences(choices.get("reference", "mean")).resolve(table)
     recipe = choose_recipe(table[table["pitch"].notna()], random_state=seed, **choices)
-    model = recipe.pipeline(clone(pitch).set_params(n_jobs=None, verbose=False), seed)
-    chatty = [step for _, step in model.steps[1:] if "verbose" in step.get_params()]
-    for step in chatty:
-        step.set_params(verbose=True)
-    model.fit(table[usable_rows(model[1], table)])
-    for step in chatty:
-        step.set_params(verbose=False)
+    pitch = SwipePitch.from_settings(pitch.settings)
+    model = recipe.pipeline(pitch, seed)
+    networks = list(find_steps(model, StackedDenoisingAutoencoder))
+    for network in networks:
+        network.set_params(verbose=True)
+    model.fit(table[usable_rows([recipe.contours()], table)])
+    for network in networks:
+        network.set_params(verbose=False)
     labelled = label_tracked(model, table)
-    return TemplateRun(
-        source, table, recipe, model, labelled, template_table(model, labelled), problems, seed
-    )
+    templates = template_table(model, labelled)
+    return TemplateRun(source, table, recipe, model, pitch, labelled, templates, problems, seed)
 
 
 def _summarise(run: TemplateRun, output: Path) -> None:

@@ -1,32 +1,30 @@
 """Each recording's own tiers, with the templates beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.parallel import progress_bar
 from ..corpus.corpus import Corpus
-from ..corpus.paths import mirrored_names
-from ..corpus.recording import RecordingContents
-from ..corpus.segmentation import SPEAKER_SEPARATOR
+from ..corpus.tier_names import SPEAKER_SEPARATOR
 from ..io.textgrid import write_textgrid
-from ..io.tiers import Interval, Tier
+from ..io.tiers import Interval, Tier, append_lanes
 from ..segments.table import recordings
 from ..templates.labelling import UNREADABLE
 
 
 def textgrid_names(corpus: Corpus) -> dict[str, Path]:
-    paths = [recording.audio for recording in corpus.recordings]
-    names = mirrored_names(paths, ".TextGrid")
-    return {path: "textgrids" / name for path, name in zip(paths, names, strict=True)}
+    pairs = zip(corpus.recordings, corpus.names, strict=True)
+    return {recording.audio: Path("textgrids", f"{name}.TextGrid") for recording, name in pairs}
 
 
 def write_textgrids(
     names: dict[str, Path],
-    found: dict[str, RecordingContents],
+    found: dict[str, Any],
     labelled: pd.DataFrame,
     folder: Path,
 ) -> None:
@@ -46,7 +44,7 @@ def write_textgrids(
             prefix = f"{speakers[own[0]]}{SPEAKER_SEPARATOR}" if len(voices) > 1 else ""
             for name, labels in texts.items():
                 intervals = list(map(Interval, *times[own].T.tolist(), labels[own].tolist()))
-                _append_lanes(tiers, Tier(prefix + name, intervals))
+                append_lanes(tiers, Tier(prefix + name, intervals))
         write_textgrid(folder / names[path], tiers, found[path].duration)
 
 
@@ -54,33 +52,7 @@ def _own_tiers(given: Sequence[Tier]) -> list[Tier]:
     tiers: list[Tier] = []
     for tier in given:
         if tier.span is None:  # of another format, so not yet fit for a TextGrid
-            _append_lanes(tiers, replace(tier, name=tier.name or "labels"))
+            append_lanes(tiers, replace(tier, name=tier.name or "labels"))
         else:
             tiers.append(tier)
     return tiers
-
-
-def _append_lanes(tiers: list[Tier], tier: Tier) -> None:
-    """A TextGrid tier cannot hold overlaps, or points among intervals: those get further tiers."""
-    spans = sorted(interval for interval in tier.intervals if interval.end > interval.start)
-    points = sorted(interval for interval in tier.intervals if interval.end == interval.start)
-    lanes = [(lane, False) for lane in _lanes(spans)] + [(lane, True) for lane in _lanes(points)]
-    for lane, is_point in lanes or [([], False)]:
-        taken, name, number = {other.name for other in tiers}, tier.name, 1
-        while name in taken:
-            number += 1
-            name = f"{tier.name} {number}"
-        tiers.append(Tier(name, lane, is_point))
-
-
-def _lanes(intervals: Sequence[Interval]) -> Iterator[list[Interval]]:
-    while intervals:
-        lane, rest = [intervals[0]], []
-        for interval in intervals[1:]:
-            fits = interval.start >= lane[-1].end - 1e-6 and interval.end > lane[-1].end
-            if fits:
-                lane.append(interval._replace(start=max(interval.start, lane[-1].end)))
-            else:
-                rest.append(interval)
-        yield lane
-        intervals = rest

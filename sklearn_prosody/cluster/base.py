@@ -1,12 +1,28 @@
-"""What every clusterer of contours does alike."""
+"""What every clusterer of contours does alike: predicting, and scoring what it predicts."""
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import ClusterMixin
 
+from .._utils.threads import one_thread
 from .._utils.types import Floats, Ints
-from ..features.matrix import fill_rows, keep_rows, validate_contours
-from ..metrics.silhouette import silhouette_or_worst
+from ..dsp.components import gaussian_like
+from ..features.matrix import (
+    contour_weights,
+    fill_rows,
+    keep_rows,
+    require_contours,
+    validate_contours,
+)
+from ..metrics.silhouette import silhouette_or_worst, silhouette_score
+from .centres import fit_kmeans, nearest_centre
+
+# The data with no clusters has this many rows, or more where there are many clusters.
+NULL_ROWS, NULL_ROWS_PER_CLUSTER = 1_500, 10
+# It is cut into at least this many. Its silhouette falls with their number, so following a small
+# number down would reward splitting real clusters.
+MIN_NULL_CLUSTERS = 10
 
 
 class ContourClusterMixin(ClusterMixin):
@@ -20,7 +36,27 @@ class ContourClusterMixin(ClusterMixin):
         X, usable = validate_contours(self, X, reset=False)
         return fill_rows(self._assign(keep_rows(X, usable)), usable)
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the silhouette of the predicted clusters on ``X``; -1 if there is only one."""
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the silhouette of the clusters of ``X``, less that of data with no clusters.
+
+        Any data has a high silhouette in few dimensions, and this takes that advantage away. The
+        data with no clusters is Gaussian, has the covariance of ``X``, and is cut by k-means into
+        ten clusters, or more if ``X`` has more. The score is -1 if all rows are in one cluster.
+        """
         X, usable = validate_contours(self, X, reset=False)
-        return silhouette_or_worst(keep_rows(X, usable), self._assign(keep_rows(X, usable)))
+        require_contours(usable, 1, "A score")
+        X, weights = keep_rows(X, usable), contour_weights(sample_weight, usable)
+        labels = self._assign(X)
+        if (n_used := len(np.unique(labels))) < 2:
+            return -1.0
+        return silhouette_score(X, labels, sample_weight=weights) - _null_silhouette(
+            X, max(n_used, MIN_NULL_CLUSTERS)
+        )
+
+
+def _null_silhouette(X: Floats, n_clusters: int) -> float:
+    random = np.random.RandomState(0)
+    cloud = gaussian_like(X, max(NULL_ROWS, NULL_ROWS_PER_CLUSTER * n_clusters), random)
+    with one_thread():
+        centres = fit_kmeans(cloud, n_clusters, random, n_init=1)
+    return silhouette_or_worst(cloud, nearest_centre(cloud, centres))

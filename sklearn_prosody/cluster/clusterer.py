@@ -3,9 +3,10 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn import config_context
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.mixture import GaussianMixture
 from sklearn.utils import check_random_state
@@ -36,7 +37,9 @@ WARD_ROWS = 10_000
 BALANCE_COMPONENTS = 5
 
 
-class TemplateClusterer(ContourClusterMixin, BaseEstimator):
+class TemplateClusterer(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ContourClusterMixin, BaseEstimator
+):
     """Group contours, or their codes, into templates. Label 0 is the largest cluster.
 
     Rows of NaN are left out of fitting and get label -1.
@@ -120,12 +123,20 @@ class TemplateClusterer(ContourClusterMixin, BaseEstimator):
         self.labels_ = fill_rows(labels, usable)
         return self
 
+    def transform(self, X: Any) -> Floats:
+        """Return each row's distance to every cluster's mean, NaN where there is no contour."""
+        return cdist(validate_contours(self, X, reset=False)[0], self.cluster_centers_)
+
     @available_if(lambda self: self.method == "gmm")
     def predict_proba(self, X: Any) -> Floats:
         """Return the mixture's probability of each cluster, NaN where there is no contour."""
         X, usable = validate_contours(self, X, reset=False)
         densities = self._log_densities(self._to_space(keep_rows(X, usable)))
         return fill_rows(softmax(densities[:, self.prototype_labels_.argsort()], axis=1), usable)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
 
     def _fit_space(self, X: Floats) -> None:
         self.mean_, self.axes_, self.radius_ = X.mean(axis=0), None, None

@@ -1,8 +1,7 @@
 """A corpus whose recordings are listed at once, and opened only when asked."""
 
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,21 @@ import pandas as pd
 
 from .._utils.arrays import object_array
 from .._utils.checks import listing
-from .._utils.parallel import map_jobs
-from .._utils.types import FilePath
+from .._utils.types import FilePath, Ints
+from ..dsp.measures import MEASURES
 from ..features.swipe_pitch import SwipePitch
 from ..io.annotations import ANNOTATION_SUFFIXES
+from ..io.audio import is_path
 from ..io.pitch_files import PITCH_SUFFIXES
-from ..segments.table import add_columns, has_times, recordings, segment_times
+from ..segments.table import add_columns, has_times, recording_numbers, recordings, segment_times
+from .columns import filled_fields, join_columns, with_found_columns
+from .hierarchy import PLACE_COLUMNS
 from .listing import find_companions, list_recordings, speakers_from_paths
 from .metadata import Metadata
-from .recording import Recording, RecordingContents, read_recording
-from .segmentation import Segment, Segmentation
+from .paths import recording_names
+from .problems import Failure
+from .recording import SEGMENT_COLUMNS, Recording, RecordingContents, RecordingReader, tier_column
+from .segmentation import Segmentation
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
 
@@ -36,7 +40,8 @@ class Corpus:
         self.options = options
         rows = list_recordings(source)
         suffixes = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
-        companions = find_companions(rows["audio"].unique(), suffixes, annotations)
+        paths = dict.fromkeys(filter(is_path, rows["audio"].tolist()))
+        companions = find_companions(paths, suffixes, annotations)
         if has_times(rows) and not _uses_own_times(options, companions):
             rows = _one_row_each(rows)
         self.has_own_times = has_times(rows)
@@ -50,48 +55,78 @@ class Corpus:
         if self._late_metadata is not None and self._late_metadata.key in rows:
             rows, self._late_metadata = self._late_metadata.join(rows), None
         self.rows = rows
-        paths, self.places = zip(*recordings(rows), strict=True)
+        audio, self.places = zip(*recordings(rows), strict=True)
+        self.names = recording_names(audio)
         self.recordings = [
             Recording(
-                path, companions[path], (starts[own], ends[own]) if self.has_own_times else None
+                each,
+                companions[each] if is_path(each) else [],
+                (starts[own], ends[own]) if self.has_own_times else None,
             )
-            for path, own in zip(paths, self.places, strict=True)
+            for each, own in zip(audio, self.places, strict=True)
         ]
+        # How many words and phrases come before each recording; known once those are assembled.
+        self._first_ids = np.zeros((len(audio) + 1, 2), np.int64)
 
-    def read(
+    def reader(
         self,
         pitch: SwipePitch,
-        numbers: Iterable[int] | None = None,
+        measures: Iterable[str] = MEASURES,
         *,
         must_track: bool = False,
         keep_tiers: bool = False,
-    ) -> Iterator[RecordingContents]:
-        """Open these recordings, or all, on the workers of ``pitch``; results come in order."""
-        jobs = self.recordings if numbers is None else [self.recordings[i] for i in numbers]
-        job = partial(read_recording, self.options, pitch.settings, must_track, keep_tiers)
-        return map_jobs(job, jobs, pitch.n_jobs, "Reading recordings" if pitch.verbose else None)
+    ) -> RecordingReader:
+        """The job that opens one of the ``recordings``."""
+        return RecordingReader(
+            self.options,
+            pitch.settings,
+            sample_rate=pitch.sample_rate,
+            measures=tuple(measures),
+            must_track=must_track,
+            keep_tiers=keep_tiers,
+            name_words="word" not in self.rows,
+        )
 
     def assemble(
         self,
-        numbers: Sequence[int],
-        results: Sequence[RecordingContents],
+        numbers: range,
+        results: Sequence[RecordingContents | Failure],
         fields: Collection[str] | None = None,
     ) -> pd.DataFrame:
-        """The segment table of these recordings; ``fields`` fixes its columns across calls."""
+        """The segment table of these recordings; ``fields`` fixes its columns across calls.
+
+        Words and phrases are numbered through the corpus, so batches must first come in order.
+        """
         places = [self.places[number] for number in numbers]
-        if not self.has_own_times:
-            places = [rows.repeat(len(f.segments)) for rows, f in zip(places, results, strict=True)]
+        contents = [
+            RecordingContents(len(rows) * self.has_own_times, {})
+            if isinstance(each, Failure)
+            else each
+            for each, rows in zip(results, places, strict=True)
+        ]
+        sizes = [each.n_segments for each in contents]
         rows = np.concatenate(places)
+        rows = rows if self.has_own_times else rows.repeat(sizes)
         table = self.rows.iloc[rows].reset_index(drop=True)
+        fields = {*(filled_fields(results) if fields is None else fields)}
         if self.has_own_times:
             table = add_columns(table, {"origin": "table"})
         else:
-            table = _with_segments(
-                table, results, filled_fields(results) if fields is None else fields
-            )
-        if any(found.track is not None or found.error is not None for found in results):
-            tracks = object_array([found.track for found in results])
-            table = add_columns(table, {"pitch": tracks.repeat([len(own) for own in places])})
+            fields |= {"start", "end", "origin"}
+        tiers = [tier_column(name) for name in self.options.columns_from]
+        names = [name for name in (*SEGMENT_COLUMNS, *PLACE_COLUMNS) if name in fields]
+        found = join_columns(contents, [*names, *tiers], self._first_ids[numbers.start :])
+        owners = np.repeat(numbers, sizes)
+        speakers = found.pop("speaker", None)
+        found["recording"] = np.array(self.names[numbers.start : numbers.stop], object).repeat(
+            sizes
+        )
+        table = with_found_columns(table, found)
+        if speakers is not None:
+            table["speaker"] = _join_speakers(table, pd.Series(speakers), owners)
+        if any(isinstance(each, Failure) or each.track is not None for each in results):
+            tracks = object_array([each.track for each in contents])
+            table = add_columns(table, {"pitch": tracks.repeat(sizes)})
         if self._late_metadata is not None and ("speaker" in table or len(table)):
             table = self._late_metadata.join(table, report=len(numbers) == len(self.recordings))
         first = [name for name in LEADING_COLUMNS if name in table]
@@ -103,46 +138,27 @@ class Corpus:
         if self._late_metadata is not None:
             self._late_metadata.join(pd.DataFrame({"speaker": speakers}))
 
-    @staticmethod
-    def warn_of_unused_tiers(results: Iterable[RecordingContents]) -> None:
-        if names := dict.fromkeys(name for found in results for name in found.unused_tiers):
-            warnings.warn(
-                f"Syllables were detected in the sound, as no tier of {listing(names)} is known to "
-                "hold syllables or phones. To use one, name it in tier or phone_tier.",
-                stacklevel=3,
-            )
+
+def warn_of_unused_tiers(results: Iterable[RecordingContents | Failure]) -> None:
+    read = (each for each in results if isinstance(each, RecordingContents))
+    if names := dict.fromkeys(name for each in read for name in each.unused_tiers):
+        warnings.warn(
+            f"Syllables were detected in the sound, as no tier of {listing(names)} is known to "
+            "hold syllables or phones. To use one, name it in tier or phone_tier.",
+            stacklevel=3,
+        )
 
 
-def filled_fields(results: Iterable[RecordingContents]) -> set[str]:
-    """The fields that some segment has a value for."""
-    columns = zip(*(segment for found in results for segment in found.segments), strict=True)
-    named = zip(Segment._fields, columns, strict=False)
-    return {"start", "end", "origin"} | {
-        name for name, values in named if pd.notna(np.array(values, object)).any()
-    }
-
-
-def _with_segments(
-    table: pd.DataFrame, results: Sequence[RecordingContents], fields: Collection[str]
-) -> pd.DataFrame:
-    found = pd.DataFrame(
-        [s for result in results for s in result.segments], columns=Segment._fields
-    )
-    found = found.astype(dict.fromkeys(("start", "end", "nucleus", "stress"), float))
-    speakers = found.pop("speaker")
-    table = add_columns(table, {name: found[name] for name in found if name in fields})
-    if "speaker" in fields:
-        given = table.get("speaker", speakers)
-        # The user's word wins; but two people in one recording must stay two.
-        is_shared = speakers.groupby(table["audio"]).transform("nunique") > 1
-        combined = given.astype(str) + "/" + speakers.astype(str)
-        named = given.mask(is_shared & (given != speakers), combined)
-        table["speaker"] = named.where(given.notna(), speakers)
-    return table
+def _join_speakers(table: pd.DataFrame, speakers: pd.Series, recordings: Ints) -> pd.Series:
+    """The user's word wins over the tiers'; but two people in one recording must stay two."""
+    given = table.get("speaker", speakers)
+    is_shared = speakers.groupby(recordings).transform("nunique") > 1
+    combined = given.astype(str) + "/" + speakers.astype(str)
+    return given.mask(is_shared & (given != speakers), combined).where(given.notna(), speakers)
 
 
 def _uses_own_times(options: Segmentation, companions: dict[str, list[str]]) -> bool:
-    if options.unit == "file" or options.tier is not None:
+    if options.unit in ("file", "phrase") or options.tier is not None:
         return False
     if not options.needs_annotation:
         return True
@@ -150,7 +166,7 @@ def _uses_own_times(options: Segmentation, companions: dict[str, list[str]]) -> 
     if not all(path.endswith((".txt", *PITCH_SUFFIXES)) for path in files):
         return False
     warnings.warn(
-        f"With no phone tiers, the table's own times are taken as the {options.unit}s.",
+        f"With no annotations, the table's own times are taken as the {options.unit}s.",
         stacklevel=4,
     )
     return True
@@ -158,7 +174,8 @@ def _uses_own_times(options: Segmentation, companions: dict[str, list[str]]) -> 
 
 def _one_row_each(rows: pd.DataFrame) -> pd.DataFrame:
     """Reduce a table of segments to its recordings, and the columns that describe those."""
+    numbers = recording_numbers(rows)
     rows = rows.drop(columns=["start", "end"], errors="ignore")
-    is_constant = rows.groupby("audio").nunique(dropna=False).max() <= 1
-    kept = [name for name in rows if is_constant.get(name, True)]
-    return rows[kept].drop_duplicates("audio").reset_index(drop=True)
+    is_constant = rows.drop(columns="audio").groupby(numbers).nunique(dropna=False).max() <= 1
+    kept = [name for name in rows if is_constant.get(name, True) and name not in PLACE_COLUMNS]
+    return rows[kept].iloc[np.unique(numbers, return_index=True)[1]].reset_index(drop=True)

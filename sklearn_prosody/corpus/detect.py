@@ -7,14 +7,29 @@ import numpy as np
 import pandas as pd
 
 from .._utils.parallel import map_jobs
-from .._utils.types import Floats
-from ..dsp.nuclei import detect_syllables
-from ..features.swipe_pitch import SwipePitch, with_pitch
+from ..dsp.measures import MEASURES
+from ..dsp.pitch.settings import PitchSettings
+from ..features.swipe_pitch import SwipePitch
 from ..io.audio import open_audio
-from ..segments.table import add_columns, as_track, has_times, recordings, segment_times
+from ..segments.table import (
+    SEGMENTATION,
+    add_columns,
+    as_table,
+    has_times,
+    recordings,
+    segment_times,
+)
+from ..segments.tracking import pitch_settings, reusable_pitch
+from .columns import join_columns
+from .hierarchy import PLACE_COLUMNS, Hierarchy
+from .paths import recording_names
+from .recording import RecordingContents, detected_segments, segment_columns, track_and_levels
+from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 
-def find_syllables(X: Any, *, pitch: SwipePitch | None = None) -> pd.DataFrame:
+def find_syllables(
+    X: Any, *, pitch: SwipePitch | None = None, min_pause: float = DEFAULT_MIN_PAUSE
+) -> pd.DataFrame:
     """Find syllables in the sound alone.
 
     Parameters
@@ -25,12 +40,15 @@ def find_syllables(X: Any, *, pitch: SwipePitch | None = None) -> pd.DataFrame:
     pitch : SwipePitch, optional
         How to track pitch, which the search needs; also gives ``sample_rate``, ``channel`` and
         ``n_jobs``. If None, tracks in ``X`` are used as they are.
+    min_pause : float, default=0.15
+        The shortest pause that ends a phrase, in seconds.
 
     Returns
     -------
     DataFrame
         One row per syllable, with ``start``, ``end`` and ``nucleus`` in seconds, ``origin``, the
-        columns of ``X``, and the tracks in ``pitch`` for later steps to reuse.
+        columns of ``X``, and the tracks in ``pitch`` for later steps to reuse. ``recording``,
+        ``phrase_id``, ``phrase_final`` and the pauses are as in :func:`read_corpus`.
 
     Examples
     --------
@@ -39,23 +57,49 @@ def find_syllables(X: Any, *, pitch: SwipePitch | None = None) -> pd.DataFrame:
     >>> len(find_syllables([(spoken.samples, spoken.sample_rate)]))
     5
     """
-    table = with_pitch(X) if pitch is None else pitch.transform(X)
-    pitch = pitch or SwipePitch()
+    table = as_table(X)
+    if pitch is not None and pitch.memory is not None:
+        table = pitch.transform(table)
+    cells = reusable_pitch(table, pitch and pitch.settings)
+    pitch = pitch or SwipePitch.from_settings(pitch_settings(table))
     starts, ends = segment_times(table, whole=not has_times(table))
-    groups, cells = recordings(table), table["pitch"].to_numpy(object)
-    jobs = [(audio, as_track(cells[rows[0]])) for audio, rows in groups]
-    results = map_jobs(partial(_detect, pitch.sample_rate, pitch.channel), jobs, pitch.n_jobs)
-    found = [np.empty((0, 3))] * len(table)
-    for (_, rows), times in zip(groups, results, strict=True):
-        for row in rows:
-            first, stop = times[:, 2].searchsorted([starts[row], ends[row]])
-            found[row] = times[first:stop].clip(starts[row], ends[row])
-    start, end, nucleus = np.concatenate([np.empty((0, 3)), *found]).T
-    table = table.iloc[np.arange(len(table)).repeat([len(times) for times in found])]
-    added = {"start": start, "end": end, "nucleus": nucleus, "origin": "detected"}
-    return add_columns(table.reset_index(drop=True), added)
+    groups = recordings(table)
+    job = partial(_detect, pitch.settings, pitch.sample_rate, Segmentation(min_pause=min_pause))
+    jobs = [(audio, cells[rows[0]]) for audio, rows in groups]
+    results = list(
+        map_jobs(job, jobs, pitch.n_jobs, "Finding syllables" if pitch.verbose else None)
+    )
+    names = ("start", "end", "nucleus", *(name for name in PLACE_COLUMNS if name != "word_id"))
+    found = pd.DataFrame(join_columns(results, names, np.zeros((len(results) + 1, 2), np.int64)))
+    nuclei, first = found["nucleus"].to_numpy(), 0
+    taken, owners = np.zeros((len(table), 2), np.int64), np.empty(len(table), object)
+    labels = recording_names([audio for audio, _ in groups])
+    for (_, rows), contents, label in zip(groups, results, labels, strict=True):
+        own = nuclei[first : first + contents.n_segments]
+        taken[rows] = first + own.searchsorted(np.c_[starts[rows], ends[rows]])
+        cells[rows], owners[rows], first = contents.track, label, first + len(own)
+    rows = np.arange(len(table)).repeat(taken[:, 1] - taken[:, 0])
+    found = found.iloc[[number for span in taken.tolist() for number in range(*span)]]
+    added: dict[str, Any] = {name: column.to_numpy() for name, column in found.items()}
+    added |= {name: added[name].clip(starts[rows], ends[rows]) for name in names[:3]}
+    added["origin"] = "detected"
+    # The ids of the given rows hold for their syllables too; their pauses do not.
+    if "phrase_id" in table:
+        del added["phrase_id"]
+    if "recording" not in table:
+        added["recording"] = owners[rows]
+    table = add_columns(table.assign(pitch=cells).iloc[rows].reset_index(drop=True), added)
+    table.attrs[SEGMENTATION] = Segmentation().kind()
+    return table
 
 
-def _detect(sample_rate: float | None, channel: int | None, job: tuple[Any, Any]) -> Floats:
+def _detect(
+    settings: PitchSettings, sample_rate: float | None, options: Segmentation, job: tuple[Any, Any]
+) -> RecordingContents:
     audio, track = job
-    return detect_syllables(open_audio(audio, sample_rate, channel), track)
+    sound = open_audio(audio, sample_rate, settings.channel)
+    track, levels = track_and_levels(audio, sound, track, settings, MEASURES)
+    segments = detected_segments(levels, track, sound.duration)
+    hierarchy = Hierarchy((), options, segments)
+    columns = hierarchy.place(segments) | segment_columns(segments)
+    return RecordingContents(len(segments), columns, 0, hierarchy.n_phrases, track)

@@ -5,30 +5,36 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from .._utils.arrays import object_array
 from .._utils.checks import listing
 from .._utils.types import FilePath
-from ..io.audio import AUDIO_SUFFIXES, is_path
+from ..io.audio import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
 from ..io.tables import TABLE_SUFFIXES, read_table
-from ..segments.table import has_times
+from ..segments.table import has_times, require_column
 from .paths import absolute, fold, match_by_tail, resolve, walk, without_audio_suffix
 
 
 def list_recordings(source: Any) -> pd.DataFrame:
-    """A table with absolute paths in ``audio``: one row per recording, unless it has times."""
+    """A table with one row per recording, unless it has times. Paths in ``audio`` are absolute."""
     if isinstance(source, pd.DataFrame):
-        if "audio" not in source or not all(map(is_path, source["audio"])):
-            raise ValueError("A table given to read_corpus needs paths in a column 'audio'.")
-        rows = source.assign(audio=[absolute(path) for path in source["audio"]])
+        audio = require_column(source, "audio", "It holds each row's path, or its samples.")
+        if audio.isna().any():
+            raise ValueError(f"Row {source.index[audio.isna()][0]} has no audio. Fill it in.")
+        rows = source.assign(audio=_column([absolute(a) if is_path(a) else a for a in audio]))
     elif is_path(source) and Path(source).suffix.lower() in TABLE_SUFFIXES:
         rows = _read_recording_table(Path(absolute(source)))
     else:
-        sources = [source] if is_path(source) or not isinstance(source, Iterable) else list(source)
-        rows = pd.DataFrame({"audio": list(dict.fromkeys(f for s in sources for f in _expand(s)))})
+        sources = (
+            [source] if is_one_recording(source) or not isinstance(source, Iterable) else source
+        )
+        distinct = {audio_key(audio): audio for each in sources for audio in _expand(each)}
+        rows = pd.DataFrame({"audio": _column(list(distinct.values()))})
     if rows.empty:
         raise ValueError(
             f"Found no recordings in {source if is_path(source) else 'the source'}. Recordings "
@@ -39,12 +45,19 @@ def list_recordings(source: Any) -> pd.DataFrame:
     return rows.reset_index(drop=True)
 
 
-def _expand(source: Any) -> Iterator[str]:
-    if not is_path(source):
+def _column(audio: list[Any]) -> Any:
+    return audio if all(map(is_path, audio)) else object_array(audio)
+
+
+def _expand(source: Any) -> Iterator[Any]:
+    if source is None or isinstance(source, Number):
         raise ValueError(
-            f"read_corpus takes a folder, paths or a CSV; got {type(source).__name__}. For "
-            "samples in memory, use find_syllables."
+            "read_corpus takes a folder, a CSV, a table, or a list of paths or of "
+            f"(samples, sample_rate) pairs; got {type(source).__name__}."
         )
+    if not is_path(source):
+        yield source
+        return
     path = Path(absolute(source))
     if not path.exists():
         raise FileNotFoundError(
@@ -66,12 +79,13 @@ def _read_recording_table(path: Path) -> pd.DataFrame:
     return rows
 
 
-def _check_distinct(paths: pd.Series, source: FilePath) -> None:
-    if paths.duplicated().any():
+def _check_distinct(audio: pd.Series, source: FilePath) -> None:
+    if len(twice := audio[audio.map(audio_key).duplicated()]):
         raise ValueError(
-            f"{source} lists {paths[paths.duplicated()].iloc[0]} twice. Remove one row, or add "
-            "the columns 'start' and 'end' (seconds) if the rows are segments."
+            f"{source} lists {audio_name(twice.iloc[0], 'a recording')} twice. Remove one row, "
+            "or add the columns 'start' and 'end' (seconds) if the rows are segments."
         )
+    paths = filter(is_path, audio)
     twins = [stem for stem, n in Counter(map(without_audio_suffix, paths)).items() if n > 1]
     if twins:
         warnings.warn(
@@ -106,6 +120,8 @@ def find_companions(
 
 def speakers_from_paths(paths: pd.Series, rule: str) -> pd.Series:
     """Apply ``"folder"`` or a regular expression, whose first group, if any, is the speaker."""
+    if not all(map(is_path, paths)):
+        raise ValueError("speaker= reads paths, and this audio has none. Add a 'speaker' column.")
     try:
         pattern = re.compile(r"([^/]*)/[^/]*$" if rule == "folder" else rule)
     except (re.error, TypeError) as error:

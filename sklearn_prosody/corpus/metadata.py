@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .._utils.checks import listing
+from ..io.audio import is_path
 from ..io.tables import read_table
 from ..segments.table import add_columns
 from .paths import absolute, fold, match_by_tail, resolve, without_audio_suffix
@@ -37,6 +38,11 @@ class Metadata:
             raise ValueError(
                 f"{self.name} describes speakers, and the corpus has none. Say who speaks with "
                 'speaker="folder" or a regular expression, or give the metadata an audio column.'
+            )
+        if self.key == "audio" and not all(map(is_path, rows["audio"])):
+            raise ValueError(
+                f"{self.name} goes by paths, and some audio is in memory. Put its columns in the "
+                "table instead."
             )
         keys = rows[self.key].astype(str)
         distinct = keys.unique().tolist()

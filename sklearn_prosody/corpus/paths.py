@@ -4,11 +4,13 @@ import os
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from .._utils.checks import listing
 from .._utils.types import FilePath
-from ..io.audio import AUDIO_SUFFIXES
+from ..io.audio import AUDIO_SUFFIXES, is_path
 
 
 def absolute(path: FilePath) -> str:
@@ -82,15 +84,25 @@ def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:
     return {stem: rivals[0] for stem, (_, rivals) in best.items()}
 
 
-def mirrored_names(paths: Sequence[str], suffix: str) -> list[Path]:
-    """A name for each recording's output, in the recordings' own tree of folders."""
-    root = os.path.commonpath([Path(path).parent for path in paths])
-    relative = [Path(path).relative_to(root) for path in paths]
-    stems = Counter(fold(str(path.with_suffix(""))) for path in relative)
-    names, seen = [], Counter[str]()
-    for path in relative:
+def recording_names(audio: Sequence[Any]) -> list[str]:
+    """Name each recording by its path in the corpus's own tree of folders, without its suffix.
+
+    A recording in memory gets its number.
+    """
+    paths = [
+        absolute(each).replace(os.sep, "/").split("/") if is_path(each) else None for each in audio
+    ]
+    levels = zip(*{tuple(parts[:-1]) for parts in paths if parts}, strict=False)
+    depth = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    full = [
+        str(number) if parts is None else "/".join(parts[depth:])
+        for number, parts in enumerate(paths)
+    ]
+    stems = [os.path.splitext(name)[0] for name in full]  # noqa: PTH122  (a Path costs far more)
+    counts, names, seen = Counter(map(fold, stems)), [], Counter[str]()
+    for stem, whole in zip(stems, full, strict=True):
         # a.wav and a.flac keep their suffixes; A.wav and a.wav are one name on some disks.
-        name = path.stem if stems[fold(str(path.with_suffix("")))] == 1 else path.name
-        seen[key := fold(str(path.with_name(name)))] += 1
-        names.append(path.with_name(f"{name}{f'~{seen[key]}' if seen[key] > 1 else ''}{suffix}"))
+        name = stem if counts[fold(stem)] == 1 else whole
+        seen[key := fold(name)] += 1
+        names.append(f"{name}~{seen[key]}" if seen[key] > 1 else name)
     return names

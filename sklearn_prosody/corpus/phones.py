@@ -16,6 +16,8 @@ _PAUSES = frozenset(
     "sp spn nsn pau h# # _ - * ... silence pause noise vocnoise laugh iver unknown brth "
     "br lg ls cg ns".split()
 )
+_UNKNOWN_WORDS = frozenset(["<unk>", "[bracketed]"])
+_ORDINARY_WORDS = frozenset("silence pause noise laugh unknown".split())
 _ARPA_VOWELS = frozenset("aa ae ah ao aw ax ax-h axr ay eh er ey ih ix iy ow oy uh uw ux".split())
 _ARPA_SYLLABIC = frozenset(["el", "em", "en", "eng"])
 _ARPA_SINGLES = "b ch d dh dx f g hh hv jh k l m n nx p q r s sh t th v w wh y z zh".split()
@@ -47,12 +49,26 @@ def is_pause(label: str) -> bool:
     return not label or is_bracketed or label.lower() in _PAUSES
 
 
+@lru_cache(maxsize=4096)
 def is_pause_among_syllables(label: str) -> bool:
     """Stricter: "bra" or "noise" may be a syllable, and "[ta]" a transcription."""
     tag = label.strip().strip("[]()").lower()
     return is_pause(tag) and (
         tag in ("sil", "pau", "silence", "pause") or not re.fullmatch(r"\w*[aeiou]\w*", tag)
     )
+
+
+@lru_cache(maxsize=4096)
+def is_pause_among_words(label: str) -> bool:
+    """Stricter too: "noise" may be a word, and so is one that an aligner did not know."""
+    word = label.strip()
+    return is_pause(word) and word.lower() not in _UNKNOWN_WORDS | _ORDINARY_WORDS
+
+
+@lru_cache(maxsize=4096)
+def is_silent_phone(label: str) -> bool:
+    """Aligners fill a word that they do not know with "spn", which is no phone and no pause."""
+    return is_pause(label) and label.strip().lower() != "spn"
 
 
 def look_like_phones(labels: Sequence[str]) -> bool:

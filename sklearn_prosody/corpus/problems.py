@@ -1,11 +1,27 @@
 """Recordings that a command had to leave out."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..corpus.recording import Recording, RecordingContents
+from .._utils.types import Item, Result
+from .recording import Recording, RecordingContents
+
+
+@dataclass(frozen=True)
+class Failure:
+    """It takes the place of a bad file's result, so that the other files go on."""
+
+    cause: str
+
+
+def attempt(job: Callable[[Item], Result], item: Item) -> Result | Failure:
+    try:
+        return job(item)
+    except (ValueError, OSError) as error:
+        return Failure(str(error))
 
 
 class Problem(NamedTuple):
@@ -16,13 +32,11 @@ class Problem(NamedTuple):
     is_failure: bool
 
 
-def problems_of(
-    recordings: Iterable[Recording], results: Iterable[RecordingContents]
-) -> Iterator[Problem]:
-    for recording, found in zip(recordings, results, strict=True):
-        if found.error is not None:
-            yield Problem(recording.audio, str(found.error), True)
-        elif recording.gave_nothing(found):
+def problems_of(recordings: Iterable[Recording], results: Iterable[Any]) -> Iterator[Problem]:
+    for recording, result in zip(recordings, results, strict=True):
+        if isinstance(result, Failure):
+            yield Problem(recording.audio, result.cause, True)
+        elif isinstance(result, RecordingContents) and not result.n_segments:
             yield Problem(recording.audio, "No segments were found in it.", False)
 
 

@@ -1,16 +1,19 @@
 """From a folder, files or a CSV to the segment table."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pandas as pd
 
 from .._utils.checks import listing
+from .._utils.parallel import map_jobs
 from .._utils.types import FilePath
 from ..features.swipe_pitch import SwipePitch
-from .corpus import Corpus
-from .segmentation import Segmentation
+from ..io.audio import audio_name
+from ..segments.table import SEGMENTATION
+from .corpus import Corpus, warn_of_unused_tiers
+from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 
 def read_corpus(
@@ -24,19 +27,23 @@ def read_corpus(
     phone_tier: str | None = None,
     annotations: FilePath | None = None,
     pitch: SwipePitch | None = None,
+    columns_from: str | Sequence[str] | None = None,
+    min_pause: float = DEFAULT_MIN_PAUSE,
 ) -> pd.DataFrame:
     """Read a corpus as a table with one row per segment.
 
     Parameters
     ----------
-    source : path-like, list of path-like or DataFrame
-        A folder, searched recursively; audio files; or a table with an ``audio`` column of
-        paths, which in a CSV are relative to it. Annotations are found beside the audio, by stem.
-    unit : {"syllable", "vowel", "rhyme", "file"}, default="syllable"
+    source : path-like, list or DataFrame
+        A folder, searched recursively; a list of audio files, or of recordings in memory; or a
+        table with an ``audio`` column. Paths in a CSV are relative to it. Annotations are found
+        beside the audio, by stem.
+    unit : {"syllable", "vowel", "rhyme", "phone", "word", "phrase", "file"}, default="syllable"
         Syllables are the table's own ``start`` and ``end``, else a syllable tier, else built
-        from a phone tier, else detected in the sound. Vowels and rhymes are taken from the
-        phone tier or, with no annotations, are the table's own times. ``"file"`` gives whole
-        recordings.
+        from a phone tier, else detected in the sound. Vowels, rhymes, phones and words are taken
+        from their tiers or, with no annotations, are the table's own times. Phrases are a phrase
+        tier, else the speech between pauses, in the annotation or in the sound. ``"file"`` gives
+        whole recordings.
     tier : str, optional
         Take this tier's labelled intervals instead; ``""`` for formats with no tier names.
     metadata : path-like or DataFrame, optional
@@ -54,27 +61,41 @@ def read_corpus(
         A folder tree that mirrors the recordings', if the annotations are not beside them.
     pitch : SwipePitch, optional
         The settings, ``n_jobs`` and progress bar with which to detect syllables.
+    columns_from : str or list of str, optional
+        Other tiers, of intervals or points, whose labels become columns. A segment gets the labels
+        whose middle lies inside it, and that of the interval around its own middle, joined by
+        spaces. A point on a boundary goes to the segment that ends there.
+    min_pause : float, default=0.15
+        The shortest pause that ends a phrase, in seconds.
 
     Returns
     -------
     DataFrame
-        ``audio`` (absolute path), ``start`` and ``end`` (seconds), and ``origin``: ``"table"``,
-        ``"tier"``, ``"phones"``, ``"detected"`` or ``"file"``. Where they are known, also
-        ``label``, ``word``, ``nucleus``, ``stress``, ``speaker`` and the user's columns. Tracks
-        made to detect syllables, and those of Praat Pitch and PitchTier files beside the audio,
-        are in ``pitch``.
+        ``audio`` (absolute path), ``start`` and ``end`` (seconds), ``recording`` (a short name),
+        and ``origin``: ``"table"``, ``"tier"``, ``"phones"``, ``"pauses"``, ``"detected"`` or
+        ``"file"``. Where they are known, there are also ``label``, ``word``, ``nucleus``,
+        ``stress``, ``speaker``, the user's columns, and these:
+
+        - ``word_id``, ``phrase_id``: the word's and the phrase's number in the corpus.
+        - ``phrase_final``: whether the segment ends its phrase.
+        - ``pause_before``, ``pause_after``: in seconds; 0 with no pause, and NaN at the
+          recording's first and last speech.
+
+        Tracks made to detect syllables, and those of Praat Pitch and PitchTier files beside the
+        audio, are in ``pitch``.
     """
-    options = Segmentation(unit, tier, vowels, phone_tier)
-    corpus = Corpus(source, options, metadata, speaker, annotations)
-    results = []
-    for found in corpus.read(pitch or SwipePitch()):
-        if found.error is not None:
-            raise found.error
-        results.append(found)
-    corpus.warn_of_unused_tiers(results)
-    pairs = zip(corpus.recordings, results, strict=True)
-    if empty := [recording.audio for recording, found in pairs if recording.gave_nothing(found)]:
+    options = Segmentation(unit, tier, vowels, phone_tier, columns_from or (), min_pause)
+    corpus, pitch = Corpus(source, options, metadata, speaker, annotations), pitch or SwipePitch()
+    progress = "Reading recordings" if pitch.verbose else None
+    results = list(map_jobs(corpus.reader(pitch), corpus.recordings, pitch.n_jobs, progress))
+    warn_of_unused_tiers(results)
+    pairs = zip(corpus.recordings, corpus.names, results, strict=True)
+    if empty := [
+        audio_name(r.audio, f"recording {name}") for r, name, each in pairs if not each.n_segments
+    ]:
         warnings.warn(
             f"No segments were found in {listing(empty, 3)}, so they have no row.", stacklevel=2
         )
-    return corpus.assemble(range(len(results)), results)
+    table = corpus.assemble(range(len(results)), results)
+    table.attrs[SEGMENTATION] = options.kind()
+    return table

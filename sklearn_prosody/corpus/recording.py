@@ -1,30 +1,36 @@
 """Reading one recording: its segments, and its pitch where that is wanted or already there."""
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils.types import Floats
 from ..dsp.grid import check_inside
-from ..dsp.nuclei import detect_syllables
+from ..dsp.measures import MEASURES
+from ..dsp.nuclei import band_level_analysis, detect_syllables
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Sound
 from ..dsp.track import PitchTrack
 from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
-from ..io.audio import open_audio
+from ..io.audio import audio_stamp, open_audio
 from ..io.line_formats import NotAnAnnotationError
 from ..io.pitch_files import PITCH_SUFFIXES, read_pitch
 from ..io.text import NotTextError
 from ..io.tiers import Tier
+from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .segmentation import Segment, Segmentation
+from .tier_columns import labels_from_tier
+
+SEGMENT_COLUMNS = ("start", "end", "origin", "label", "word", "nucleus", "stress", "speaker")
 
 
 class Recording(NamedTuple):
-    audio: str
+    audio: Any
     companions: list[str]  # annotations and pitch files
     times: tuple[Floats, Floats] | None  # those of the user's table
 
@@ -33,9 +39,6 @@ class Recording(NamedTuple):
         return [
             path for suffix in suffixes for path in self.companions if path.lower().endswith(suffix)
         ]
-
-    def gave_nothing(self, found: "RecordingContents") -> bool:
-        return self.times is None and not found.segments
 
     def tiers(self, sample_rate: float) -> list[Tier]:
         """Of two files' tiers with one name, the preferred format's is kept."""
@@ -48,49 +51,170 @@ class Recording(NamedTuple):
         return tiers
 
 
-class RecordingContents(NamedTuple):
-    segments: list[Segment]
+@dataclass(frozen=True)
+class RecordingContents:
+    """``columns`` has a value for each segment, and only the columns in which some are known."""
+
+    n_segments: int
+    columns: dict[str, list[Any]]
+    n_words: int = 0
+    n_phrases: int = 0
     track: PitchTrack | None = None
-    error: Exception | None = None
-    unused_tiers: tuple[str, ...] = ()  # those of a recording whose syllables were detected
-    tiers: Sequence[Tier] = ()
     duration: float = math.nan
+    unused_tiers: Sequence[str] = ()  # those of a recording whose syllables were detected
+    tiers: Sequence[Tier] = ()
 
 
-def read_recording(
-    options: Segmentation,
-    settings: PitchSettings,
-    must_track: bool,
-    keep_tiers: bool,
-    recording: Recording,
-) -> RecordingContents:
-    """A bad file is returned as an error, so that the caller may go on without it."""
-    try:
-        sound = open_audio(recording.audio, channel=settings.channel)
-        tiers: list[Tier] | None = None
-        segments: list[Segment] | None = []
-        if recording.times is not None:
-            check_inside(*recording.times, sound.duration, recording.audio)
-        elif options.unit == "file":
-            segments = [Segment(0.0, sound.duration, "file")]
-        else:
+@dataclass(frozen=True)
+class RecordingReader:
+    """The job of a worker. It decodes a recording at most once, for all that is wanted of it."""
+
+    options: Segmentation
+    settings: PitchSettings
+    sample_rate: float | None = None
+    measures: tuple[str, ...] = tuple(MEASURES)
+    must_track: bool = False
+    keep_tiers: bool = False
+    # Where the user has a column of this name, only syllables built from phones take its place.
+    name_words: bool = True
+
+    def __call__(self, recording: Recording) -> RecordingContents:
+        options = self.options
+        sound = open_audio(recording.audio, self.sample_rate, self.settings.channel)
+        tiers = self._tiers(recording, sound)
+        with _naming_the_annotation(recording):
+            segments = self._given_segments(recording, tiers, sound)
+        hierarchy = Hierarchy(() if options.unit == "file" else tiers, options)
+        if segments is None and options.unit == "phrase" and hierarchy.talks:
+            segments = sorted(hierarchy.phrase_segments("pauses"), key=_start)
+        if segments:
+            _check_times(segments, recording, sound)
+        track: Any = _given_track(recording, sound)
+        if self.must_track or segments is None:
+            track, levels = track_and_levels(
+                recording.audio, sound, track, self.settings, self.measures, segments is None
+            )
+        unused = []
+        if segments is None:
+            segments = detected_segments(levels, track, sound.duration)
+            hierarchy = Hierarchy(tiers, options, segments)
+            segments = (
+                hierarchy.phrase_segments("detected") if options.unit == "phrase" else segments
+            )
+            unused = [tier.name for tier in tiers if tier.labelled()]
+            unused = [name for name in unused if name not in options.columns_from]
+        with _naming_the_annotation(recording):
+            columns = self._columns(segments, hierarchy, tiers, recording.times is not None)
+        return RecordingContents(
+            len(segments),
+            columns,
+            hierarchy.n_words,
+            hierarchy.n_phrases,
+            track,
+            sound.duration,
+            unused,
+            tiers if self.keep_tiers else (),
+        )
+
+    def _tiers(self, recording: Recording, sound: Sound) -> list[Tier]:
+        gives_segments = recording.times is None and self.options.unit != "file"
+        if gives_segments or self.options.columns_from:
             tiers = recording.tiers(sound.sample_rate)
-            segments = _annotated_segments(options, tiers, recording, sound)
-        track, unused = _given_track(recording, sound), []
-        if track is None and (must_track or segments is None):
-            track = track_sound(sound, settings)
-        if track is not None and segments is None:
-            times = detect_syllables(sound, track).tolist()
-            segments = [Segment(start, end, "detected", nucleus=at) for start, end, at in times]
-            unused = [tier.name for tier in tiers or () if tier.labelled()]
-        if keep_tiers and tiers is None:
-            # These segments never needed the annotation, so it may be broken.
-            with suppress(ValueError):
-                tiers = recording.tiers(sound.sample_rate)
-        kept = tiers if keep_tiers and tiers else ()
-        return RecordingContents(segments or [], track, None, tuple(unused), kept, sound.duration)
-    except (ValueError, OSError) as error:
-        return RecordingContents([], error=error)
+            if not tiers and (self.options.columns_from or self.options.needs_annotation):
+                raise FileNotFoundError(
+                    f"{sound.name} has no annotation, which this unit, tier or columns_from needs. "
+                    "Put a TextGrid of the same name beside it, give the annotations' folder, or "
+                    "give as the source a CSV with the segments' audio, start and end."
+                )
+            return tiers
+        if self.keep_tiers or recording.times is not None:
+            with suppress(ValueError):  # these segments do not need it, so it may be broken
+                return recording.tiers(sound.sample_rate)
+        return []
+
+    def _given_segments(
+        self, recording: Recording, tiers: list[Tier], sound: Sound
+    ) -> list[Segment] | None:
+        if recording.times is not None:
+            times = np.column_stack(recording.times).tolist()
+            return [Segment(start, end, "table") for start, end in times]
+        if self.options.unit == "file":
+            return [Segment(0.0, sound.duration, "file")]
+        segments = self.options.from_tiers(tiers)
+        return segments and sorted(segments, key=_start)
+
+    def _columns(
+        self, segments: list[Segment], hierarchy: Hierarchy, tiers: list[Tier], has_own_times: bool
+    ) -> dict[str, list[Any]]:
+        columns = hierarchy.place(segments) if hierarchy.talks else {}
+        words = columns.pop("word", None)
+        if not has_own_times:
+            columns |= segment_columns(segments)
+        is_built = bool(segments) and segments[0].syllable is not None
+        if self.options.unit == "phrase":
+            columns.pop("word_id", None)
+        elif words and self.name_words and not is_built:
+            columns["word"] = words
+        # A value that equals itself is not NaN.
+        known = {n: c for n, c in columns.items() if any(v is not None and v == v for v in c)}
+        if "phrase_final" in known:
+            known |= {name: columns[name] for name in ("phrase_id", "pause_before", "pause_after")}
+        for name in self.options.columns_from:
+            known[tier_column(name)] = labels_from_tier(tiers, name, segments)
+        return known
+
+
+def segment_columns(segments: Sequence[Segment]) -> dict[str, list[Any]]:
+    return dict(zip(SEGMENT_COLUMNS, map(list, zip(*segments, strict=True)), strict=False))
+
+
+def tier_column(name: str) -> str:
+    """A tier's column has its name, unless the library uses that."""
+    taken = ("", "audio", "pitch", "recording", *SEGMENT_COLUMNS, *PLACE_COLUMNS)
+    return f"{name}_tier" if name in taken else name
+
+
+def detected_segments(band_levels: Floats, track: PitchTrack, duration: float) -> list[Segment]:
+    times = detect_syllables(band_levels, track, duration).tolist()
+    return [Segment(start, end, "detected", nucleus=at) for start, end, at in times]
+
+
+def track_and_levels(
+    audio: Any,
+    sound: Sound,
+    track: PitchTrack | None,
+    settings: PitchSettings,
+    measures: Collection[str],
+    with_levels: bool = True,
+) -> tuple[PitchTrack, Any]:
+    """In one pass, the pitch if ``track`` is None, and the levels that show the syllables."""
+    others = [band_level_analysis()] if with_levels else []
+    if track is None:
+        track, levels = track_sound(sound, settings, measures, others, audio_stamp(audio))
+    else:
+        levels = sound.analyse(*others) if others else []
+    return track, next(iter(levels), None)
+
+
+def _check_times(segments: list[Segment], recording: Recording, sound: Sound) -> None:
+    files = " and ".join(recording.files(ANNOTATION_SUFFIXES)) if recording.times is None else ""
+    starts, ends = np.array([segment[:2] for segment in segments]).T
+    name = f"{sound.name} (annotated in {files})" if files else sound.name
+    check_inside(starts, ends, sound.duration, name)
+
+
+def _start(segment: Segment) -> float:
+    return segment.start
+
+
+@contextmanager
+def _naming_the_annotation(recording: Recording) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(
+            f"In {' and '.join(recording.files(ANNOTATION_SUFFIXES))}, {error}"
+        ) from None
 
 
 def _given_track(recording: Recording, sound: Sound) -> PitchTrack | None:
@@ -101,24 +225,3 @@ def _given_track(recording: Recording, sound: Sound) -> PitchTrack | None:
         )
         return track
     return None
-
-
-def _annotated_segments(
-    options: Segmentation, tiers: list[Tier], recording: Recording, sound: Sound
-) -> list[Segment] | None:
-    if not tiers and options.needs_annotation:
-        raise FileNotFoundError(
-            f"{recording.audio} has no annotation, which this unit or tier needs. Put a TextGrid "
-            "of the same name beside it, give the annotations' folder, or give as the source a CSV "
-            "with the segments' audio, start and end."
-        )
-    name = " and ".join(recording.files(ANNOTATION_SUFFIXES))
-    try:
-        segments = options.from_tiers(tiers)
-    except ValueError as error:
-        raise ValueError(f"In {name}, {error}") from None
-    if segments:
-        segments.sort(key=lambda segment: segment.start)
-        starts, ends = np.array([segment[:2] for segment in segments]).T
-        check_inside(starts, ends, sound.duration, f"{recording.audio} (annotated in {name})")
-    return segments

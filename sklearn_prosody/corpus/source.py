@@ -1,8 +1,9 @@
 """The options that say where a corpus is, and how to read it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from ..corpus.segmentation import Segmentation
 from ..io.tables import TABLE_SUFFIXES
 from .f0_columns import has_contours
 from .f0_tables import read_contours
+from .segmentation import DEFAULT_MIN_PAUSE
 
 
 @dataclass(frozen=True)
@@ -25,29 +27,38 @@ class CorpusSource:
     vowels: str | None = None
     phone_tier: str | None = None
     annotations: Path | None = None
+    columns_from: list[str] | None = None
+    min_pause: float | None = None
 
     def holds_contours(self) -> bool:
         return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
 
     def corpus(self) -> Corpus:
-        options = Segmentation(self.unit or "syllable", self.tier, self.vowels, self.phone_tier)
-        return Corpus(self.path, options, self.metadata, self.speaker, self.annotations)
+        return Corpus(self.path, self.segmentation(), self.metadata, self.speaker, self.annotations)
 
-    def segmentation(self) -> dict[str, str]:
-        """The one option that says what a segment is."""
-        return {"unit": self.unit or "syllable"} if self.tier is None else {"tier": self.tier}
+    def segmentation(self) -> Segmentation:
+        return Segmentation(
+            unit=self.unit or "syllable",
+            tier=self.tier,
+            vowels=self.vowels,
+            phone_tier=self.phone_tier,
+            columns_from=self.columns_from or (),
+            min_pause=DEFAULT_MIN_PAUSE if self.min_pause is None else self.min_pause,
+        )
 
     def contour_table(self) -> pd.DataFrame:
         if unused := self.options().keys() - {"speaker", "metadata"}:
+            option = unused.pop().replace("_", "-")
             raise ValueError(
-                f"{self.path} is a table of F0, so --{unused.pop()} does not apply. Drop it."
+                f"{self.path} is a table of F0, so --{option} does not apply. Drop it."
             )
         return read_contours(self.path, speaker=self.speaker, metadata=self.metadata)
 
-    def options(self) -> dict[str, str]:
+    def options(self) -> dict[str, Any]:
         """Those that were given, and are not the default."""
-        given = {name: str(value) for name, value in vars(self).items() if value is not None}
-        return {k: v for k, v in given.items() if k != "path" and (k, v) != ("unit", "syllable")}
+        given = {k: str(v) if isinstance(v, Path) else v for k, v in asdict(self).items()}
+        defaults = ("path", str(self.path)), ("unit", "syllable")
+        return {k: v for k, v in given.items() if v is not None and (k, v) not in defaults}
 
     def inputs(self, corpus: Corpus | None) -> Iterator[Path | str]:
         yield from filter(None, (self.path, self.metadata))

@@ -10,7 +10,7 @@ from ..io.tiers import Interval
 from .phones import Alphabet, is_pause
 
 # Seconds without a phone that count as a pause, in formats that leave pauses out.
-MIN_PAUSE = 0.02
+MIN_SILENCE = 0.02
 
 
 class Syllable(NamedTuple):
@@ -52,7 +52,7 @@ def _between_pauses(phones: Sequence[Interval]) -> Iterator[list[Interval]]:
     stretch: list[Interval] = []
     reached = -math.inf
     for phone in phones:
-        if is_pause(phone.label) or phone.start - reached > MIN_PAUSE:
+        if is_pause(phone.label) or phone.start - reached > MIN_SILENCE:
             yield stretch
             stretch = []
         if not is_pause(phone.label):

@@ -45,8 +45,9 @@ def make_corpus(
     Returns
     -------
     DataFrame
-        ``audio`` as (samples, sample_rate), ``start``, ``end``, ``label``, ``nucleus``, and the
-        truth: ``planted`` (the template), ``vowel``, ``speaker``, ``group`` and ``quality``.
+        ``audio`` as (samples, sample_rate), ``start``, ``end``, ``label``, ``nucleus``,
+        ``recording``, and the truth:
+        ``planted`` (the template), ``vowel``, ``speaker``, ``group`` and ``quality``.
 
     Examples
     --------
@@ -54,10 +55,11 @@ def make_corpus(
     ['male', 'male', 'male', 'female', 'female', 'female']
     """
     rows = []
-    for facts, spoken in _speak(
+    for name, facts, spoken in _speak(
         n_speakers, n_utterances, groups, qualities, random_state, utterance
     ):
-        rows += _syllable_rows((spoken.samples, spoken.sample_rate), spoken, facts)
+        audio = spoken.samples, spoken.sample_rate
+        rows += _syllable_rows(audio, spoken, facts | {"recording": name})
     return pd.DataFrame(rows)
 
 
@@ -79,10 +81,10 @@ def write_corpus(
     """
     folder, rows = Path(folder), []
     described: list[dict[str, str]] = []
-    for facts, spoken in _speak(
+    for stem, facts, spoken in _speak(
         n_speakers, n_utterances, groups, qualities, random_state, utterance
     ):
-        name = f"{facts['speaker']}/{facts['speaker']}_{len(described) % n_utterances + 1:02}.wav"
+        name = f"{stem}.wav"
         with replacing(folder / name) as partial:
             soundfile.write(partial, spoken.samples, spoken.sample_rate)
         if tiers:
@@ -103,7 +105,7 @@ def _speak(
     qualities: Sequence[str],
     random_state: Seed,
     options: dict[str, Any],
-) -> Iterator[tuple[dict[str, str], Utterance]]:
+) -> Iterator[tuple[str, dict[str, str], Utterance]]:
     check_integer("n_speakers", n_speakers, 1)
     check_integer("n_utterances", n_utterances, 1)
     random = check_random_state(random_state)
@@ -113,7 +115,12 @@ def _speak(
         for turn in range(n_utterances):
             quality = qualities[turn % len(qualities)]
             facts = {"speaker": f"s{number + 1:02}", "group": group, "quality": quality}
-            yield facts, make_utterance(voice.with_quality(quality), random_state=random, **options)
+            name = f"{facts['speaker']}/{facts['speaker']}_{turn + 1:02}"
+            yield (
+                name,
+                facts,
+                make_utterance(voice.with_quality(quality), random_state=random, **options),
+            )
 
 
 def _syllable_rows(audio: Any, spoken: Utterance, facts: dict[str, str]) -> list[dict[str, Any]]:

@@ -28,3 +28,9 @@ def principal_axes(X: Floats, weights: Floats | None = None) -> tuple[Floats, Fl
 def axis_signs(axes: Floats) -> Floats:
     """An axis has no sign of its own. Choose one, so that more of it mostly ends higher."""
     return np.where(axes @ np.linspace(1, 2, axes.shape[1]) ** 4 < 0, -1.0, 1.0)
+
+
+def gaussian_like(X: Floats, n_rows: int, random: np.random.RandomState) -> Floats:
+    """Draw one Gaussian cloud with the mean and the covariance of ``X``."""
+    mean, axes, variances = principal_axes(X)
+    return random.standard_normal((n_rows, X.shape[1])) * variances**0.5 @ axes + mean

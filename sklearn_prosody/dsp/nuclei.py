@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints, Mask
 from .grid import frame_count
-from .sound import Sound
+from .sound import Analysis
 from .spectra import bin_magnitudes, hann
 from .track import PitchTrack
 
@@ -25,9 +25,9 @@ MIN_DIP, CLOSE_FRAMES, FAR_FRAMES = 2.0, 6, 15
 MIN_PAUSE, MAX_UNVOICED_EDGE, MAX_ONSET_LEAD = 12, 30, 8
 
 
-def detect_syllables(sound: Sound, track: PitchTrack) -> Floats:
+def detect_syllables(band_levels: Floats, track: PitchTrack, duration: float) -> Floats:
     """Return the start, end and nucleus of each syllable, in seconds."""
-    levels = gaussian_filter1d(_band_levels(sound), 1, axis=0)
+    levels = gaussian_filter1d(band_levels, 1, axis=0)
     voiced = np.zeros(len(levels), bool)
     if len(track.times):
         voiced = np.interp(np.arange(len(levels)) * HOP, track.times, track.f0 > 0, 0, 0) >= 0.5
@@ -44,7 +44,7 @@ def detect_syllables(sound: Sound, track: PitchTrack) -> Floats:
     top, noise = maximum_filter1d(overall, 61), minimum_filter1d(overall, 301)
     audible = overall > np.maximum(top - SOUND_RANGE, np.minimum(noise, top - 12) + NOISE_MARGIN)
     edges = _edges(peaks, np.ascontiguousarray(levels[:, 5]), audible, voiced)
-    return np.round(np.c_[edges, peaks] * HOP, 6).clip(0, sound.duration)
+    return np.round(np.c_[edges, peaks] * HOP, 6).clip(0, duration)
 
 
 def _loudest(values: np.ndarray) -> np.ndarray:
@@ -52,7 +52,8 @@ def _loudest(values: np.ndarray) -> np.ndarray:
     return maximum_filter1d(values, 101)
 
 
-def _band_levels(sound: Sound) -> Floats:
+def band_level_analysis() -> Analysis:
+    """The level of each band in each frame, for :func:`detect_syllables`."""
     frequencies = np.fft.rfftfreq(WINDOW, 1 / RATE)[:, None]
     low, high = np.transpose(BANDS)
     members = (frequencies > low - RATE / WINDOW) & (frequencies <= high - RATE / WINDOW)
@@ -62,8 +63,11 @@ def _band_levels(sound: Sound) -> Floats:
         spectra = bin_magnitudes(chunk, hann(WINDOW), WINDOW, round(HOP * RATE), count)
         return np.square(spectra, out=spectra) @ members.astype(np.float32)
 
-    power = np.concatenate(sound.map_chunks(power_in, RATE, CHUNK_SECONDS * RATE, WINDOW))
-    return 10 * np.log10(power + 1e-10 * power.max() + 1e-30, dtype=float)
+    def levels(chunks: list[Floats]) -> Floats:
+        power = np.concatenate(chunks)
+        return 10 * np.log10(power + 1e-10 * power.max() + 1e-30, dtype=float)
+
+    return Analysis(RATE, CHUNK_SECONDS * RATE, WINDOW, power_in, levels)
 
 
 def _merge_shallow(peaks: Ints, height: Floats, bands: Floats) -> Ints:

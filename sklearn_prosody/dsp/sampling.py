@@ -1,4 +1,4 @@
-"""From a pitch track and segment times to contours of a fixed length.
+"""From a track and segment times to contours of a fixed length.
 
 Each loop takes one track, the table's whole columns, and the ``rows`` that belong to that track:
 cutting the columns up for every short recording would cost more than the work.
@@ -13,19 +13,19 @@ from .grid import first_frame_from
 
 @compiled
 def fill_spans(
-    spans: Floats, rows: Ints, times: Floats, f0: Floats, bridge: bool, min_frames: float
+    spans: Floats, rows: Ints, times: Floats, values: Floats, bridge: bool, min_frames: float
 ) -> None:
     """Narrow each start and end to the first and last frame of its contour, or to NaN.
 
-    The contour is the longest voiced run or, with ``bridge``, all from the first voiced frame
-    to the last. It needs more than ``min_frames`` voiced frames.
+    The contour is the longest run of measured frames or, with ``bridge``, all from the first such
+    frame to the last. It needs more than ``min_frames`` of them.
     """
     for row in rows:
         low, high = first_frame_from(times, spans[row, 0]), first_frame_from(times, spans[row, 1])
         spans[row, 0] = spans[row, 1] = np.nan
         longest, run, first = min_frames, 0, 0
         for frame in range(low, high):
-            if np.isnan(f0[frame]):
+            if np.isnan(values[frame]):
                 run = run if bridge else 0
                 continue
             first = first if run else frame
@@ -46,10 +46,10 @@ def sampling_times(knots: Floats, positions: Floats, n_points: int) -> Floats:
 
 
 @compiled
-def fill_pitch(points: Floats, rows: Ints, times: Floats, pitch: Floats) -> None:
-    """Replace the times in ``points`` by the pitch there, on lines between voiced frames.
+def fill_values(points: Floats, rows: Ints, times: Floats, values: Floats) -> None:
+    """Replace the times in ``points`` by the values there, on lines between measured frames.
 
-    A row's times rise from one voiced frame to another, or are NaN.
+    A row's times rise from one measured frame to another, or are NaN.
     """
     for row in rows:
         if np.isnan(points[row, 0]):
@@ -60,20 +60,20 @@ def fill_pitch(points: Floats, rows: Ints, times: Floats, pitch: Floats) -> None
             time = points[row, i]
             while after < last and (after == before or times[after] < time):
                 before, after = after, after + 1
-                while after < last and np.isnan(pitch[after]):
+                while after < last and np.isnan(values[after]):
                     after += 1
             late = (time - times[before]) / (times[after] - times[before]) if after > before else 0
-            points[row, i] = pitch[before] + late * (pitch[after] - pitch[before])
+            points[row, i] = values[before] + late * (values[after] - values[before])
 
 
 @compiled
-def voiced_within(bounds: Floats, rows: Ints, times: Floats, f0: Floats) -> Floats:
-    """The f0 of each voiced frame that lies between any start and its end."""
-    is_taken, voiced, count = np.zeros(len(f0), np.bool_), np.empty(len(f0)), 0
+def values_within(bounds: Floats, rows: Ints, times: Floats, values: Floats) -> Floats:
+    """The value of each measured frame that lies between any start and its end."""
+    is_taken, taken, count = np.zeros(len(values), np.bool_), np.empty(len(values)), 0
     for row in rows:
         low, high = first_frame_from(times, bounds[row, 0]), first_frame_from(times, bounds[row, 1])
         for frame in range(low, high):
-            if not is_taken[frame] and not np.isnan(f0[frame]):
-                is_taken[frame], voiced[count] = True, f0[frame]
+            if not is_taken[frame] and not np.isnan(values[frame]):
+                is_taken[frame], taken[count] = True, values[frame]
                 count += 1
-    return voiced[:count]
+    return taken[:count]

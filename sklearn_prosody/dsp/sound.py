@@ -3,18 +3,34 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 import soxr
 
 from .._utils.checks import check_integer, check_number
 from .._utils.parallel import map_on_spare_cores
-from .._utils.types import Floats, Result
+from .._utils.types import Floats
 
 BLOCK_SAMPLES = 1 << 18
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 2_000, 768_000
 MAX_CHANNELS, MAX_HOURS = 64, 48
+
+
+class Analysis(NamedTuple):
+    """Something to compute from a sound at ``rate``, one chunk of ``step`` samples at a time.
+
+    ``measure`` gets the chunk's first sample number, and its samples with ``margin`` more on
+    either side. The last chunk is short, and beyond its ends the sound is zero. ``finish`` gets
+    the results of all chunks.
+    """
+
+    rate: float
+    step: int
+    margin: int
+    measure: Callable[[int, Floats], Any]
+    finish: Callable[[list[Any]], Any]
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,7 @@ class Sound:
     sample_rate: float
     channel: int | None = None
     name: str = "The audio"
+    full_scale: float = 1.0  # the sample value that counts as 0 dB
 
     def __post_init__(self) -> None:
         check_number(
@@ -71,7 +88,10 @@ class Sound:
                 block = array[start : start + BLOCK_SAMPLES].astype(np.float32, copy=False)
                 yield block - np.float32(zero) if zero else block
 
-        return cls(read, len(array), array.shape[1], sample_rate, channel)
+        # Python's own integers become 64-bit ones, which says nothing of their scale.
+        is_pcm = array.dtype.kind != "f" and array.itemsize < 8
+        full_scale = 2.0 ** (8 * array.itemsize - 1) if is_pcm else 1.0
+        return cls(read, len(array), array.shape[1], sample_rate, channel, full_scale=full_scale)
 
     @property
     def duration(self) -> float:
@@ -80,44 +100,39 @@ class Sound:
     def length_at(self, rate: float) -> int:
         return math.ceil(self.n_samples * rate / self.sample_rate)
 
-    def blocks(self, rate: float) -> Iterator[Floats]:
-        """Yield the mono signal at ``rate``, in blocks of no fixed size."""
-        if rate == self.sample_rate:
-            yield from self._mono_blocks()
-            return
-        resampler = soxr.ResampleStream(self.sample_rate, rate, 1)
-        for block in self._mono_blocks():
-            yield resampler.resample_chunk(block)
-        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-
     def samples(self, rate: float) -> Floats:
         """Return the whole mono signal at ``rate``."""
-        return np.concatenate(list(self.blocks(rate)))
+        return np.concatenate([blocks[rate] for blocks, _ in self._blocks_at({rate})])
 
-    def map_chunks(
-        self, function: Callable[[int, Floats], Result], rate: float, step: int, margin: int
-    ) -> list[Result]:
-        """Call ``function`` with each ``start``, and the samples of that step and its margins.
+    def analyse(self, *analyses: Analysis) -> list[Any]:
+        """Return the result of each analysis, from one pass over the samples."""
+        chunkers = [_Chunker(analysis, self.length_at(analysis.rate)) for analysis in analyses]
+        calls = (
+            (number, *chunk)
+            for blocks, is_last in self._blocks_at({analysis.rate for analysis in analyses})
+            for number, chunker in enumerate(chunkers)
+            for chunk in chunker.cut(blocks[analyses[number].rate], is_last)
+        )
 
-        The last step is short. Beyond its ends the signal is zero.
-        """
-        count = math.ceil(self.length_at(rate) / step)
-        return map_on_spare_cores(function, self._chunks(rate, step, margin), count)
+        def measure(number: int, start: int, samples: Floats) -> tuple[int, Any]:
+            return number, analyses[number].measure(start, samples)
 
-    def _chunks(self, rate: float, step: int, margin: int) -> Iterator[tuple[int, Floats]]:
-        total = self.length_at(rate)
-        blocks = self.blocks(rate)
-        held = np.zeros(margin, np.float32)
-        for start in range(0, total, step):
-            size = min(step, total - start) + 2 * margin
-            parts = [held]
-            while (missing := size - sum(map(len, parts))) > 0:
-                block = next(blocks, None)
-                parts.append(np.zeros(missing, np.float32) if block is None else block)
-            if len(parts) > 1:
-                held = np.concatenate(parts)
-            yield start, held[:size]
-            held = held[step:]
+        n_chunks = max(math.ceil(self.length_at(a.rate) / a.step) for a in analyses)
+        results: list[list[Any]] = [[] for _ in analyses]
+        for number, result in map_on_spare_cores(measure, calls, n_chunks):
+            results[number].append(result)
+        return [analysis.finish(results.pop(0)) for analysis in analyses]
+
+    def _blocks_at(self, rates: set[float]) -> Iterator[tuple[dict[float, Floats], bool]]:
+        """Yield the next block of the mono signal at each rate, and whether it is the last."""
+        resamplers = {
+            rate: soxr.ResampleStream(self.sample_rate, rate, 1)
+            for rate in rates - {self.sample_rate}
+        }
+        blocks = chain(zip(self._mono_blocks(), repeat(False)), [(np.zeros(0, np.float32), True)])
+        for block, is_last in blocks:
+            resampled = {r: each.resample_chunk(block, is_last) for r, each in resamplers.items()}
+            yield resampled | {self.sample_rate: block}, is_last
 
     def _mono_blocks(self) -> Iterator[Floats]:
         if self.channel is not None or self.n_channels == 1:
@@ -144,3 +159,23 @@ class Sound:
         loudest = power.argmax()
         inverted = products[loudest] < -0.5 * np.sqrt(power * power[loudest])
         return (np.where(inverted, -1, 1) / self.n_channels).astype(np.float32)
+
+
+class _Chunker:
+    """Cuts the blocks that it is given into the chunks of one analysis."""
+
+    def __init__(self, analysis: Analysis, length: int) -> None:
+        self.step, self.margin, self.length = analysis.step, analysis.margin, length
+        self.start, self.held = 0, [np.zeros(analysis.margin, np.float32)]
+
+    def cut(self, block: Any, is_last: bool) -> Iterator[tuple[int, Floats]]:
+        self.held.append(block)
+        while self.start < self.length:
+            size = min(self.step, self.length - self.start) + 2 * self.margin
+            if (missing := size - sum(map(len, self.held))) > 0:
+                if not is_last:
+                    return
+                self.held.append(np.zeros(missing, np.float32))
+            samples = np.concatenate(self.held) if len(self.held) > 1 else self.held[0]
+            yield self.start, samples[:size]
+            self.start, self.held = self.start + self.step, [samples[self.step :]]

@@ -6,7 +6,7 @@ from scipy.fft import rfft
 
 from .._utils.types import Floats
 from .grid import nearest_samples
-from .sound import BLOCK_SAMPLES, Sound
+from .sound import BLOCK_SAMPLES, Analysis, Sound
 from .spectra import hann
 
 RATE = 16_000
@@ -23,7 +23,7 @@ def power_spectra(sound: Sound, times: Floats, n_fft: int) -> Floats:
         frames = sliding_window_view(chunk, n_fft)[starts[inside] - first + n_fft]
         power[inside] = np.abs(rfft(frames * hann(n_fft))) ** 2
 
-    sound.map_chunks(fill, RATE, BLOCK_SAMPLES, n_fft)
+    sound.analyse(Analysis(RATE, BLOCK_SAMPLES, n_fft, fill, list))
     return power
 
 

@@ -12,8 +12,76 @@ from .._utils.types import Floats
 from .pitch.settings import PitchSettings
 
 
+class Track:
+    """Any measure of one recording, frame by frame.
+
+    To make contours of a measure of your own, put ``Track(times, values)`` in a column of the
+    segment table, and name that column in ``SyllableContours(track=...)``.
+
+    Attributes
+    ----------
+    times : ndarray of shape (n_frames,)
+        Frame centres in seconds from the start of the recording, increasing.
+    values : ndarray of shape (n_frames,)
+        NaN where the frame could not be measured.
+
+    Examples
+    --------
+    >>> Track([0.0, 0.01, 0.02], [61.5, None, 64.0])
+    Track(3 frames, 2 measured)
+    """
+
+    times: Floats
+    values: Floats
+    # Only the frames that this library makes are sure to reach from start to end.
+    _covers_recording = False
+
+    def __init__(self, times: Any, values: Any) -> None:
+        times, values = np.array(times, dtype=float), np.array(values, dtype=float)
+        if times.ndim != 1 or times.shape != values.shape:
+            raise ValueError(
+                "A track's times and values must be 1-D and of one length; got shapes "
+                f"{times.shape} and {values.shape}."
+            )
+        if not np.isfinite(times).all() or (times[1:] <= times[:-1]).any():
+            raise ValueError("The times of a track must be finite and strictly increasing.")
+        if np.isinf(values).any():
+            raise ValueError("The track has infinite values. Mark such frames with NaN.")
+        self.__dict__.update(times=times, values=values)
+
+    @classmethod
+    def on_grid(cls, values: Any, hop: float) -> "Track":
+        """Make the track of a whole recording, whose frame ``k`` lies at ``k * hop`` seconds."""
+        track = Track(np.arange(len(values)) * hop, values)
+        track.__dict__.update(hop=hop, _covers_recording=True)
+        return track
+
+    @cached_property
+    def hop(self) -> float:
+        """The usual step between frames, in seconds."""
+        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
+
+    @property
+    def duration(self) -> float:
+        """The time that the frames fill, in seconds."""
+        return len(self.times) * self.hop
+
+    @property
+    def recording_duration(self) -> float:
+        """How long the recording lasts, in seconds; infinite for a track made elsewhere."""
+        return self.duration if self._covers_recording else np.inf
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the recording wherever its file lies, and gives away nothing about it."""
+        return hashlib.blake2b(np.nan_to_num(self.values).tobytes(), digest_size=8).hexdigest()
+
+    def __repr__(self) -> str:
+        return f"Track({len(self.values)} frames, {np.isfinite(self.values).sum()} measured)"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class PitchTrack:
+class PitchTrack(Track):
     """The pitch of one recording, frame by frame.
 
     To use another tracker, put ``PitchTrack(times, f0)`` in a table's ``pitch`` column.
@@ -28,6 +96,11 @@ class PitchTrack:
         How periodic each frame is, voiced or not; NaN if the tracker gives none.
     settings : PitchSettings or None
         How the track was made; None for a track made elsewhere.
+    measures : dict of str to ndarray of shape (n_frames,)
+        What else was measured on these frames when the recording was read, such as
+        ``"intensity"``.
+    source : tuple or None
+        What :class:`SwipePitch` knows the recording by, so that it notices a change of audio.
 
     Examples
     --------
@@ -39,41 +112,32 @@ class PitchTrack:
     f0: Floats
     strength: Floats
     settings: PitchSettings | None
+    measures: dict[str, Floats]
+    source: tuple[Any, ...] | None
 
     def __init__(
-        self, times: Any, f0: Any, strength: Any = None, settings: PitchSettings | None = None
+        self,
+        times: Any,
+        f0: Any,
+        strength: Any = None,
+        settings: PitchSettings | None = None,
+        *,
+        measures: dict[str, Floats] | None = None,
+        source: tuple[Any, ...] | None = None,
     ) -> None:
-        times, f0 = np.array(times, dtype=float), np.array(f0, dtype=float)
-        strength = np.full(f0.shape, np.nan) if strength is None else strength
-        strength = np.array(strength, dtype=np.float32)
-        if times.ndim != 1 or not times.shape == f0.shape == strength.shape:
-            raise ValueError(
-                "times, f0 and strength must be 1-D and of one length; got shapes "
-                f"{times.shape}, {f0.shape} and {strength.shape}."
-            )
-        if not np.isfinite(times).all() or (times[1:] <= times[:-1]).any():
-            raise ValueError("The times of a pitch track must be finite and strictly increasing.")
-        if np.isinf(f0).any():
-            raise ValueError("f0 has infinite values. Mark unvoiced frames with NaN or 0.")
+        super().__init__(times, f0)
+        f0 = self.values
         f0[f0 <= 0] = np.nan
-        self.__dict__.update(times=times, f0=f0, strength=strength, settings=settings)
-
-    @cached_property
-    def hop(self) -> float:
-        """The usual step between frames, in seconds."""
-        if self.settings is not None:
-            return self.settings.hop
-        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
-
-    @property
-    def duration(self) -> float:
-        """The time that the frames fill, in seconds."""
-        return len(self.times) * self.hop
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Names the recording wherever its file lies, and gives away nothing about it."""
-        return hashlib.blake2b(np.nan_to_num(self.f0).tobytes(), digest_size=8).hexdigest()
+        strength = np.array(np.full(len(f0), np.nan) if strength is None else strength, np.float32)
+        if strength.shape != f0.shape:
+            raise ValueError(
+                f"f0 and strength must have one shape; got {f0.shape} and {strength.shape}."
+            )
+        self.__dict__.update(
+            f0=f0, strength=strength, settings=settings, measures=measures or {}, source=source
+        )
+        if settings is not None:
+            self.__dict__.update(hop=settings.hop, _covers_recording=True)
 
     def __repr__(self) -> str:
         return f"PitchTrack({len(self.f0)} frames, {np.isfinite(self.f0).sum()} voiced)"

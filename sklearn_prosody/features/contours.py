@@ -8,48 +8,54 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.arrays import group_rows, object_array
-from .._utils.checks import check_integer, check_option, listing
+from .._utils.arrays import has_contour, object_array
+from .._utils.checks import check_integer, check_option
 from .._utils.types import Floats, Mask
-from ..dsp.sampling import fill_pitch, sampling_times
+from ..dsp.sampling import fill_values, sampling_times
 from ..dsp.track import FROM_HZ, TO_HZ
-from ..segments.spans import contour_spans
-from ..segments.speakers import REFERENCE_COLUMNS, speaker_names, tally_pitch, too_little_speech
+from ..segments.spans import contour_spans, segment_durations
+from ..segments.speakers import (
+    SPEAKER_RULES,
+    Reference,
+    SpeakerReferences,
+    recording_centres,
+    require_speakers,
+    warn_of_no_reference,
+)
 from ..segments.steps import TableStep
 from ..segments.table import (
+    SEGMENTATION,
     as_floats,
     as_table,
+    has_times,
     is_scaled,
-    recording_numbers,
-    segment_durations,
     segment_times,
     time_column,
-    tracks,
 )
-from .matrix import has_contour
+from ..segments.tally import STATISTICS
+from ..segments.tracking import PITCH, RowTracks, row_tracks
 
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)
 MAX_POINTS = 10_000
-# Of voiced speech. The median of less is that of a sentence, not of its speaker.
-SURE_SECONDS = 15
 
 
 class SyllableContours(TransformerMixin, TableStep):
-    """Turn each segment's pitch into a contour of a fixed number of points.
+    """Turn each segment's pitch, or another track, into a contour of a fixed number of points.
 
-    A segment with too little voicing gives a row of NaN. The input needs a ``pitch`` column,
-    as :class:`SwipePitch` adds.
+    A segment with too little voicing gives a row of NaN. For pitch, the input needs a ``pitch``
+    column, as :class:`SwipePitch` adds.
 
     Parameters
     ----------
     n_points : int, default=50
         Points per contour, evenly spaced from its first voiced frame to its last.
     unit : {"semitone", "hz", "erb"}, default="semitone"
-        Semitones that are not centred count from 100 Hz.
+        The unit of pitch. Semitones that are not centred count from 100 Hz. Other tracks keep
+        their own unit.
     center : {"contour", "speaker", "recording", None}, default="contour"
         What to subtract: the contour's own mean, which leaves its shape; the speaker's or the
-        recording's median, which keeps its level; or nothing.
+        recording's ``reference``, which keeps its level; or nothing.
     min_voiced : float, default=0.025
         A contour needs more than this many seconds of voicing.
     segments : {"given", "whole"}, default="given"
@@ -62,16 +68,30 @@ class SyllableContours(TransformerMixin, TableStep):
     landmarks : str or list of str, optional
         Columns of times in seconds, in rising order. Time is warped so that each falls at the
         same point of every contour: its mean position in ``fit``.
+    track : str, default="pitch"
+        ``"pitch"`` (or ``"f0"``); ``"intensity"``, in dB from full scale; or the name of a column
+        of :class:`Track` objects. For a track other than pitch, every frame that has a value
+        counts as voiced, so an intensity contour covers the whole segment.
+    reference : {"mean", "median"}, default="mean"
+        Which centre of a speaker's or a recording's frames to use. The mean of pitch is taken in
+        semitones.
+    speakers : {"auto", "known", "new"}, default="auto"
+        Who speaks in new recordings that bear a name which ``fit`` saw. With ``"known"`` it is the
+        same person, who keeps the reference from ``fit``. With ``"new"`` it is someone else.
+        ``"auto"`` is ``"known"``, but raises an error if the new recordings plainly disagree
+        with that reference.
 
     Attributes
     ----------
     speaker_references_ : dict
-        Median in Hz and range in semitones of each speaker seen in ``fit``, where ``center``
-        or ``scale`` is ``"speaker"``.
+        The centre and the range of each speaker seen in ``fit``, where ``center`` or ``scale`` is
+        ``"speaker"``. For pitch they are in Hz and in semitones.
     speaker_recordings_ : dict
         Fingerprints of the recordings from which each was learned.
     typical_duration_ : float
         The median duration of the segments in ``fit``, in seconds.
+    segmentation_ : dict or None
+        The ``unit`` or ``tier`` with which :func:`read_corpus` made the table of ``fit``.
     is_scaled_ : bool
         Whether the F0 in ``fit`` came already scaled, as from a table of z-scores.
     landmark_positions_ : ndarray of shape (n_landmarks,)
@@ -79,9 +99,9 @@ class SyllableContours(TransformerMixin, TableStep):
 
     Notes
     -----
-    A speaker's reference is the ``speaker_f0`` column if there is one. Else it is the one from
-    ``fit``, for recordings seen there; another corpus's speaker "01" is someone else. Else it
-    comes from that speaker's rows in the call, which must hold a second of voiced speech.
+    A speaker's reference is the ``speaker_f0`` column if there is one. Else it is the one that
+    ``fit`` learned for that name. Else it comes from that speaker's rows in the call. If those hold
+    less than a second of voiced speech, they get NaN, with a warning.
 
     Examples
     --------
@@ -94,7 +114,9 @@ class SyllableContours(TransformerMixin, TableStep):
            [nan, nan, nan]])
     """
 
-    is_scaled_ = False  # until fit says otherwise
+    # Until fit says otherwise.
+    is_scaled_ = False
+    segmentation_: dict[str, str] | None = None
 
     def __init__(
         self,
@@ -107,6 +129,9 @@ class SyllableContours(TransformerMixin, TableStep):
         gaps: str = "longest",
         scale: str | None = None,
         landmarks: str | list[str] | None = None,
+        track: str = "pitch",
+        reference: str = "mean",
+        speakers: str = "auto",
     ) -> None:
         self.n_points = n_points
         self.unit = unit
@@ -116,29 +141,25 @@ class SyllableContours(TransformerMixin, TableStep):
         self.gaps = gaps
         self.scale = scale
         self.landmarks = landmarks
+        self.track = track
+        self.reference = reference
+        self.speakers = speakers
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the speakers' references and the landmarks' positions, if they are needed."""
-        check_integer("n_points", self.n_points, 2, MAX_POINTS)
-        check_option("unit", self.unit, UNITS)
-        check_option("center", self.center, CENTERS)
-        check_option("scale", self.scale, (None, "speaker"))
-        check_option("segments", self.segments, ("given", "whole"))
-        table = as_table(X)
-        self.landmark_positions_ = self._mean_landmark_positions(table)
-        self.typical_duration_ = float(pd.Series(segment_durations(table, self._whole)).median())
-        self.is_scaled_ = is_scaled(table)
-        self.speaker_references_: dict[str, tuple[float, float]] = {}
-        self.speaker_recordings_: dict[str, list[str]] = {}
-        if self.needs_speakers and "speaker" in table:
-            self._learn_speakers(table)
+        self._fit(*self._read(X))
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Fit, and return the contours. A recording that must be read is read once."""
+        table, tracks = self._read(X)
+        return self._contours(table, tracks, self._fit(table, tracks))
 
     def transform(self, X: Any) -> Floats:
         """Return contours of shape (n_rows, n_points), with NaN rows where there is none."""
-        values, zeros, units = self._sample(as_table(X))
-        values -= zeros
-        return values if self.scale is None else np.divide(values, units, out=values)
+        check_is_fitted(self)
+        table, tracks = self._read(X)
+        return self._contours(table, tracks, self._knots(table, tracks))
 
     def to_pitch(self, X: Any, contours: Any) -> tuple[Floats, Floats]:
         """Undo the normalisation, for new contours of the rows of ``X``.
@@ -146,8 +167,12 @@ class SyllableContours(TransformerMixin, TableStep):
         Returns the time in seconds and the pitch in Hz of every point, each of shape
         (n_rows, n_points), and NaN for rows that have no contour of their own.
         """
-        table = as_table(X)
-        times, (values, zeros, units) = self._times(table), self._sample(table)
+        check_is_fitted(self)
+        if self.track_name != PITCH:
+            raise ValueError(f"These are contours of {self.track}, so they give no pitch.")
+        table, tracks = self._read(X)
+        times = self._times(self._knots(table, tracks))
+        values, zeros, units = self._sample(table, tracks, times.copy())
         if np.shape(contours) != values.shape:
             raise ValueError(f"contours must have shape {values.shape}; got {np.shape(contours)}.")
         return times, np.where(np.isnan(times), np.nan, TO_HZ[self.unit](contours * units + zeros))
@@ -163,43 +188,113 @@ class SyllableContours(TransformerMixin, TableStep):
         return "speaker" in (self.center, self.scale)
 
     @property
+    def track_name(self) -> str:
+        """``track``, with ``"f0"`` as ``"pitch"``."""
+        return PITCH if self.track == "f0" else self.track
+
+    def reference_finder(self) -> SpeakerReferences:
+        """Return what gives each row its speaker's reference, by this step's rules."""
+        return SpeakerReferences(
+            self.reference,
+            self.track_name,
+            whole=self._whole,
+            needs_range=self.scale == "speaker",
+            known=self.speaker_references_,
+            heard=self.speaker_recordings_,
+            rule=self.speakers,
+        )
+
+    @property
     def _whole(self) -> bool:
         return self.segments == "whole"
 
-    def _times(self, table: pd.DataFrame) -> Floats:
-        check_is_fitted(self)
-        positions = np.r_[0, self.landmark_positions_, 1]
-        return sampling_times(self._knots(table), positions, self.n_points)
+    def _read(self, X: Any) -> tuple[pd.DataFrame, RowTracks]:
+        check_integer("n_points", self.n_points, 2, MAX_POINTS)
+        check_option("unit", self.unit, UNITS)
+        check_option("center", self.center, CENTERS)
+        check_option("scale", self.scale, (None, "speaker"))
+        check_option("segments", self.segments, ("given", "whole"))
+        check_option("reference", self.reference, STATISTICS)
+        check_option("speakers", self.speakers, SPEAKER_RULES)
+        table = as_table(X)
+        if not self._whole and not has_times(table):
+            segment_times(table)  # says how to go on, before any recording is read
+        return table, row_tracks(table, self.track_name)
 
-    def _sample(self, table: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
-        """Each point's pitch; and what to subtract from a row, and divide it by."""
-        values, convert = self._times(table), FROM_HZ[self.unit]
-        if len(table) and self.is_scaled_ != is_scaled(table):
+    def _fit(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:
+        knots = self._knots(table, tracks)
+        self.landmark_positions_ = self._mean_landmark_positions(knots[has_contour(knots)])
+        durations = segment_durations(table, tracks, self._whole)
+        self.typical_duration_ = float(np.median(durations)) if len(table) else np.nan
+        self.segmentation_ = table.attrs.get(SEGMENTATION)
+        self.is_scaled_ = is_scaled(table)
+        self.speaker_references_: dict[str, Reference] = {}
+        self.speaker_recordings_: dict[str, list[str]] = {}
+        if self.needs_speakers and "speaker" in table:
+            learned = self.reference_finder().learn(table, tracks)
+            self.speaker_references_, self.speaker_recordings_ = learned
+        return knots
+
+    def _contours(self, table: pd.DataFrame, tracks: RowTracks, knots: Floats) -> Floats:
+        values, zeros, units = self._sample(table, tracks, self._times(knots))
+        values -= zeros
+        return values if self.scale is None else np.divide(values, units, out=values)
+
+    def _times(self, knots: Floats) -> Floats:
+        return sampling_times(knots, np.r_[0, self.landmark_positions_, 1], self.n_points)
+
+    def _in_unit(self, values: Floats) -> Floats:
+        return FROM_HZ[self.unit](values) if self.track_name == PITCH else values
+
+    def _sample(
+        self, table: pd.DataFrame, tracks: RowTracks, points: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Turn the points' times into values; also give what to subtract, and to divide by."""
+        is_pitch = self.track_name == PITCH
+        if is_pitch and len(table) and self.is_scaled_ != is_scaled(table):
             warnings.warn(
                 "Of the F0 in fit and this F0, one was in Hz and the other already scaled. Unless "
                 "that scale is semitones, the contours are not comparable: fit to F0 in Hz.",
                 stacklevel=2,
             )
-        for track, rows in tracks(table):
-            fill_pitch(values, rows, track.times, convert(track.f0))
-        usable = has_contour(values)
+        for track, rows in tracks:
+            fill_values(points, rows, track.times, self._in_unit(track.values))
         zeros: Floats = np.zeros(len(table))
         units: Floats = np.ones(len(table))
+        if self.needs_speakers:
+            centres, ranges = self._speaker_references(table, tracks, has_contour(points))
+            zeros = self._in_unit(centres) if self.center == "speaker" else zeros
+            if self.scale == "speaker" and is_pitch:
+                ratio = 2 ** (ranges / 24)
+                units = self._in_unit(centres * ratio) - self._in_unit(centres / ratio)
+            elif self.scale == "speaker":
+                units = ranges
         if self.center == "contour":
-            zeros = values.mean(axis=1)
+            zeros = points.mean(axis=1)
         elif self.center == "recording":
-            zeros = convert(self._recording_medians(table))
-        elif self.center == "speaker":
-            zeros = convert(self._speaker_values(table, usable, "speaker_f0"))
-        if self.scale == "speaker":
-            median, semitones = (self._speaker_values(table, usable, c) for c in REFERENCE_COLUMNS)
-            ratio = 2 ** (semitones / 24)
-            units = convert(median * ratio) - convert(median / ratio)
-        return values, zeros[:, None], units[:, None]
+            zeros = self._in_unit(recording_centres(table, tracks, self.reference, is_pitch))
+        return points, zeros[:, None], units[:, None]
 
-    def _knots(self, table: pd.DataFrame) -> Floats:
+    def _speaker_references(self, table: pd.DataFrame, tracks: RowTracks, usable: Mask) -> Floats:
+        """Each row's centre, then each row's range; NaN where there is none, or none is needed."""
+        finder = self.reference_finder()
+        if len(table) and not all(name in table for name in finder.needed):
+            require_speakers(table)
+        table, references = finder.resolve(table, tracks), np.full((2, len(table)), np.nan)
+        for values, name in zip(references, finder.needed if len(table) else (), strict=False):
+            values[usable] = as_floats(table[name])[usable]
+            may_be_negative = self.track_name != PITCH and name == finder.columns[0]
+            if (bad := np.isinf(values) | ((values <= 0) & (not may_be_negative))).any():
+                raise ValueError(
+                    f"{name} must be above 0, and is {values[bad][0]:g} in row "
+                    f"{table.index[bad][0]}. add_speaker_f0(table) writes it."
+                )
+        warn_of_no_reference(table, usable & np.isnan(references[: len(finder.needed)]).any(axis=0))
+        return references
+
+    def _knots(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:
         """For each row, the times of its first frame, its landmarks and its last frame."""
-        spans = contour_spans(table, self._whole, self.gaps, self.min_voiced)
+        spans = contour_spans(table, tracks, self._whole, self.gaps, self.min_voiced)
         names = [self.landmarks] if isinstance(self.landmarks, str) else self.landmarks
         if not names:
             return spans
@@ -213,77 +308,8 @@ class SyllableContours(TransformerMixin, TableStep):
             )
         return np.column_stack([spans[:, 0], marks.clip(spans[:, :1], spans[:, 1:]), spans[:, 1]])
 
-    def _mean_landmark_positions(self, table: pd.DataFrame) -> Floats:
-        knots = self._knots(table)
-        knots = knots[has_contour(knots)]
+    def _mean_landmark_positions(self, knots: Floats) -> Floats:
         if self.landmarks and not len(knots):
             raise ValueError("No segment has a contour, so the landmarks have no mean position.")
         positions = (knots[:, 1:-1] - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])
         return positions.sum(axis=0) / max(len(knots), 1)
-
-    def _learn_speakers(self, table: pd.DataFrame) -> None:
-        speakers = speaker_names(table)
-        for speaker, tally in tally_pitch(table, speakers, self._whole).items():
-            if tally.is_enough:
-                self.speaker_references_[str(speaker)] = tally.reference()
-        for track, rows in tracks(table):
-            for speaker in self.speaker_references_.keys() & set(speakers[rows]):
-                self.speaker_recordings_.setdefault(speaker, []).append(track.fingerprint)
-
-    def _speaker_values(self, table: pd.DataFrame, usable: Mask, column: str) -> Floats:
-        """Each row's ``speaker_f0`` or ``speaker_range``."""
-        if column in table:
-            values = as_floats(table[column])
-        else:
-            values = self.references(table)[:, REFERENCE_COLUMNS.index(column)]
-            if (short := usable & np.isnan(values)).any():
-                raise too_little_speech(speaker_names(table)[short])
-        if (bad := usable & ~((values > 0) & np.isfinite(values))).any():
-            raise ValueError(
-                f"{column} must be above 0, and is {values[bad][0]:g} in row "
-                f"{table.index[bad][0]}. add_speaker_f0(table) writes it."
-            )
-        return np.where(usable, values, np.nan)
-
-    def references(self, table: pd.DataFrame) -> Floats:
-        """Return each row's speaker's median and range, from ``fit`` or else from these rows.
-
-        They are NaN for a speaker with too little voiced speech.
-        """
-        speakers = speaker_names(table)
-        seen = {speaker: set(prints) for speaker, prints in self.speaker_recordings_.items()}
-        references = np.full((len(table), 2), np.nan)
-        for track, rows in tracks(table):
-            for speaker in set(speakers[rows]):
-                if track.fingerprint in seen.get(speaker, ()):
-                    references[rows[speakers[rows] == speaker]] = self.speaker_references_[speaker]
-        new = np.isnan(references[:, 0])
-        if new.any():
-            tallies = tally_pitch(table, speakers, self._whole)
-            in_call = {speaker: tallies[speaker].reference() for speaker in set(speakers[new])}
-            brief = [
-                s
-                for s in in_call
-                if tallies[s].is_enough and tallies[s].seconds < SURE_SECONDS and s in seen
-            ]
-            if brief:
-                warnings.warn(
-                    f"The recordings of speaker {listing(sorted(brief))} are new, so their pitch "
-                    "reference comes from these few seconds, and may be semitones off. If they are "
-                    "the speakers of fit, first call add_speaker_f0(table, known=model).",
-                    stacklevel=2,
-                )
-            references[new] = [in_call[speaker] for speaker in speakers[new]]
-        return references
-
-    def _recording_medians(self, table: pd.DataFrame) -> Floats:
-        """The median of all the recording's voiced frames, whichever rows are in the call."""
-        row_tracks = np.empty(len(table), object)
-        for track, rows in tracks(table):
-            row_tracks[rows] = track
-        medians = np.full(len(table), np.nan)
-        for rows in group_rows(recording_numbers(table), int):
-            f0 = np.concatenate([track.f0 for track in set(row_tracks[rows])])
-            if not np.isnan(f0).all():
-                medians[rows] = np.exp(np.nanmedian(np.log(f0)))
-        return medians

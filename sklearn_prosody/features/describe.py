@@ -1,5 +1,6 @@
-"""What a contour leaves out: its segment's duration and level, and how far to trust it."""
+"""What a contour leaves out: its duration, its level, its speaker's pitch, and any doubt."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,21 @@ import pandas as pd
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
 from ..dsp.grid import first_frame_from
-from ..segments.spans import contour_spans
-from ..segments.speakers import speaker_names, tally_pitch
-from ..segments.table import has_times, recording_numbers, segment_durations, segment_times, tracks
-from .swipe_pitch import with_pitch
+from ..segments.spans import contour_spans, segment_durations
+from ..segments.speakers import (
+    MEDIAN_COLUMN,
+    Reference,
+    SpeakerReferences,
+    recording_centres,
+    reference_columns,
+    require_speakers,
+    speaker_values,
+    warn_of_no_reference,
+)
+from ..segments.steps import find_steps
+from ..segments.table import as_floats, has_times, segment_times
+from ..segments.tracking import PITCH, row_tracks, with_pitch
+from .contours import SyllableContours
 
 # Faster than a voice can move: more than this many semitones from one frame to the next, and
 # more than this many a second.
@@ -22,7 +34,7 @@ MIN_COVERAGE = 0.6
 
 
 def describe_segments(
-    table: Any, *, gaps: str = "longest", min_voiced: float = 0.025
+    table: Any, *, gaps: str = "longest", min_voiced: float = 0.025, reference: str = "mean"
 ) -> pd.DataFrame:
     """Measure each segment's duration and pitch level, and say whether its contour is doubtful.
 
@@ -30,7 +42,7 @@ def describe_segments(
     ----------
     table : DataFrame
         A segment table. Pitch is tracked, with default settings, if it is not there yet.
-    gaps, min_voiced
+    gaps, min_voiced, reference
         As in :class:`SyllableContours`.
 
     Returns
@@ -40,39 +52,42 @@ def describe_segments(
 
         - ``duration``: of the segment, in seconds.
         - ``f0``: the contour's mean pitch in Hz, averaged in semitones.
-        - ``level``: that pitch in semitones from the speaker's median: ``speaker_f0`` if the
-          table has it, else the median of the rows of that speaker or, with none, that recording.
+        - ``level``: that pitch in semitones from the speaker's reference. That is ``speaker_f0``
+          if the table has it, else the centre of that speaker's rows or, with no speakers, of the
+          recording. It is NaN for a speaker with under a second of voiced speech.
         - ``coverage``: the share of the segment's voiced frames that the contour spans.
         - ``doubtful``: whether there is a ``doubt``.
         - ``doubt``: ``"jump"`` (the pitch leaps faster than a voice can), ``"creak"`` (it sinks
-          10 semitones under that median), ``"partial"`` (coverage under 0.6), or ``""``.
+          10 semitones under that reference), ``"partial"`` (coverage under 0.6), or ``""``.
     """
-    table = with_pitch(table)
-    whole = not has_times(table)
+    table = SpeakerReferences(reference).resolve(with_pitch(table))
+    return describe_tracked(table, not has_times(table), gaps, min_voiced, reference)
+
+
+def describe_tracked(
+    table: pd.DataFrame, whole: bool, gaps: str, min_voiced: float, reference: str
+) -> pd.DataFrame:
+    """The same, for a table that has its tracks and, if it names speakers, their references."""
+    tracks = row_tracks(table)
     bounds = np.column_stack(segment_times(table, whole))
-    spans = contour_spans(table, whole, gaps, min_voiced)
+    spans = contour_spans(table, tracks, whole, gaps, min_voiced)
     measures = np.empty((len(table), 4))
-    for track, rows in tracks(table):
-        _measure(measures, rows, track.times, track.f0, bounds, spans)
+    for track, rows in tracks:
+        _measure(measures, rows, track.times, track.values, bounds, spans)
     mean, lowest, coverage, jumps = measures.T
-    usual = 12 * np.log2(_usual_pitch(table, whole))
+    if "speaker_f0" in table:
+        usual = 12 * np.log2(as_floats(table["speaker_f0"]))
+    else:
+        usual = 12 * np.log2(recording_centres(table, tracks, reference, is_pitch=True))
     doubts = [jumps > 0, lowest - usual < CREAK_SEMITONES, coverage < MIN_COVERAGE]
     doubt = np.select(doubts, ["jump", "creak", "partial"], "")
     columns = {
-        "duration": segment_durations(table, whole),
+        "duration": segment_durations(table, tracks, whole),
         "f0": 2 ** (mean / 12),
         "level": mean - usual,
     }
     columns |= {"coverage": coverage, "doubtful": doubt != "", "doubt": doubt}
     return pd.DataFrame(columns, index=table.index)
-
-
-def _usual_pitch(table: pd.DataFrame, whole: bool) -> Floats:
-    if "speaker_f0" in table:
-        return table["speaker_f0"].to_numpy(float)
-    owners = speaker_names(table) if "speaker" in table else recording_numbers(table)
-    medians = {who: t.summary()[0] for who, t in tally_pitch(table, owners, whole).items()}
-    return np.array([medians[owner] for owner in owners], dtype=float)
 
 
 @compiled
@@ -98,3 +113,58 @@ def _measure(
         measures[row, 1] = lowest
         measures[row, 2] = inside / voiced if inside else np.nan
         measures[row, 3] = jumps
+
+
+def add_speaker_f0(table: Any, *, known: Any = None, reference: str = "mean") -> pd.DataFrame:
+    """Write each speaker's pitch reference into the table, so that it travels with every row.
+
+    Any subset of the rows then gives the same speaker-centred contours as the whole.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A segment table with a ``speaker`` column. Pitch is tracked if it is not there yet.
+    known : estimator or DataFrame, optional
+        A fitted model that centres on the speaker, or an earlier result of this function. Its
+        speakers are taken to be the same people as those of their names here, and keep their
+        references.
+    reference : {"mean", "median"}, default="mean"
+        Which centre of the speaker's voiced frames ``speaker_f0`` is. The mean is taken in
+        semitones. With a model in ``known``, the model's choice is used.
+
+    Returns
+    -------
+    DataFrame
+        A copy with ``pitch``, ``speaker_f0`` (the centre, in Hz) and ``speaker_range`` (from the
+        5th to the 95th percentile, in semitones). Beside a mean, ``speaker_median`` is added for
+        models that centre on the median. A speaker with less than a second of voiced speech gets
+        NaN, with a warning.
+    """
+    columns = reference_columns()
+    table = with_pitch(table).drop(columns=[*columns, MEDIAN_COLUMN], errors="ignore")
+    require_speakers(table)
+    given: dict[str, Reference] = {}
+    medians: dict[str, float] = {}
+    if isinstance(known, pd.DataFrame) and {"speaker", *columns} <= set(known):
+        centres, ranges, medians = (speaker_values(known, c) for c in (*columns, MEDIAN_COLUMN))
+        given = {name: (centre, ranges.get(name, math.nan)) for name, centre in centres.items()}
+    elif known is not None:
+        step = _step_that_knows_speakers(known)
+        given, reference = step.speaker_references_, step.reference
+    references = SpeakerReferences(reference, known=given, rule="known")
+    table = references.resolve(table, row_tracks(table))
+    if reference == "mean":
+        medians |= references.medians
+        table[MEDIAN_COLUMN] = table["speaker"].astype(str).map(medians).astype(float)
+    warn_of_no_reference(table, table["speaker_f0"].isna().to_numpy())
+    return table
+
+
+def _step_that_knows_speakers(model: Any) -> Any:
+    for step in () if isinstance(model, pd.DataFrame) else find_steps(model, SyllableContours):
+        if getattr(step, "speaker_references_", None) and step.track_name == PITCH:
+            return step
+    raise ValueError(
+        "known holds no speaker's reference. Give a model fitted with center='speaker', or the "
+        "result of add_speaker_f0 on a table of those speakers."
+    )

@@ -10,44 +10,67 @@ from .._utils.types import Floats, Mask
 from ..segments.table import is_segment_table
 
 
-def has_contour(X: Floats) -> Mask:
-    """Mark the rows that hold a contour, in a matrix that is already checked."""
-    return ~np.isnan(X[:, 0])
-
-
 def _check_rows(X: Floats) -> Mask:
-    """Mark the rows that hold a contour; the others must be wholly NaN."""
-    usable = np.isfinite(np.einsum("ij->i", X))
-    broken = np.flatnonzero(~usable)[~np.isnan(X[~usable]).all(axis=1)]
-    if len(broken):
+    """Mark the rows that have all their values. The others must lack whole contours."""
+    usable = np.isfinite(np.einsum("ij->i", X, dtype=float))
+    missing = np.isnan(X[~usable])
+    is_partial = ~missing.all(axis=1)
+    if is_partial.any() and (np.isinf(X[~usable]).any() or _has_holes(missing)):
         raise ValueError(
-            f"Row {broken[0]} of X is partly NaN or has infinity ({len(broken)} such rows). A "
-            "row is a whole contour or wholly NaN: interpolate its gaps, as "
-            "SyllableContours(gaps='bridge') does."
+            f"Row {np.flatnonzero(~usable)[is_partial][0]} of X is partly NaN or has infinity "
+            f"({is_partial.sum()} such rows). A contour is whole or wholly NaN: interpolate its "
+            "gaps, as SyllableContours(gaps='bridge') does, or put SimpleImputer before this step."
         )
     return usable
 
 
+def _has_holes(missing: Mask) -> bool:
+    """Tell gaps inside contours from a missing part of a row that joins several contours.
+
+    The parts are the runs of columns that are always missing together. One that is a single
+    column, or narrower than those on both sides, is a gap.
+    """
+    firsts = np.r_[0, 1 + np.flatnonzero(np.diff(missing, axis=1).any(axis=0))]
+    widths = np.diff(firsts, append=missing.shape[1])
+    beside = np.minimum(np.r_[0, widths[:-1]], np.r_[widths[1:], 0])
+    is_lacking = missing[~missing.all(axis=1)][:, firsts].any(axis=0)
+    return bool((is_lacking & (widths < beside.clip(2))).any())
+
+
 def check_matrix(X: Any, n_columns: int | None = None) -> tuple[Floats, Mask]:
     """Check contours or codes that belong to no estimator's input."""
-    X = check_array(X, dtype=np.float64, ensure_all_finite=False)
+    X = check_array(X, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0)
     if n_columns is not None and X.shape[1] != n_columns:
         raise ValueError(f"X has {X.shape[1]} columns, but this model's code has {n_columns}.")
     return X, _check_rows(X)
 
 
-def validate_contours(estimator: Any, X: Any, *, reset: bool) -> tuple[Floats, Mask]:
+def validate_contours(
+    estimator: Any,
+    X: Any,
+    *,
+    reset: bool,
+    dtype: Any = np.float64,
+    made_by: str = "SwipePitch() and SyllableContours()",
+) -> tuple[Floats, Mask]:
     """Check an estimator's input, and mark the rows that hold a contour."""
     if not reset:
         check_is_fitted(estimator)
     if is_segment_table(X):
         raise ValueError(
-            f"{type(estimator).__name__} takes contours, and X is a segment table. Put "
-            "SwipePitch() and SyllableContours() before it in a Pipeline."
+            f"{type(estimator).__name__} takes a matrix, and X is a segment table. Put {made_by} "
+            "before it in a Pipeline."
         )
     if reset and getattr(X, "shape", None) and X.shape[0] == 0:
         raise ValueError("X has no rows to fit to: no syllables were found, or none were given.")
-    X = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+    X = validate_data(
+        estimator,
+        X,
+        reset=reset,
+        dtype=dtype,
+        ensure_all_finite=False,
+        ensure_min_samples=int(reset),
+    )
     return X, _check_rows(X)
 
 

@@ -9,9 +9,8 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_memory
 
-from .._utils.arrays import group_rows, object_array
+from .._utils.arrays import object_array
 from .._utils.checks import check_option
-from .._utils.parallel import map_jobs
 from ..dsp.pitch.settings import (
     DEFAULT_FMAX,
     DEFAULT_FMIN,
@@ -20,15 +19,16 @@ from ..dsp.pitch.settings import (
     PitchSettings,
 )
 from ..segments.steps import TableStep
-from ..segments.table import as_table, as_track, recordings
-from ..segments.tracking import track_audio, track_cached
+from ..segments.table import as_table
+from ..segments.tracking import complete_pitch, reusable_pitch, track_audio, track_cached
 
 
 class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Add a ``pitch`` column to a segment table, tracking each recording once.
 
-    Tracks already in that column are kept if they were made elsewhere, or here with the same
-    settings; others are made again. So a table tracked before a search is not tracked in it.
+    Tracks already in that column are kept if they were made elsewhere, or here from the same
+    audio with the same settings; others are made again. So a table tracked before a search is not
+    tracked in it. Intensity is measured in the same pass, and travels with the track.
 
     Parameters
     ----------
@@ -76,6 +76,18 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
         self.memory = memory
         self.verbose = verbose
 
+    @classmethod
+    def from_settings(cls, settings: PitchSettings) -> Self:
+        """The step that makes tracks with these ``settings``, as a :class:`PitchTrack` has them."""
+        return cls(
+            method=settings.method,
+            fmin=settings.fmin,
+            fmax=settings.fmax,
+            hop=settings.hop,
+            threshold=settings.threshold,
+            channel=settings.channel,
+        )
+
     @property
     def settings(self) -> PitchSettings:
         """The settings that this step's tracks record."""
@@ -92,25 +104,12 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
     def transform(self, X: Any) -> pd.DataFrame:
         """Return a copy of the table, with a :class:`PitchTrack` per row in ``pitch``."""
         table, settings = as_table(X), self.settings
-        cells = object_array([None] * len(table))
-        if "pitch" in table:
-            given = table["pitch"].to_numpy(object)
-            for rows in group_rows(given, id):
-                track = as_track(given[rows[0]])
-                if track is not None and track.settings in (None, settings):
-                    cells[rows] = track
-        untracked = np.flatnonzero(pd.isna(cells))
-        if len(untracked):
-            todo = recordings(table.iloc[untracked])
-            job = partial(track_audio, settings, self.sample_rate)
-            if self.memory is not None:
-                cached = check_memory(self.memory).cache(track_audio)
-                job = partial(track_cached, cached, settings, self.sample_rate)
-            progress = "Tracking pitch" if self.verbose else None
-            made = map_jobs(job, [audio for audio, _ in todo], self.n_jobs, progress)
-            for track, (_, rows) in zip(made, todo, strict=True):
-                cells[untracked[rows]] = track
-        return table.assign(pitch=cells)
+        job = partial(track_audio, settings, self.sample_rate)
+        if self.memory is not None:
+            cached = check_memory(self.memory).cache(track_audio)
+            job = partial(track_cached, cached, settings, self.sample_rate)
+        progress = "Tracking pitch" if self.verbose else None
+        return complete_pitch(table, reusable_pitch(table, settings), job, self.n_jobs, progress)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The input's columns, and ``pitch``."""
@@ -126,15 +125,3 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
-
-
-def with_pitch(X: Any) -> pd.DataFrame:
-    """Keep a table's tracks, whatever their settings; track the rows that have none."""
-    table = as_table(X)
-    if "pitch" not in table:
-        return SwipePitch().transform(table)
-    cells = table["pitch"].to_numpy(object).copy()
-    empty = pd.isna(cells)
-    if empty.any():
-        cells[empty] = SwipePitch().transform(table[empty])["pitch"].to_numpy(object)
-    return table.assign(pitch=cells)

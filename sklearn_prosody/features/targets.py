@@ -1,5 +1,6 @@
 """Targets with unlabelled rows, and nuisances of one or more columns, as class numbers."""
 
+import warnings
 from numbers import Real
 from typing import Any
 
@@ -7,26 +8,64 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
+from .._utils.checks import listing
 from .._utils.types import Ints
 
 MAX_CLASSES = 20_000
 
 
-def encode_target(y: Any, n_rows: int) -> tuple[np.ndarray, Ints]:
-    """The classes, and each row's number among them: -1 where it is -1, empty or missing."""
+def encode_target(y: Any, n_rows: int, unlabelled: Any = "auto") -> tuple[np.ndarray, Ints]:
+    """The classes, and each row's number among them; that is -1 for a row with no label.
+
+    An empty or missing label is none. ``unlabelled`` says whether -1 is: see ``_is_a_mark``.
+    """
+    if unlabelled not in ("auto", -1, None):
+        raise ValueError(f"unlabelled must be 'auto', -1 or None; got {unlabelled!r}.")
     if y is None:
         return np.array([]), np.full(n_rows, -1)
     # Left to NumPy, a list of text and -1 would turn into text alone.
     is_plain = isinstance(y, list | tuple) or pd.api.types.is_extension_array_dtype(y)
     values = column_or_1d(np.asarray(y, dtype=object if is_plain else None), warn=True)
     column = pd.Series(values, dtype=object)
-    if column.isin(["-1"]).any():
+    if unlabelled is not None and column.isin(["-1"]).any():
         raise ValueError(
             'y has the text "-1", which would be a class of its own. Mark unlabelled rows with '
-            "the number -1 in an object array, or with None."
+            "the number -1 in an object array, or with None. If it is a class, set unlabelled=None."
         )
-    is_unlabelled = column.isin([-1, ""]).to_numpy() if values.dtype.kind in "OUif" else False
-    return _encode("y", values, np.asarray(column.isna()) | is_unlabelled, n_rows)
+    is_blank, is_minus_one = column.isna() | column.isin([""]), column.isin([-1])
+    if unlabelled == "auto" and is_minus_one.any():
+        unlabelled = -1 if _is_a_mark(set(column[~is_blank & ~is_minus_one])) else None
+    is_unlabelled = is_blank if unlabelled is None else is_blank | is_minus_one
+    return _encode("y", values, is_unlabelled.to_numpy(), n_rows)
+
+
+def _is_a_mark(others: set[Any]) -> bool:
+    """Whether -1, beside these other labels, marks unlabelled rows rather than being a class."""
+    if not others or not all(isinstance(label, Real) for label in others):
+        return True
+    if others == {1} or min(others) < 0:
+        return False
+    mend = (
+        "If -1 is a class, set unlabelled=None. If it marks rows with no label, set unlabelled=-1, "
+        "or mark them with None or NaN."
+    )
+    if others <= {0, 1} or len(others) == 1:
+        raise ValueError(
+            f"y has the labels {listing([-1, *sorted(others)])}, so -1 could be a class or could "
+            f"mark unlabelled rows. {mend}"
+        )
+    if 0 in others:  # scikit-learn's own convention, though a scale could begin at -1
+        warnings.warn(f"The label -1 is taken to mark unlabelled rows. {mend}", stacklevel=4)
+    return True
+
+
+def labels_or_blank(classes: np.ndarray, codes: Ints) -> np.ndarray:
+    """The class of each code. Where that is -1, a value that is no class, and of their kind."""
+    if (codes >= 0).all():
+        return classes[codes]
+    if classes.dtype.kind in "OU":
+        return np.append(classes, "")[codes]
+    return np.append(classes, np.nan if -1 in classes else -1)[codes]
 
 
 def encode_nuisance(nuisance: Any, n_rows: int) -> dict[str, tuple[np.ndarray, Ints]]:
@@ -71,3 +110,9 @@ def as_codes(name: str, values: Any, n_rows: int) -> Ints:
     if column.shape != (n_rows,):
         raise ValueError(f"{name} must be one per row, {n_rows}; got shape {column.shape}.")
     return pd.factorize(column, use_na_sentinel=False)[0]
+
+
+def keep_classes(classes: np.ndarray, codes: Ints) -> tuple[np.ndarray, Ints]:
+    """Drop the classes that no row has, and number the rest again."""
+    used = np.unique(codes[codes >= 0])
+    return classes[used], np.where(codes >= 0, used.searchsorted(codes), -1)

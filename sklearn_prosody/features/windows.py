@@ -101,8 +101,10 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         self._check()
         table = as_table(X)
         starts, ends = segment_times(table, self.segments == "whole", type(self).__name__)
-        nuclei = pd.to_numeric(table.get("nucleus", pd.Series(np.nan, table.index)))
-        times = np.c_[starts, ends, nuclei.to_numpy(float, na_value=np.nan)]
+        nuclei = np.full(len(table), np.nan)
+        if self.segments == "given" and "nucleus" in table:
+            nuclei = pd.to_numeric(table["nucleus"]).to_numpy(float, na_value=np.nan)
+        times = np.c_[starts, ends, nuclei]
         if self.n_mels is None:
             filters = blur_filters(self.smoothing, self.n_fft)
         else:

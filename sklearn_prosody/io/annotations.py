@@ -1,15 +1,18 @@
 """Any annotation file, by its suffix."""
 
+from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing
+from .._utils.checks import check_number, listing
 from .._utils.types import FilePath
+from .audio import audio_key
 from .elan import read_eaf
 from .line_formats import TIMIT_TIERS, read_audacity, read_ctm, read_lab, read_timit
-from .textgrid import read_textgrid
-from .tiers import Tier
+from .textgrid import read_textgrid, write_textgrid
+from .tiers import Interval, Tier, append_lanes
 
 _READERS = {
     ".textgrid": read_textgrid,
@@ -56,3 +59,65 @@ def read_tiers(path: FilePath, *, sample_rate: float | None = None) -> pd.DataFr
     types = {"tier": str, "start": float, "end": float, "label": str}
     table = pd.DataFrame(rows, columns=list(types))
     return table if rows else table.astype(types)
+
+
+def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None = None) -> None:
+    """Write a table as a Praat TextGrid. It is the inverse of :func:`read_tiers`.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The rows of one recording, with ``start`` and ``end`` in seconds, ``label``, and the name
+        of each row's ``tier``. With no such column, there is one tier named ``"labels"``. A row
+        with ``start == end`` is a point. Gaps become empty intervals. Rows that overlap, and
+        points among intervals, go on further tiers, such as ``"words 2"``.
+    path : path-like
+        The file to write, in Praat's long form and UTF-8.
+    duration : float, optional
+        The length of the recording in seconds, so that the TextGrid is as long as its sound. If
+        None, it ends with the last row.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> words = pd.DataFrame({"tier": "words", "start": [0.5], "end": [0.9], "label": ["yes"]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_tiers(words, f"{folder}/a.TextGrid", duration=1)
+    ...     read_tiers(f"{folder}/a.TextGrid")["label"].tolist()
+    ['', 'yes', '']
+    """
+    if missing := [name for name in ("start", "end", "label") if name not in table]:
+        raise ValueError(f"write_tiers needs the column {listing(missing)}. Add it, or rename one.")
+    if "audio" in table and len(set(map(audio_key, table["audio"]))) > 1:
+        raise ValueError(
+            "A TextGrid holds one recording, and these rows are of several. Write each group of "
+            'table.groupby("audio") to a file of its own.'
+        )
+    if duration is not None:
+        check_number("duration", duration, 0, unit="seconds")
+    times = table[["start", "end"]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    if (bad := ~(np.isfinite(times).all(axis=1) & (times[:, 0] <= times[:, 1]))).any():
+        raise ValueError(
+            f"Row {table.index[bad][0]} needs a start, and an end at or after it, in seconds."
+        )
+    labels = _texts(table["label"])
+    names = _texts(table["tier"]) if "tier" in table else ["labels"] * len(table)
+    by_name: dict[str, list[Interval]] = defaultdict(list)
+    for name, (start, end), label in zip(names, times.tolist(), labels, strict=True):
+        by_name[name].append(Interval(start, end, label))
+    tiers: list[Tier] = []
+    for name, intervals in by_name.items():
+        append_lanes(tiers, Tier(name, intervals), reserved=by_name.keys() - {name})
+    # A table with empty intervals is a whole TextGrid, which may begin after 0.
+    has_blanks = ((np.array(labels, object) == "") & (times[:, 0] < times[:, 1])).any()
+    start = times.min() if has_blanks else 0.0
+    end = max(duration or 0.0, times.max(initial=start))
+    if not tiers or end <= start:
+        raise ValueError("A TextGrid needs at least one row, and a duration above 0.")
+    write_textgrid(path, tiers, end, start)
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return [
+        "" if is_empty else str(cell) for cell, is_empty in zip(column, column.isna(), strict=True)
+    ]

@@ -3,9 +3,11 @@
 import io
 import os
 import re
+import zlib
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import soundfile
 
 from .._utils.types import Floats
 from ..dsp.sound import BLOCK_SAMPLES, Sound
+from .files import file_stamp
 
 AUDIO_SUFFIXES = frozenset(
     ".wav .wave .flac .mp3 .ogg .oga .opus .aif .aiff .aifc .sph .nist .au .snd .caf .w64 "
@@ -43,6 +46,13 @@ def audio_key(audio: Any) -> Hashable:
         held = next((audio[k] for k in ("array", "bytes") if audio.get(k) is not None), None)
         return audio.get("path") if held is None else (id(held), audio.get("sampling_rate"))
     return (id(audio[0]), audio[1]) if _is_pair(audio) else id(audio)
+
+
+def is_one_recording(audio: Any) -> bool:
+    """Tell it from a list of recordings."""
+    if is_path(audio) or isinstance(audio, Mapping):
+        return True
+    return _is_pair(audio) and isinstance(audio[1], Real)
 
 
 def _is_pair(audio: Any) -> bool:
@@ -133,3 +143,24 @@ def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
     # A short file is decoded once, however many passes are made over it.
     blocks = cache(lambda: list(read())) if length <= BLOCK_SAMPLES else read
     return Sound(blocks, length, n_channels, rate, channel, name)
+
+
+def audio_stamp(audio: Any) -> tuple[Any, ...]:
+    """What changes when the recording does: a file's path, size and time, or else a checksum."""
+    if is_path(audio):
+        return os.fspath(audio), *file_stamp(audio)
+    if isinstance(audio, Mapping):
+        if audio.get("array") is not None:
+            return audio_stamp((audio["array"], audio.get("sampling_rate")))
+        if audio.get("bytes") is not None:
+            return (zlib.crc32(audio["bytes"]),)
+        return audio_stamp(audio.get("path"))
+    samples, rate = audio if _is_pair(audio) else (audio, None)
+    array = np.ascontiguousarray(samples)
+    return zlib.crc32(array.data) if array.dtype.kind in "iuf" else None, array.shape, rate
+
+
+def has_changed(audio: Any, stamp: tuple[Any, ...]) -> bool:
+    """A file that is gone has not, so that a tracked table can travel without its sound."""
+    now = audio_stamp(audio)
+    return now != stamp and now != (stamp[0], 0, 0)

@@ -27,20 +27,20 @@ def write_text(path: FilePath, text: str) -> None:
         partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
-def file_status(path: str | Path) -> os.stat_result | None:
+def file_status(path: FilePath) -> os.stat_result | None:
     try:
         return os.stat(path)  # noqa: PTH116  (a Path costs more than the look)
     except OSError:
         return None
 
 
-def file_stamp(path: str | Path) -> list[int]:
+def file_stamp(path: FilePath) -> list[int]:
     """Its size and time, which change when it does; zeros if it is not there."""
     status = file_status(path)
     return [status.st_size, status.st_mtime_ns] if status else [0, 0]
 
 
-def file_identity(path: str | Path) -> tuple[int, int] | None:
+def file_identity(path: FilePath) -> tuple[int, int] | None:
     status = file_status(path)
     return status and (status.st_dev, status.st_ino)
 

@@ -28,9 +28,9 @@ class Line(NamedTuple):
     number: int
     text: str
 
-    def fields(self, pattern: re.Pattern[str], expected: str) -> list[str]:
+    def fields(self, pattern: re.Pattern[str], expected: str) -> tuple[str, ...]:
         if match := pattern.fullmatch(self.text):
-            return list(match.groups(""))
+            return match.groups("")
         raise self.error(expected)
 
     def interval(self, start: float, end: float, label: str) -> Interval:
@@ -65,7 +65,7 @@ def _spans(lines: list[Line], per_second: float) -> list[Interval]:
 
 
 def _has_whole_times(lines: list[Line]) -> bool:
-    return all(field.isdecimal() for line in lines for field in line.text.split()[:2])
+    return all("".join(line.text.split(None, 2)[:2]).isdecimal() for line in lines)
 
 
 def read_timit(path: FilePath, sample_rate: float | None = None) -> list[Tier]:

@@ -1,10 +1,11 @@
 """Text files in the encodings that Praat, ELAN, aligners and spreadsheets write."""
 
-from pathlib import Path
+from stat import S_ISREG
 
 from charset_normalizer import from_bytes
 
 from .._utils.types import FilePath
+from .files import file_status
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_TEXT_BYTES = 1 << 30
@@ -15,12 +16,13 @@ class NotTextError(ValueError):
 
 
 def read_bytes(path: FilePath) -> bytes:
-    path = Path(path)
-    if not path.is_file():
+    status = file_status(path)
+    if status is None or not S_ISREG(status.st_mode):
         raise FileNotFoundError(f"There is no file {path}. Check the path.")
-    if path.stat().st_size > MAX_TEXT_BYTES:
+    if status.st_size > MAX_TEXT_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 30} GiB. Split it.")
-    return path.read_bytes()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123  (a Path costs more than the read)
+        return file.read()
 
 
 def decode(data: bytes, path: FilePath) -> str:

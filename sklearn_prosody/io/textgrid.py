@@ -48,10 +48,12 @@ def _read_interval(values: Values, tier: Tier) -> Interval:
     return Interval(start, end, values.text())
 
 
-def write_textgrid(path: FilePath, tiers: Sequence[Tier], duration: float) -> None:
+def write_textgrid(
+    path: FilePath, tiers: Sequence[Tier], duration: float, start: float = 0.0
+) -> None:
     """Write tiers whose intervals do not overlap, with empty intervals in their gaps."""
     times = [time for tier in tiers for i in tier.intervals for time in i[:2]]
-    times += [0.0, duration, *(time for tier in tiers for time in tier.span or ())]
+    times += [start, duration, *(time for tier in tiers for time in tier.span or ())]
     span = (min(times), max(times))
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_span_lines(span, "")]
     lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]

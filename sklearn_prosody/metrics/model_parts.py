@@ -1,127 +1,178 @@
-"""Seeing a fitted Pipeline as three parts: up to the contours, their code, and the clusters."""
+"""Seeing a fitted model as three parts: up to the contours, their code, and the clusters."""
 
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.types import Floats, Ints
+from .._utils.arrays import has_contour, sample_rows
+from .._utils.checks import listing
+from .._utils.types import Floats, Mask
+from ..dsp.measures import measure_unit
 from ..features.contours import SyllableContours
-from ..features.matrix import check_matrix, fill_rows, has_contour
-from ..segments.steps import TableStep, steps_of
-from ..segments.table import as_table
-
-
-def _like_fit(step: Any, X: Floats) -> Any:
-    """Give back the column names that a step was fitted with, or it would warn."""
-    if not hasattr(step, "feature_names_in_"):
-        return X
-    return pd.DataFrame(X, columns=step.feature_names_in_)
+from ..features.swipe_pitch import SwipePitch
+from ..segments.steps import TableStep, branches_of, find_steps, steps_of
+from ..segments.tracking import PITCH, with_pitch
+from .passes import (
+    call_step,
+    makes_matrix,
+    on_rows,
+    run_backwards,
+    run_on_matrix,
+    run_on_table,
+    used_columns,
+)
 
 
 class ContourModel:
-    """A fitted model that starts at audio or at contours. Rows of NaN never reach its steps."""
+    """A fitted model that starts at audio or at contours.
+
+    Where it joins several contours, its contours and its templates are those side by side.
+    """
 
     def __init__(self, model: Any) -> None:
-        steps = list(steps_of(model))
-        cut = max((i + 1 for i, step in enumerate(steps) if isinstance(step, TableStep)), default=0)
-        self.head, self.tail = steps[:cut], steps[cut:]
-        if not self.tail:
+        self.model, self.steps = model, steps_of(model)
+        if not self.steps or isinstance(self.steps[-1], TableStep):
             raise ValueError("The model ends at the contours. Add a stylizer or a clusterer.")
-        self.last = self.tail[-1]
+        self.last = self.steps[-1]
         check_is_fitted(self.last)
-        self.last_encodes = hasattr(self.last, "inverse_transform")
-        self.encoders = self.tail if self.last_encodes else self.tail[:-1]
+        self.last_encodes = hasattr(self.last, "inverse_transform") or bool(branches_of(self.last))
+        # The steps that turn a table into a matrix, such as SyllableContours.
+        self.sources = [s for s in find_steps(model, TableStep) if not isinstance(s, SwipePitch)]
+        # A join that ends the model may be where its contours come from.
+        self._body = self.steps if branches_of(self.last) else self.steps[:-1]
 
-    def contours(self, X: Any) -> Floats:
-        for step in self.head:
+    def apply(self, X: Any, is_tracked: bool = False) -> "ModelOutput":
+        """Run the model on ``X``. With ``is_tracked``, that is the result of :meth:`tracked`."""
+        if not self.sources:
+            return ModelOutput(self, *run_on_matrix(self._body, X, self.steps[0]))
+        steps = self._body[self._n_table_steps if is_tracked else 0 :]
+        contours, inputs = run_on_table(steps, X, is_tracked)
+        return ModelOutput(self, contours[0] if len(contours) == 1 else np.hstack(contours), inputs)
+
+    def tracked(self, X: Any) -> pd.DataFrame:
+        """The table as it reaches the contour steps, with its pitch."""
+        self.require_contour_steps()
+        leading = self.steps[: self._n_table_steps]
+        for step in leading:
             X = step.transform(X)
-        names = getattr(self.tail[0], "feature_names_in_", None)
-        if names is not None and list(getattr(X, "columns", names)) != list(names):
-            raise ValueError("The columns of X are not those that the model was fitted with.")
-        return check_matrix(X)[0]
+        if self.pitch_step is None:
+            return with_pitch(X)
+        return X if self.pitch_step in leading else self.pitch_step.transform(X)
 
-    @property
-    def contour_step(self) -> SyllableContours:
-        if not self.head or not isinstance(self.head[-1], SyllableContours):
+    @cached_property
+    def pitch_step(self) -> SwipePitch | None:
+        return next(find_steps(self.model, SwipePitch), None)
+
+    def require_contour_steps(self) -> list[SyllableContours]:
+        if not self.sources or not all(isinstance(s, SyllableContours) for s in self.sources):
             raise ValueError(
-                "This needs a model of pitch templates that starts at audio: a Pipeline of "
+                "This needs a model of templates that starts at audio: a Pipeline of "
                 "SwipePitch(), SyllableContours() and a clusterer. For another kind, call its "
                 "predict or transform in Python."
             )
-        return self.head[-1]
+        return self.sources
 
-    def tracked(self, X: Any) -> pd.DataFrame:
-        """The table as it reaches the contour step."""
-        for step in self.head[: self.head.index(self.contour_step)]:
-            X = step.transform(X)
-        return as_table(X)
+    def part(self, track: str | int | None = None) -> tuple[Any, slice]:
+        """The step of one of the joined contours, and its columns among them.
 
-    def axis_label(self) -> str:
-        """What the contours' values are, for a plot."""
-        if not self.head or not isinstance(step := self.head[-1], SyllableContours):
+        ``track`` is its name or its number; None is the first of pitch, or else the first.
+        A model that starts at contours has one part, with no step.
+        """
+        names = [getattr(step, "track_name", None) for step in self.sources]
+        if not names and track in (None, 0):
+            return None, slice(None)
+        if track is None:
+            number = names.index(PITCH) if PITCH in names else 0
+        elif track in names or track in range(len(names)):
+            number = track if isinstance(track, int) else names.index(track)
+        else:
+            raise ValueError(
+                f"track must be one of this model's, {listing(names) or 'which names none'}, or "
+                f"its number from 0; got {track!r}."
+            )
+        edges = np.cumsum([0, *(len(step.get_feature_names_out()) for step in self.sources)])
+        return self.sources[number], slice(edges[number], edges[number + 1])
+
+    def axis_label(self, track: str | int | None = None) -> str:
+        """What the values of one of the contours are, for a plot."""
+        if not isinstance(step := self.part(track)[0], SyllableContours):
             return "Pitch"
         unit = {"hz": "Hz", "semitone": "Semitones", "erb": "ERB"}[step.unit]
-        zero = {
-            "contour": "own mean",
-            "speaker": "speaker's median",
-            "recording": "recording's median",
-        }
+        if step.track_name != PITCH:
+            unit = f"{step.track.capitalize()} in {measure_unit(step.track)}"
         if step.center is None:
-            return f"{unit} re 100 Hz" if step.unit == "semitone" else unit
-        return f"{'Speaker ranges' if step.scale else unit} from {zero[step.center]}"
-
-    def encode(self, contours: Floats) -> Floats:
-        return _apply([(step, "transform") for step in self.encoders], contours)
+            return f"{unit} re 100 Hz" if unit == "Semitones" else unit
+        zero = "own mean" if step.center == "contour" else f"{step.center}'s {step.reference}"
+        return f"{'Speaker ranges' if step.scale else unit} from {zero}"
 
     def decode(self, codes: Floats) -> Floats:
-        return _invert(self.encoders, codes)
-
-    def predict(self, contours: Floats) -> Ints:
-        if not hasattr(self.last, "predict"):
-            raise ValueError(
-                f"The model ends in {type(self.last).__name__}, which assigns no clusters. End it "
-                "with one that has predict, such as TemplateClusterer."
-            )
-        calls = [(step, "transform") for step in self.tail[:-1]]
-        return _apply([*calls, (self.last, "predict")], contours)
-
-    def has_code(self, contours: Floats) -> bool:
-        """A scaler loses nothing, so alone before a clusterer it makes no code."""
-        return self.last_encodes or self.encode(contours).shape[1] != contours.shape[1]
+        return self._invert(self.steps if self.last_encodes else self._body, codes)
 
     def templates(self) -> Floats:
         for name in ("templates_", "cluster_centers_", "means_"):
             if hasattr(self.last, name):
-                return _invert(self.tail[:-1], np.array(getattr(self.last, name)))
+                return self._invert(self._body, np.array(getattr(self.last, name)))
         raise ValueError(
             f"The model ends in {type(self.last).__name__}, which has no cluster centres. End it "
             "with TemplateClusterer, SOMClusterer, StackedDenoisingAutoencoder or KMeans."
         )
 
+    @cached_property
+    def _n_table_steps(self) -> int:
+        """How many steps come before the first that makes contours."""
+        return next(i for i, step in enumerate(self.steps) if makes_matrix(step))
 
-def _apply(calls: list[tuple[Any, str]], X: Floats) -> Any:
-    usable = has_contour(X)
-    if not usable.any():
-        raise ValueError("No row has a contour: these segments hold no voiced speech.")
-    values = X[usable]
-    for step, method in calls:
-        values = np.asarray(getattr(step, method)(_like_fit(step, values)))
-    return fill_rows(values, usable)
+    def _invert(self, steps: list[Any], values: Floats) -> Floats:
+        contours = on_rows(partial(run_backwards, steps), values, has_contour(values))
+        return contours if self.sources else contours[:, used_columns(self.steps[0], contours)]
 
 
-def _invert(steps: list[Any], X: Floats) -> Floats:
-    usable = has_contour(X)
-    values = X[usable]
-    for step in reversed(steps):
-        if not hasattr(step, "inverse_transform"):
+@dataclass(frozen=True, eq=False)
+class ModelOutput:
+    """What a model makes of its input. A row with no contour is NaN, and its label -1."""
+
+    parts: ContourModel
+    contours: Floats
+    last_input: Floats
+
+    @cached_property
+    def usable(self) -> Mask:
+        return has_contour(self.contours)
+
+    @cached_property
+    def codes(self) -> Floats:
+        if self.parts.last_encodes and not branches_of(self.parts.last):
+            return self.call_last("transform")
+        return self.last_input
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        if not hasattr(self.parts.last, "predict"):
             raise ValueError(
-                f"{type(step).__name__} has no inverse_transform, so nothing after it can be "
-                "mapped back to contours. Use a step that has, such as DCTStylizer or PCA."
+                f"The model ends in {type(self.parts.last).__name__}, which assigns no clusters. "
+                "End it with one that has predict, such as TemplateClusterer."
             )
-        values = np.asarray(step.inverse_transform(values))
-    return fill_rows(values, usable)
+        return self.call_last("predict")
+
+    @property
+    def has_code(self) -> bool:
+        """A scaler loses nothing, so alone before a clusterer it makes no code."""
+        return self.parts.last_encodes or self.codes.shape[1] < self.contours.shape[1]
+
+    def call_last(self, method: str) -> np.ndarray:
+        return on_rows(partial(call_step, self.parts.last, method), self.last_input, self.usable)
+
+    def sample(self, limit: int) -> "ModelOutput":
+        """At most so many of the rows that have a contour, always the same."""
+        rows = np.flatnonzero(self.usable)
+        if not len(rows):
+            raise ValueError("No row has a contour: these segments hold no voiced speech.")
+        rows = rows[sample_rows(len(rows), limit, np.random.RandomState(0))]
+        return ModelOutput(self.parts, self.contours[rows], self.last_input[rows])
 
 
 def get_templates(model: Any) -> Floats:
@@ -135,6 +186,8 @@ def get_templates(model: Any) -> Floats:
     Returns
     -------
     ndarray of shape (n_clusters, n_points)
-        Row ``i`` is the template of label ``i``, in the contours' unit.
+        Row ``i`` is the template of label ``i``, in the contours' unit. Where a ``FeatureUnion``
+        or ``ColumnTransformer`` joins several contours, a row holds them side by side. Columns
+        that are no contour, such as a duration, are left out.
     """
     return ContourModel(model).templates()

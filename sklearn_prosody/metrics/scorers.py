@@ -13,7 +13,7 @@ import pandas as pd
 from .._utils.checks import check_option, listing
 from .._utils.types import Floats, Ints
 from ..features.targets import encode_target
-from .model_parts import ContourModel
+from .model_parts import ContourModel, ModelOutput
 from .silhouette import silhouette_or_worst
 
 
@@ -33,10 +33,8 @@ def silhouette_scorer(estimator: Any, X: Any, y: Any = None, *, space: str = "co
         ``functools.partial``.
     """
     check_option("space", space, ("contour", "code"))
-    model = ContourModel(estimator)
-    contours = model.contours(X)
-    points = contours if space == "contour" else model.encode(contours)
-    return silhouette_or_worst(points, model.predict(contours))
+    found = ContourModel(estimator).apply(X)
+    return silhouette_or_worst(found.contours if space == "contour" else found.codes, found.labels)
 
 
 def neg_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:
@@ -44,21 +42,28 @@ def neg_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:
 
     For a model with no code, such as k-means on contours, it is the template's error.
     """
-    model = ContourModel(estimator)
-    contours = model.contours(X)
-    if not model.has_code(contours):
-        return -_template_rmse(model, contours)
-    return -mean_rmse(contours, model.decode(model.encode(contours)))
+    found = ContourModel(estimator).apply(X)
+    if not found.has_code:
+        return -_template_rmse(found)
+    return -_mean_rmse(found, found.parts.decode(found.codes))
 
 
 def neg_template_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     """Minus the mean RMSE between each contour and its cluster's template."""
-    model = ContourModel(estimator)
-    return -_template_rmse(model, model.contours(X))
+    return -_template_rmse(ContourModel(estimator).apply(X))
 
 
-def _template_rmse(model: ContourModel, contours: Floats) -> float:
-    return mean_rmse(contours, model.templates()[model.predict(contours)])
+def _template_rmse(found: ModelOutput) -> float:
+    return _mean_rmse(found, found.parts.templates()[found.labels])
+
+
+def _mean_rmse(found: ModelOutput, approximations: Floats) -> float:
+    if not found.usable.any():
+        raise ValueError("No row has a contour, so there is nothing to score.")
+    # Points that the model drops are NaN in all its approximations.
+    dropped = np.isnan(approximations[found.usable.argmax()])
+    kept = ~dropped if dropped.any() else slice(None)
+    return float(row_rmse(found.contours[:, kept], approximations[:, kept])[found.usable].mean())
 
 
 def accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -73,14 +78,17 @@ def accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
     X : DataFrame or array-like
         Its input.
     y : array-like of shape (n_rows,)
-        The number -1 or a missing value marks an unlabelled row.
+        A missing value marks an unlabelled row, and so does -1 unless it is one of the model's
+        classes. Rows of NaN, for which the model predicts no class, are left out too.
     sample_weight : array-like of shape (n_rows,), optional
     """
     predicted = np.asarray(estimator.predict(X), dtype=object)
-    classes, codes = encode_target(y, len(predicted))
-    if not (labelled := codes >= 0).any():
-        raise ValueError("No row has a label, so there is no accuracy to score.")
-    if set(classes.tolist()).isdisjoint(known := estimator.classes_.tolist()):
+    known = estimator.classes_.tolist()
+    classes, codes = encode_target(y, len(predicted), None if -1 in known else -1)
+    labelled = (codes >= 0) & pd.Series(predicted).isin(known).to_numpy()
+    if not labelled.any():
+        raise ValueError("No row has both a label and features, so there is no accuracy to score.")
+    if set(classes.tolist()).isdisjoint(known):
         warnings.warn(
             f"The model's classes are {listing(known, 3)}, and y has none of them, only "
             f"{listing(classes, 3)}. Are they spelled alike?",
@@ -93,10 +101,6 @@ def accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
 
 def row_rmse(contours: Floats, approximations: Floats) -> Floats:
     return np.sqrt(np.mean((contours - approximations) ** 2, axis=1))
-
-
-def mean_rmse(contours: Floats, approximations: Floats) -> float:
-    return float(np.nanmean(row_rmse(contours, approximations)))
 
 
 def shape_r2(contours: Floats, labels: Ints) -> float:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.arrays import has_contour
 from .._utils.compiling import compiled, compiled_fast
 from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints
-from ..features.matrix import check_matrix, has_contour
+from ..features.matrix import check_matrix, contour_weights
 from ..features.targets import as_codes
 
 # A tile of this many rows by as many columns stays in the processor's cache.
@@ -18,7 +19,7 @@ TILE = 256
 ROUNDING = np.float32(5e-7)
 
 
-def silhouette_score(X: Any, labels: Any) -> float:
+def silhouette_score(X: Any, labels: Any, *, sample_weight: Any = None) -> float:
     """Mean silhouette of the rows under Euclidean distance, as scikit-learn's but faster.
 
     Parameters
@@ -27,6 +28,8 @@ def silhouette_score(X: Any, labels: Any) -> float:
         Rows of NaN are left out.
     labels : array-like of shape (n_rows,)
         The cluster of each row.
+    sample_weight : array-like of shape (n_rows,), optional
+        How much each row's silhouette counts in the mean.
 
     Returns
     -------
@@ -43,14 +46,16 @@ def silhouette_score(X: Any, labels: Any) -> float:
     if len(names) < 2:
         raise ValueError(f"A silhouette needs at least 2 clusters of contours; got {len(names)}.")
     sizes = np.bincount(codes)
-    X = X[usable][codes.argsort(kind="stable")]
+    order, weights = codes.argsort(kind="stable"), contour_weights(sample_weight, usable)
+    X = X[usable][order]
     X -= X.mean(axis=0)
     X /= np.abs(X).max() or 1
     with one_blas_thread():
         own, nearest = _mean_distances(X, np.r_[0, sizes.cumsum()])
     larger = np.maximum(own, nearest)
     counted = (sizes.repeat(sizes) > 1) & (larger > 0)
-    return float(((nearest - own)[counted] / larger[counted]).sum() / len(X))
+    each = np.divide(nearest - own, larger, out=np.zeros(len(X)), where=counted)
+    return float(np.average(each, weights=None if weights is None else weights[order]))
 
 
 def silhouette_or_worst(X: Floats, labels: Ints) -> float:

@@ -6,6 +6,7 @@ from .._utils.checks import check_option
 from .._utils.types import Seed
 from .layers import check_sizes
 from .orthogonal import PAPER_BATCH, PAPER_HIDDEN, PAPER_RATE, PAPER_UNITS, PAPER_WEIGHTS
+from .plan import TrainingPlan
 from .spec import NetworkSpec
 from .split import SplitAutoencoder
 
@@ -18,7 +19,7 @@ class PaperBaseline(SplitAutoencoder):
     """One of the models that the paper compares its own with, on the same training loop.
 
     It has the methods of :class:`OrthogonalAutoencoder`. The models that learn no target have no
-    use for ``y``, and their ``predict`` is refused.
+    use for ``y``, and no ``predict``.
 
     Parameters
     ----------
@@ -35,6 +36,8 @@ class PaperBaseline(SplitAutoencoder):
     hidden_layer_sizes : sequence of int, default=(512, 256)
     max_steps, batch_size, learning_rate, early_stopping, validation_fraction, device, verbose
         As in :class:`OrthogonalAutoencoder`.
+    unlabelled : {"auto", -1, None}, default="auto"
+        Likewise.
     random_state : int, RandomState or None, default=None
     """
 
@@ -51,6 +54,7 @@ class PaperBaseline(SplitAutoencoder):
         validation_fraction: float = 0.1,
         device: str = "cpu",
         verbose: bool = False,
+        unlabelled: str | int | None = "auto",
         random_state: Seed = None,
     ) -> None:
         self.model = model
@@ -63,7 +67,20 @@ class PaperBaseline(SplitAutoencoder):
         self.validation_fraction = validation_fraction
         self.device = device
         self.verbose = verbose
+        self.unlabelled = unlabelled
         self.random_state = random_state
+
+    def _learns_target(self) -> bool:
+        return self.model in ("softmax", "dsn")
+
+    def _plan(self) -> TrainingPlan:
+        return TrainingPlan(
+            max_steps=self.max_steps,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            device=self.device,
+            progress="Training" if self.verbose else None,
+        )
 
     def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
         check_option("model", self.model, MODELS)

@@ -23,8 +23,9 @@ def graphed(
     step: Callable[[Tensor], None], generator: torch.Generator, device: torch.device
 ) -> Callable[[Tensor], None]:
     """Replay a step as one CUDA graph: launching its kernels takes far longer than they run."""
-    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
-    graph.register_generator_state(generator)
+    with torch.cuda.device(device):
+        graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        graph.register_generator_state(generator)
     calls, fixed_rows = 0, torch.empty(0)
 
     def run(rows: Tensor) -> None:

@@ -271,7 +271,19 @@ class StackedDenoisingAutoencoder(
             check_number(name, getattr(self, name), 0)
         check_integer("pretrain_steps", self.pretrain_steps, 0)
         check_integer("pretrain_epochs", self.pretrain_epochs or 0, 0)
-        return TrainingPlan.of(self, "Fine-tuning")
+        return TrainingPlan(
+            max_steps=self.max_steps,
+            max_epochs=self.max_epochs,
+            batch_size=self.batch_size,
+            optimizer=self.optimizer,
+            learning_rate=self.learning_rate,
+            momentum=self.momentum,
+            schedule=self.schedule,
+            n_iter_no_change=self.n_iter_no_change,
+            callbacks=self.callbacks,
+            device=self.device,
+            progress="Fine-tuning" if self.verbose else None,
+        )
 
     def _fit(
         self, X: Any, sample_weight: Any, plan: TrainingPlan, is_first: bool, is_stream: bool
@@ -327,7 +339,13 @@ class StackedDenoisingAutoencoder(
         from .training import train
 
         terms = DenoisingTerms(
-            **{name: getattr(self, name) for name in DenoisingTerms.__annotations__}
+            loss=self.loss,
+            masking=self.masking,
+            noise=self.noise,
+            dropout=self.dropout,
+            weight_decay=self.weight_decay,
+            sparsity=self.sparsity,
+            sparsity_target=self.sparsity_target,
         )
         data = [((X - self.mean_) / self.scale_).astype(np.float32)]
         if weights is not None:

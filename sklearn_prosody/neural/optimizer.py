@@ -1,50 +1,41 @@
-"""One fused update of one flat tensor of parameters."""
+"""torch's own fused optimisers, and their state as the arrays that a fitted model keeps."""
 
-from typing import Any
-
+import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
-from torch.optim.sgd import sgd
 
 from .plan import TrainingPlan
 
-SQUARES_DECAY, EPSILON = 0.99, 1e-8
+SQUARES_DECAY = 0.99
+_MOMENTS = {"adam": ("exp_avg", "exp_avg_sq"), "sgd": ("momentum_buffer",)}
 
 
-class FlatOptimizer(torch.optim.Optimizer):
-    """Adam, or SGD with momentum, by torch's own kernels.
+def make_optimizer(
+    parameters: list[Tensor], plan: TrainingPlan, saved: dict[str, np.ndarray], is_graphed: bool
+) -> torch.optim.Optimizer:
+    """It goes on from the ``saved`` state of :func:`export_state`, if there is one."""
+    first = parameters[0]
+    # A captured graph reads its learning rate from a tensor.
+    rate = first.new_tensor(plan.learning_rate) if is_graphed else plan.learning_rate
+    if plan.optimizer == "sgd":
+        optimizer = torch.optim.SGD(parameters, rate, plan.momentum, fused=True)
+    else:
+        betas = plan.momentum, SQUARES_DECAY
+        optimizer = torch.optim.Adam(parameters, rate, betas, fused=True, capturable=is_graphed)
+    # Every parameter gets its state now, as fused SGD cannot start one that is unfrozen later.
+    sizes = [parameter.numel() for parameter in parameters]
+    for name in _MOMENTS[plan.optimizer]:
+        flat = first.new_tensor(saved[name]) if name in saved else first.new_zeros(sum(sizes))
+        for parameter, values in zip(parameters, flat.split(sizes), strict=True):
+            optimizer.state[parameter][name] = values.view_as(parameter).clone()
+    for parameter in parameters:
+        optimizer.state[parameter]["step"] = first.new_tensor(float(saved.get("step", 0)))
+    return optimizer
 
-    Building a stock optimiser imports torch's compiler, which takes over a second.
-    """
 
-    def __init__(self, flat: Tensor, plan: TrainingPlan, state: dict[str, Tensor]) -> None:
-        # A captured graph reads its learning rate from a tensor.
-        rate = flat.new_tensor(plan.learning_rate) if flat.is_cuda else plan.learning_rate
-        self.flat, self.is_sgd = flat, plan.optimizer == "sgd"
-        # Under their usual names, for the schedulers that cycle them.
-        decay = (
-            {"momentum": plan.momentum}
-            if self.is_sgd
-            else {"betas": (plan.momentum, SQUARES_DECAY)}
-        )
-        super().__init__([flat], {"lr": rate} | decay)
-        names = ["momentum_buffer"] if self.is_sgd else ["exp_avg", "exp_avg_sq"]
-        fresh = {name: torch.zeros_like(flat) for name in names} | {"step": flat.new_zeros(())}
-        self.state[flat] = fresh | state
-
-    def add_param_group(self, param_group: dict[str, Any]) -> None:
-        self.param_groups.append(self.defaults | param_group)
-
-    def step(self, closure: Any = None) -> None:
-        flat, state, group = self.flat, self.state[self.flat], self.param_groups[0]
-        options = {"lr": group["lr"], "weight_decay": 0, "maximize": False, "fused": True}
-        if self.is_sgd:
-            buffers = [state["momentum_buffer"]] if group["momentum"] else []
-            options |= {"momentum": group["momentum"], "dampening": 0, "nesterov": False}
-            sgd([flat], [flat.grad], buffers, **options)
-        else:
-            moments: Any = [state["exp_avg"]], [state["exp_avg_sq"]], [], [state["step"]]
-            options |= dict(zip(("beta1", "beta2"), group["betas"], strict=True))
-            options |= {"eps": EPSILON, "amsgrad": False, "capturable": flat.is_cuda}
-            adam([flat], [flat.grad], *moments, **options)
+def export_state(optimizer: torch.optim.Optimizer, plan: TrainingPlan) -> dict[str, np.ndarray]:
+    """Each moment of all parameters, end to end, and the number of steps."""
+    states = list(optimizer.state.values())
+    flat = {n: torch.cat([state[n].ravel() for state in states]) for n in _MOMENTS[plan.optimizer]}
+    flat["step"] = torch.stack([state["step"] for state in states]).max()
+    return {name: values.numpy(force=True) for name, values in flat.items()}

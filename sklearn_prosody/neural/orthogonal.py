@@ -5,6 +5,7 @@ from typing import Any, Self
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Seed
 from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes
+from .plan import TrainingPlan
 from .spec import NetworkSpec
 from .split import SplitAutoencoder
 
@@ -60,6 +61,10 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         The peak rate of Adam.
     schedule, early_stopping, validation_fraction, n_iter_no_change, callbacks, device, verbose
         As in :class:`StackedDenoisingAutoencoder`.
+    unlabelled : {"auto", -1, None}, default="auto"
+        Whether the label -1 marks an unlabelled row (-1), or is a class (None). ``"auto"`` takes it
+        for a class beside 1 alone or beside other negative labels, raises an error for -1, 0 and
+        1, and otherwise takes it for a mark.
     random_state : int, RandomState or None, default=None
 
     Attributes
@@ -109,6 +114,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         callbacks: Any = None,
         device: str = "cpu",
         verbose: bool = False,
+        unlabelled: str | int | None = "auto",
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
@@ -136,6 +142,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         self.callbacks = callbacks
         self.device = device
         self.verbose = verbose
+        self.unlabelled = unlabelled
         self.random_state = random_state
 
     @classmethod
@@ -172,6 +179,36 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         check_number("label_smoothing", self.label_smoothing, 0, 0.99)
         hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
         weights = {
-            name: value for name, value in vars(self).items() if name in NetworkSpec.__annotations__
+            "reconstruction_weight": self.reconstruction_weight,
+            "orthogonality": self.orthogonality,
+            "nuisance_weight": self.nuisance_weight,
+            "target_weight": self.target_weight,
+            "independence": self.independence,
+            "noise": self.noise,
+            "variation": self.variation,
         }
-        return NetworkSpec(hidden, self.n_components, self.n_nuisance_components, **weights)
+        for name, weight in weights.items():
+            check_number(name, weight, 0)
+        return NetworkSpec(
+            hidden=hidden,
+            n_target=self.n_components,
+            n_nuisance=self.n_nuisance_components,
+            activation=self.activation,
+            label_smoothing=self.label_smoothing,
+            reconstruction=self.reconstruction,
+            informed_decoder=self.informed_decoder,
+            **weights,  # type: ignore[arg-type]
+        )
+
+    def _plan(self) -> TrainingPlan:
+        return TrainingPlan(
+            max_steps=self.max_steps,
+            max_epochs=self.max_epochs,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            schedule=self.schedule,
+            n_iter_no_change=self.n_iter_no_change,
+            callbacks=self.callbacks,
+            device=self.device,
+            progress="Training" if self.verbose else None,
+        )

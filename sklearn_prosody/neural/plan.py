@@ -42,12 +42,6 @@ class TrainingPlan:
         check_option("schedule", self.schedule, ("one_cycle", "constant"))
         check_integer("n_iter_no_change", self.n_iter_no_change, 1)
 
-    @classmethod
-    def of(cls, estimator: Any, title: str) -> "TrainingPlan":
-        """Gather the parameters of these names from an estimator."""
-        params = {k: v for k, v in vars(estimator).items() if k in cls.__annotations__}
-        return cls(**params, progress=title if estimator.verbose else None)
-
     def steps(self, n_rows: int) -> tuple[int, int]:
         """Steps in all, and steps per epoch."""
         if self.max_epochs is None:

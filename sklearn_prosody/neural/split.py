@@ -13,13 +13,14 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
-from .._utils.checks import check_number
-from .._utils.types import Floats, Ints, Seed
-from ..features.targets import encode_nuisance, encode_target
+from .._utils.arrays import has_contour
+from .._utils.types import Floats, Ints, Mask, Seed
+from ..features.matrix import require_contours, validate_contours
+from ..features.targets import encode_nuisance, encode_target, keep_classes, labels_or_blank
 from ..metrics.scorers import accuracy_scorer
-from ..segments.table import is_segment_table
 from .layers import forward
 from .plan import TrainingPlan, hold_out
 from .spec import NetworkSpec, new_parts
@@ -34,10 +35,17 @@ class SplitAutoencoder(
 
     early_stopping: bool
     validation_fraction: float
+    unlabelled: Any
     random_state: Seed
 
     def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
         raise NotImplementedError
+
+    def _plan(self) -> TrainingPlan:
+        raise NotImplementedError
+
+    def _learns_target(self) -> bool:
+        return True
 
     def fit(self, X: Any, y: Any = None, *, nuisance: Any = None) -> Self:
         """Train the network.
@@ -45,17 +53,25 @@ class SplitAutoencoder(
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
-            Any features; they are scaled inside.
+            Any features; they are scaled inside. Rows of NaN are left out.
         y : array-like of shape (n_rows,), optional
-            Classes of any type. The number -1 or a missing value marks an unlabelled row.
+            Classes of any type. A missing value marks an unlabelled row; for -1, see
+            ``unlabelled``.
         nuisance : array-like of shape (n_rows,), or DataFrame of several, optional
             Classes, such as sex, site or speaker; they may be missing in some rows.
         """
-        plan = TrainingPlan.of(self, "Training")
+        plan = self._plan()
         self.__dict__.pop("encoder_", None)  # a fit that fails leaves no half-new model
-        X = self._validate(X, reset=True)
-        self.classes_, targets = encode_target(y, len(X))
+        X, usable = self._validate(X, reset=True)
+        require_contours(usable, 1, type(self).__name__)
+        self.classes_, targets = encode_target(
+            y if self._learns_target() else None, len(X), self.unlabelled
+        )
         columns = {} if nuisance is None else encode_nuisance(nuisance, len(X))
+        if not usable.all():
+            self.classes_, targets = keep_classes(self.classes_, targets[usable])
+            columns = {name: keep_classes(c, codes[usable]) for name, (c, codes) in columns.items()}
+            X = X[usable]
         columns = {name: column for name, column in columns.items() if len(column[0]) > 1}
         self.nuisance_classes_ = {
             name: classes.astype(str) for name, (classes, _) in columns.items()
@@ -63,9 +79,6 @@ class SplitAutoencoder(
         spec = self._spec(X.shape[1], len(self.classes_) > 0)
         if not spec.target_weight:
             self.classes_, targets = encode_target(None, len(X))
-        for name, kind in NetworkSpec.__annotations__.items():
-            if kind is float:
-                check_number(name, getattr(spec, name), 0)
         if not columns and spec.nuisance_weight + spec.independence:
             warnings.warn(
                 f"{type(self).__name__} got no nuisance of two or more classes, so it removes "
@@ -90,6 +103,7 @@ class SplitAutoencoder(
         """Return the nuisance space."""
         return self._spaces(X)[1]
 
+    @available_if(lambda self: self._learns_target())
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of ``classes_``, from the target space."""
         target = self.transform(X)
@@ -100,11 +114,16 @@ class SplitAutoencoder(
             )
         return softmax(forward(self.target_head_, target), axis=1)
 
+    @available_if(lambda self: self._learns_target())
     def predict(self, X: Any) -> np.ndarray:
-        """Return the most probable class."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        """Return the most probable class.
 
+        A row of NaN gets none: ``""`` among text, else -1, or NaN where -1 is a class.
+        """
+        chances = self.predict_proba(X)
+        return labels_or_blank(self.classes_, np.where(has_contour(chances), chances.argmax(1), -1))
+
+    @available_if(lambda self: self._learns_target())
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the rows that have a label."""
         return accuracy_scorer(self, X, y, sample_weight)
@@ -130,26 +149,26 @@ class SplitAutoencoder(
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = False
+        if not self._learns_target():
+            tags.estimator_type = tags.classifier_tags = None
         return tags
 
     @property
     def _n_features_out(self) -> int:
         return self.n_target_
 
-    def _validate(self, X: Any, reset: bool) -> Floats:
-        if is_segment_table(X):
-            raise ValueError(
-                f"{type(self).__name__} takes features, and X is a segment table. Put "
-                "SpectrogramWindows() before it in a Pipeline."
-            )
-        return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
+    def _validate(self, X: Any, reset: bool) -> tuple[Floats, Mask]:
+        dtype = [np.float64, np.float32]
+        return validate_contours(self, X, reset=reset, dtype=dtype, made_by="SpectrogramWindows()")
 
     def _scale(self, X: Floats) -> Floats:
         return (X - self.mean_) / self.scale_
 
     def _spaces(self, X: Any) -> tuple[Floats, Floats]:
         check_is_fitted(self)
-        X, scaling = self._validate(X, reset=False), (self.mean_, self.scale_)
+        (X, usable), scaling = self._validate(X, reset=False), (self.mean_, self.scale_)
+        if not usable.all():
+            X = np.where(usable[:, None], X, np.nan)
         code = forward(self.encoder_, X, *scaling) if self.encoder_ else self._scale(X)
         if self.second_encoder_:
             return code, forward(self.second_encoder_, X, *scaling)

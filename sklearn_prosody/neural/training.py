@@ -1,6 +1,8 @@
 """The one training loop: a skorch net whose data stays on the device."""
 
 import math
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
@@ -15,7 +17,7 @@ from .._utils.parallel import progress_bar
 from .._utils.threads import held_by_first
 from .cuda import choose_device, graphed
 from .modules import Objective
-from .optimizer import FlatOptimizer
+from .optimizer import export_state, make_optimizer
 from .plan import TrainingPlan
 
 # Below this many multiplications a step, a second thread costs more than it brings.
@@ -46,19 +48,24 @@ def train(
         callbacks.append(
             ("stop", EarlyStopping(patience=plan.n_iter_no_change, load_best=True, sink=_drop))
         )
-    net = FastNet(objective, torch.nn.Identity, callbacks=callbacks, device=device, verbose=0)
+    net = OnDeviceNet(objective, torch.nn.Identity, callbacks=callbacks, device=device, verbose=0)
     net.plan, net.random, net.earlier_state = plan, random, optimizer_state or {}
+    # A graph replays what it captured, and would ignore a callback that changes the network.
+    net.is_graphed = device.type == "cuda" and not plan.callbacks
     objective.generator = torch.Generator(device).manual_seed(int(random.randint(2**31)))
     work = sum(p.numel() for p in objective.parameters()) * min(plan.batch_size, len(data[0]))
     with _one_thread() if work < ONE_THREAD_WORK else nullcontext(), torch.enable_grad():
         net.initialize()
-        net.partial_fit(data, validation)
-    _check_finite(float(net.flat.detach().sum()), plan)
+        # Not skorch's fit, which takes Ctrl-C for a wish to keep the half-trained network.
+        net.notify("on_train_begin", X=data, y=validation)
+        net.fit_loop(data, validation)
+        net.notify("on_train_end", X=data, y=validation)
+    _check_finite(float(sum(p.detach().sum() for p in objective.parameters())), plan)
     return TrainingHistory(
         [epoch["train_loss"] for epoch in net.history if "train_loss" in epoch],
         [epoch["valid_loss"] for epoch in net.history if "valid_loss" in epoch],
         net.n_steps,
-        {name: value.numpy(force=True) for name, value in net.optimizer_.state[net.flat].items()},
+        export_state(net.optimizer_, plan),
     )
 
 
@@ -77,6 +84,26 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+@contextmanager
+def _noting_ctrl_c() -> Iterator[list[int]]:
+    """Lend a list that is no longer empty once Ctrl-C has been pressed."""
+    presses: list[int] = []
+    usual = signal.getsignal(signal.SIGINT)
+    if not callable(usual) or threading.current_thread() is not threading.main_thread():
+        yield presses
+        return
+
+    def note(number: int, frame: Any) -> None:
+        presses.append(number)
+        usual(number, frame)
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield presses
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 def _check_finite(value: float, plan: TrainingPlan) -> None:
     if not math.isfinite(value):
         raise FloatingPointError(
@@ -85,27 +112,20 @@ def _check_finite(value: float, plan: TrainingPlan) -> None:
         )
 
 
-class FastNet(NeuralNet):
-    """Batches are index slices, and one fused update covers all parameters."""
+class OnDeviceNet(NeuralNet):
+    """The data stays on the device, and batches are index slices."""
 
     plan: TrainingPlan
     random: np.random.RandomState
     earlier_state: dict[str, np.ndarray]
+    is_graphed: bool
 
     def get_default_callbacks(self) -> list[Any]:
         return []
 
-    def initialize_optimizer(self, *args: Any, **kwargs: Any) -> "FastNet":
-        """Make every parameter, and its gradient, a view of one tensor."""
+    def initialize_optimizer(self, *args: Any, **kwargs: Any) -> "OnDeviceNet":
         parameters = list(self.module_.parameters())
-        self.flat = torch.cat([p.detach().reshape(-1) for p in parameters])
-        self.flat.grad = torch.zeros_like(self.flat)
-        sizes = [p.numel() for p in parameters]
-        views = zip(parameters, self.flat.split(sizes), self.flat.grad.split(sizes), strict=True)
-        for parameter, values, gradient in views:
-            parameter.data, parameter.grad = values.view_as(parameter), gradient.view_as(parameter)
-        state = {k: torch.tensor(v, device=self.device) for k, v in self.earlier_state.items()}
-        self.optimizer_ = FlatOptimizer(self.flat, self.plan, state)
+        self.optimizer_ = make_optimizer(parameters, self.plan, self.earlier_state, self.is_graphed)
         return self
 
     def fit_loop(self, X: Any, y: Any = None, epochs: int | None = None, **fit_params: Any) -> Any:
@@ -126,7 +146,7 @@ class FastNet(NeuralNet):
         def step(rows: Tensor) -> None:
             self._step([tensor.index_select(0, rows) for tensor in data])
 
-        if self.flat.is_cuda and not self.is_watched:
+        if self.is_graphed:
             step = graphed(step, self.module_.generator, self.device)  # type: ignore[assignment]
         with progress_bar(self.plan.progress, total, "step") as bar:
             for first in range(0, total, per_epoch):
@@ -136,8 +156,20 @@ class FastNet(NeuralNet):
                 if validation:
                     self._record_best("valid_loss", self._validate(validation))
                 bar.update(len(steps))
-                self.notify("on_epoch_end", dataset_train=data, dataset_valid=validation or None)
+                if self._callbacks_stop(dataset_train=data, dataset_valid=validation or None):
+                    break
         return self
+
+    def _callbacks_stop(self, **datasets: Any) -> bool:
+        """End the epoch. A skorch callback stops training there by raising KeyboardInterrupt."""
+        with _noting_ctrl_c() as presses:
+            try:
+                self.notify("on_epoch_end", **datasets)
+            except KeyboardInterrupt:
+                if presses:
+                    raise
+                return True
+        return False
 
     def _batches(self, n_rows: int) -> Iterator[Tensor]:
         """Batches of one size, cut from one shuffle of the rows after another."""
@@ -157,7 +189,7 @@ class FastNet(NeuralNet):
         group = self.optimizer_.param_groups[0]
         for rate in rates:
             if self.plan.schedule == "one_cycle":
-                group["lr"] = group["lr"].fill_(rate) if self.flat.is_cuda else rate
+                group["lr"] = group["lr"].fill_(rate) if self.is_graphed else rate
             step(next(batches))
             self.n_steps += 1
         if not self.is_watched:
@@ -170,7 +202,7 @@ class FastNet(NeuralNet):
         if self.is_watched:
             self.notify("on_batch_begin", batch=batch, training=True)
         loss = self.module_.forward(*batch)
-        self.flat.grad.zero_()
+        self.optimizer_.zero_grad()
         loss.backward()
         if self.is_watched:
             named = list(self.module_.named_parameters())

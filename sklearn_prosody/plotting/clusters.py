@@ -21,6 +21,7 @@ def plot_templates(
     X: Any = None,
     *,
     names: Sequence[str] | None = None,
+    track: str | int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a model's templates.
@@ -34,21 +35,23 @@ def plot_templates(
         and the legend gives their share.
     names : sequence of str, optional
         For the legend.
+    track : str or int, optional
+        Which contour to draw, if the model joins several: its track, such as ``"intensity"``, or
+        its number from 0. If None, the pitch.
     ax : matplotlib Axes, optional
     """
     parts = ContourModel(model)
     # Beside axes of the caller's own there may be others, and so no room.
     ax, legend = axes_or_new(ax), BESIDE if ax is None else INSIDE
-    contours = None if X is None else parts.contours(X)
-    labels = None if contours is None else parts.predict(contours)
-    for k, template in enumerate(parts.templates()):
+    found, points = None if X is None else parts.apply(X), parts.part(track)[1]
+    for k, template in enumerate(parts.templates()[:, points]):
         name = str(k) if names is None else f"{k} {names[k]}"
         members = None
-        if contours is not None and labels is not None:
-            members = contours[labels == k]
-            name += f" ({len(members) / (labels >= 0).sum():.0%})"
+        if found is not None and found.usable.any():
+            members = found.contours[found.labels == k, points]
+            name += f" ({len(members) / found.usable.sum():.0%})"
         draw_template(ax, template, members, colour(k), name)
-    return finish_templates(ax, parts.axis_label(), legend)
+    return finish_templates(ax, parts.axis_label(track), legend)
 
 
 def finish_templates(ax: Axes, axis_label: str, legend: dict[str, Any] | None) -> Axes:
@@ -66,14 +69,15 @@ def draw_template(ax: Axes, template: Any, members: Any, ink: str, name: str | N
     ax.plot(time, template, color=ink, linewidth=2.2, label=name, solid_capstyle="round")
 
 
-def plot_som(model: Any, *, ax: Axes | None = None) -> Axes:
+def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = None) -> Axes:
     """Draw each unit's template in its place, with its number of rows.
 
     A cell is darker where its neighbours differ more from it (the U-matrix). ``model`` is a
-    fitted :class:`SOMClusterer`, or a Pipeline that ends in one.
+    fitted :class:`SOMClusterer`, or a Pipeline that ends in one. ``track`` is as in
+    :func:`plot_templates`.
     """
     parts = ContourModel(model)
-    som, templates = parts.last, parts.templates()
+    som, templates = parts.last, parts.templates()[:, parts.part(track)[1]]
     if not isinstance(som, SOMClusterer):
         raise ValueError(
             f"plot_som needs a model that ends in SOMClusterer, not {type(som).__name__}."

@@ -6,13 +6,11 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from .._utils.arrays import sample_rows
-from ..features.matrix import has_contour
 from ..metrics.model_parts import ContourModel
 from ..neural.split import SplitAutoencoder
 from .style import GREY, axes_or_new, colour, normalised_time
 
-MAX_POINTS = 4_000
+MAX_CODES = 4_000
 PERCENTILES = (5, 25, 50, 75, 95)
 
 
@@ -24,17 +22,16 @@ def plot_codes(
     Of the code's ``dimensions``, the first two that vary are shown if none are named.
     """
     parts, ax = ContourModel(model), axes_or_new(ax)
-    inputs = _sample(parts, X)
+    found = parts.apply(X).sample(MAX_CODES)
     is_split = isinstance(parts.last, SplitAutoencoder)
-    codes = parts.encode(inputs)
-    codes = parts.last.transform(codes) if is_split else codes
+    codes = found.call_last("transform") if is_split else found.codes
     shown = _varying(codes)[:2] if dimensions is None else list(dimensions)
     if len(shown) != 2 or not all(0 <= dimension < codes.shape[1] for dimension in shown):
         raise ValueError(f"dimensions must be two numbers below {codes.shape[1]}; got {shown}.")
     x, y = codes[:, shown].T
     has_labels = len(parts.last.classes_) if is_split else hasattr(parts.last, "predict")
     if has_labels:
-        names, numbers = np.unique(parts.predict(inputs), return_inverse=True)
+        names, numbers = np.unique(found.labels, return_inverse=True)
         inks = np.array([colour(k) for k in (range(len(names)) if is_split else names)])
         for k, name in enumerate(names):
             shape = "circle" if len(str(name)) <= 2 else "round,pad=0.15"
@@ -51,24 +48,32 @@ def plot_codes(
     return ax
 
 
-def plot_code_dimensions(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
+def plot_code_dimensions(
+    model: Any, X: Any, *, track: str | int | None = None, ax: Axes | None = None
+) -> Axes:
     """Show what each number of the code does to the contour.
 
     In each panel one number runs from its 5th percentile in ``X`` (blue) to its 95th (red),
-    while the others stay at their medians.
+    while the others stay at their medians. ``track`` is as in :func:`plot_templates`.
     """
     parts, ax = ContourModel(model), axes_or_new(ax, (9, 3))
-    levels = np.percentile(parts.encode(_sample(parts, X)), PERCENTILES, axis=0)
+    levels = np.percentile(parts.apply(X).sample(MAX_CODES).codes, PERCENTILES, axis=0)
     inks = [*colormaps["RdBu_r"]([0.05, 0.25]), GREY, *colormaps["RdBu_r"]([0.75, 0.95])]
     shown, middle = _varying(levels), np.median(levels, axis=0)
+    points = parts.part(track)[1]
+    curves = {
+        i: parts.decode(np.where(np.arange(len(middle)) == i, levels, middle))[:, points]
+        for i in shown
+    }
+    # Among joined contours, the numbers of another one do nothing to this one.
+    shown = [i for i in shown if np.ptp(curves[i], axis=0).any()] or shown
     for panel, dimension in enumerate(shown):
-        codes = np.where(np.arange(len(middle)) == dimension, levels, middle)
-        for contour, ink in zip(parts.decode(codes), inks, strict=True):
+        for contour, ink in zip(curves[dimension], inks, strict=True):
             ax.plot(panel + 0.85 * (normalised_time(contour) - 0.5), contour, color=ink)
     ax.set_xticks(range(len(shown)), [f"code{i}" for i in shown])
     ax.tick_params(axis="x", length=0)
     ax.spines["bottom"].set_visible(False)
-    ax.set_ylabel(parts.axis_label())
+    ax.set_ylabel(parts.axis_label(track))
     return ax
 
 
@@ -76,9 +81,3 @@ def _varying(codes: np.ndarray) -> list[int]:
     """The mean of a centred contour, for one, is always 0."""
     varying = np.flatnonzero(np.ptp(codes, axis=0)).tolist()
     return varying if len(varying) > 1 else list(range(codes.shape[1]))
-
-
-def _sample(parts: ContourModel, X: Any) -> np.ndarray:
-    contours = parts.contours(X)
-    contours = contours[has_contour(contours)]
-    return contours[sample_rows(len(contours), MAX_POINTS, np.random.RandomState(0))]

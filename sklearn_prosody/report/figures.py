@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,6 +18,7 @@ from .._utils.types import Floats
 from ..cluster.som import SOMClusterer
 from ..plotting import plot_cluster_counts, plot_code_dimensions, plot_codes, plot_som
 from ..plotting.clusters import BESIDE, draw_template, finish_templates
+from ..plotting.codes import MAX_CODES
 from ..plotting.style import colour
 from .template_run import TemplateRun
 
@@ -48,21 +50,22 @@ def _plots(run: TemplateRun) -> dict[str, Plot]:
     rows = np.flatnonzero(run.is_ok)
     rows = rows[sample_rows(len(rows), MAX_PLOTTED, np.random.RandomState(0))]
     contours, labels = run.contours[rows], run.labelled["template"].to_numpy()[rows]
-    tail, comparison, k = run.model[2:], run.recipe.comparison, run.recipe.k
+    model, comparison, k = run.model, run.recipe.comparison, run.recipe.k
     plots: dict[str, Plot] = {"templates": ((8, 3.9), partial(_overview, run, contours, labels))}
     if comparison is not None:
         chosen = k if k in comparison["k"].to_numpy() else None
         plots["counts"] = (5.6, 3.4), lambda ax: plot_cluster_counts(comparison, chosen, ax=ax)
-    if isinstance(run.model[-1], SOMClusterer):
-        plots["som"] = (6, 5), lambda ax: plot_som(tail, ax=ax)
-    elif len(tail) > 1:
-        plots["codes"] = (4.2, 3.4), lambda ax: plot_codes(tail, contours, ax=ax)
-        plots["dimensions"] = (6.4, 3.4), partial(_dimensions, run, contours)
+    if isinstance(run.parts.last, SOMClusterer):
+        plots["som"] = (6, 5), lambda ax: plot_som(model, ax=ax)
+    elif run.output.has_code:
+        table = run.table.iloc[rows[sample_rows(len(rows), MAX_CODES, np.random.RandomState(0))]]
+        plots["codes"] = (4.2, 3.4), lambda ax: plot_codes(model, table, ax=ax)
+        plots["dimensions"] = (6.4, 3.4), partial(_dimensions, run, table)
     return plots
 
 
-def _dimensions(run: TemplateRun, contours: Floats, ax: Axes) -> None:
-    plot_code_dimensions(run.model[2:], contours, ax=ax).set_ylabel(run.axis_label())
+def _dimensions(run: TemplateRun, table: pd.DataFrame, ax: Axes) -> None:
+    plot_code_dimensions(run.model, table, ax=ax).set_ylabel(run.axis_label())
 
 
 def _overview(run: TemplateRun, contours: Floats, labels: np.ndarray, ax: Axes) -> None:

@@ -8,10 +8,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from .. import __version__
+from ..corpus.hierarchy import PLACE_COLUMNS
 from ..io.files import write_text
 from ..io.tables import NUMBER_COLUMNS
 from ..metrics.scorers import shape_r2
 from ..plotting.style import colour
+from ..segments.speakers import MEDIAN_COLUMN
 from ..templates.labelling import NO_REFERENCE, UNREADABLE, UNVOICED
 from . import prose
 from .cards import doubtful_examples, shown_templates, template_cards
@@ -22,6 +24,7 @@ from .template_run import TemplateRun
 # What keeps the page small and readable for any corpus.
 MAX_COLUMNS, MAX_LEVELS, MAX_SPEAKERS, MAX_TEXT, MAX_PROBLEMS = 8, 24, 40, 400, 50
 NOT_GROUPINGS = {"audio", "recording", "speaker", "origin", "f0_unit", *NUMBER_COLUMNS}
+NOT_GROUPINGS |= {*PLACE_COLUMNS, MEDIAN_COLUMN} - {"phrase_final"}
 LEFT_OUT = {
     UNVOICED: "had 25 ms of voicing or less, and so no contour",
     NO_REFERENCE: "are of speakers with under a second of voiced speech to centre on",
@@ -38,7 +41,7 @@ def write_report(run: TemplateRun, folder: Path) -> None:
         lstrip_blocks=True,
     )
     pages.filters["short"] = _shorten
-    clips = ClipEncoder(run.model[0].channel)
+    clips = ClipEncoder(run.pitch.channel)
     labelled, comparison = run.labelled, run.recipe.comparison
     ok, statuses = labelled[run.is_ok], labelled["status"].value_counts()
     source = run.source.path.resolve()

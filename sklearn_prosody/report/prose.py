@@ -11,6 +11,7 @@ ORIGINS = {
     "table": "from the table",
     "tier": "from a tier",
     "phones": "built from phones",
+    "pauses": "between annotated pauses",
     "detected": "detected in the sound",
     "file": "whole recordings",
 }
@@ -21,8 +22,8 @@ TRACKERS = {
 }
 STRETCHES = {"longest": "longest voiced stretch", "bridge": "F0, bridged across unvoiced gaps,"}
 CENTERS = {
-    "speaker": "relative to the speaker's median",
-    "recording": "relative to the recording's median",
+    "speaker": "relative to the speaker's {reference}",
+    "recording": "relative to the recording's {reference}",
     "contour": "centred on their own mean",
     "none": "relative to 100 Hz",
 }
@@ -65,6 +66,8 @@ def cautions(run: TemplateRun) -> Iterator[str]:
             "tones, say who speaks: --speaker folder, a regular expression, or --metadata."
         )
     is_detected = table["origin"] == "detected"
+    if run.source.unit == "phrase":
+        return
     if is_detected.all() and table["audio"].value_counts().median() == 1:
         yield (
             "Most recordings hold one syllable, and some may have been split or missed. If this "
@@ -92,7 +95,7 @@ def settings(run: TemplateRun) -> str:
 
 
 def methods(run: TemplateRun) -> str:
-    recipe, pitch = run.recipe, run.model[0]
+    recipe, pitch = run.recipe, run.pitch
     is_ours = [track.settings is not None for track in set(run.table["pitch"].dropna())]
     sentences = [f"We analysed {segments(run)}."]
     if any(is_ours):
@@ -102,15 +105,16 @@ def methods(run: TemplateRun) -> str:
         )
     if not all(is_ours):
         sentences.append(f"F0 was measured beforehand{' for some recordings' * any(is_ours)}.")
+    centring = CENTERS[recipe.center].format(reference=recipe.reference)
     sentences.append(
-        f"Each segment's {STRETCHES[recipe.gaps]} was resampled to {run.model[1].n_points} points"
+        f"Each segment's {STRETCHES[recipe.gaps]} was resampled to {run.contours.shape[1]} points"
         f"{' in semitones' * (not run.is_scaled)}; {run.is_ok.sum():,} segments had more "
-        f"than 25 ms of voicing. Contours were {CENTERS[recipe.center]}."
+        f"than 25 ms of voicing. Contours were {centring}."
     )
     if recipe.encoder in ENCODERS:
         sentences.append(f"They were reduced to five numbers by {ENCODERS[recipe.encoder]}.")
     method = "a self-organising map" if recipe.encoder == "som" else METHODS[recipe.method]
-    balance = ", after outliers were pulled in" * getattr(run.model[-1], "balance", False)
+    balance = ", after outliers were pulled in" * getattr(run.parts.last, "balance", False)
     sentences.append(f"They were grouped into {recipe.k} templates by {method}{balance}.")
     return " ".join(sentences)
 
@@ -125,17 +129,13 @@ def script(run: TemplateRun) -> str:
     else:
         if any(problem.is_failure for problem in run.problems):
             lines.append("# First mend or remove the recordings that could not be read.")
-        lines.append(f"pitch = sp.{run.model[0]!r}")
+        lines.append(f"pitch = sp.{run.pitch!r}")
         lines.append(f"segments = sp.read_corpus({str(source.path)!r}{options}, pitch=pitch)")
         lines.append("segments = pitch.transform(segments)")
     choices = run.recipe.choices() | {"random_state": run.seed}
     arguments = ", ".join(f"{name}={value!r}" for name, value in choices.items())
     lines.append(f"model = sp.make_template_pipeline(\n    segments, {arguments}\n)")
-    fitted = "segments"
-    if run.recipe.center == "speaker" and (short := run.table["speaker_f0"].isna()).any():
-        lines.append(f"too_short = {sorted(set(run.table['speaker'][short].dropna()))!r}")
-        fitted = 'segments[segments["speaker"].notna() & ~segments["speaker"].isin(too_short)]'
-    lines += [f"model.fit({fitted})", "labelled = sp.label_segments(model, segments)"]
+    lines += ["model.fit(segments)", "labelled = sp.label_segments(model, segments)"]
     return "\n".join(lines)
 
 

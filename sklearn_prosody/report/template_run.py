@@ -5,18 +5,20 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.pipeline import Pipeline
 
 from .._utils.types import Floats
-from ..cluster.clusterer import TemplateClusterer
 from ..corpus.problems import Problem
 from ..corpus.source import CorpusSource
 from ..features.matrix import fill_rows
-from ..metrics.model_parts import ContourModel
+from ..features.swipe_pitch import SwipePitch
+from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.table import is_scaled
 from ..stats.categories import SAMPLE_SIZE
-from ..stats.cluster_counts import compare_cluster_counts, stability_groups
+from ..stats.cluster_counts import (
+    association,
+    clustering_stability,
+)
 from ..templates.labelling import OK
 from ..templates.recipe import Recipe
 
@@ -27,6 +29,7 @@ class TemplateRun:
     table: pd.DataFrame  # with tracks
     recipe: Recipe
     model: Pipeline
+    pitch: SwipePitch
     labelled: pd.DataFrame
     templates: pd.DataFrame
     problems: list[Problem]
@@ -41,8 +44,13 @@ class TemplateRun:
         return (self.labelled["status"] == OK).to_numpy()
 
     @cached_property
+    def output(self) -> ModelOutput:
+        """For the rows that have a contour."""
+        return self.parts.apply(self.table[self.is_ok], is_tracked=True)
+
+    @cached_property
     def contours(self) -> Floats:
-        return fill_rows(self.model[1].transform(self.table[self.is_ok]), self.is_ok)
+        return fill_rows(self.output.contours, self.is_ok)
 
     @cached_property
     def is_scaled(self) -> bool:
@@ -56,27 +64,12 @@ class TemplateRun:
 
     @cached_property
     def stability(self) -> tuple[float, str] | None:
-        """Of the run's own clusterer on its codes, and what was left out to find it."""
-        clusterer, k = self.recipe.clusterer(self.seed), self.recipe.k
-        most = min(self.is_ok.sum(), SAMPLE_SIZE) / 4
-        if not isinstance(clusterer, TemplateClusterer) or not 2 <= k <= most:
-            return None
-        left_out, groups = stability_groups(self.table[self.is_ok])
-        codes = self.parts.encode(self.contours[self.is_ok])
-        found = compare_cluster_counts(
-            codes, [k], clusterer=clusterer, groups=groups, sample_size=SAMPLE_SIZE, n_null=0
-        )
-        return float(found["stability"][0]), left_out
+        clusterer, rows = self.recipe.clusterer(self.seed), self.table[self.is_ok]
+        return clustering_stability(clusterer, self.output.codes, rows, SAMPLE_SIZE)
 
     def dependence(self, column: str) -> float:
-        """The adjusted mutual information between a column and the templates."""
-        rows = self.labelled[self.is_ok]
-        values = pd.factorize(rows[column])[0]
-        if len(set(values)) < 2 or self.recipe.k < 2:
-            return 0.0
-        mean = "min" if len(set(values)) >= self.recipe.k else "arithmetic"
-        information = adjusted_mutual_info_score(values, rows["template"], average_method=mean)
-        return max(0.0, float(information))
+        rows = self.labelled[[column, "template"]][self.is_ok]
+        return association(rows[column], rows["template"], self.recipe.k)
 
     @cached_property
     def speaker_dependence(self) -> float:

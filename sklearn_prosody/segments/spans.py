@@ -5,33 +5,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.arrays import has_contour
 from .._utils.checks import check_number, check_option
 from .._utils.types import Floats
 from ..dsp.grid import TIME_TOLERANCE, check_inside, lie_outside
 from ..dsp.sampling import fill_spans
-from ..features.matrix import has_contour
-from ..features.swipe_pitch import with_pitch
 from ..io.audio import audio_name
 from .table import (
     has_times,
     segment_times,
-    tracks,
 )
+from .tracking import RowTracks, row_tracks, with_pitch
 
 GAPS = ("longest", "bridge")
 
 
-def contour_spans(table: pd.DataFrame, whole: bool, gaps: str, min_voiced: float) -> Floats:
+def contour_spans(
+    table: pd.DataFrame, tracks: RowTracks, whole: bool, gaps: str, min_voiced: float
+) -> Floats:
     """Times of the first and last frame of each row's contour; NaN where it has none."""
     check_option("gaps", gaps, GAPS)
     check_number("min_voiced", min_voiced, 0, unit="seconds")
     starts, ends = segment_times(table, whole)
-    spans, durations = np.column_stack([starts, ends]), np.full(len(table), np.inf)
-    for track, rows in tracks(table):
+    spans, durations = np.column_stack([starts, ends]), np.empty(len(table))
+    for track, rows in tracks:
         min_frames = max(1.0, (min_voiced + TIME_TOLERANCE) / (track.hop or np.inf))
-        fill_spans(spans, rows, track.times, track.f0, gaps == "bridge", min_frames)
-        if track.settings is not None:  # only our own tracks are sure to cover their recording
-            durations[rows] = track.duration
+        fill_spans(spans, rows, track.times, track.values, gaps == "bridge", min_frames)
+        durations[rows] = track.recording_duration
     outside = ~np.isinf(durations) & lie_outside(starts, ends, durations)
     if not whole and outside.any():
         row = outside.argmax()
@@ -39,6 +39,14 @@ def contour_spans(table: pd.DataFrame, whole: bool, gaps: str, min_voiced: float
         name = audio_name(audio, f"the recording of row {row}")
         check_inside(starts[[row]], ends[[row]], durations[row], name)
     return spans
+
+
+def segment_durations(table: pd.DataFrame, tracks: RowTracks, whole: bool) -> Floats:
+    starts, ends = segment_times(table, whole)
+    durations = ends - starts
+    for track, rows in tracks if whole else ():
+        durations[rows] = track.duration
+    return durations
 
 
 def drop_unvoiced(table: Any, *, min_voiced: float = 0.025, gaps: str = "longest") -> pd.DataFrame:
@@ -57,5 +65,5 @@ def drop_unvoiced(table: Any, *, min_voiced: float = 0.025, gaps: str = "longest
         The rows with a contour, with their index and a ``pitch`` column.
     """
     table = with_pitch(table)
-    spans = contour_spans(table, not has_times(table), gaps, min_voiced)
+    spans = contour_spans(table, row_tracks(table), not has_times(table), gaps, min_voiced)
     return table[has_contour(spans)].copy()

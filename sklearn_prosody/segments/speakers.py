@@ -1,180 +1,268 @@
-"""Each speaker's pitch reference: the median and the range of their voiced frames."""
+"""The one speaker reference: the centre and the range of a speaker's pitch, or of another track."""
 
+import math
+import warnings
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing
-from .._utils.types import Floats, Mask
+from .._utils.checks import check_option, listing
+from .._utils.types import Floats, Ints, Mask
 from ..dsp.grid import TIME_TOLERANCE
-from ..dsp.sampling import voiced_within
-from ..features.swipe_pitch import with_pitch
-from .steps import steps_of
-from .table import has_times, require_column, segment_times, tracks
+from ..dsp.measures import measure_unit
+from ..dsp.sampling import values_within
+from ..dsp.track import Track
+from .table import as_floats, has_times, recording_numbers, require_column, segment_times
+from .tally import STATISTICS, Tally
+from .tracking import PITCH, RowTracks, row_tracks
 
-REFERENCE_COLUMNS = ["speaker_f0", "speaker_range"]
+# The centre and the range. For pitch they are in Hz and in semitones.
+Reference: TypeAlias = tuple[float, float]
+UNKNOWN: Reference = (math.nan, math.nan)
 
-
-def tally_pitch(table: pd.DataFrame, owners: np.ndarray, whole: bool) -> dict[Hashable, PitchTally]:
-    """Tally the voiced frames inside the segments of each owner, such as a speaker."""
-    bounds = np.column_stack(segment_times(table, whole))
-    tallies: dict[Hashable, PitchTally] = defaultdict(PitchTally)
-    for track, rows in tracks(table):
-        for owner in set(owners[rows]):
-            f0 = voiced_within(bounds, rows[owners[rows] == owner], track.times, track.f0)
-            tallies[owner].add(f0, len(f0) * track.hop)
-    return tallies
-
-
-def speaker_names(table: pd.DataFrame) -> np.ndarray:
-    mend = 'Add one, or use read_corpus(..., speaker="folder"); speakers are never guessed.'
-    speakers = require_column(table, "speaker", mend)
-    if speakers.isna().any():
-        raise ValueError(
-            f"speaker is missing in row {speakers.index[speakers.isna()][0]}. Fill it in."
-        )
-    return speakers.astype(str).to_numpy(object)
+SPEAKER_RULES = ("auto", "known", "new")
+# Beside a speaker_f0 that is a mean, for the steps that centre on the median.
+MEDIAN_COLUMN = "speaker_median"
+# Of voiced speech: the least that gives a reference, and what makes it more than a sentence's.
+MIN_SECONDS, SURE_SECONDS = 1.0, 15
+# New recordings disagree with a known speaker if their centre is further off than a voice drifts
+# between sessions (in semitones or dB), plus so many standard errors: enough to warn, or to stop.
+DRIFT, DOUBTFUL_ERRORS, PLAIN_ERRORS = 1.0, 2.0, 4.0
+# A syllable is one draw from a normal distribution with the speaker's range. Those of one
+# recording are alike, so n of them count as the square root of n.
+SYLLABLE_SECONDS, DEVIATIONS_PER_RANGE = 0.25, 3.29
 
 
-def too_little_speech(speakers: Any) -> ValueError:
-    return ValueError(
-        f"The pitch reference of speaker {listing(dict.fromkeys(speakers))} needs "
-        f"{MIN_REFERENCE_SECONDS:g} s of voiced speech, and these rows hold less. Pass more of "
-        "their speech at once, or give a speaker_f0 column: add_speaker_f0(whole_table) writes it, "
-        "as does add_speaker_f0(table, known=model)."
-    )
+def reference_columns(track: str = PITCH) -> list[str]:
+    """The columns that hold each row's centre and range."""
+    if track == PITCH:
+        return ["speaker_f0", "speaker_range"]
+    return [f"speaker_{track}", f"speaker_{track}_range"]
 
 
-def add_speaker_f0(table: Any, *, known: Any = None) -> pd.DataFrame:
-    """Write each speaker's pitch reference into the table, so that it travels with every row.
+class SpeakerReferences:
+    """Finds each row's reference, in one table or in a corpus that comes in batches.
 
-    Any subset of the rows then gives the same speaker-centred contours as the whole.
+    It is the first of these: the table's own columns; what is ``known`` of the speaker's name;
+    the tally of that speaker's frames. For batches, ``add`` each, ``settle`` the speakers who
+    will not come again, and then ``fill`` their batches. For one table, ``resolve`` does all three.
 
-    Parameters
-    ----------
-    table : DataFrame
-        A segment table with a ``speaker`` column. Pitch is tracked if it is not there yet.
-    known : estimator or DataFrame, optional
-        A fitted model that centres on the speaker, or an earlier result of this function. Its
-        speakers are taken to be the same people as those of their names here, and keep their
-        references. Use it for sentences that arrive one at a time.
-
-    Returns
-    -------
-    DataFrame
-        A copy with ``pitch``, ``speaker_f0`` (the median of the speaker's voiced frames, in Hz)
-        and ``speaker_range`` (from their 5th to their 95th percentile, in semitones). A speaker
-        with no voiced frame gets NaN; one with less than a second of them is an error.
+    ``heard`` has the fingerprints of the recordings from which each known speaker was learned.
+    ``rule`` says whose other recordings of that name are: see ``SyllableContours(speakers=...)``.
     """
-    table, given = with_pitch(table), {} if known is None else _known_references(known)
-    tallies = {name: t for name, t in tally_speakers(table).items() if name not in given}
-    if short := [name for name, tally in tallies.items() if tally.seconds and not tally.is_enough]:
-        raise too_little_speech(short)
-    return _with_references(table, given | {name: t.reference() for name, t in tallies.items()})
 
+    def __init__(
+        self,
+        statistic: str = "mean",
+        track: str = PITCH,
+        *,
+        whole: bool = False,
+        needs_range: bool = False,
+        known: Mapping[str, Reference] | None = None,
+        heard: Mapping[str, Collection[str]] | None = None,
+        rule: str = "auto",
+    ) -> None:
+        check_option("reference", statistic, STATISTICS)
+        check_option("speakers", rule, SPEAKER_RULES)
+        self.statistic, self.track, self.whole, self.rule = statistic, track, whole, rule
+        self.columns = reference_columns(track)
+        self.needed = self.columns if needs_range else self.columns[:1]
+        self.known = known or {}
+        self.heard = {name: set(prints) for name, prints in (heard or {}).items()}
+        self.settled: dict[str, Reference] = {}
+        self.medians: dict[str, float] = {}
+        self._unsure: set[str] = set()
+        self._tallies: dict[str, Tally] = defaultdict(lambda: Tally(track == PITCH))
 
-def _known_references(known: Any) -> dict[Hashable, tuple[float, float]]:
-    if not isinstance(known, pd.DataFrame):
-        for step in steps_of(known):
-            if references := getattr(step, "speaker_references_", None):
-                return references
-    elif {"speaker", *REFERENCE_COLUMNS} <= set(known):
-        rows = known.dropna(subset=["speaker", "speaker_f0"]).drop_duplicates("speaker")
-        return dict(
-            zip(speaker_names(rows), map(tuple, rows[REFERENCE_COLUMNS].to_numpy()), strict=True)
-        )
-    raise ValueError(
-        "known holds no speaker's reference. Give a model fitted with center='speaker', or the "
-        "result of add_speaker_f0 on a table of those speakers."
-    )
+    def resolve(self, table: pd.DataFrame, tracks: RowTracks | None = None) -> pd.DataFrame:
+        """Return the table with the reference's columns, if it names speakers."""
+        self.add(table, tracks)
+        self.settle()
+        return self.fill(table, tracks)
 
-
-def tally_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:
-    return tally_pitch(table, speaker_names(table), whole=not has_times(table))
-
-
-def tally_known_speakers(table: pd.DataFrame) -> dict[Hashable, PitchTally]:
-    """Rows with no track or no speaker are left out."""
-    return tally_speakers(table.dropna(subset=["pitch", "speaker"]))
-
-
-def _with_references(
-    table: pd.DataFrame, references: Mapping[Any, tuple[float, float]]
-) -> pd.DataFrame:
-    values = np.reshape(
-        [references.get(s, (np.nan, np.nan)) for s in table["speaker"].astype(str)], (-1, 2)
-    )
-    return table.assign(**dict(zip(REFERENCE_COLUMNS, values.T, strict=True)))
-
-
-def with_speaker_f0(
-    table: pd.DataFrame, references: Mapping[Any, tuple[float, float]] | None = None
-) -> pd.DataFrame:
-    """As ``add_speaker_f0``, but a speaker with too little speech gets NaN and stops nothing."""
-    if "speaker" not in table or "speaker_f0" in table:
-        return table
-    if references is None:
-        tallies = tally_known_speakers(table)
-        references = {name: tally.reference() for name, tally in tallies.items()}
-    return _with_references(table, references)
-
-
-def has_reference(table: pd.DataFrame) -> Mask:
-    if "speaker_f0" not in table:
-        return np.ones(len(table), bool)
-    return table["speaker_f0"].notna().to_numpy()
-
-
-MIN_REFERENCE_SECONDS = 1.0
-RANGE_QUANTILES = (0.05, 0.95)
-_MERGE_EVERY = 256
-
-
-class PitchTally:
-    """How often each f0 value came: exact quantiles from a stream of recordings."""
-
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self._parts: list[tuple[Floats, Floats]] = []
-
-    def add(self, f0: Floats, seconds: float) -> None:
-        self.seconds += seconds
-        self._parts.append((f0, np.ones(len(f0))))
-        if len(self._parts) > _MERGE_EVERY:
-            self._counts()
-
-    def absorb(self, other: "PitchTally") -> None:
-        self.seconds += other.seconds
-        self._parts += other._parts
-        self._counts()
-
-    def _counts(self) -> tuple[Floats, Floats]:
-        """Merge the parts into the distinct values in order, and how often each came."""
-        values, counts = map(np.concatenate, zip(*self._parts, strict=True))
-        distinct, which = np.unique(values, return_inverse=True)
-        self._parts = [(distinct, np.bincount(which, counts).astype(float))]
-        return self._parts[0]
+    def add(self, table: pd.DataFrame, tracks: RowTracks | None = None) -> None:
+        """Tally the frames inside the segments, if the table does not give the reference."""
+        if "speaker" in table and not all(name in table for name in self.needed):
+            self._tally(table, tracks)
 
     @property
-    def is_enough(self) -> bool:
-        return self.seconds >= MIN_REFERENCE_SECONDS - TIME_TOLERANCE
+    def waiting(self) -> list[str]:
+        """The speakers who have been tallied, and not yet settled."""
+        return list(self._tallies)
 
-    def reference(self) -> tuple[float, float]:
-        """The summary; NaN if there is too little voiced speech to stand for a speaker."""
-        return self.summary() if self.is_enough else (np.nan, np.nan)
+    def settle(self, names: Iterable[str] | None = None) -> None:
+        """Decide the reference of these speakers, or of all, and free their tallies."""
+        for name in self.waiting if names is None else names:
+            tally = self._tallies.pop(name)
+            if name in self.known and self.rule == "auto":
+                self._check_same_voice(name, tally)
+            elif tally.seconds >= MIN_SECONDS - TIME_TOLERANCE:
+                summary = tally.summary()
+                self.settled[name] = summary.centre(self.statistic), summary.range
+                self.medians[name] = summary.median
+                if name in self.known and tally.seconds < SURE_SECONDS:
+                    self._unsure.add(name)
 
-    def summary(self) -> tuple[float, float]:
-        """Median in Hz and range in semitones; NaN if there is no voiced speech."""
-        if self.seconds <= 0:
-            return np.nan, np.nan
-        values, counts = self._counts()
-        reached = counts.cumsum()
-        ranks = np.array([0.5, *RANGE_QUANTILES]) * (reached[-1] - 1)
-        below, above = (
-            values[reached.searchsorted(f(ranks), "right")] for f in (np.floor, np.ceil)
+    def fill(self, table: pd.DataFrame, tracks: RowTracks | None = None) -> pd.DataFrame:
+        """Write the columns. They are NaN with too little speech, or where no speaker is named."""
+        table = self._on_median(table)
+        if "speaker" not in table or all(name in table for name in self.needed):
+            return table
+        codes, names = _speaker_codes(table)
+        sources = self.settled if self.rule == "new" else {**self.settled, **self.known}
+        values = np.array([*(sources.get(name, UNKNOWN) for name in names), UNKNOWN])[codes]
+        if self.rule == "new" and self.known.keys() & names:
+            unsure = set()
+            for name, track, rows in self._turns(table, tracks):
+                if self._has_heard(name, track):
+                    values[rows] = self.known[name]
+                elif name in self._unsure:
+                    unsure.add(name)
+            _warn_if_unsure(unsure)
+        pairs = zip(self.columns, values.T, strict=True)
+        return table.assign(**{name: column for name, column in pairs if name not in table})
+
+    def learn(
+        self, table: pd.DataFrame, tracks: RowTracks
+    ) -> tuple[dict[str, Reference], dict[str, list[str]]]:
+        """Return what a model keeps: ``known`` and ``heard`` for the speakers of this table.
+
+        Where the table gives a speaker's centre or range, that is what the model is fitted with.
+        """
+        centres, ranges = (speaker_values(self._on_median(table), name) for name in self.columns)
+        self.known = {name: (centres[name], ranges[name]) for name in centres if name in ranges}
+        self.rule = "known"
+        self._tally(table, tracks)
+        self.settle()
+        known = dict(self.known)
+        for name, (centre, spread) in self.settled.items():
+            known[name] = centres.get(name, centre), ranges.get(name, spread)
+        heard = defaultdict(list)
+        for name, track, _ in self._turns(table, tracks):
+            if name in known:
+                heard[name].append(track.fingerprint)
+        return known, dict(heard)
+
+    def _on_median(self, table: pd.DataFrame) -> pd.DataFrame:
+        if self.statistic != "median" or self.track != PITCH or MEDIAN_COLUMN not in table:
+            return table
+        medians = table[MEDIAN_COLUMN]
+        return table.assign(speaker_f0=medians.fillna(table.get("speaker_f0", np.nan)))
+
+    def _tally(self, table: pd.DataFrame, tracks: RowTracks | None) -> None:
+        bounds, names = (
+            np.column_stack(segment_times(table, self.whole or not has_times(table))),
+            set(),
         )
-        median, low, high = below * (above / below) ** (ranks % 1)
-        return float(median), round(float(12 * np.log2(high / low)), 6)
+        for name, track, rows in self._turns(table, tracks):
+            is_known = name in self.known and self.rule != "new"
+            if is_known and (self.rule == "known" or self._has_heard(name, track)):
+                continue
+            self._tallies[name].add(
+                values_within(bounds, rows, track.times, track.values), track.hop
+            )
+            names.add(name)
+        for name in names:
+            self._tallies[name].merge()
+
+    def _turns(
+        self, table: pd.DataFrame, tracks: RowTracks | None
+    ) -> Iterator[tuple[str, Track, Ints]]:
+        """Each speaker of each recording that could be read, with the track and their rows."""
+        codes, names = _speaker_codes(table)
+        if tracks is None:
+            read = np.flatnonzero(table[PITCH].notna())
+            tracks = [(t, read[rows]) for t, rows in row_tracks(table.iloc[read], self.track)]
+        for track, rows in tracks:
+            owners = codes[rows]
+            for code in set(owners.tolist()) - {-1}:
+                yield names[code], track, rows[owners == code]
+
+    def _has_heard(self, name: str, track: Track) -> bool:
+        return name in self.heard and track.fingerprint in self.heard[name]
+
+    def _check_same_voice(self, name: str, tally: Tally) -> None:
+        (usual, spread), found = self.known[name], tally.summary().centre(self.statistic)
+        gap = 12 * math.log2(found / usual) if self.track == PITCH else found - usual
+        draws = max(1.0, tally.root_seconds / math.sqrt(SYLLABLE_SECONDS))
+        beyond_drift, error = abs(gap) - DRIFT, spread / DEVIATIONS_PER_RANGE / math.sqrt(draws)
+        if not beyond_drift > DOUBTFUL_ERRORS * error:
+            return
+        unit = "semitones" if self.track == PITCH else measure_unit(self.track)
+        message = (
+            f"The new recordings of speaker {name!r} lie {abs(gap):.1f} {unit} "
+            f"{'above' if gap > 0 else 'below'} the {self.track} that the model learned for that "
+            "name. If it is the same person in one condition, such as high tones alone, use "
+            'SyllableContours(speakers="known"), or --speakers known. If it is someone else, use '
+            'speakers="new", or --speakers new. On a fitted model, set it with set_params.'
+        )
+        if beyond_drift > PLAIN_ERRORS * error:
+            raise ValueError(message)
+        warnings.warn(f"{message} Until then, it is taken to be the same person.", stacklevel=2)
+
+
+def _speaker_codes(table: pd.DataFrame) -> tuple[Ints, list[str]]:
+    """Each row's place among the names; -1 where it has none."""
+    speakers = require_speakers(table)
+    codes, names = pd.factorize(speakers.astype(str).where(speakers.notna()))
+    return codes, names.tolist()
+
+
+def require_speakers(table: pd.DataFrame) -> pd.Series:
+    mend = 'Add one, or use read_corpus(..., speaker="folder"); speakers are never guessed.'
+    return require_column(table, "speaker", mend)
+
+
+def speaker_values(table: pd.DataFrame, column: str) -> dict[str, float]:
+    """The column's value for each speaker who has the same one in every row."""
+    if column not in table:
+        return {}
+    codes, names = _speaker_codes(table)
+    spans = pd.Series(as_floats(table[column])).groupby(codes).agg(["min", "max"])
+    return {names[code]: low for code, low, high in spans.itertuples() if code >= 0 and low == high}
+
+
+def _warn_if_unsure(names: Collection[str]) -> None:
+    if names:
+        warnings.warn(
+            f"The recordings of speaker {listing(sorted(names))} are taken to be someone new, so "
+            "their reference comes from these few seconds, and may be far off. If they are the "
+            'speakers of fit, set speakers="known", or call add_speaker_f0(table, known=model).',
+            stacklevel=2,
+        )
+
+
+def warn_of_no_reference(table: pd.DataFrame, lacking: Mask) -> None:
+    """Say why these rows, which could be measured, get NaN."""
+    if not lacking.any():
+        return
+    speakers = table["speaker"][lacking] if "speaker" in table else pd.Series()
+    causes = []
+    if len(names := speakers.dropna().unique()):
+        causes.append(
+            f"The reference of speaker {listing(names)} needs {MIN_SECONDS:g} s of voiced speech. "
+            "Pass more of their speech at once, or use add_speaker_f0 on the whole table."
+        )
+    if speakers.isna().any():
+        causes.append(
+            f"speaker is missing in row {speakers.index[speakers.isna()][0]}. Fill it in."
+        )
+    warnings.warn(
+        " ".join([f"Rows with no speaker's reference get NaN: {lacking.sum():,}.", *causes]),
+        stacklevel=3,
+    )
+
+
+def recording_centres(
+    table: pd.DataFrame, tracks: RowTracks, statistic: str, is_pitch: bool
+) -> Floats:
+    """What stands in for an unnamed speaker: the centre of all the recording's frames."""
+    numbers = recording_numbers(table)
+    tallies = [Tally(is_pitch) for _ in range(numbers.max(initial=-1) + 1)]
+    for track, rows in tracks:
+        for number in set(numbers[rows].tolist()):
+            tallies[number].add(track.values[~np.isnan(track.values)], track.hop)
+    return np.array([tally.summary().centre(statistic) for tally in tallies])[numbers]

@@ -1,10 +1,10 @@
-"""The steps of a model, and the base of those that take a segment table."""
+"""Finding the steps of a model by what they are, and the base of those that take a table."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import Tags
 
 
@@ -18,12 +18,46 @@ class TableStep(BaseEstimator):
         return tags
 
 
-def steps_of(model: Any) -> Iterator[Any]:
-    """The estimators inside searches and nested Pipelines, in order."""
+class Branch(NamedTuple):
+    """One of the transformers whose outputs a FeatureUnion or ColumnTransformer joins."""
+
+    name: str
+    steps: list[Any]
+    columns: Any  # None for all
+    weight: float
+
+
+def steps_of(model: Any) -> list[Any]:
+    """The estimators that run one after another, inside searches and nested Pipelines."""
     if hasattr(model, "best_estimator_"):
-        yield from steps_of(model.best_estimator_)
-    elif isinstance(model, Pipeline):
-        for _, step in model.steps:
-            yield from steps_of(step)
-    elif model not in (None, "passthrough"):
-        yield model
+        return steps_of(model.best_estimator_)
+    if isinstance(model, Pipeline):
+        return [inner for _, step in model.steps for inner in steps_of(step)]
+    return [] if model in (None, "passthrough") else [model]
+
+
+def branches_of(step: Any) -> list[Branch]:
+    """The branches of a step that joins several, in the order of its output; else none."""
+    if isinstance(step, FeatureUnion):
+        listed = [(name, inner, None) for name, inner in step.transformer_list]
+    elif hasattr(step, "output_indices_"):  # a fitted ColumnTransformer
+        used = {name for name, place in step.output_indices_.items() if place.stop > place.start}
+        listed = [entry for entry in step.transformers_ if entry[0] in used]
+    else:
+        return []
+    weights = step.transformer_weights or {}
+    return [
+        Branch(name, steps_of(inner), columns, weights.get(name, 1))
+        for name, inner, columns in listed
+        if inner != "drop"
+    ]
+
+
+def find_steps(model: Any, kind: type) -> Iterator[Any]:
+    """Every step of a kind, also inside branches, in the order in which they run."""
+    for step in steps_of(model):
+        if isinstance(step, kind):
+            yield step
+        for branch in branches_of(step):
+            for inner in branch.steps:
+                yield from find_steps(inner, kind)

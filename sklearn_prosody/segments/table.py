@@ -1,16 +1,18 @@
 """The segment table: one row per segment, with ``audio``, ``start`` and ``end``."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import group_rows, object_array
+from .._utils.arrays import group_rows, key_numbers, object_array
 from .._utils.checks import listing
 from .._utils.types import Floats, Ints
-from ..dsp.track import PitchTrack
 from ..io.audio import audio_key, is_path
+
+# The key in a table's attrs under which read_corpus notes its unit or tier.
+SEGMENTATION = "segmentation"
 
 
 def is_segment_table(X: Any) -> bool:
@@ -43,42 +45,17 @@ def require_column(table: pd.DataFrame, name: str, mend: str) -> pd.Series:
 def recordings(table: pd.DataFrame) -> list[tuple[Any, Ints]]:
     """Each recording, with the positions of its rows."""
     audio = require_column(table, "audio", "read_corpus builds such a table.").to_numpy(object)
-    return [(audio[rows[0]], rows) for rows in group_rows(audio, audio_key)]
-
-
-def as_track(cell: Any) -> PitchTrack | None:
-    """Read a cell of the ``pitch`` column; None if it is empty."""
-    if isinstance(cell, PitchTrack):
-        return cell
-    if isinstance(cell, tuple | list) and len(cell) in (2, 3):
-        return PitchTrack(*cell)
-    if pd.isna(cell) is True:
-        return None
-    raise ValueError(
-        f"The column 'pitch' holds a {type(cell).__name__} where a PitchTrack or a (times, f0) "
-        "pair belongs. If that column means something else, rename it."
-    )
-
-
-def tracks(table: pd.DataFrame) -> Iterator[tuple[PitchTrack, Ints]]:
-    """Each track of the ``pitch`` column, with the positions of its rows."""
-    mend = "Put SwipePitch() before this step, or fill it with your own PitchTrack objects."
-    cells = require_column(table, "pitch", mend).to_numpy(object)
-    for rows in group_rows(cells, id):
-        track = as_track(cells[rows[0]])
-        if track is None:
-            raise ValueError(f"'pitch' is empty in row {table.index[rows[0]]}. {mend}")
-        yield track, rows
+    return [(audio[rows[0]], rows) for rows in group_rows(key_numbers(audio, audio_key))]
 
 
 def recording_numbers(table: pd.DataFrame) -> Ints:
     """Number each row's recording. Contours measured elsewhere are many tracks of one recording."""
-    if "recording" in table and "audio" not in table:
+    if "audio" in table:
+        return key_numbers(table["audio"].to_numpy(object), audio_key)
+    if "recording" in table:
         return pd.factorize(table["recording"], use_na_sentinel=False)[0]
-    numbers = np.empty(len(table), int)
-    for number, (_, rows) in enumerate(recordings(table) if "audio" in table else tracks(table)):
-        numbers[rows] = number
-    return numbers
+    cells = require_column(table, "pitch", "Add 'audio' or 'recording', to tell recordings apart.")
+    return key_numbers(cells.to_numpy(object), id)
 
 
 def is_scaled(table: pd.DataFrame) -> bool:
@@ -129,14 +106,6 @@ def segment_times(
             "Are start and end swapped, or is end a duration?"
         )
     return starts, ends
-
-
-def segment_durations(table: pd.DataFrame, whole: bool) -> Floats:
-    starts, ends = segment_times(table, whole)
-    durations = ends - starts
-    for track, rows in tracks(table) if whole else ():
-        durations[rows] = track.duration
-    return durations
 
 
 def add_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

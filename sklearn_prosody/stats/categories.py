@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_mutual_info_score
 
-from .._utils.arrays import sample_rows
+from .._utils.arrays import has_contour, sample_rows
 from .._utils.threads import one_thread
 from ..cluster.clusterer import TemplateClusterer
 from ..features.contours import SyllableContours
-from ..features.matrix import has_contour
 from ..features.stylizers import PCAStylizer
 from ..features.targets import as_codes
-from ..segments.speakers import has_reference
 from .cluster_counts import compare_cluster_counts, stability_groups
 
 SAMPLE_SIZE, N_COMPONENTS, MAX_COUNT, ROWS_PER_CLUSTER = 2_000, 10, 10, 10
@@ -37,10 +35,8 @@ class CategoryEvidence:
     """A sample of the contours under one centring, and how well it can be divided."""
 
     def __init__(self, table: pd.DataFrame, step: SyllableContours, seed: int) -> None:
-        if step.center == "speaker":
-            table = table[has_reference(table)]
         table = table.iloc[sample_rows(len(table), 2 * SAMPLE_SIZE, np.random.RandomState(seed))]
-        contours = step.fit_transform(table)
+        contours = np.asarray(step.fit_transform(table))
         usable = has_contour(contours)
         if not usable.any():
             raise ValueError(
@@ -48,7 +44,7 @@ class CategoryEvidence:
                 "hold voiced speech, the pitch range, and the times of the segments."
             )
         self.table, self.seed, self.center = table[usable], seed, step.center
-        self.points = PCAStylizer(N_COMPONENTS).fit_transform(contours[usable])
+        self.points = np.asarray(PCAStylizer(N_COMPONENTS).fit_transform(contours[usable]))
         most = min(MAX_COUNT, len(self.points) // ROWS_PER_CLUSTER)
         self.counts = range(2, most + 1) if most >= 4 else range(0)
 

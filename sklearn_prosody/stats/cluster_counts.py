@@ -14,13 +14,13 @@ from .._utils.checks import check_integer
 from .._utils.threads import one_thread
 from .._utils.types import Floats, Ints, Seed
 from ..cluster.clusterer import TemplateClusterer
-from ..dsp.components import principal_axes
+from ..dsp.components import gaussian_like
 from ..features.contours import SyllableContours
 from ..features.matrix import check_matrix, require_contours
-from ..features.swipe_pitch import with_pitch
 from ..features.targets import as_codes
 from ..metrics.silhouette import silhouette_or_worst
 from ..segments.table import has_times, is_segment_table, recording_numbers
+from ..segments.tracking import with_pitch
 
 MIN_SPEAKERS = 3
 
@@ -98,8 +98,7 @@ def compare_cluster_counts(
     random = check_random_state(random_state)
     rows = np.flatnonzero(usable)[sample_rows(usable.sum(), sample_size, random)]
     X, parts = X[rows], _deal(groups[rows], n_splits, random)
-    mean, axes, variances = principal_axes(X)
-    nulls = [random.standard_normal(X.shape) * variances**0.5 @ axes + mean for _ in range(n_null)]
+    nulls = [gaussian_like(X, len(X), random) for _ in range(n_null)]
     model = clone(TemplateClusterer() if clusterer is None else clusterer)
     if model.get_params().get("random_state", 0) is None:
         model.set_params(random_state=random.randint(2**31))
@@ -149,3 +148,26 @@ def _measure(
         "smallest": np.bincount(labels, minlength=k).min() / len(X),
         "speaker_dependence": adjusted_mutual_info_score(speakers, labels),
     }
+
+
+def clustering_stability(
+    clusterer: Any, codes: Floats, table: pd.DataFrame, sample_size: int
+) -> tuple[float, str] | None:
+    """The stability of one clusterer on a table's codes, and what was left out to find it."""
+    k = getattr(clusterer, "n_clusters", 0)
+    if not 2 <= k <= min(len(codes), sample_size) / 4:
+        return None
+    left_out, groups = stability_groups(table)
+    found = compare_cluster_counts(
+        codes, [k], clusterer=clusterer, groups=groups, sample_size=sample_size, n_null=0
+    )
+    return float(found["stability"][0]), left_out
+
+
+def association(column: pd.Series, labels: Any, n_clusters: int) -> float:
+    """The adjusted mutual information between a column and the clusters, from 0 to 1."""
+    values, levels = pd.factorize(column, use_na_sentinel=False)
+    if len(levels) < 2 or n_clusters < 2:
+        return 0.0
+    mean = "min" if len(levels) >= n_clusters else "arithmetic"
+    return max(0.0, float(adjusted_mutual_info_score(values, labels, average_method=mean)))

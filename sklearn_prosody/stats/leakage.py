@@ -72,7 +72,7 @@ def audit_leakage(
         check_option("Each of probes", name, PROBES)
     check_integer("n_splits", n_splits, 2, 100)
     Z, usable = check_matrix(Z)
-    targets = encode_target(y, len(Z))[1] + 1
+    targets = encode_target(y, len(Z), unlabelled=None)[1] + 1
     groups = np.arange(len(Z)) if groups is None else as_codes("groups", groups, len(Z))
     random, results = check_random_state(random_state), []
     for name, (names, codes) in encode_nuisance(nuisance, len(Z)).items():

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.arrays import has_contour
 from .._utils.checks import check_option, import_extra
 from .._utils.types import Floats
 from ..dsp.grid import first_frame_from
 from ..dsp.track import PitchTrack
-from ..features.matrix import check_matrix, has_contour
+from ..features.matrix import check_matrix
 from ..io.audio import open_audio
-from ..metrics.model_parts import ContourModel
-from ..segments.table import tracks
+from ..metrics.model_parts import ContourModel, ModelOutput
+from ..segments.tracking import PITCH, row_tracks
 
 
 def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> PitchTrack:
@@ -35,26 +36,29 @@ def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> Pitc
     """
     parts = ContourModel(model)
     table = parts.tracked(segments)
-    found = [track for track, _ in tracks(table)]
+    step, points = parts.part(PITCH)
+    found = [track for track, _ in row_tracks(table)]
     if len(found) != 1:
         raise ValueError(f"segments must be the rows of one recording; they are of {len(found)}.")
-    times, hz = parts.contour_step.to_pitch(table, _new_contours(parts, parts.contours(table), use))
-    track, f0 = found[0], found[0].f0.copy()
+    contours = _new_contours(parts.apply(table, is_tracked=True), use)
+    times, hz = step.to_pitch(table, contours[:, points])
+    track, f0 = found[0], found[0].values.copy()
     for row in np.flatnonzero(has_contour(hz)):
         first, last = (first_frame_from(track.times, time) for time in times[row, [0, -1]])
         span = slice(first, last + 1)
         f0[span] = np.interp(track.times[span], times[row], hz[row])
-    return PitchTrack(track.times, np.where(np.isnan(track.f0), np.nan, f0))
+    return PitchTrack(track.times, np.where(np.isnan(track.values), np.nan, f0))
 
 
-def _new_contours(parts: ContourModel, contours: Floats, use: Any) -> Floats:
+def _new_contours(found: ModelOutput, use: Any) -> Floats:
+    parts, contours = found.parts, found.contours
     if isinstance(use, str):
         check_option("use", use, ("code", "template"))
-        if use == "code" and parts.has_code(contours):
-            return parts.decode(parts.encode(contours))
-        use = parts.predict(contours)
+        if use == "code" and found.has_code:
+            return parts.decode(found.codes)
+        use = found.labels
     if np.ndim(use) == 2:
-        codes, expected = check_matrix(use)[0], parts.encode(contours).shape
+        codes, expected = check_matrix(use)[0], found.codes.shape
         if codes.shape != expected:
             raise ValueError(f"As codes, use must have shape {expected}; got {codes.shape}.")
         return parts.decode(codes)

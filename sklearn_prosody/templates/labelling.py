@@ -1,5 +1,6 @@
 """The rows of ``segments.csv``."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ from .._utils.arrays import object_array
 from .._utils.types import Mask
 from ..cluster.som import SOMClusterer
 from ..features.contours import SyllableContours
-from ..features.describe import describe_segments
-from ..features.matrix import fill_rows, has_contour
+from ..features.describe import describe_tracked
+from ..features.matrix import fill_rows
 from ..metrics.model_parts import ContourModel
 from ..metrics.scorers import row_rmse
-from ..segments.speakers import REFERENCE_COLUMNS, has_reference, with_speaker_f0
+from ..segments.speakers import SpeakerReferences, reference_columns
 from ..segments.table import add_columns
+from ..segments.tracking import PITCH, holds_tracks
 from .naming import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
@@ -35,55 +37,74 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     DataFrame
         Every row and column but ``pitch``, and: ``status`` (``"ok"``, ``"unvoiced"``, or
         ``"too little speech"`` of the speaker to centre on); ``template`` (-1 unless ok) and
-        ``template_name``; ``distance``, the RMSE from the template; ``code0`` and so on; and the
-        columns of :func:`describe_segments`. One of the user's columns with such a name is kept
-        as ``<name>_input``.
+        ``template_name``; ``distance``, the RMSE from the template (that of pitch, if the model
+        joins several contours); ``code0`` and so on; and the columns of
+        :func:`describe_segments`. One of the user's columns with such a name is kept as
+        ``<name>_input``.
     """
     parts = ContourModel(model)
-    table = parts.tracked(segments)
-    if parts.contour_step.speaker_references_ and "speaker_f0" not in table:
-        references = parts.contour_step.references(table).T
-        table = table.assign(**dict(zip(REFERENCE_COLUMNS, references, strict=True)))
-    return label_tracked(model, with_speaker_f0(table))
+    return label_tracked(model, with_references(parts, parts.tracked(segments)))
 
 
-def usable_rows(step: SyllableContours, table: pd.DataFrame) -> Mask:
-    """The rows that a contour step can be given."""
-    is_read = table["pitch"].notna().to_numpy()
-    return is_read & has_reference(table) if step.needs_speakers else is_read
+def with_references(parts: ContourModel, table: pd.DataFrame) -> pd.DataFrame:
+    for finder in reference_finders(parts):
+        table = finder.resolve(table)
+    return table
+
+
+def reference_finders(parts: ContourModel) -> list[SpeakerReferences]:
+    """One for pitch, which ``level`` needs, and one for each other track that needs speakers."""
+    steps = sorted(
+        parts.require_contour_steps(), key=lambda step: (step.needs_speakers, bool(step.scale))
+    )
+    chosen = {s.track_name: s for s in steps if s.needs_speakers or s.track_name == PITCH}
+    for step in steps:
+        if step.needs_speakers and step.reference != chosen[step.track_name].reference:
+            raise ValueError(
+                f"The model centres {step.track_name} both on a mean and on a median, and a "
+                "labelled table has one reference. Fit it with one, or call its predict."
+            )
+    finders = [step.reference_finder() for step in chosen.values()]
+    return finders if PITCH in chosen else [SpeakerReferences(), *finders]
+
+
+def usable_rows(steps: Iterable[SyllableContours], table: pd.DataFrame) -> Mask:
+    """The rows whose recording could be read, and that have the references which are needed."""
+    needed = [reference_columns(step.track_name)[0] for step in steps if step.needs_speakers]
+    return table.filter([PITCH, *needed]).notna().all(axis=1).to_numpy()
 
 
 def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
-    """Rows whose ``pitch`` is empty are those of recordings that could not be read."""
+    """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
     parts = ContourModel(model)
-    step, templates = parts.contour_step, parts.templates()
-    is_read, usable = table["pitch"].notna().to_numpy(), usable_rows(step, table)
-    contours = fill_rows(np.asarray(step.transform(table[usable])), usable)
-    is_ok = has_contour(contours)
-    # The templates go along, so that a batch with no contour at all still has every column.
-    padded = np.r_[contours, templates]
-    labels = parts.predict(padded)[: len(table)].astype(int)
+    (step, points), templates = parts.part(), parts.templates()
+    is_read, usable = (
+        table[PITCH].notna().to_numpy(),
+        usable_rows(parts.require_contour_steps(), table),
+    )
+    found = parts.apply(table if usable.all() else table[usable], is_tracked=True)
+    labels = fill_rows(found.labels.astype(int), usable)
+    is_ok = labels >= 0
     if isinstance(parts.last, SOMClusterer):
         codes = fill_rows(parts.last.positions_[labels[is_ok]], is_ok)
-    elif parts.has_code(templates):
-        codes = parts.encode(padded)[: len(table)]
     else:
-        codes = np.empty((len(table), 0))
+        codes = fill_rows(found.codes, usable) if found.has_code else np.empty((len(table), 0))
+    distances = row_rmse(found.contours[:, points], templates[labels[usable], points])
     columns = {
         "status": np.select([is_ok, ~is_read, ~usable], [OK, UNREADABLE, NO_REFERENCE], UNVOICED),
         "template": labels,
         "template_name": object_array([*name_templates(model), None])[labels],
-        "distance": row_rmse(contours, templates[labels]).round(4),
+        "distance": np.where(is_ok, fill_rows(distances, usable).round(4), np.nan),
     }
     columns |= {f"code{i}": code.round(5) + 0 for i, code in enumerate(codes.T)}
-    return add_columns(table.drop(columns="pitch"), columns | _measures(step, table, is_read))
+    columns |= _measures(step, table, is_read)
+    track_columns = [s.track_name for s in parts.sources if holds_tracks(table, s.track_name)]
+    return add_columns(table.drop(columns=[PITCH, *track_columns]), columns)
 
 
 def _measures(step: SyllableContours, table: pd.DataFrame, is_read: Mask) -> dict[str, Any]:
-    rows = table.reset_index(drop=True)[is_read]
-    if step.segments == "whole":
-        rows = rows.drop(columns=["start", "end"], errors="ignore")
-    measures = describe_segments(rows, gaps=step.gaps, min_voiced=step.min_voiced)
+    rows, whole = table.reset_index(drop=True)[is_read], step.segments == "whole"
+    measures = describe_tracked(rows, whole, step.gaps, step.min_voiced, step.reference)
     measures = measures.reindex(range(len(table))).round(DECIMALS)
     measures["doubtful"] = measures["doubtful"].eq(True)
     measures["doubt"] = measures["doubt"].fillna("")

@@ -25,9 +25,11 @@ def name_templates(model: Any) -> list[str]:
     Parameters
     ----------
     model : estimator
-        A fitted clusterer, Pipeline or search.
+        A fitted clusterer, Pipeline or search. If it joins several contours, the words describe
+        the pitch.
     """
-    templates = ContourModel(model).templates()
+    parts = ContourModel(model)
+    templates = parts.templates()[:, parts.part()[1]]
     whole, means = float(np.ptp(templates)) or 1.0, templates.mean(axis=1)
     names = [_shape(template, whole) for template in templates]
     if np.ptp(means) > LEVEL_SPAN * whole:

@@ -14,11 +14,13 @@ from ..cluster.som import SOMClusterer
 from ..features.contours import SyllableContours
 from ..features.describe import describe_segments
 from ..features.stylizers import DCTStylizer, PCAStylizer
-from ..features.swipe_pitch import SwipePitch, with_pitch
+from ..features.swipe_pitch import SwipePitch
 from ..neural.denoising import StackedDenoisingAutoencoder
 from ..segments.spans import GAPS
-from ..segments.speakers import has_reference, with_speaker_f0
+from ..segments.speakers import SpeakerReferences
 from ..segments.table import has_times, recording_numbers
+from ..segments.tally import STATISTICS
+from ..segments.tracking import pitch_settings, with_pitch
 from ..stats.categories import (
     SAMPLE_SIZE,
     CategoryEvidence,
@@ -26,6 +28,7 @@ from ..stats.categories import (
     min_excess,
     plausible_excess,
 )
+from .labelling import usable_rows
 
 ENCODERS = ("sda", "dct", "pca", "som", "none")
 CENTERS = ("speaker", "recording", "contour", "none")
@@ -45,7 +48,7 @@ class Recipe:
     ----------
     structure : {"categories", "continuum", "unknown"}
         Whether the contours fall into distinct groups; unknown for under 40 contours.
-    k, encoder, center, method, gaps
+    k, encoder, center, method, gaps, reference
         The settings, as given or chosen.
     comparison : DataFrame or None
         The table of :func:`compare_cluster_counts`, for k-means on contours with that centre.
@@ -57,6 +60,7 @@ class Recipe:
     center: str
     method: str
     gaps: str
+    reference: str
     is_k_chosen: bool
     is_whole: bool
     comparison: pd.DataFrame | None
@@ -65,10 +69,12 @@ class Recipe:
         """The arguments of :func:`choose_recipe` that give these settings."""
         method = {} if self.encoder == "som" else {"method": self.method}
         shape = {"center": self.center, "gaps": self.gaps}
+        if self.reference != "mean":
+            shape["reference"] = self.reference
         return {"k": self.k, "encoder": self.encoder, **method, **shape}
 
     def contours(self) -> SyllableContours:
-        return _contour_step(self.center, self.gaps, self.is_whole)
+        return _contour_step(self.center, self.gaps, self.reference, self.is_whole)
 
     def clusterer(self, random_state: int = 0) -> Any:
         if self.encoder == "som":
@@ -124,6 +130,7 @@ def choose_recipe(
     center: str = "auto",
     method: str = "auto",
     gaps: str = "auto",
+    reference: str = "mean",
     random_state: int = 0,
 ) -> Recipe:
     """Find out whether a corpus's contours form categories, and choose settings to match.
@@ -143,15 +150,18 @@ def choose_recipe(
     method : {"auto", "kmeans", "gmm", "ward"}, default="auto"
     gaps : {"auto", "longest", "bridge"}, default="auto"
         ``"auto"`` bridges in whole recordings, and where segments often have several voiced runs.
+    reference : {"mean", "median"}, default="mean"
+        Which centre of a speaker's or a recording's pitch to use.
     random_state : int, default=0
     """
-    check_choices(k, encoder, center, method, gaps)
-    table = with_speaker_f0(with_pitch(segments))
+    check_choices(k, encoder, center, method, gaps, reference)
+    table = SpeakerReferences(reference).resolve(with_pitch(segments))
     if gaps == "auto":
         gaps = _choose_gaps(table)
     is_whole = not has_times(table)
     for centring in _centers_to_try(table) if center == "auto" else [center]:
-        structure = CategoryEvidence(table, _contour_step(centring, gaps, is_whole), random_state)
+        step = _contour_step(centring, gaps, reference, is_whole)
+        structure = CategoryEvidence(table[usable_rows([step], table)], step, random_state)
         if structure.kind == "categories":
             break
     if k != "auto":
@@ -162,7 +172,7 @@ def choose_recipe(
         count = min(CONTINUUM_TEMPLATES, max(1, len(structure.points) // 5))
     if method == "auto":
         method = "gmm" if structure.kind == "categories" else "kmeans"
-    settings = count, encoder, centring, method, gaps
+    settings = count, encoder, centring, method, gaps, reference
     return Recipe(structure.kind, *settings, k == "auto", is_whole, structure.comparison())
 
 
@@ -173,8 +183,7 @@ def make_template_pipeline(segments: Any, k: int | str = "auto", **choices: Any)
     are those of :func:`choose_recipe`.
     """
     table = with_pitch(segments)
-    settings = next((s for cell in table["pitch"] if (s := getattr(cell, "settings", None))), None)
-    pitch = SwipePitch(**vars(settings)) if settings else None
+    pitch = SwipePitch.from_settings(pitch_settings(table))
     return choose_recipe(table, k, **choices).pipeline(pitch, choices.get("random_state", 0))
 
 
@@ -184,6 +193,7 @@ def check_choices(
     center: str = "auto",
     method: str = "auto",
     gaps: str = "auto",
+    reference: str = "mean",
 ) -> None:
     if k != "auto":
         check_integer("k, unless it is 'auto',", k, 1, MAX_TEMPLATES)
@@ -191,14 +201,18 @@ def check_choices(
     check_option("center", center, ("auto", *CENTERS))
     check_option("method", method, ("auto", *METHODS))
     check_option("gaps", gaps, ("auto", *GAPS))
+    check_option("reference", reference, STATISTICS)
     if encoder == "som" and method != "auto":
         raise ValueError("encoder='som' does its own clustering. Leave out method.")
 
 
-def _contour_step(center: str, gaps: str, is_whole: bool) -> SyllableContours:
+def _contour_step(center: str, gaps: str, reference: str, is_whole: bool) -> SyllableContours:
     segments = "whole" if is_whole else "given"
     return SyllableContours(
-        center=None if center == "none" else center, segments=segments, gaps=gaps
+        center=None if center == "none" else center,
+        segments=segments,
+        gaps=gaps,
+        reference=reference,
     )
 
 
@@ -211,7 +225,7 @@ def _choose_gaps(table: pd.DataFrame) -> str:
 
 def _centers_to_try(table: pd.DataFrame) -> list[str]:
     if "speaker_f0" in table:
-        return ["speaker", "contour"] if has_reference(table).mean() > 0.9 else ["contour"]
+        return ["speaker", "contour"] if table["speaker_f0"].notna().mean() > 0.9 else ["contour"]
     sizes = np.bincount(recording_numbers(table))
     are_long = len(sizes) and np.median(sizes) >= SEGMENTS_PER_RECORDING
     return ["recording", "contour"] if are_long else ["contour"]

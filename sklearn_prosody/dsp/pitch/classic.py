@@ -8,7 +8,7 @@ from ..._utils.checks import import_extra
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats, Ints
 from ..grid import frame_count, frame_times
-from ..sound import Sound
+from ..sound import Analysis, Sound
 from ..spectra import bin_magnitudes
 from .settings import PitchSettings
 from .swipe import (
@@ -25,8 +25,8 @@ DEFAULT_THRESHOLD = 0.25
 CHUNK_SAMPLES = 1 << 17
 
 
-def track_classic(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats]:
-    """Return f0 and strength for each frame."""
+def classic_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
+    """It gives f0 and strength for each frame."""
     rate = sound.sample_rate
     variant = SwipeVariant(rate, settings.fmin, settings.fmax, top=rate / 2)
     scales = make_scales(variant)
@@ -45,11 +45,16 @@ def track_classic(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats
             add_strength(total, scale.first_candidate, bands, scale.kernels, centres / step)
         return _peaks(total, total.argmax(axis=1))
 
-    peaks = sound.map_chunks(peaks_in, rate, max(CHUNK_SAMPLES, margin), margin)
-    position, strength = np.concatenate(peaks).T
-    threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
-    f0 = settings.fmin * 2 ** (position / variant.per_octave)
-    return np.where(strength > threshold, f0, np.nan), strength
+    def decide(peaks: list[Floats]) -> tuple[Floats, Floats]:
+        position, strength = np.concatenate(peaks).T
+        f0 = settings.fmin * 2 ** (position / variant.per_octave)
+        return np.where(strength > _threshold(settings), f0, np.nan), strength
+
+    return Analysis(rate, max(CHUNK_SAMPLES, margin), margin, peaks_in, decide)
+
+
+def _threshold(settings: PitchSettings) -> float:
+    return DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
 
 
 @compiled_fast
@@ -60,21 +65,26 @@ def _peaks(strength: Floats, best: Ints) -> Floats:
     return peaks
 
 
-def track_pysptk(sound: Sound, settings: PitchSettings) -> tuple[Floats, None]:
-    """Return f0 for each frame; pysptk gives no strength."""
+def pysptk_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
+    """It gives f0 for each frame, and None for the strength. The whole sound is one chunk."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "pkg_resources")
         pysptk = import_extra("pysptk", "pysptk")
     if settings.fmax < 2 * settings.fmin:
         raise ValueError(f"method='pysptk' needs fmax of at least 2 * fmin, {2 * settings.fmin:g}.")
     rate = round(sound.sample_rate)
-    samples = sound.samples(rate).astype(float)
-    samples *= 32767 / max(np.abs(samples).max(), 1e-30)
-    # pysptk reads past the end of a clip that is shorter than its longest window.
-    samples = np.pad(samples, (0, max(0, round(32 * rate / settings.fmin) - len(samples))))
     hop = max(1, round(settings.hop * rate))
-    threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
-    f0 = pysptk.swipe(samples, rate, hop, settings.fmin, settings.fmax, threshold, otype="f0")
-    # Its hop is a whole number of samples, so its frames drift away from ours.
-    nearest = np.round(frame_times(sound.duration, settings.hop) * rate / hop).astype(int)
-    return f0[nearest.clip(max=len(f0) - 1)], None
+
+    def f0_in(start: int, chunk: Floats) -> Floats:
+        samples = chunk.astype(float)
+        samples *= 32767 / max(np.abs(samples).max(), 1e-30)
+        # pysptk reads past the end of a clip that is shorter than its longest window.
+        samples = np.pad(samples, (0, max(0, round(32 * rate / settings.fmin) - len(samples))))
+        f0 = pysptk.swipe(
+            samples, rate, hop, settings.fmin, settings.fmax, _threshold(settings), "f0"
+        )
+        # Its hop is a whole number of samples, so its frames drift away from ours.
+        nearest = np.round(frame_times(sound.duration, settings.hop) * rate / hop).astype(int)
+        return f0[nearest.clip(max=len(f0) - 1)]
+
+    return Analysis(rate, sound.length_at(rate), 0, f0_in, lambda chunks: (chunks[0], None))

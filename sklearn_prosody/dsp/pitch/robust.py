@@ -8,7 +8,7 @@ from ..._utils.compiling import compiled
 from ..._utils.parallel import map_on_spare_cores
 from ..._utils.types import Floats
 from ..grid import frame_times
-from ..sound import Sound
+from ..sound import Analysis, Sound
 from .evidence import F0, PADDING, gather_evidence
 from .running_max import running_max
 from .salience import FRAME, FRAME_RATE, RATE
@@ -24,19 +24,22 @@ RUN_REACH = 1
 MAX_GLIDE = 0.25
 
 
-def track_robust(sound: Sound, settings: PitchSettings) -> tuple[Floats, Floats]:
-    """Return f0 and the probability of voicing for each frame."""
-    chunks = evidence_chunks(sound, settings.fmin, settings.fmax)
-    calls = [(chunks, i) for i in range(len(chunks))]
-    logits = np.concatenate(map_on_spare_cores(_chunk_logits, calls, len(calls)))
-    octaves = np.log2(np.concatenate([chunk[:, F0] for chunk in chunks]), dtype=float)
-    del chunks, calls
-    places = frame_times(sound.duration, settings.hop) * FRAME_RATE
-    threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
-    return _read_at(places, octaves, logits, threshold)
+def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
+    """It gives f0 and the probability of voicing for each frame."""
+
+    def decide(chunks: list[Floats]) -> tuple[Floats, Floats]:
+        calls = ((chunks, i) for i in range(len(chunks)))
+        logits = np.concatenate(map_on_spare_cores(_chunk_logits, calls, len(chunks)))
+        octaves = np.log2(np.concatenate([chunk[:, F0] for chunk in chunks]), dtype=float)
+        chunks.clear()  # a long recording's evidence is large
+        places = frame_times(sound.duration, settings.hop) * FRAME_RATE
+        threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
+        return _read_at(places, octaves, logits, threshold)
+
+    return evidence_analysis(sound, settings.fmin, settings.fmax)._replace(finish=decide)
 
 
-def evidence_chunks(sound: Sound, fmin: float, fmax: float) -> list[Floats]:
+def evidence_analysis(sound: Sound, fmin: float, fmax: float) -> Analysis:
     total, step = sound.length_at(RATE), CHUNK_SECONDS * RATE
     margin = MARGIN_SECONDS * RATE if total > step else 0
 
@@ -45,7 +48,7 @@ def evidence_chunks(sound: Sound, fmin: float, fmax: float) -> list[Floats]:
         samples = chunk[margin - before : margin + onwards + 2 * PADDING]
         return gather_evidence(samples, fmin, fmax)[before // FRAME : (before + step) // FRAME]
 
-    return sound.map_chunks(evidence_in, RATE, step, margin + PADDING)
+    return Analysis(RATE, step, margin + PADDING, evidence_in, np.concatenate)
 
 
 def _chunk_logits(chunks: list[Floats], i: int) -> Floats:

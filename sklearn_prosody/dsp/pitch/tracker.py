@@ -1,27 +1,27 @@
 """From samples to a pitch track, by any of the methods."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..._utils.threads import one_blas_thread
-from ..._utils.types import Floats
 from ..grid import frame_times
-from ..sound import Sound
+from ..measures import MEASURES
+from ..sound import Analysis, Sound
 from ..track import PitchTrack
-from .classic import track_classic, track_pysptk
-from .robust import track_robust
+from .classic import classic_analysis, pysptk_analysis
+from .robust import robust_analysis
 from .settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
 
 # Until it has once freed a block this large, glibc hands every clip's work arrays back to the
 # system, and fetching them again takes a third of the time.
 np.empty(1 << 24, np.uint8)
 
-_TRACKERS: dict[str, Callable[[Sound, PitchSettings], tuple[Floats, Floats | None]]] = {
-    "robust": track_robust,
-    "classic": track_classic,
-    "pysptk": track_pysptk,
+_TRACKERS: dict[str, Callable[[Sound, PitchSettings], Analysis]] = {
+    "robust": robust_analysis,
+    "classic": classic_analysis,
+    "pysptk": pysptk_analysis,
 }
 
 
@@ -72,18 +72,34 @@ def track_pitch(
     150
     """
     settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
-    return track_sound(Sound.from_array(samples, sample_rate, channel), settings)
+    return track_sound(Sound.from_array(samples, sample_rate, channel), settings)[0]
 
 
-def track_sound(sound: Sound, settings: PitchSettings) -> PitchTrack:
+def track_sound(
+    sound: Sound,
+    settings: PitchSettings,
+    measures: Collection[str] = (),
+    others: Sequence[Analysis] = (),
+    source: Any = None,
+) -> tuple[PitchTrack, list[Any]]:
+    """Read a sound once: for its pitch, for ``measures`` on the same frames, and for ``others``.
+
+    Returns the track, which holds the measures, and the results of the other analyses.
+    """
     if settings.fmax > sound.sample_rate / 4:
         raise ValueError(
             f"{sound.name} is sampled at {sound.sample_rate:g} Hz, too low for "
             f"fmax={settings.fmax:g}. Set fmax to {sound.sample_rate / 4:g} or less."
         )
+    beside = [MEASURES[name].analysis(sound, settings.hop) for name in measures]
     with one_blas_thread():
-        f0, strength = _TRACKERS[settings.method](sound, settings)
-    # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
-    return PitchTrack(
-        frame_times(sound.duration, settings.hop), np.round(f0, 2), strength, settings
+        (f0, strength), *results = sound.analyse(
+            _TRACKERS[settings.method](sound, settings), *beside, *others
+        )
+    times, measured = (
+        frame_times(sound.duration, settings.hop),
+        dict(zip(measures, results, strict=False)),
     )
+    # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
+    track = PitchTrack(times, np.round(f0, 2), strength, settings, measures=measured, source=source)
+    return track, results[len(beside) :]

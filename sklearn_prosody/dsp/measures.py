@@ -1,0 +1,79 @@
+"""What is measured frame by frame beside the pitch. Each measure is a row of ``MEASURES``."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils.compiling import compiled_fast
+from .._utils.types import Floats
+from .grid import frame_count
+from .sound import Analysis, Sound
+
+# Seconds. Three periods of a 60 Hz voice, so that single pulses leave no ripple.
+INTENSITY_WINDOW = 0.05
+# Samples are first summed in cells of about a millisecond, and the window weighs those.
+CELL_SECONDS, CELLS_PER_CHUNK = 0.001, 1 << 14
+# A variance this small beside the mean square is the rounding of a constant.
+ROUNDING = 1e-12
+
+
+def intensity_analysis(sound: Sound, hop: float) -> Analysis:
+    """It gives each frame's power in dB from full scale, and NaN in digital silence."""
+    rate = sound.sample_rate
+    cell, reach = round(CELL_SECONDS * rate), INTENSITY_WINDOW / 2 * rate
+    step, margin = cell * CELLS_PER_CHUNK, cell * (math.ceil(reach / cell) + 1)
+
+    def intensity_in(start: int, chunk: Floats) -> Floats:
+        ends = start, min(start + step, sound.n_samples)
+        first, stop = (frame_count(n / rate, hop) for n in ends)
+        # Without the padding, the first and last frames are as loud as what they hold.
+        lead = min(start, margin)
+        samples = chunk[margin - lead : margin + sound.n_samples - start]
+        centres = np.arange(first, stop) * (hop * rate) - (start - lead)
+        power = _windowed_variance(samples, centres, cell, reach)
+        bels = np.log10(power, out=np.full(len(power), np.nan), where=power > 0)
+        return np.round(10 * bels - 20 * math.log10(sound.full_scale), 2).astype(np.float32)
+
+    return Analysis(rate, step, margin, intensity_in, np.concatenate)
+
+
+@compiled_fast
+def _windowed_variance(samples: Floats, centres: Floats, cell: int, reach: float) -> Floats:
+    """The variance, so that an offset adds no power, under a bell that reaches so many samples."""
+    n_cells = (len(samples) + cell - 1) // cell
+    counts, sums, squares = np.empty(n_cells), np.empty(n_cells), np.empty(n_cells)
+    for c in range(n_cells):
+        part, total, square = samples[c * cell : (c + 1) * cell], 0.0, 0.0
+        for i in range(len(part)):
+            total += part[i]
+            square += np.float64(part[i]) * part[i]
+        counts[c], sums[c], squares[c] = len(part), total, square
+    variances = np.empty(len(centres))
+    for frame in range(len(centres)):
+        middle, width = centres[frame] / cell - 0.5, reach / cell
+        count = total = square = 0.0
+        low, high = max(0, math.ceil(middle - width)), min(n_cells, int(middle + width) + 1)
+        for c in range(np.uint32(low), np.uint32(high)):
+            place = (c - middle) / width
+            weight = (1 - place * place) * (1 - place * place)
+            count += weight * counts[c]
+            total += weight * sums[c]
+            square += weight * squares[c]
+        spread = square - total * total / count
+        variances[frame] = spread / count if spread > ROUNDING * square else 0.0
+    return variances
+
+
+class Measure(NamedTuple):
+    unit: str
+    analysis: Callable[[Sound, float], Analysis]  # from a sound, and the hop in seconds
+
+
+MEASURES = {"intensity": Measure("dB", intensity_analysis)}
+
+
+def measure_unit(name: str) -> str:
+    """A user's own track has no unit that we know of."""
+    return MEASURES[name].unit if name in MEASURES else "units"
