@@ -169,7 +169,10 @@ def test_write_tiers_fills_gaps_and_loses_no_overlap(tmp_path):
     table = pd.DataFrame(
         {"start": [0.5, 0.1, 0.2], "end": [0.7, 0.3, 0.6], "label": [3, None, "b"]}
     )
-    sp.write_tiers(table.fillna("a"), tmp_path / "a.TextGrid", duration=1)
+    with pytest.warns(UserWarning, match="some rows are on 'labels 2'"):
+        sp.write_tiers(table.fillna("a"), tmp_path / "a.TextGrid", duration=1)
+    with pytest.raises(ValueError, match=r"must end in \.TextGrid"):
+        sp.write_tiers(table, tmp_path / "a.eaf")
     found = sp.read_tiers(tmp_path / "a.TextGrid")
     assert found["label"].tolist() == ["", "a", "", "3", "", "", "b", ""]
     assert found["tier"].unique().tolist() == ["labels", "labels 2"]
@@ -194,3 +197,12 @@ def test_every_annotation_of_the_zoo_survives_writing(data, tmp_path):
             for each in (table, sp.read_tiers(tmp_path / "a.TextGrid"))
         )
         assert after == before, path.name
+
+
+def test_words_that_overlap_keep_their_own_ids(data):
+    words, syllables = (sp.read_corpus(data / "timit_sample", unit=u) for u in ("word", "syllable"))
+    assert sorted(words["word_id"]) == list(range(len(words)))
+    assert words["word"].equals(words["label"])
+    joined = syllables.merge(words, on="word_id")
+    assert len(joined) == syllables["word_id"].count() > 0.99 * len(syllables)
+    assert (joined["word_x"] == joined["label_y"]).mean() > 0.995

@@ -111,6 +111,11 @@ def test_gaps_inside_contours_are_still_refused(holes):
     assert sp.silhouette_scorer(model, X) == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_missing_column_is_named(syllables):
+    with pytest.raises(ValueError, match="the column 'speaker', and this table lacks it"):
+        sp.silhouette_scorer(fitted("columns", syllables), syllables.drop(columns="speaker"))
+
+
 def test_the_error_of_joined_codes(syllables):
     branches = [make_pipeline(clone(step), sp.DCTStylizer(3)) for step in (PITCH, LOUDNESS)]
     lengths = FunctionTransformer(lambda table: table[["end"]].to_numpy())

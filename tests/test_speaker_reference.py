@@ -137,3 +137,20 @@ def test_too_little_speech_or_no_name_costs_only_those_rows(syllables):
     assert sp.label_segments(model, syllables)["status"][:3].tolist() == [
         "too little speech"
     ] * 2 + ["ok"]
+
+
+def test_a_number_is_the_same_speaker_as_a_float():
+    step = sp.SyllableContours(center="speaker").fit(tokens([6, -6] * 30, name=1))
+    highs = tokens([6, -6] * 30, name=1.0)[::2]
+    np.testing.assert_allclose(step.transform(highs), 6, atol=0.3)
+
+
+def test_the_reference_of_intensity_travels_and_a_change_of_level_stops_nothing(syllables):
+    step = sp.SyllableContours(center="speaker", track="intensity").fit(syllables[:60])
+    expected = step.transform(syllables)[-1:]
+    np.testing.assert_allclose(
+        step.transform(sp.add_speaker_f0(syllables, track="intensity")[-1:]), expected
+    )
+    quieter = syllables[:10].assign(audio=[(syllables["audio"][0][0] / 100, 16000)] * 10)
+    with pytest.warns(UserWarning, match="dB below the intensity"):
+        assert step.transform(quieter).mean() < -35

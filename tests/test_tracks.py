@@ -113,6 +113,8 @@ def test_changed_audio_is_tracked_again(tmp_path):
         np.testing.assert_allclose(
             sp.describe_segments(table)["f0"], sp.describe_segments(again)["f0"]
         )
+        step = sp.SyllableContours(center=None, segments="whole")
+        np.testing.assert_array_equal(step.fit_transform(table), step.fit_transform(again))
         return [round(np.nanmedian(track.f0)) for track in again["pitch"]]
 
     low, high = write_tone(tmp_path / "low.wav"), write_tone(tmp_path / "high.wav", f0=200)

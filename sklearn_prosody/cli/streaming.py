@@ -15,7 +15,7 @@ import pandas as pd
 from .._utils.parallel import progress_bar
 from ..corpus.columns import filled_fields
 from ..corpus.corpus import Corpus, warn_of_unused_tiers
-from ..segments.speakers import SpeakerReferences
+from ..segments.speakers import SpeakerReferences, speaker_names
 from .runner import Batch, Runner
 
 # The newest batches are also kept in memory, as most wait for no more than the next one.
@@ -100,7 +100,7 @@ class SegmentStream:
     def _last_recordings(self) -> dict[str, int]:
         if "speaker" not in self.corpus.rows:
             return {}
-        names = self.corpus.rows["speaker"].astype(str).to_numpy(object)
+        names = speaker_names(self.corpus.rows)
         return {name: n for n, rows in enumerate(self.corpus.places) for name in names[rows]}
 
     def _load(self, batch: Batch) -> pd.DataFrame:
@@ -108,7 +108,9 @@ class SegmentStream:
 
 
 def _speakers(table: pd.DataFrame) -> list[str]:
-    return table["speaker"].dropna().astype(str).unique().tolist() if "speaker" in table else []
+    return (
+        [n for n in pd.unique(speaker_names(table)) if n is not None] if "speaker" in table else []
+    )
 
 
 def _with_references(table: pd.DataFrame, finders: list[SpeakerReferences]) -> pd.DataFrame:

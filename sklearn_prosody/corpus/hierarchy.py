@@ -81,6 +81,15 @@ class Spans:
             stop += 1
         return range(first, stop)
 
+    def holding(self, start: float, end: float, anchor: float, has_nucleus: bool) -> int | None:
+        """The one span that a row belongs to. Spans may overlap, as TIMIT's words do."""
+        covered = self.covered_by(start, end, anchor)
+        if len(covered) == 1:
+            return covered[0]
+        low, high = (anchor, anchor) if has_nucleus else (start, end)
+        around = [n for n in covered if self.starts[n] <= low and high <= self.ends[n]]
+        return min(around, key=lambda n: self.ends[n] - self.starts[n], default=None)
+
     def edges(
         self, rows: Sequence[tuple[float, float, float]]
     ) -> Iterator[tuple[range, bool, bool]]:
@@ -154,6 +163,15 @@ class Hierarchy:
                 segments.append(Segment(start, end, origin, label or None, speaker=speaker))
         return segments
 
+    def word_numbers(self, words: Sequence[Segment]) -> list[int]:
+        """For the segments of the word tiers themselves."""
+        numbers: dict[Any, int] = {
+            (speaker, *word): talk.first_word + number
+            for speaker, talk in self.talks.items()
+            for number, word in enumerate(talk.words)
+        }
+        return [numbers[word.speaker, word.start, word.end, word.label] for word in words]
+
     def place(self, segments: Sequence[Segment]) -> dict[str, list[Any]]:
         """The columns ``word`` and ``PLACE_COLUMNS``, with None for what is not known."""
         places: list[tuple[Any, ...]] = [(None,) * (1 + len(PLACE_COLUMNS))] * len(segments)
@@ -192,13 +210,13 @@ def _places(talk: Talk, segments: Sequence[Segment]) -> Iterator[tuple[Any, ...]
         *(round(start - end, 6) for start, end in zip(starts[1:], ends, strict=False)),
         None,
     ]
-    for row, (phrases, _, is_final), (stretches, opens, closes) in zip(
-        rows, talk.phrases.edges(rows), talk.stretches.edges(rows), strict=True
+    for segment, row, (phrases, _, is_final), (stretches, opens, closes) in zip(
+        segments, rows, talk.phrases.edges(rows), talk.stretches.edges(rows), strict=True
     ):
-        words = talk.word_spans.covered_by(*row)
+        word = talk.word_spans.holding(*row, not math.isnan(segment.nucleus))
         yield (
-            talk.words[words[0]].label if len(words) == 1 else None,
-            talk.first_word + words[0] if len(words) == 1 else None,
+            None if word is None else talk.words[word].label,
+            None if word is None else talk.first_word + word,
             talk.first_phrase + phrases[0] if len(phrases) == 1 else None,
             is_final if phrases else None,
             pauses[stretches[0]] if opens else 0.0 if stretches else None,

@@ -155,6 +155,10 @@ class RecordingReader:
             columns.pop("word_id", None)
         elif words and self.name_words and not is_built:
             columns["word"] = words
+        if self.options.unit == "word" and not has_own_times and segments:
+            # Of two words that overlap, each is its own.
+            columns["word_id"] = hierarchy.word_numbers(segments)
+            columns |= {"word": columns["label"]} if self.name_words else {}
         # A value that equals itself is not NaN.
         known = {n: c for n, c in columns.items() if any(v is not None and v == v for v in c)}
         if "phrase_final" in known:

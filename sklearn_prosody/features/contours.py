@@ -33,7 +33,7 @@ from ..segments.table import (
     time_column,
 )
 from ..segments.tally import STATISTICS
-from ..segments.tracking import PITCH, RowTracks, row_tracks
+from ..segments.tracking import PITCH, RowTracks, row_tracks, with_pitch
 
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)
@@ -219,6 +219,12 @@ class SyllableContours(TransformerMixin, TableStep):
         table = as_table(X)
         if not self._whole and not has_times(table):
             segment_times(table)  # says how to go on, before any recording is read
+        if (
+            self.track_name == PITCH
+            and {"audio", PITCH} <= set(table)
+            and table[PITCH].notna().all()
+        ):
+            table = with_pitch(table)  # in case the audio has changed since it was tracked
         return table, row_tracks(table, self.track_name)
 
     def _fit(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:
@@ -289,7 +295,9 @@ class SyllableContours(TransformerMixin, TableStep):
                     f"{name} must be above 0, and is {values[bad][0]:g} in row "
                     f"{table.index[bad][0]}. add_speaker_f0(table) writes it."
                 )
-        warn_of_no_reference(table, usable & np.isnan(references[: len(finder.needed)]).any(axis=0))
+        warn_of_no_reference(
+            table, usable & np.isnan(references[: len(finder.needed)]).any(axis=0), self.track_name
+        )
         return references
 
     def _knots(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:

@@ -17,6 +17,7 @@ from ..segments.speakers import (
     recording_centres,
     reference_columns,
     require_speakers,
+    speaker_names,
     speaker_values,
     warn_of_no_reference,
 )
@@ -115,7 +116,9 @@ def _measure(
         measures[row, 3] = jumps
 
 
-def add_speaker_f0(table: Any, *, known: Any = None, reference: str = "mean") -> pd.DataFrame:
+def add_speaker_f0(
+    table: Any, *, known: Any = None, reference: str = "mean", track: str = "pitch"
+) -> pd.DataFrame:
     """Write each speaker's pitch reference into the table, so that it travels with every row.
 
     Any subset of the rows then gives the same speaker-centred contours as the whole.
@@ -131,6 +134,9 @@ def add_speaker_f0(table: Any, *, known: Any = None, reference: str = "mean") ->
     reference : {"mean", "median"}, default="mean"
         Which centre of the speaker's voiced frames ``speaker_f0`` is. The mean is taken in
         semitones. With a model in ``known``, the model's choice is used.
+    track : str, default="pitch"
+        For another track, such as ``"intensity"``, the columns are ``speaker_intensity`` and
+        ``speaker_intensity_range``.
 
     Returns
     -------
@@ -140,8 +146,9 @@ def add_speaker_f0(table: Any, *, known: Any = None, reference: str = "mean") ->
         models that centre on the median. A speaker with less than a second of voiced speech gets
         NaN, with a warning.
     """
-    columns = reference_columns()
-    table = with_pitch(table).drop(columns=[*columns, MEDIAN_COLUMN], errors="ignore")
+    track = PITCH if track == "f0" else track
+    columns, is_pitch = reference_columns(track), track == PITCH
+    table = with_pitch(table).drop(columns=columns + [MEDIAN_COLUMN] * is_pitch, errors="ignore")
     require_speakers(table)
     given: dict[str, Reference] = {}
     medians: dict[str, float] = {}
@@ -149,20 +156,20 @@ def add_speaker_f0(table: Any, *, known: Any = None, reference: str = "mean") ->
         centres, ranges, medians = (speaker_values(known, c) for c in (*columns, MEDIAN_COLUMN))
         given = {name: (centre, ranges.get(name, math.nan)) for name, centre in centres.items()}
     elif known is not None:
-        step = _step_that_knows_speakers(known)
+        step = _step_that_knows_speakers(known, track)
         given, reference = step.speaker_references_, step.reference
-    references = SpeakerReferences(reference, known=given, rule="known")
-    table = references.resolve(table, row_tracks(table))
-    if reference == "mean":
+    references = SpeakerReferences(reference, track, known=given, rule="known")
+    table = references.resolve(table, row_tracks(table, track))
+    if reference == "mean" and is_pitch:
         medians |= references.medians
-        table[MEDIAN_COLUMN] = table["speaker"].astype(str).map(medians).astype(float)
-    warn_of_no_reference(table, table["speaker_f0"].isna().to_numpy())
+        table[MEDIAN_COLUMN] = [medians.get(name, math.nan) for name in speaker_names(table)]
+    warn_of_no_reference(table, table[columns[0]].isna().to_numpy(), track)
     return table
 
 
-def _step_that_knows_speakers(model: Any) -> Any:
+def _step_that_knows_speakers(model: Any, track: str) -> Any:
     for step in () if isinstance(model, pd.DataFrame) else find_steps(model, SyllableContours):
-        if getattr(step, "speaker_references_", None) and step.track_name == PITCH:
+        if getattr(step, "speaker_references_", None) and step.track_name == track:
             return step
     raise ValueError(
         "known holds no speaker's reference. Give a model fitted with center='speaker', or the "

@@ -1,5 +1,6 @@
 """Any annotation file, by its suffix."""
 
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None =
         The rows of one recording, with ``start`` and ``end`` in seconds, ``label``, and the name
         of each row's ``tier``. With no such column, there is one tier named ``"labels"``. A row
         with ``start == end`` is a point. Gaps become empty intervals. Rows that overlap, and
-        points among intervals, go on further tiers, such as ``"words 2"``.
+        points among intervals, go on further tiers, such as ``"words 2"``, with a warning.
     path : path-like
         The file to write, in Praat's long form and UTF-8.
     duration : float, optional
@@ -86,6 +87,8 @@ def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None =
     ...     read_tiers(f"{folder}/a.TextGrid")["label"].tolist()
     ['', 'yes', '']
     """
+    if Path(path).suffix.lower() in set(ANNOTATION_SUFFIXES) - {".textgrid"}:
+        raise ValueError(f"write_tiers writes a TextGrid, so {path} must end in .TextGrid.")
     if missing := [name for name in ("start", "end", "label") if name not in table]:
         raise ValueError(f"write_tiers needs the column {listing(missing)}. Add it, or rename one.")
     if "audio" in table and len(set(map(audio_key, table["audio"]))) > 1:
@@ -108,6 +111,10 @@ def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None =
     tiers: list[Tier] = []
     for name, intervals in by_name.items():
         append_lanes(tiers, Tier(name, intervals), reserved=by_name.keys() - {name})
+    if further := [tier.name for tier in tiers if tier.name not in by_name]:
+        warnings.warn(
+            f"A tier cannot hold overlaps, so some rows are on {listing(further)}.", stacklevel=2
+        )
     # A table with empty intervals is a whole TextGrid, which may begin after 0.
     has_blanks = ((np.array(labels, object) == "") & (times[:, 0] < times[:, 1])).any()
     start = times.min() if has_blanks else 0.0

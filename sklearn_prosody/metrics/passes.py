@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 
 from .._utils.arrays import has_contour
+from .._utils.checks import listing
 from .._utils.types import Floats, Ints, Mask
 from ..features.matrix import check_matrix, fill_rows, keep_rows
 from ..features.swipe_pitch import SwipePitch
@@ -116,6 +117,12 @@ def _run_forwards(steps: list[Any], X: Floats) -> Floats:
 
 
 def _select(X: Any, branch: Branch) -> Any:
+    names = [name for name in np.ravel(branch.columns).tolist() if isinstance(name, str)]
+    if missing := [name for name in names if name not in getattr(X, "columns", ())]:
+        raise ValueError(
+            f"The model was fitted with the column {listing(missing)}, and this table lacks it. "
+            "Add it. For a command, give as the source a CSV of the segments that has it."
+        )
     return X if branch.columns is None else _safe_indexing(X, branch.columns, axis=1)
 
 

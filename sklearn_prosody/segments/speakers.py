@@ -1,14 +1,16 @@
 """The one speaker reference: the centre and the range of a speaker's pitch, or of another track."""
 
 import math
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from .._utils.arrays import object_array
 from .._utils.checks import check_option, listing
 from .._utils.types import Floats, Ints, Mask
 from ..dsp.grid import TIME_TOLERANCE
@@ -70,8 +72,8 @@ class SpeakerReferences:
         self.statistic, self.track, self.whole, self.rule = statistic, track, whole, rule
         self.columns = reference_columns(track)
         self.needed = self.columns if needs_range else self.columns[:1]
-        self.known = known or {}
-        self.heard = {name: set(prints) for name, prints in (heard or {}).items()}
+        self.known = {speaker_name(name): each for name, each in (known or {}).items()}
+        self.heard = {speaker_name(name): set(prints) for name, prints in (heard or {}).items()}
         self.settled: dict[str, Reference] = {}
         self.medians: dict[str, float] = {}
         self._unsure: set[str] = set()
@@ -199,7 +201,8 @@ class SpeakerReferences:
             'SyllableContours(speakers="known"), or --speakers known. If it is someone else, use '
             'speakers="new", or --speakers new. On a fitted model, set it with set_params.'
         )
-        if beyond_drift > PLAIN_ERRORS * error:
+        # Only pitch tells a voice: a speaker's level changes with the microphone's distance.
+        if beyond_drift > PLAIN_ERRORS * error and self.track == PITCH:
             raise ValueError(message)
         warnings.warn(f"{message} Until then, it is taken to be the same person.", stacklevel=2)
 
@@ -207,8 +210,20 @@ class SpeakerReferences:
 def _speaker_codes(table: pd.DataFrame) -> tuple[Ints, list[str]]:
     """Each row's place among the names; -1 where it has none."""
     speakers = require_speakers(table)
-    codes, names = pd.factorize(speakers.astype(str).where(speakers.notna()))
-    return codes, names.tolist()
+    codes, values = pd.factorize(speakers)
+    merged, names = pd.factorize(np.array([speaker_name(value) for value in values], object))
+    return np.r_[merged, -1][codes], names.tolist()
+
+
+def speaker_name(value: Any) -> str:
+    """One missing cell turns a column of 1 and 2 into 1.0 and 2.0, who are the same people."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))
+
+
+def speaker_names(table: pd.DataFrame) -> np.ndarray:
+    """Each row's speaker as a model knows them; None where there is none."""
+    codes, names = _speaker_codes(table)
+    return object_array([*names, None])[codes]
 
 
 def require_speakers(table: pd.DataFrame) -> pd.Series:
@@ -235,16 +250,16 @@ def _warn_if_unsure(names: Collection[str]) -> None:
         )
 
 
-def warn_of_no_reference(table: pd.DataFrame, lacking: Mask) -> None:
+def warn_of_no_reference(table: pd.DataFrame, lacking: Mask, track: str) -> None:
     """Say why these rows, which could be measured, get NaN."""
     if not lacking.any():
         return
     speakers = table["speaker"][lacking] if "speaker" in table else pd.Series()
-    causes = []
+    causes, option = [], "" if track == PITCH else f", track={track!r}"
     if len(names := speakers.dropna().unique()):
         causes.append(
             f"The reference of speaker {listing(names)} needs {MIN_SECONDS:g} s of voiced speech. "
-            "Pass more of their speech at once, or use add_speaker_f0 on the whole table."
+            f"Pass more of their speech at once, or use add_speaker_f0(whole_table{option})."
         )
     if speakers.isna().any():
         causes.append(

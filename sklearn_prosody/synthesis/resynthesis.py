@@ -58,6 +58,8 @@ def _new_contours(found: ModelOutput, use: Any) -> Floats:
             return parts.decode(found.codes)
         use = found.labels
     if np.ndim(use) == 2:
+        if not np.shape(use)[1]:
+            raise ValueError('use has no columns. For a model with no code, pass use="template".')
         codes, expected = check_matrix(use)[0], found.codes.shape
         if codes.shape != expected:
             raise ValueError(f"As codes, use must have shape {expected}; got {codes.shape}.")
