@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 SCRIPTS = (
-    "pitch classic_swipe syllables templates clustering autoencoder nuisance_speed functions cores "
-    "commands obin_beliao liu_ghosh_scherer"
+    "pitch classic_swipe syllables templates verdicts clustering autoencoder nuisance_speed "
+    "functions cores commands obin_beliao liu_ghosh_scherer"
 )
 
 if __name__ == "__main__":

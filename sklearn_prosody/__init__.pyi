@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import plotting as plotting
 from .cluster.clusterer import TemplateClusterer as TemplateClusterer
+from .cluster.seeded import SeededTemplates as SeededTemplates
 from .cluster.som import SOMClusterer as SOMClusterer
 from .corpus.detect import find_syllables as find_syllables
 from .corpus.f0_tables import read_contours as read_contours
@@ -35,14 +36,18 @@ from .neural.orthogonal import OrthogonalAutoencoder as OrthogonalAutoencoder
 from .persistence import load_model as load_model
 from .persistence import save_model as save_model
 from .segments.spans import drop_unvoiced as drop_unvoiced
+from .stats.categories import check_categories as check_categories
 from .stats.cluster_counts import compare_cluster_counts as compare_cluster_counts
+from .stats.contingency import count_by_condition as count_by_condition
 from .stats.leakage import audit_leakage as audit_leakage
 from .stats.leakage_scorer import make_leakage_scorer as make_leakage_scorer
 from .synthesis.resynthesis import resynthesize as resynthesize
 from .synthesis.resynthesis import stylize_pitch as stylize_pitch
 from .templates.labelling import label_segments as label_segments
 from .templates.naming import name_templates as name_templates
+from .templates.pipeline import TemplatePipeline as TemplatePipeline
 from .templates.recipe import choose_recipe as choose_recipe
 from .templates.recipe import make_template_pipeline as make_template_pipeline
+from .templates.tones import describe_tones as describe_tones
 
 __version__: str

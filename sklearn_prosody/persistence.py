@@ -27,7 +27,7 @@ FORMAT, FORMAT_VERSION = "sklearn-prosody model", 2
 _CLASSES = {
     "sklearn_prosody": "SwipePitch SyllableContours SpectrogramWindows DCTStylizer PCAStylizer "
     "PolynomialStylizer SplineStylizer TemplateClusterer SOMClusterer StackedDenoisingAutoencoder "
-    "OrthogonalAutoencoder PaperBaseline",
+    "OrthogonalAutoencoder PaperBaseline SeededTemplates TemplatePipeline",
     "sklearn.pipeline": "Pipeline FeatureUnion",
     "sklearn.compose": "ColumnTransformer",
     "sklearn.impute": "SimpleImputer MissingIndicator",
@@ -40,7 +40,7 @@ _CLASSES = {
 _MODULES = {name: module for module, names in _CLASSES.items() for name in names.split()}
 # Callbacks are code; and a cache folder holds pickles, which a file must not point a reader to.
 _NOT_SAVED = ("callbacks", "memory", "_metadata_request", "_parent_callback_ctx")
-_TAKE_STEPS = ("Pipeline", "FeatureUnion", "ColumnTransformer")
+_TAKE_STEPS = ("Pipeline", "TemplatePipeline", "FeatureUnion", "ColumnTransformer")
 _SEQUENCES: dict[str, Any] = {
     "list": list,
     "tuple": tuple,

@@ -24,8 +24,9 @@ CONTOUR_ESTIMATORS = [
     sp.PCAStylizer(2),
     sp.TemplateClusterer(3, random_state=0),
     sp.TemplateClusterer(3, "gmm", random_state=0),
+    sp.TemplateClusterer(3, "tmm", random_state=0),
     sp.TemplateClusterer(3, "ward", random_state=0),
-    sp.TemplateClusterer(3, balance=True, random_state=0),
+    sp.TemplateClusterer(3, balance=True, trim=0.02, random_state=0),
     sp.SOMClusterer((1, 3), random_state=0),
     sp.SOMClusterer((2, 2), topology="hexagonal", random_state=0),
     sp.StackedDenoisingAutoencoder(
@@ -33,7 +34,11 @@ CONTOUR_ESTIMATORS = [
     ),
 ]
 SPLIT = {"hidden_layer_sizes": (8,), "max_steps": 60, "learning_rate": 0.03, "random_state": 0}
-LABELLED_ESTIMATORS = [sp.OrthogonalAutoencoder(**SPLIT), sp.PaperBaseline("dsn", **SPLIT)]
+LABELLED_ESTIMATORS = [
+    sp.OrthogonalAutoencoder(**SPLIT),
+    sp.PaperBaseline("dsn", **SPLIT),
+    sp.SeededTemplates(),
+]
 TABLE_STEPS = [
     sp.SpectrogramWindows(),
     sp.SwipePitch(),
@@ -49,7 +54,7 @@ def expected_failures(estimator):
     if isinstance(estimator, sp.StackedDenoisingAutoencoder):
         reason = "Repeating a row changes the batches, and so the path of stochastic descent."
         return {"check_sample_weight_equivalence_on_dense_data": reason}
-    if hasattr(estimator, "transform_nuisance"):
+    if hasattr(estimator, "unlabelled"):
         return {"check_supervised_y_no_nan": "NaN marks an unlabelled row."}
     return {}
 
@@ -186,7 +191,7 @@ def test_the_default_pipeline_under_any_output_setting(syllables, output, encode
             np.testing.assert_allclose(ours, theirs, atol=1e-3)
 
 
-@pytest.mark.parametrize("last", [CONTOUR_ESTIMATORS[i] for i in (4, 8, 10)], ids=repr)
+@pytest.mark.parametrize("last", [CONTOUR_ESTIMATORS[i] for i in (4, 9, 11)], ids=repr)
 def test_a_search_scores_the_same_under_metadata_routing(syllables, last):
     def scores():
         pipe = make_pipeline(sp.SwipePitch(), sp.SyllableContours(), sp.DCTStylizer(), clone(last))

@@ -71,7 +71,7 @@ def sounds(output, kind):
 def test_the_page_works_offline(fitted, tmp_path, width):
     seen = in_browser(fitted, tmp_path, width)
     assert seen["cards"] == read_csv(fitted / "templates.csv")["name"].tolist()
-    assert (seen["errors"], seen["requests"], seen["images"], seen["overflow"]) == ([], 0, 4, False)
+    assert (seen["errors"], seen["requests"], seen["images"], seen["overflow"]) == ([], 0, 5, False)
     assert seen["buttons"] >= 20
     assert seen["allPlayed"]
     assert seen["canPlay"]

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 import sklearn_prosody as sp
 
 
-@pytest.mark.parametrize("method", ["kmeans", "gmm", "ward"])
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "tmm", "ward", "complete", "average"])
 @pytest.mark.parametrize("balance", [False, True])
 def test_labels_come_in_order_of_size_also_for_new_rows(method, balance):
     X, truth = blobs((20, 60, 40))
@@ -20,15 +20,47 @@ def test_labels_come_in_order_of_size_also_for_new_rows(method, balance):
     )
 
 
-def test_ward_is_scikit_learns():
+@pytest.mark.parametrize("method", ["ward", "complete", "average"])
+def test_a_linkage_is_scikit_learns_and_its_tree_is_drawn(method):
     X = np.random.default_rng(0).normal(size=(300, 4))
-    labels = sp.TemplateClusterer(5, "ward").fit_predict(X)
-    assert adjusted_rand_score(labels, AgglomerativeClustering(5).fit_predict(X)) == 1
+    model = sp.TemplateClusterer(5, method).fit(X)
+    theirs = AgglomerativeClustering(5, linkage=method, compute_distances=True).fit(X)
+    assert adjusted_rand_score(model.labels_, theirs.labels_) == 1
+    ax = sp.plotting.plot_dendrogram(model)
+    sizes = {}
+    for leaf in ax.get_xticklabels():
+        sizes[leaf.get_color()] = sizes.get(leaf.get_color(), 0) + int(leaf.get_text())
+    assert sorted(sizes.values()) == sorted(np.bincount(model.labels_))
+    assert theirs.distances_[-5] < ax.lines[0].get_ydata()[0] < theirs.distances_[-4]
+    with pytest.raises(ValueError, match="needs a tree"):
+        sp.plotting.plot_dendrogram(model.set_params(method="kmeans").fit(X))
 
 
-@pytest.mark.parametrize("method", ["kmeans", "gmm", "ward"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "tmm", "ward", "complete", "average", "som"])
+def test_no_template_is_empty(method):
+    random = np.random.default_rng(0)
+    wide = np.r_[random.normal(0, 0.01, (150, 4)), random.standard_cauchy((50, 4)) * 5]
+    for X in wide, blobs((30, 30))[0], np.arange(12.0).repeat(5)[:, None] * [1, 2]:
+        model = sp.SOMClusterer((3, 4)) if method == "som" else sp.TemplateClusterer(12, method)
+        assert set(model.set_params(random_state=0).fit(X).predict(X)) == set(range(12))
+
+
+def test_trimmed_rows_take_no_cluster_and_get_the_nearest():
+    X, truth = blobs((100, 100, 100))
+    X[0] *= 60
+    model = sp.TemplateClusterer(3, trim=0.02, random_state=0).fit(X)
+    assert adjusted_rand_score(truth, model.labels_) == 1
+
+
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "tmm", "ward", "complete", "average"])
 def test_large_inputs_are_sampled_and_all_labelled(monkeypatch, method):
-    for name in "centres.RESTART_ROWS", "clusterer.MIXTURE_ROWS", "clusterer.WARD_ROWS":
+    for name in (
+        "centres.RESTART_ROWS",
+        "clusterer.MIXTURE_ROWS",
+        "clusterer.LINKAGE_ROWS",
+        "variants.MAX_ROWS",
+    ):
         monkeypatch.setattr(f"sklearn_prosody.cluster.{name}", 100)
     X, truth = blobs((500, 300, 200))
     np.testing.assert_array_equal(
@@ -54,9 +86,10 @@ def test_a_table_in_place_of_contours(syllables):
         sp.TemplateClusterer().fit(syllables)
 
 
-def test_the_mixtures_probabilities_go_with_its_labels():
+@pytest.mark.parametrize("method", ["gmm", "tmm"])
+def test_the_mixtures_probabilities_go_with_its_labels(method):
     X = np.r_[blobs((20, 60, 40))[0], np.full((1, 20), np.nan)]
-    model = sp.TemplateClusterer(3, "gmm", random_state=0).fit(X)
+    model = sp.TemplateClusterer(3, method, random_state=0).fit(X)
     chances = model.predict_proba(X)
     np.testing.assert_allclose(chances[:-1], np.eye(3)[model.labels_[:-1]], atol=1e-6)
     assert np.isnan(chances[-1]).all()
@@ -71,7 +104,7 @@ def test_ward_labels_many_rows_as_it_labels_few():
     np.testing.assert_array_equal(model.predict(X[-9:]), model.labels_[nearest[-9:]])
 
 
-@pytest.mark.parametrize("method", ["kmeans", "gmm", "ward"])
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "tmm", "ward", "complete", "average"])
 def test_transform_is_the_distance_to_each_template(method):
     X = blobs()[0]
     model = sp.TemplateClusterer(3, method, random_state=0).fit(X)

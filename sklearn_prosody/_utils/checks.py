@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import re
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from types import ModuleType
@@ -45,3 +46,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"This needs {module}, which did not import ({error}). In the sklearn-prosody "
             f'folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def plain_text(value: Any) -> str:
+    """One missing cell turns a column of 1 and 2 into 1.0 and 2.0, which mean the same."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))

@@ -91,9 +91,14 @@ def templates(
     metadata: MetadataFile = None,
     speaker: Speaker = None,
     k: Annotated[str, Option("--k", "-k", metavar="N|auto", help="How many templates.")] = "auto",
-    encoder: Annotated[str, Option(help="sda, dct, pca, som or none.")] = "sda",
+    encoder: Annotated[str, Option(help="sda, dct, pca, som or none.")] = "auto",
     center: Annotated[str, Option(help="speaker, recording, contour or none.")] = "auto",
-    method: Annotated[str, Option(help="kmeans, gmm or ward.")] = "auto",
+    scale: Annotated[str, Option(help="speaker, to even out their ranges; or none.")] = "auto",
+    method: Annotated[str, Option(help="kmeans, gmm, tmm, ward, complete or average.")] = "auto",
+    seeds: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="A column in which a few rows have a label, such as a tone."),
+    ] = None,
     gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
     reference: Annotated[str, Option(help="A speaker's usual pitch: mean or median.")] = "mean",
     vowels: Vowels = None,
@@ -128,8 +133,8 @@ def templates(
         min_pause,
     )
     step = _tracker(jobs, method=tracker, fmin=fmin, fmax=fmax, channel=channel)
-    choices = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}
-    choices["reference"] = reference
+    choices: dict[str, Any] = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}
+    choices |= {"scale": scale, "reference": reference, "seeds": seeds}
     with workers(scheduler):
         run = run_templates(where, output, step, seed, k=int(k) if k.isdecimal() else k, **choices)
     raise typer.Exit(exit_status(run.problems, output))

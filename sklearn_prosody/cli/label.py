@@ -128,8 +128,8 @@ class _Labeller:
                 )
             labelled = label_tracked(self.model, table)
             self.statuses.update(labelled["status"].value_counts().to_dict())
-            if labelled["duration"].notna().any():
-                self.durations.append(labelled["duration"].median())
+            if len(table):
+                self.durations.append((table["end"] - table["start"]).median())
             yield labelled
 
     def summarise(self, path: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from .._utils.checks import listing
 from .._utils.parallel import map_jobs
 from ..corpus.corpus import Corpus, warn_of_unused_tiers
 from ..corpus.problems import Problem, attempt, problem_table, problems_of, require_some_read
@@ -23,12 +24,15 @@ from ..segments.steps import find_steps
 from ..segments.table import SEGMENTATION
 from ..templates.labelling import label_tracked, template_table, usable_rows
 from ..templates.recipe import check_choices, choose_recipe
+from ..templates.tones import chao_number, to_levels
 from .output import refuse_to_overwrite, replacing_earlier_run
 from .textgrids import textgrid_names, write_textgrids
 
 FILES = (
     "segments.csv",
     "templates.csv",
+    "tones.csv",
+    "counts.csv",
     "problems.csv",
     "model.npz",
     "report.html",
@@ -51,6 +55,9 @@ def run_templates(
         run = _fit(source, table, problems, pitch, seed, choices)
         write_table(run.labelled, folder / "segments.csv")
         write_table(run.templates, folder / "templates.csv")
+        write_table(run.counts, folder / "counts.csv")
+        if run.tones is not None:
+            write_table(run.tones, folder / "tones.csv")
         write_table(problem_table(problems), folder / "problems.csv")
         if corpus is not None:
             write_textgrids(grids, found, run.labelled, folder)
@@ -91,11 +98,22 @@ def _fit(
     networks = list(find_steps(model, StackedDenoisingAutoencoder))
     for network in networks:
         network.set_params(verbose=True)
-    model.fit(table[usable_rows([recipe.contours()], table)])
+    rows = table[usable_rows([recipe.contours()], table)]
+    model.fit(rows, None if recipe.seeds is None else rows[recipe.seeds])
     for network in networks:
         network.set_params(verbose=False)
     labelled = label_tracked(model, table)
-    templates = template_table(model, labelled)
+    chao = [chao_number(each) for each in to_levels(model.templates_)] if recipe.has_tones else None
+    templates = template_table(model, labelled, chao)
+    if (templates["count"] == 0).any():
+        raise ValueError(
+            f"No contour is of template {listing(templates['name'][templates['count'] == 0])}. "
+            + (
+                "Check its seeds, or give it more."
+                if recipe.seeds
+                else "Too few contours differ: lower --k."
+            )
+        )
     return TemplateRun(source, table, recipe, model, pitch, labelled, templates, problems, seed)
 
 
@@ -104,7 +122,8 @@ def _summarise(run: TemplateRun, output: Path) -> None:
     print(run.recipe.verdict())
     print(f"Settings: {prose.settings(run)}")
     for row in run.templates.itertuples():
-        print(f"{row.template:4}  {row.share:4.0%}  {row.name}")
+        chao = f" (Chao {row.chao})" if "chao" in run.templates else ""
+        print(f"{row.template:4}  {row.share:4.0%}  {row.name}{chao}")
     for caution in prose.cautions(run):
         print(f"Note: {caution}")
     print(f"Open {output / 'report.html'}")

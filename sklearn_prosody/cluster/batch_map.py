@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from .._utils.arrays import sample_rows
-from .._utils.types import Floats
+from .._utils.types import Floats, Ints
 from ..dsp.components import principal_axes
 from .centres import cluster_sums, nearest_centre
 
@@ -66,3 +66,15 @@ def _flat_start(shape: tuple[int, int], positions: Floats, variances: Floats) ->
     if shape[0] > shape[1]:
         grid = grid[:, ::-1]
     return grid @ np.eye(2, len(variances)) * np.sqrt(variances)
+
+
+def occupy_empty_units(X: Floats, centres: Floats, labels: Ints, distances: Floats) -> bool:
+    """Move each unit that has no rows onto the nearest that another can spare; say if any moved."""
+    sizes = np.bincount(labels, minlength=len(centres))
+    is_spare, has_moved = distances > 0, False
+    for unit in np.flatnonzero(sizes == 0) if len(X) >= len(centres) else ():
+        if len(rows := np.flatnonzero(is_spare & (sizes[labels] > 1))):
+            row = rows[cdist(X[rows], centres[[unit]]).argmin()]
+            centres[unit], is_spare[row], has_moved = X[row], False, True
+            sizes[labels[row]] -= 1
+    return has_moved

@@ -13,6 +13,8 @@ from ..dsp.components import principal_axes
 # Restarts on a few rows find the same basin as on all, which one last run on more then refines.
 RESTART_ROWS, FINAL_ROWS = 5_000, 100_000
 N_RESTARTS = 10
+# At scikit-learn's usual tolerance, a run on a continuum stops well short of its optimum.
+TOLERANCE = 1e-6
 # A tree repays its building from this many rows, if this many axes hold this much variance.
 TREE_ROWS, TREE_AXES, TREE_VARIANCE = 1_000, 6, 0.97
 _BLOCK_VALUES = 1 << 15
@@ -26,9 +28,10 @@ def fit_kmeans(
     n_init: int = N_RESTARTS,
 ) -> Floats:
     """Return the centres of the best of several runs."""
-    model = KMeans(n_clusters, n_init=n_init, random_state=random)
+    model = KMeans(n_clusters, n_init=n_init, tol=TOLERANCE, random_state=random)
     for limit in max(RESTART_ROWS, 20 * n_clusters), max(FINAL_ROWS, 200 * n_clusters):
-        rows = sample_rows(len(X), limit, random)
+        # The same rows for every seed, so that enough starts agree on the result.
+        rows = sample_rows(len(X), limit, np.random.RandomState(0))
         centres = model.fit(
             X[rows], sample_weight=None if weights is None else weights[rows]
         ).cluster_centers_
@@ -98,3 +101,17 @@ def cluster_sums(
 def order_by_size(labels: Ints, n_clusters: int, weights: Floats | None = None) -> Ints:
     """The old labels, largest cluster first."""
     return np.argsort(-np.bincount(labels, weights, n_clusters), kind="stable")
+
+
+def split_largest(X: Floats, labels: Ints, n_clusters: int) -> Ints:
+    """Halve the clusters of greatest scatter until there are so many, or no rows differ."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    for new in range(labels.max() + 1, n_clusters):
+        scatters = [X[labels == k].var(axis=0).sum() * (labels == k).sum() for k in range(new)]
+        rows = np.flatnonzero(labels == np.argmax(scatters))
+        mean, axes, _ = principal_axes(X[rows])
+        is_beyond = (X[rows] - mean) @ axes[0] > 0
+        if is_beyond.all() or not is_beyond.any():
+            break
+        labels[rows[is_beyond]] = new
+    return labels

@@ -18,7 +18,7 @@ from ..features.matrix import (
     validate_contours,
 )
 from .base import ContourClusterMixin
-from .batch_map import train_map
+from .batch_map import occupy_empty_units, train_map
 from .centres import nearest_centre, two_nearest
 
 MAX_UNITS = 4_096
@@ -30,6 +30,7 @@ class SOMClusterer(
     """Arrange templates on a grid, with similar ones side by side (Kohonen's batch map).
 
     The map starts flat on the first two principal components. Units are numbered row by row.
+    A unit that ends with no rows moves onto the nearest row, so that no template is empty.
     Rows of NaN are left out, and get NaN distances and label -1.
 
     Parameters
@@ -92,6 +93,10 @@ class SOMClusterer(
                 X, weights, self.map_shape, self.positions_, self.sigma, self.n_epochs, random
             )
             nearest, distances = two_nearest(X, self.cluster_centers_)
+            for _ in self.positions_:  # a move may empty another unit
+                if not occupy_empty_units(X, self.cluster_centers_, nearest[:, 0], distances):
+                    break
+                nearest, distances = two_nearest(X, self.cluster_centers_)
         self.labels_ = fill_rows(nearest[:, 0].copy(), usable)
         self.quantization_error_ = float(np.average(distances, weights=weights))
         self.topographic_error_ = float(np.average(self._are_apart(nearest), weights=weights))

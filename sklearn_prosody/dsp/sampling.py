@@ -10,6 +10,14 @@ from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
 from .grid import first_frame_from
 
+# A contour's ends show the consonants beside it more than its tone: this share at each.
+END_SHARE = 0.1
+
+
+def without_ends(contours: Floats) -> Floats:
+    cut = int(END_SHARE * contours.shape[1])
+    return contours[:, cut : contours.shape[1] - cut]
+
 
 @compiled
 def fill_spans(

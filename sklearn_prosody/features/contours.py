@@ -63,8 +63,10 @@ class SyllableContours(TransformerMixin, TableStep):
     gaps : {"longest", "bridge"}, default="longest"
         Keep the longest voiced run, which suits syllables; or interpolate across unvoiced
         gaps, which suits words and phrases.
-    scale : {None, "speaker"}, default=None
-        Divide by the speaker's range, from their 5th to their 95th percentile.
+    scale : {None, "speaker", "typical"}, default=None
+        ``"speaker"`` divides by the speaker's range, from their 5th to their 95th percentile.
+        ``"typical"`` then multiplies by the mean range of the speakers of ``fit``, so that the
+        contours keep their unit.
     landmarks : str or list of str, optional
         Columns of times in seconds, in rising order. Time is warped so that each falls at the
         same point of every contour: its mean position in ``fit``.
@@ -84,10 +86,12 @@ class SyllableContours(TransformerMixin, TableStep):
     Attributes
     ----------
     speaker_references_ : dict
-        The centre and the range of each speaker seen in ``fit``, where ``center`` or ``scale`` is
-        ``"speaker"``. For pitch they are in Hz and in semitones.
+        The centre and the range of each speaker seen in ``fit``, where ``center`` or ``scale``
+        needs them. For pitch they are in Hz and in semitones.
     speaker_recordings_ : dict
         Fingerprints of the recordings from which each was learned.
+    typical_range_ : float
+        The mean of those ranges in the contours' unit, where ``scale`` is ``"typical"``.
     typical_duration_ : float
         The median duration of the segments in ``fit``, in seconds.
     segmentation_ : dict or None
@@ -116,6 +120,7 @@ class SyllableContours(TransformerMixin, TableStep):
 
     # Until fit says otherwise.
     is_scaled_ = False
+    typical_range_ = np.nan
     segmentation_: dict[str, str] | None = None
 
     def __init__(
@@ -185,12 +190,18 @@ class SyllableContours(TransformerMixin, TableStep):
     @property
     def needs_speakers(self) -> bool:
         """Whether contours are centred on, or scaled by, the speaker."""
-        return "speaker" in (self.center, self.scale)
+        return self.center == "speaker" or self.scale is not None
 
     @property
     def track_name(self) -> str:
         """``track``, with ``"f0"`` as ``"pitch"``."""
         return PITCH if self.track == "f0" else self.track
+
+    @property
+    def is_in_semitones(self) -> bool:
+        """Whether the contours are pitch in semitones, of the speaker or of a typical one."""
+        is_pitch = self.track_name == PITCH and not self.is_scaled_
+        return is_pitch and self.unit == "semitone" and self.scale != "speaker"
 
     def reference_finder(self) -> SpeakerReferences:
         """Return what gives each row its speaker's reference, by this step's rules."""
@@ -198,7 +209,7 @@ class SyllableContours(TransformerMixin, TableStep):
             self.reference,
             self.track_name,
             whole=self._whole,
-            needs_range=self.scale == "speaker",
+            needs_range=self.scale is not None,
             known=self.speaker_references_,
             heard=self.speaker_recordings_,
             rule=self.speakers,
@@ -212,7 +223,7 @@ class SyllableContours(TransformerMixin, TableStep):
         check_integer("n_points", self.n_points, 2, MAX_POINTS)
         check_option("unit", self.unit, UNITS)
         check_option("center", self.center, CENTERS)
-        check_option("scale", self.scale, (None, "speaker"))
+        check_option("scale", self.scale, (None, "speaker", "typical"))
         check_option("segments", self.segments, ("given", "whole"))
         check_option("reference", self.reference, STATISTICS)
         check_option("speakers", self.speakers, SPEAKER_RULES)
@@ -239,6 +250,11 @@ class SyllableContours(TransformerMixin, TableStep):
         if self.needs_speakers and "speaker" in table:
             learned = self.reference_finder().learn(table, tracks)
             self.speaker_references_, self.speaker_recordings_ = learned
+        if self.scale == "typical":
+            references = np.reshape(list(self.speaker_references_.values()), (-1, 2)).T
+            if not references.size:  # the table's own columns then give them
+                references = self._speaker_references(table, tracks, has_contour(knots))
+            self.typical_range_ = float(pd.Series(self._range_in_unit(*references)).mean())
         return knots
 
     def _contours(self, table: pd.DataFrame, tracks: RowTracks, knots: Floats) -> Floats:
@@ -251,6 +267,12 @@ class SyllableContours(TransformerMixin, TableStep):
 
     def _in_unit(self, values: Floats) -> Floats:
         return FROM_HZ[self.unit](values) if self.track_name == PITCH else values
+
+    def _range_in_unit(self, centres: Floats, ranges: Floats) -> Floats:
+        if self.track_name != PITCH:
+            return ranges
+        ratio = 2 ** (ranges / 24)
+        return self._in_unit(centres * ratio) - self._in_unit(centres / ratio)
 
     def _sample(
         self, table: pd.DataFrame, tracks: RowTracks, points: Floats
@@ -270,11 +292,9 @@ class SyllableContours(TransformerMixin, TableStep):
         if self.needs_speakers:
             centres, ranges = self._speaker_references(table, tracks, has_contour(points))
             zeros = self._in_unit(centres) if self.center == "speaker" else zeros
-            if self.scale == "speaker" and is_pitch:
-                ratio = 2 ** (ranges / 24)
-                units = self._in_unit(centres * ratio) - self._in_unit(centres / ratio)
-            elif self.scale == "speaker":
-                units = ranges
+            if self.scale is not None:
+                units = self._range_in_unit(centres, ranges)
+                units = units / self.typical_range_ if self.scale == "typical" else units
         if self.center == "contour":
             zeros = points.mean(axis=1)
         elif self.center == "recording":

@@ -23,7 +23,7 @@ from ..segments.speakers import (
 )
 from ..segments.steps import find_steps
 from ..segments.table import as_floats, has_times, segment_times
-from ..segments.tracking import PITCH, row_tracks, with_pitch
+from ..segments.tracking import PITCH, RowTracks, row_tracks, with_pitch
 from .contours import SyllableContours
 
 # Faster than a voice can move: more than this many semitones from one frame to the next, and
@@ -51,7 +51,9 @@ def describe_segments(
     DataFrame
         With the table's index, and these columns (NaN where there is no contour):
 
-        - ``duration``: of the segment, in seconds.
+        - ``duration``: of the segment, in seconds. A whole recording has silence around it, so
+          there it runs from the first voiced frame to the last.
+        - ``voiced_duration``: of the stretch that the contour covers.
         - ``f0``: the contour's mean pitch in Hz, averaged in semitones.
         - ``level``: that pitch in semitones from the speaker's reference. That is ``speaker_f0``
           if the table has it, else the centre of that speaker's rows or, with no speakers, of the
@@ -82,13 +84,29 @@ def describe_tracked(
         usual = 12 * np.log2(recording_centres(table, tracks, reference, is_pitch=True))
     doubts = [jumps > 0, lowest - usual < CREAK_SEMITONES, coverage < MIN_COVERAGE]
     doubt = np.select(doubts, ["jump", "creak", "partial"], "")
+    durations = segment_durations(table, tracks, whole)
+    is_file = whole | np.asarray(table.get("origin", "") == "file")
+    if is_file.any():
+        voiced = (
+            spans if gaps == "bridge" else contour_spans(table, tracks, whole, "bridge", min_voiced)
+        )
+        durations = np.where(is_file, _lengths(voiced, tracks), durations)
     columns = {
-        "duration": segment_durations(table, tracks, whole),
+        "duration": durations,
+        "voiced_duration": _lengths(spans, tracks),
         "f0": 2 ** (mean / 12),
         "level": mean - usual,
     }
     columns |= {"coverage": coverage, "doubtful": doubt != "", "doubt": doubt}
     return pd.DataFrame(columns, index=table.index)
+
+
+def _lengths(spans: Floats, tracks: RowTracks) -> Floats:
+    """From the start of the first frame to the end of the last."""
+    lengths = spans[:, 1] - spans[:, 0]
+    for track, rows in tracks:
+        lengths[rows] += track.hop
+    return lengths
 
 
 @compiled

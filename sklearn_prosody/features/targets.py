@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
+from .._utils.arrays import has_contour
 from .._utils.checks import listing
-from .._utils.types import Ints
+from .._utils.types import Floats, Ints
 
 MAX_CLASSES = 20_000
 
@@ -59,8 +60,9 @@ def _is_a_mark(others: set[Any]) -> bool:
     return True
 
 
-def labels_or_blank(classes: np.ndarray, codes: Ints) -> np.ndarray:
-    """The class of each code. Where that is -1, a value that is no class, and of their kind."""
+def likeliest_class(classes: np.ndarray, chances: Floats) -> np.ndarray:
+    """For a row of NaN, a value that is no class, and of the classes' kind."""
+    codes = np.where(has_contour(chances), chances.argmax(axis=1), -1)
     if (codes >= 0).all():
         return classes[codes]
     if classes.dtype.kind in "OU":

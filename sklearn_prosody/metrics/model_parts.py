@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import has_contour, sample_rows
@@ -13,6 +14,7 @@ from .._utils.checks import listing
 from .._utils.types import Floats, Mask
 from ..dsp.measures import measure_unit
 from ..features.contours import SyllableContours
+from ..features.matrix import keep_rows
 from ..features.swipe_pitch import SwipePitch
 from ..segments.steps import TableStep, branches_of, find_steps, steps_of
 from ..segments.tracking import PITCH, with_pitch
@@ -40,6 +42,7 @@ class ContourModel:
         self.last = self.steps[-1]
         check_is_fitted(self.last)
         self.last_encodes = hasattr(self.last, "inverse_transform") or bool(branches_of(self.last))
+        self.is_seeded = hasattr(self.last, "classes_") and hasattr(self.last, "cluster_centers_")
         # The steps that turn a table into a matrix, such as SyllableContours.
         self.sources = [s for s in find_steps(model, TableStep) if not isinstance(s, SwipePitch)]
         # A join that ends the model may be where its contours come from.
@@ -107,12 +110,18 @@ class ContourModel:
         if step.center is None:
             return f"{unit} re 100 Hz" if unit == "Semitones" else unit
         zero = "own mean" if step.center == "contour" else f"{step.center}'s {step.reference}"
-        return f"{'Speaker ranges' if step.scale else unit} from {zero}"
+        unit = {"speaker": "Speaker ranges", "typical": f"{unit}, scaled,"}.get(
+            step.scale or "", unit
+        )
+        return f"{unit} from {zero}"
 
     def decode(self, codes: Floats) -> Floats:
         return self._invert(self.steps if self.last_encodes else self._body, codes)
 
     def templates(self) -> Floats:
+        whole = getattr(self.model, "best_estimator_", self.model)
+        if isinstance(whole, Pipeline) and hasattr(whole, "templates_"):  # a TemplatePipeline
+            return np.array(whole.templates_)
         for name in ("templates_", "cluster_centers_", "means_"):
             if hasattr(self.last, name):
                 return self._invert(self._body, np.array(getattr(self.last, name)))
@@ -156,7 +165,23 @@ class ModelOutput:
                 f"The model ends in {type(self.parts.last).__name__}, which assigns no clusters. "
                 "End it with one that has predict, such as TemplateClusterer."
             )
+        if self.parts.is_seeded:  # its predict gives the classes, and these are their numbers
+            return np.where(self.usable, self.chances.argmax(axis=1), -1)
         return self.call_last("predict")
+
+    @cached_property
+    def chances(self) -> Floats:
+        return self.call_last("predict_proba")
+
+    def member_means(self) -> Floats:
+        """The mean contour of each template's rows; NaN for one that has none."""
+        n_templates = len(self.parts.templates())
+        means = (
+            pd.DataFrame(keep_rows(self.contours, self.usable))
+            .groupby(self.labels[self.usable])
+            .mean()
+        )
+        return means.reindex(range(n_templates)).to_numpy()
 
     @property
     def has_code(self) -> bool:
@@ -175,13 +200,19 @@ class ModelOutput:
         return ModelOutput(self.parts, self.contours[rows], self.last_input[rows])
 
 
-def get_templates(model: Any) -> Floats:
-    """Map a model's cluster centres back to contours.
+def get_templates(model: Any, X: Any = None) -> Floats:
+    """Return a model's templates, as contours.
+
+    A template is the mean of its members. A clusterer that follows a code never saw the contours,
+    so without ``X`` its centres are decoded, which gives those means only as far as the code keeps
+    them. A :class:`TemplatePipeline` holds the true means.
 
     Parameters
     ----------
     model : estimator
         A fitted clusterer, or a Pipeline or search that ends in one.
+    X : DataFrame or array-like, optional
+        Input of the model. With it, each template is the mean of its members in ``X``.
 
     Returns
     -------
@@ -190,4 +221,5 @@ def get_templates(model: Any) -> Floats:
         or ``ColumnTransformer`` joins several contours, a row holds them side by side. Columns
         that are no contour, such as a duration, are left out.
     """
-    return ContourModel(model).templates()
+    parts = ContourModel(model)
+    return parts.templates() if X is None else parts.apply(X).member_means()

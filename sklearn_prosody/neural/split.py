@@ -16,10 +16,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.arrays import has_contour
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..features.matrix import require_contours, validate_contours
-from ..features.targets import encode_nuisance, encode_target, keep_classes, labels_or_blank
+from ..features.targets import encode_nuisance, encode_target, keep_classes, likeliest_class
 from ..metrics.scorers import accuracy_scorer
 from .layers import forward
 from .plan import TrainingPlan, hold_out
@@ -121,7 +120,7 @@ class SplitAutoencoder(
         A row of NaN gets none: ``""`` among text, else -1, or NaN where -1 is a class.
         """
         chances = self.predict_proba(X)
-        return labels_or_blank(self.classes_, np.where(has_contour(chances), chances.argmax(1), -1))
+        return likeliest_class(self.classes_, chances)
 
     @available_if(lambda self: self._learns_target())
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

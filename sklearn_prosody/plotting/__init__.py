@@ -1,12 +1,16 @@
 """Plots with matplotlib. Each takes ``ax``, draws on a new figure if it is None, and returns it."""
 
-from .clusters import plot_cluster_counts, plot_som, plot_templates
+from .clusters import plot_cluster_counts, plot_som, plot_templates, plot_tone_chart
 from .codes import plot_code_dimensions, plot_codes
+from .evidence import plot_dendrogram, plot_valleys
 
 __all__ = [
     "plot_cluster_counts",
     "plot_code_dimensions",
     "plot_codes",
+    "plot_dendrogram",
     "plot_som",
     "plot_templates",
+    "plot_tone_chart",
+    "plot_valleys",
 ]

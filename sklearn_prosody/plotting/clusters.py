@@ -1,4 +1,4 @@
-"""Templates with the spread of their contours, a map of them, and the choice of their number."""
+"""Templates: with the spread of their contours, as tones, on a map, and by their number."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from .._utils.checks import listing, plain_text
 from ..cluster.som import SOMClusterer
 from ..metrics.model_parts import ContourModel
-from .style import GREY, axes_or_new, colour, normalised_time
+from .style import BESIDE, GREY, axes_or_new, colour, literal_legend, normalised_time, shortened
 
-BESIDE = {"frameon": False, "loc": "center left", "bbox_to_anchor": (1, 0.5)}
 INSIDE = {"loc": "best", "fontsize": "small"}
 
 
@@ -54,10 +54,42 @@ def plot_templates(
     return finish_templates(ax, parts.axis_label(track), legend)
 
 
+def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None = None) -> Axes:
+    """Draw one speaker's tones on the five Chao levels, each with its number.
+
+    Parameters
+    ----------
+    tones : DataFrame
+        The result of :func:`describe_tones`.
+    speaker : str, optional
+        Whose tones; the first speaker's if None.
+    ax : matplotlib Axes, optional
+    """
+    speaker = tones["speaker"].iloc[0] if speaker is None else plain_text(speaker)
+    if not len(own := tones[tones["speaker"] == speaker]):
+        raise ValueError(
+            f"There is no speaker {speaker!r}, only {listing(tones['speaker'].unique())}."
+        )
+    ax, levels = axes_or_new(ax, (3.4, 3.2)), own.filter(regex=r"^point\d+$").to_numpy()
+    # The numbers stand at the tones' ends, moved apart where those meet.
+    order = levels[:, -1].argsort()
+    places, room = levels[order, -1].clip(0.3, 5.7), 0.4 * np.arange(len(own))
+    places = (np.maximum.accumulate(places - room) + room)[order.argsort()]
+    for template, chao, tone, place in zip(
+        own["template"], own["chao"], levels, places, strict=True
+    ):
+        draw_template(ax, tone, None, colour(template))
+        ax.text(1.03, place, chao, color=colour(template), va="center")
+    ax.set(xlim=(0, 1), ylim=(0, 6), xticks=[], yticks=range(1, 6))
+    ax.grid(axis="y", color="#e1e4e8")
+    ax.set_title(shortened(speaker), parse_math=False, fontsize="medium")
+    return ax
+
+
 def finish_templates(ax: Axes, axis_label: str, legend: dict[str, Any] | None) -> Axes:
     axes_or_new(ax).set(xlabel="Normalised time", ylabel=axis_label, xlim=(0, 1))
     if legend:
-        ax.legend(**legend)
+        literal_legend(ax, legend)
     return ax
 
 

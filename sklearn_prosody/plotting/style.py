@@ -13,6 +13,7 @@ PALETTE = (
     "#332288", "#999933", "#882255", "#555555",
 )  # fmt: skip
 GREY = "#8a8f98"
+BESIDE = {"frameon": False, "loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
 
 def colour(index: int) -> str:
@@ -30,3 +31,14 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6, 4)) -> Axes:
 
 def normalised_time(contours: Any) -> Floats:
     return np.linspace(0, 1, np.shape(contours)[-1])
+
+
+def literal_legend(ax: Axes, options: dict[str, Any]) -> None:
+    """A legend of the user's own names, in which a dollar sign starts no formula."""
+    for text in ax.legend(**options).get_texts():
+        text.set_parse_math(False)
+
+
+def shortened(name: Any, limit: int = 30) -> str:
+    text = str(name)
+    return text if len(text) <= limit else text[:limit] + "…"

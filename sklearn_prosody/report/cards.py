@@ -55,7 +55,9 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
 def _closest(members: pd.DataFrame) -> list[int]:
     """The nearest rows, of different speakers or recordings while there are any."""
     # A scrap of a few frames may match well, and gives the ear nothing.
-    is_poor = members["doubtful"] | (members["duration"] < members["duration"].median())
+    is_poor = members["doubtful"] | (
+        members["voiced_duration"] < members["voiced_duration"].median()
+    )
     ranked = members.assign(is_poor=is_poor).sort_values(["is_poor", "distance"])
     owner = next((name for name in ("speaker", "audio", "recording") if name in ranked), "template")
     turns = ranked.groupby(owner, dropna=False).cumcount()

@@ -8,12 +8,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from .. import __version__
-from ..corpus.hierarchy import PLACE_COLUMNS
 from ..io.files import write_text
-from ..io.tables import NUMBER_COLUMNS
 from ..metrics.scorers import shape_r2
-from ..plotting.style import colour
-from ..segments.speakers import MEDIAN_COLUMN
+from ..plotting.style import colour, shortened
 from ..templates.labelling import NO_REFERENCE, UNREADABLE, UNVOICED
 from . import prose
 from .cards import doubtful_examples, shown_templates, template_cards
@@ -22,9 +19,7 @@ from .figures import write_figures
 from .template_run import TemplateRun
 
 # What keeps the page small and readable for any corpus.
-MAX_COLUMNS, MAX_LEVELS, MAX_SPEAKERS, MAX_TEXT, MAX_PROBLEMS = 8, 24, 40, 400, 50
-NOT_GROUPINGS = {"audio", "recording", "speaker", "origin", "f0_unit", *NUMBER_COLUMNS}
-NOT_GROUPINGS |= {*PLACE_COLUMNS, MEDIAN_COLUMN} - {"phrase_final"}
+MAX_COLUMNS, MAX_SPEAKERS, MAX_TEXT, MAX_PROBLEMS = 9, 40, 400, 50
 LEFT_OUT = {
     UNVOICED: "had 25 ms of voicing or less, and so no contour",
     NO_REFERENCE: "are of speakers with under a second of voiced speech to centre on",
@@ -40,9 +35,9 @@ def write_report(run: TemplateRun, folder: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["short"] = _shorten
+    pages.filters["short"] = lambda text, limit=MAX_TEXT: shortened(text, limit)
     clips = ClipEncoder(run.pitch.channel)
-    labelled, comparison = run.labelled, run.recipe.comparison
+    labelled = run.labelled
     ok, statuses = labelled[run.is_ok], labelled["status"].value_counts()
     source = run.source.path.resolve()
     versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
@@ -60,36 +55,29 @@ def write_report(run: TemplateRun, folder: Path) -> None:
         doubtful=doubtful_examples(run, clips),
         left_out={text: statuses[name] for name, text in LEFT_OUT.items() if name in statuses},
         problems=run.problems[:MAX_PROBLEMS],
-        comparison=None if comparison is None else comparison.to_dict("records"),
         versions=versions | {name: version(name) for name in LIBRARIES},
     )
     write_text(folder / "report.html", page)
 
 
-def _shorten(value: Any, limit: int = MAX_TEXT) -> str:
-    text = str(value)
-    return text if len(text) <= limit else text[:limit] + "…"
-
-
 def _breakdowns(run: TemplateRun) -> list[dict[str, Any]]:
-    """Each template's share within the speakers, and within the levels of the user's columns."""
-    ok = run.labelled[run.is_ok]
-    own = [name for name in ok.columns[: ok.columns.get_loc("status")] if name not in NOT_GROUPINGS]
-    names = [n for n in own if 2 <= ok[n].nunique() <= min(MAX_LEVELS, len(ok) / 3)][:MAX_COLUMNS]
-    shown = shown_templates(run)["template"].tolist()
-    tables = []
-    for name in ["speaker"] * ("speaker" in ok) + names:
-        counts = ok.groupby([name, "template"]).size().unstack(fill_value=0)
-        totals = counts.sum(axis=1).nlargest(MAX_SPEAKERS).sort_index()
-        shares = counts.loc[totals.index].reindex(columns=shown, fill_value=0).div(totals, axis=0)
-        levels = [f"{level:g}" if isinstance(level, float) else level for level in totals.index]
+    """Each template's count for the speakers, and for the levels of the user's columns."""
+    shown, tables = shown_templates(run)["template"].tolist(), []
+    for name in run.groupings[:MAX_COLUMNS]:
+        cells = run.counts[run.counts["column"] == name]
+        totals = cells.groupby("condition", sort=False)["count"].sum()
+        kept = totals[totals.index.isin(totals.nlargest(MAX_SPEAKERS).index)]
+        cells = cells[cells["template"].isin(shown)].groupby("condition")
         tables.append(
             {
                 "name": name,
                 "dependence": run.dependence(name),
-                "hidden": len(counts) - len(totals),
+                "hidden": len(totals) - len(kept),
                 "templates": [(k, colour(k)) for k in shown],
-                "rows": list(zip(levels, totals, shares.to_numpy().tolist(), strict=True)),
+                "rows": [
+                    (level, total, cells.get_group(level).fillna(0).to_dict("records"))
+                    for level, total in kept.items()
+                ],
             }
         )
     return tables

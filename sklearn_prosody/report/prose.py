@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from .._utils.checks import listing
 from ..segments.table import recording_numbers
+from ..templates.labelling import NO_REFERENCE
 from .template_run import TemplateRun
 
 ORIGINS = {
@@ -32,7 +33,14 @@ ENCODERS = {
     "dct": "the discrete cosine transform",
     "pca": "principal component analysis",
 }
-METHODS = {"kmeans": "k-means", "gmm": "a Gaussian mixture", "ward": "Ward's method"}
+METHODS = {
+    "kmeans": "k-means",
+    "gmm": "a Gaussian mixture",
+    "ward": "Ward's method",
+    "tmm": "a mixture of t distributions with several variants of each",
+    "complete": "complete linkage",
+    "average": "average linkage",
+}
 # The share of the templates' entropy that knowing the speaker may remove before we say so.
 MAX_SPEAKER_SHARE = 0.25
 # As adjusted Rand indices.
@@ -64,6 +72,24 @@ def cautions(run: TemplateRun) -> Iterator[str]:
         yield (
             "No speakers were given, so only the contours' shapes count, not their height. For "
             "tones, say who speaks: --speaker folder, a regular expression, or --metadata."
+        )
+    if (
+        "speaker" in table
+        and run.recipe.center == "contour"
+        and table["speaker_f0"].isna().mean() >= 0.5
+    ):
+        yield (
+            "Most speakers have under a second of voiced speech, which gives no usual pitch. So "
+            "only the contours' shapes count, not their height."
+        )
+    elif run.recipe.center == "speaker" and (n_left := (table["status"] == NO_REFERENCE).sum()):
+        yield f"{_count(n_left, 'segment')} got no template, as the speaker has no usual pitch."
+    if run.seeds is not None and (
+        n_moved := ((run.seeds >= 0) & (run.seeds != run.output.labels)).sum()
+    ):
+        yield (
+            f"Of the {(run.seeds >= 0).sum():,} seeds, {n_moved:,} lie among another template's "
+            "contours, and got that template. Check their labels and their pitch."
         )
     is_detected = table["origin"] == "detected"
     if run.source.unit == "phrase":
@@ -111,11 +137,20 @@ def methods(run: TemplateRun) -> str:
         f"{' in semitones' * (not run.is_scaled)}; {run.is_ok.sum():,} segments had more "
         f"than 25 ms of voicing. Contours were {centring}."
     )
+    if recipe.scale != "none":
+        sentences.append(
+            "Each speaker's range (5th to 95th percentile) was scaled to the mean one."
+        )
     if recipe.encoder in ENCODERS:
         sentences.append(f"They were reduced to five numbers by {ENCODERS[recipe.encoder]}.")
     method = "a self-organising map" if recipe.encoder == "som" else METHODS[recipe.method]
-    balance = ", after outliers were pulled in" * getattr(run.parts.last, "balance", False)
-    sentences.append(f"They were grouped into {recipe.k} templates by {method}{balance}.")
+    if run.seeds is not None:
+        n_seeds = _count((run.seeds >= 0).sum(), "labelled contour")
+        method = f"a mixture of t distributions that was anchored by {n_seeds}"
+    if trim := getattr(run.parts.last, "trim", 0):
+        method += f", fitted without the {trim:.0%} that lay furthest from the mean"
+    sentences.append(f"They were grouped into {recipe.k} templates by {method}.")
+    sentences.append("Each template is the mean of its contours.")
     return " ".join(sentences)
 
 
@@ -135,7 +170,8 @@ def script(run: TemplateRun) -> str:
     choices = run.recipe.choices() | {"random_state": run.seed}
     arguments = ", ".join(f"{name}={value!r}" for name, value in choices.items())
     lines.append(f"model = sp.make_template_pipeline(\n    segments, {arguments}\n)")
-    lines += ["model.fit(segments)", "labelled = sp.label_segments(model, segments)"]
+    seeds = "" if run.recipe.seeds is None else f", segments[{run.recipe.seeds!r}]"
+    lines += [f"model.fit(segments{seeds})", "labelled = sp.label_segments(model, segments)"]
     return "\n".join(lines)
 
 

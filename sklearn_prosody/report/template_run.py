@@ -7,20 +7,26 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from .._utils.types import Floats
+from .._utils.checks import plain_text
+from .._utils.types import Floats, Ints
+from ..corpus.hierarchy import PLACE_COLUMNS
 from ..corpus.problems import Problem
 from ..corpus.source import CorpusSource
 from ..features.matrix import fill_rows
 from ..features.swipe_pitch import SwipePitch
+from ..io.tables import NUMBER_COLUMNS
 from ..metrics.model_parts import ContourModel, ModelOutput
+from ..segments.speakers import MEDIAN_COLUMN
 from ..segments.table import is_scaled
-from ..stats.categories import SAMPLE_SIZE
-from ..stats.cluster_counts import (
-    association,
-    clustering_stability,
-)
+from ..stats.cluster_counts import clustering_stability
+from ..stats.contingency import association, count_by_condition
 from ..templates.labelling import OK
 from ..templates.recipe import Recipe
+from ..templates.tones import tones_of
+
+MAX_LEVELS = 24
+NOT_GROUPINGS = {"audio", "recording", "speaker", "origin", "f0_unit", MEDIAN_COLUMN}
+NOT_GROUPINGS |= {*NUMBER_COLUMNS, *PLACE_COLUMNS} - {"phrase_final"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +69,48 @@ class TemplateRun:
         return label.replace("Semitones", "Scaled F0").replace(" re 100 Hz", "")
 
     @cached_property
+    def seeds(self) -> Ints | None:
+        """For the rows that have a contour: each seed's template, and -1 for the others."""
+        if self.recipe.seeds is None:
+            return None
+        numbers = {name: number for number, name in enumerate(self.parts.last.classes_.tolist())}
+        return np.array(
+            [numbers.get(cell, -1) for cell in self.table[self.recipe.seeds][self.is_ok]]
+        )
+
+    @cached_property
     def stability(self) -> tuple[float, str] | None:
-        clusterer, rows = self.recipe.clusterer(self.seed), self.table[self.is_ok]
-        return clustering_stability(clusterer, self.output.codes, rows, SAMPLE_SIZE)
+        found, rows = self.output, self.table[self.is_ok]
+        return clustering_stability(
+            self.parts.last, found.last_input, found.labels, rows, self.seeds
+        )
+
+    @cached_property
+    def tones(self) -> pd.DataFrame | None:
+        if not self.recipe.has_tones or "speaker" not in self.table:
+            return None
+        return tones_of(self.output, self.table[self.is_ok])
+
+    @cached_property
+    def groupings(self) -> list[str]:
+        """The speaker, and those of the user's columns that have few enough levels to count by."""
+        ok = self.labelled[self.is_ok]
+        own = [
+            name for name in ok.columns[: ok.columns.get_loc("status")] if name not in NOT_GROUPINGS
+        ]
+        few = [name for name in own if 2 <= ok[name].nunique() <= min(MAX_LEVELS, len(ok) / 3)]
+        return ["speaker"] * ("speaker" in ok) + few
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """The rows of ``counts.csv``."""
+        tables = []
+        for name in self.groupings:
+            counts = count_by_condition(self.labelled["template"], self.labelled[name])
+            levels = [plain_text(level) for level in counts["condition"]]
+            tables.append(counts.assign(column=name, condition=levels).round(3))
+        columns = ["column", "condition", "template", "count", "expected", "residual"]
+        return pd.concat(tables)[columns] if tables else pd.DataFrame(columns=columns)
 
     def dependence(self, column: str) -> float:
         rows = self.labelled[[column, "template"]][self.is_ok]

@@ -1,17 +1,16 @@
 """The one speaker reference: the centre and the range of a speaker's pitch, or of another track."""
 
 import math
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.checks import check_option, listing
+from .._utils.checks import check_option, listing, plain_text
 from .._utils.types import Floats, Ints, Mask
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.measures import measure_unit
@@ -72,8 +71,8 @@ class SpeakerReferences:
         self.statistic, self.track, self.whole, self.rule = statistic, track, whole, rule
         self.columns = reference_columns(track)
         self.needed = self.columns if needs_range else self.columns[:1]
-        self.known = {speaker_name(name): each for name, each in (known or {}).items()}
-        self.heard = {speaker_name(name): set(prints) for name, prints in (heard or {}).items()}
+        self.known = {plain_text(name): each for name, each in (known or {}).items()}
+        self.heard = {plain_text(name): set(prints) for name, prints in (heard or {}).items()}
         self.settled: dict[str, Reference] = {}
         self.medians: dict[str, float] = {}
         self._unsure: set[str] = set()
@@ -211,13 +210,8 @@ def _speaker_codes(table: pd.DataFrame) -> tuple[Ints, list[str]]:
     """Each row's place among the names; -1 where it has none."""
     speakers = require_speakers(table)
     codes, values = pd.factorize(speakers)
-    merged, names = pd.factorize(np.array([speaker_name(value) for value in values], object))
+    merged, names = pd.factorize(np.array([plain_text(value) for value in values], object))
     return np.r_[merged, -1][codes], names.tolist()
-
-
-def speaker_name(value: Any) -> str:
-    """One missing cell turns a column of 1 and 2 into 1.0 and 2.0, who are the same people."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))
 
 
 def speaker_names(table: pd.DataFrame) -> np.ndarray:

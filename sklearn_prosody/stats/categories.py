@@ -1,110 +1,325 @@
-"""Whether a corpus's contours fall into categories, and into how many."""
+"""Whether a corpus's contours fall into categories that recur across its speakers."""
 
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_mutual_info_score
+from scipy.spatial.distance import cdist
+from scipy.stats import chi2_contingency
+from sklearn.base import clone
+from sklearn.utils import check_random_state
 
 from .._utils.arrays import has_contour, sample_rows
-from .._utils.threads import one_thread
-from ..cluster.clusterer import TemplateClusterer
+from .._utils.threads import one_blas_thread
+from .._utils.types import Floats, Ints, Mask, Seed
 from ..features.contours import SyllableContours
-from ..features.stylizers import PCAStylizer
-from ..features.targets import as_codes
-from .cluster_counts import compare_cluster_counts, stability_groups
+from ..features.describe import describe_tracked
+from ..segments.speakers import SpeakerReferences, speaker_names
+from ..segments.table import has_times, is_scaled
+from ..segments.tracking import with_pitch
+from .valleys import Landscape
 
-SAMPLE_SIZE, N_COMPONENTS, MAX_COUNT, ROWS_PER_CLUSTER = 2_000, 10, 10, 10
-# Contours fall into categories if, for some k with no tiny cluster, their silhouette exceeds
-# that of Gaussian data by this much. Running speech stays under 0.1; tones reach 0.13 to 0.4.
-MIN_EXCESS, MIN_SHARE = 0.125, 0.03
-# Shapes alone have long tails, which lift running speech higher.
-MIN_SHAPE_EXCESS = 0.16
-# A cluster that only some speakers use is their way with a category, not a category of its own.
-SPEAKER_PENALTY = 2.0
-# Of counts that score within this share of the best, the smallest is taken.
-TOLERANCE = 0.1
-# The silhouette likes to merge two near categories, such as a low dip and a low rise, and to
-# halve a wide one. So of the counts up to two more that keep this much of the excess, the largest
-# is taken whose mixture has parts that hardly overlap, and hardly go with the speaker.
-MORE_COUNTS, KEPT_EXCESS, MAX_OVERLAP, MAX_DEPENDENCE = 2, 0.7, 0.045, 0.05
+# For so many rows, the evidence in standard errors that 1 in 200 simulated continua reach.
+# tools/calibrate_valleys.py prints these.
+CALIBRATION = {30: 2.7, 60: 2.9, 120: 3.0, 250: 3.0, 500: 3.0, 1000: 3.0}
+# Once there are categories, a further valley needs less: it is not the best of a search through
+# a continuum. One with less again is possible: it confirms what another speaker has shown, and
+# on its own it leaves the count open.
+FURTHER_VALLEY, POSSIBLE_VALLEY = 2.2, 1.5
+# With fewer rows, nothing is tested. With fewer than the second, six tones can be missed: such a
+# speaker is pooled with others, and such a pool is never called a continuum.
+MIN_ROWS, SURE_ROWS = 20, 120
+# With so many rows to a category, a real valley would be more than possible.
+COUNTING_ROWS = 70
+MAX_ROWS, MAX_SPEAKERS = 1_000, 8
+# A speaker's height and range are aligned only from so many rows, as fewer would line up by luck.
+MIN_ALIGNED_ROWS = 8
+# A group with a larger share of the rows is no tracking error.
+MAX_ERROR_SHARE = 1 / 8
+# Two groups are variants of one category if who speaks explains this much of the choice of group.
+VARIANT_SPLIT = 0.6
 
 
-class CategoryEvidence:
-    """A sample of the contours under one centring, and how well it can be divided."""
+class VoiceEvidence(NamedTuple):
+    """The test of one speaker, or of several pooled."""
 
-    def __init__(self, table: pd.DataFrame, step: SyllableContours, seed: int) -> None:
-        table = table.iloc[sample_rows(len(table), 2 * SAMPLE_SIZE, np.random.RandomState(seed))]
-        contours = np.asarray(step.fit_transform(table))
-        usable = has_contour(contours)
-        if not usable.any():
-            raise ValueError(
-                f"None of the {len(table)} segments has a pitch contour. Check that the recordings "
-                "hold voiced speech, the pitch range, and the times of the segments."
+    speaker: str | None
+    n_rows: int
+    n_peaks: int
+    evidence: float
+    needed: float
+    valleys: list[Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryTest:
+    """What :func:`check_categories` found.
+
+    Attributes
+    ----------
+    verdict : {"categories", "continuum", "unknown"}
+    k : int
+        The number of categories. It is 1 for a continuum, and a guess if the verdict is unknown.
+    reason : str
+        The evidence, in a sentence.
+    voices : list
+        The tests behind it, one for each speaker or one for all, for ``plot_valleys``.
+    """
+
+    verdict: str
+    k: int
+    reason: str
+    voices: list[VoiceEvidence]
+
+    def table(self) -> pd.DataFrame:
+        """Return a row for each voice tested.
+
+        The columns are ``speaker`` (None for all together), ``n_rows``, ``n_peaks``,
+        ``evidence`` for its surest valley in standard errors, and the evidence ``needed``.
+        """
+        return pd.DataFrame(self.voices, columns=VoiceEvidence._fields).drop(columns="valleys")
+
+
+def needed_evidence(n_rows: int) -> float:
+    return float(np.interp(np.log(n_rows), np.log(list(CALIBRATION)), list(CALIBRATION.values())))
+
+
+def check_categories(
+    table: Any, *, contours: SyllableContours | None = None, random_state: Seed = 0
+) -> CategoryTest:
+    """Test whether contours form categories: peaks of density with valleys between them.
+
+    Doubtful contours, and small groups that lie an octave from others, are left out. Speakers with
+    120 contours or more are tested one by one, and a count must hold for most of them. Smaller
+    speakers are pooled, and peaks that only go with the speaker count as one.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A segment table. Pitch is tracked, with default settings, if it is not there yet.
+    contours : SyllableContours, optional
+        How to make the contours. If None, they are centred on the speaker if the table names
+        speakers, and else on their own mean.
+    random_state : int, RandomState or None, default=0
+
+    Returns
+    -------
+    CategoryTest
+        With ``verdict``, ``k`` and ``reason``, and a ``table()`` of the evidence.
+
+    See Also
+    --------
+    choose_recipe : Runs this test with and without pitch height, and chooses settings to match.
+
+    Examples
+    --------
+    >>> from sklearn_prosody.datasets import make_contours
+    >>> found = check_categories(make_contours("3 levels"))
+    >>> found.verdict, found.k
+    ('categories', 3)
+    >>> check_categories(make_contours("peak timing")).verdict
+    'continuum'
+    """
+    table = with_pitch(table)
+    if contours is None:
+        center, segments = (
+            "speaker" if "speaker" in table else "contour",
+            "given" if has_times(table) else "whole",
+        )
+        contours = SyllableContours(center=center, segments=segments)
+    random = check_random_state(random_state)
+    X, speakers = sound_contours(table, contours, random)
+    if len(X) < MIN_ROWS:
+        reason = f"Only {len(X)} contours are free of doubt, and the test needs {MIN_ROWS}."
+        return CategoryTest("unknown", 1, reason, [])
+    has_height = contours.center != "contour"
+    seeks_octaves = has_height and contours.is_in_semitones and not is_scaled(table)
+    sizes = pd.Series(speakers).value_counts()
+    large = sizes[sizes >= SURE_ROWS]
+    with one_blas_thread():
+        if 2 * large.sum() <= len(X) or len(sizes) == 1:
+            rows = _rows_of_largest(speakers, sizes, random)
+            return _test_pool(
+                X[rows], speakers[rows], contours.center == "speaker", seeks_octaves, random
             )
-        self.table, self.seed, self.center = table[usable], seed, step.center
-        self.points = np.asarray(PCAStylizer(N_COMPONENTS).fit_transform(contours[usable]))
-        most = min(MAX_COUNT, len(self.points) // ROWS_PER_CLUSTER)
-        self.counts = range(2, most + 1) if most >= 4 else range(0)
-
-    @property
-    def kind(self) -> str:
-        if not self.counts:
-            return "unknown"
-        is_distinct = plausible_excess(self._distinctness).max() >= min_excess(self.center)
-        return "categories" if is_distinct else "continuum"
-
-    def comparison(self) -> pd.DataFrame | None:
-        """The table of :func:`compare_cluster_counts`, for k-means."""
-        if not self.counts:
-            return None
-        stability = self._compare(n_null=0)["stability"]
-        return self._distinctness.assign(stability=stability)
-
-    def best_count(self) -> int:
-        excess = plausible_excess(self._distinctness)
-        most_distinct = distinct_counts(self._distinctness)[0]
-        near = excess.index[excess >= KEPT_EXCESS * excess[most_distinct]]
-        counts = reversed(near[near <= most_distinct + MORE_COUNTS].tolist())
-        return next(filter(self._mixture_is_clean, counts), most_distinct)
-
-    @cached_property
-    def _distinctness(self) -> pd.DataFrame:
-        return self._compare(n_null=2, n_splits=0)
-
-    def _mixture_is_clean(self, k: int) -> bool:
-        with one_thread():
-            mixture = TemplateClusterer(k, "gmm", random_state=self.seed).fit(self.points)
-        labels, chances = mixture.labels_, mixture.predict_proba(self.points)
-        if np.bincount(labels, minlength=k).min() < MIN_SHARE * len(labels):
-            return False
-        # The share of each part that lies where another is the likelier.
-        overlaps = 1 - np.bincount(labels, chances.max(axis=1)) / chances.sum(axis=0)
-        speakers = as_codes("speaker", self.table.get("speaker", 0 * labels), len(labels))
-        dependence = adjusted_mutual_info_score(speakers, labels)
-        return overlaps.max() <= MAX_OVERLAP and dependence <= MAX_DEPENDENCE
-
-    def _compare(self, **options: Any) -> pd.DataFrame:
-        left_out, groups = stability_groups(self.table)
-        options |= {"groups": groups, "speakers": self.table.get("speaker")}
-        options |= {"sample_size": SAMPLE_SIZE, "random_state": self.seed}
-        return compare_cluster_counts(self.points, self.counts, **options).assign(left_out=left_out)
+        landscapes = {}
+        for name in sorted(large.index[:MAX_SPEAKERS]):
+            own = X[speakers == name]
+            own = own[sample_rows(len(own), MAX_ROWS, random)]
+            landscapes[name] = survey(own, None, seeks_octaves, random)[0]
+        return _test_each(landscapes)
 
 
-def distinct_counts(comparison: pd.DataFrame) -> list[int]:
-    """The counts that score about as well as the best, smallest first."""
-    excess = plausible_excess(comparison)
-    dependence = comparison.set_index("k")["speaker_dependence"].clip(lower=0)
-    merit = (excess - SPEAKER_PENALTY * dependence)[excess >= excess.max() / 2]
-    return merit.index[merit >= merit.max() - TOLERANCE * abs(merit.max())].tolist()
+def sound_contours(
+    table: pd.DataFrame, step: SyllableContours, random: np.random.RandomState
+) -> tuple[Floats, np.ndarray]:
+    """The contours that are not doubtful, and who says each. Of a large table, a sample."""
+    table = SpeakerReferences(step.reference).resolve(table)
+    speakers = speaker_names(table) if "speaker" in table else np.full(len(table), "", object)
+    speakers[pd.isna(speakers)] = ""
+    if len(table) > 2 * MAX_ROWS * MAX_SPEAKERS:
+        # Whole speakers, so that they can still be tested one by one.
+        order = random.permutation(len(table))
+        rows = order[pd.Series(speakers[order]).groupby(speakers[order]).cumcount() < 2 * MAX_ROWS]
+        sizes = pd.Series(speakers[rows]).value_counts()
+        kept = sizes.index[sizes.cumsum() <= 2 * MAX_ROWS * MAX_SPEAKERS]
+        rows = np.sort(rows[pd.Series(speakers[rows]).isin(kept)])
+        table, speakers = table.iloc[rows], speakers[rows]
+    X = np.asarray(clone(step).fit_transform(table))
+    if not has_contour(X).any():
+        raise ValueError(
+            f"None of the {len(table)} segments has a pitch contour. Check that the recordings "
+            "hold voiced speech, the pitch range, and the times of the segments."
+        )
+    whole = step.segments == "whole"
+    doubts = describe_tracked(table, whole, step.gaps, step.min_voiced, step.reference)
+    is_sound = has_contour(X) & ~doubts["doubtful"].to_numpy()
+    return X[is_sound], speakers[is_sound]
 
 
-def min_excess(center: str | None) -> float:
-    return MIN_SHAPE_EXCESS if center == "contour" else MIN_EXCESS
+def survey(
+    X: Floats, speakers: Ints | None, seeks_octaves: bool, random: np.random.RandomState
+) -> tuple[Landscape, Mask]:
+    """The contours' landscape without any groups of octave errors, and the rows that it is of."""
+    landscape, is_kept = Landscape(X, speakers, random), np.ones(len(X), bool)
+    if seeks_octaves and (is_error := _octave_errors(landscape)).any():
+        is_kept = ~is_error
+        numbers = None if speakers is None else pd.factorize(speakers[is_kept])[0]
+        landscape = Landscape(X[is_kept], numbers, random)
+    return landscape, is_kept
 
 
-def plausible_excess(comparison: pd.DataFrame) -> pd.Series:
-    """By k. A few outliers in a cluster of their own raise the silhouette, and mean nothing."""
-    rows = comparison.set_index("k")
-    return rows["excess"].where(rows["smallest"] >= MIN_SHARE, 0)
+def _octave_errors(landscape: Landscape) -> Mask:
+    """Mark the small groups whose contours, moved an octave, mostly land among the others."""
+    labels, points = landscape.labels(landscape.count(POSSIBLE_VALLEY)), landscape.unaligned
+    is_small = np.bincount(labels) < MAX_ERROR_SHARE * len(labels)
+    is_error, others = np.zeros(len(labels), bool), points[~is_small[labels]]
+    if not is_small.any() or len(others) < MIN_ROWS:
+        return is_error
+    usual_gap = np.quantile(np.sort(cdist(others, others), axis=1)[:, 1], 0.95)
+    for group in np.flatnonzero(is_small):
+        own = points[labels == group]
+        gaps = np.min(
+            [cdist(own + up * landscape.up, others).min(axis=1) for up in (12, -12)], axis=0
+        )
+        is_error[labels == group] = np.median(gaps) < usual_gap
+    return is_error
+
+
+def _rows_of_largest(speakers: np.ndarray, sizes: pd.Series, random: np.random.RandomState) -> Ints:
+    """Whole speakers rather than a few rows of each, so that they can be aligned."""
+    n_taken = int(sizes.cumsum().searchsorted(MAX_ROWS)) + 1
+    rows = np.flatnonzero(pd.Series(speakers).isin(sizes.index[:n_taken]))
+    return rows[sample_rows(len(rows), MAX_ROWS, random)]
+
+
+def _voice(name: str | None, landscape: Landscape, shown: int = 2) -> VoiceEvidence:
+    n_rows, evidence = len(landscape.points), landscape.evidence(2)
+    needed = needed_evidence(n_rows)
+    count = landscape.count(FURTHER_VALLEY) if evidence > needed else 1
+    return VoiceEvidence(
+        name, n_rows, count, evidence, needed, landscape.profiles(max(count, shown))
+    )
+
+
+def _test_pool(
+    X: Floats,
+    names: np.ndarray,
+    can_align: bool,
+    seeks_octaves: bool,
+    random: np.random.RandomState,
+) -> CategoryTest:
+    speakers = pd.factorize(names)[0]
+    is_aligned = (
+        can_align and speakers.any() and np.median(np.bincount(speakers)) >= MIN_ALIGNED_ROWS
+    )
+    landscape, is_kept = survey(X, speakers if is_aligned else None, seeks_octaves, random)
+    voice = _voice(None, landscape)
+    n, n_peaks = voice.n_rows, voice.n_peaks
+    surest = (
+        f"the surest valley between peaks is {max(voice.evidence, 0):.1f} standard errors deep, "
+        f"and categories need {voice.needed:.1f}."
+    )
+
+    def recurring(needed: float) -> int:
+        return _count_recurring(landscape.labels(landscape.count(needed)), speakers[is_kept])
+
+    def result(verdict: str, k: int, reason: str) -> CategoryTest:
+        return CategoryTest(verdict, k, reason, [voice])
+
+    k, guess = recurring(FURTHER_VALLEY), recurring(POSSIBLE_VALLEY)
+    if n_peaks == 1 and n < SURE_ROWS:
+        return result(
+            "unknown", guess, f"The {n} contours that are free of doubt are too few: {surest}"
+        )
+    if n_peaks == 1 and voice.evidence > FURTHER_VALLEY:
+        return result("unknown", k, f"The evidence of {n:,} contours falls just short: {surest}")
+    if n_peaks == 1:
+        return result("continuum", 1, f"Among {n:,} contours, {surest}")
+    if k == 1:
+        return result(
+            "unknown",
+            n_peaks,
+            f"The speakers disagree: each keeps to their own of {n_peaks} peaks.",
+        )
+    if guess > k and n < COUNTING_ROWS * guess:
+        return result(
+            "unknown",
+            guess,
+            f"There are at least {k}, and {n:,} contours are too few to count them.",
+        )
+    reason = (
+        f"Among {n:,} contours, {n_peaks} peaks have valleys between them that are at least "
+        f"{landscape.evidence(n_peaks):.1f} standard errors deep."
+    )
+    variants = " Some of the peaks are different speakers' ways with one category." * (k < n_peaks)
+    return result("categories", k, reason + variants)
+
+
+def _count_recurring(labels: Ints, speakers: Ints) -> int:
+    """Count the groups, taking as one any two that are different speakers' ways with a category."""
+    counts = list(pd.crosstab(labels, speakers).to_numpy())
+    while len(counts) > 1:
+        pairs = combinations(range(len(counts)), 2)
+        split, first, second = max((_speaker_split(counts[a], counts[b]), a, b) for a, b in pairs)
+        if split < VARIANT_SPLIT:
+            break
+        counts[first] = counts[first] + counts.pop(second)
+    return len(counts)
+
+
+def _speaker_split(first: Ints, second: Ints) -> float:
+    """How far the speaker decides between two groups, from 0 to 1; 0 unless it is sure."""
+    table = np.array([first, second])[:, first + second > 0]
+    if table.shape[1] < 2:
+        return 0.0
+    found = chi2_contingency(table, correction=False)
+    return (found.statistic - found.dof) / (table.sum() - found.dof) if found.pvalue < 0.01 else 0.0
+
+
+def _test_each(landscapes: dict[str, Landscape]) -> CategoryTest:
+    voices = [_voice(name, landscape) for name, landscape in landscapes.items()]
+    n, counts = len(voices), [voice.n_peaks for voice in voices]
+    for k in sorted(set(counts) - {1}, key=lambda k: (-counts.count(k), -k)):
+        agree = [
+            count == k or (count < k and each.evidence(k) > POSSIBLE_VALLEY)
+            for count, each in zip(counts, landscapes.values(), strict=True)
+        ]
+        if 2 * sum(agree) > n:
+            voices = [
+                _voice(name, each, k)._replace(n_peaks=k) if agrees else voice
+                for (name, each), voice, agrees in zip(
+                    landscapes.items(), voices, agree, strict=True
+                )
+            ]
+            reason = f"Tested one by one, {sum(agree)} of {n} speakers have {k} separate peaks."
+            return CategoryTest("categories", k, reason, voices)
+    with_valleys = [f"{voice.n_peaks} for {voice.speaker}" for voice in voices if voice.n_peaks > 1]
+    if 3 * len(with_valleys) >= n:
+        rest = ", and one for the rest" * (len(with_valleys) < n)
+        reason = f"The speakers disagree: the number of peaks is {', '.join(with_valleys)}{rest}."
+        return CategoryTest("unknown", max(counts), reason, voices)
+    reason = f"Tested one by one, {n - len(with_valleys)} of {n} speakers have no sure valley."
+    return CategoryTest("continuum", 1, reason, voices)

@@ -1,4 +1,4 @@
-"""How many clusters are there, and are they real?"""
+"""How distinct clusters are, and how stable when speakers are left out."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.arrays import sample_rows
 from .._utils.checks import check_integer
@@ -22,7 +23,7 @@ from ..metrics.silhouette import silhouette_or_worst
 from ..segments.table import has_times, is_segment_table, recording_numbers
 from ..segments.tracking import with_pitch
 
-MIN_SPEAKERS = 3
+MIN_SPEAKERS, N_SPLITS, STABILITY_ROWS = 3, 4, 3_000
 
 
 def compare_cluster_counts(
@@ -35,14 +36,14 @@ def compare_cluster_counts(
     speakers: Any = None,
     sample_size: int = 3000,
     n_null: int = 3,
-    n_splits: int = 4,
+    n_splits: int = N_SPLITS,
     random_state: Seed = 0,
 ) -> pd.DataFrame:
     """For each number of clusters, measure how distinct and how stable they are.
 
     A clusterer cuts any data into pieces, and even a single Gaussian cloud gets a fair
-    silhouette. Clusters are real where the silhouette is well above that, and stay the same
-    when speakers are left out.
+    silhouette, so each count is set beside such a cloud. Skewed or curved data beats it too,
+    without having clusters: for that question, use :func:`check_categories`.
 
     Parameters
     ----------
@@ -151,23 +152,28 @@ def _measure(
 
 
 def clustering_stability(
-    clusterer: Any, codes: Floats, table: pd.DataFrame, sample_size: int
+    clusterer: Any, codes: Floats, labels: Ints, table: pd.DataFrame, seeds: Any = None
 ) -> tuple[float, str] | None:
-    """The stability of one clusterer on a table's codes, and what was left out to find it."""
-    k = getattr(clusterer, "n_clusters", 0)
-    if not 2 <= k <= min(len(codes), sample_size) / 4:
+    """How far ``labels`` come back for rows that are left out of the fit, and what was left out.
+
+    Seeds are never left out, as they are what defines their classes.
+    """
+    n_clusters, random = labels.max() + 1, np.random.RandomState(0)
+    if not 2 <= n_clusters <= min(len(codes), STABILITY_ROWS) / 4:
         return None
     left_out, groups = stability_groups(table)
-    found = compare_cluster_counts(
-        codes, [k], clusterer=clusterer, groups=groups, sample_size=sample_size, n_null=0
-    )
-    return float(found["stability"][0]), left_out
-
-
-def association(column: pd.Series, labels: Any, n_clusters: int) -> float:
-    """The adjusted mutual information between a column and the clusters, from 0 to 1."""
-    values, levels = pd.factorize(column, use_na_sentinel=False)
-    if len(levels) < 2 or n_clusters < 2:
-        return 0.0
-    mean = "min" if len(levels) >= n_clusters else "arithmetic"
-    return max(0.0, float(adjusted_mutual_info_score(values, labels, average_method=mean)))
+    is_seed = np.zeros(len(codes), bool) if seeds is None else seeds >= 0
+    is_taken = is_seed.copy()
+    is_taken[sample_rows(len(codes), STABILITY_ROWS, random)] = True
+    agreements = []
+    for part in _deal(groups, N_SPLITS, random):
+        out, rest = is_taken & part & ~is_seed, is_taken & (~part | is_seed)
+        if out.any() and rest.sum() >= n_clusters:
+            model, params = clone(clusterer), {}
+            if "speaker" in table and has_fit_parameter(model, "speakers"):
+                params["speakers"] = table["speaker"].to_numpy()[rest]
+            y = None if seeds is None else np.where(is_seed, seeds, np.nan)[rest]
+            with one_thread():
+                found = model.fit(codes[rest], y, **params).predict(codes[out])
+            agreements.append(adjusted_rand_score(labels[out], found))
+    return (float(np.mean(agreements)), left_out) if agreements else None

@@ -20,7 +20,7 @@ from ..segments.tracking import PITCH, holds_tracks
 from .naming import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
-DECIMALS = {"duration": 6, "f0": 2, "level": 3, "coverage": 3}
+DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage": 3}
 
 
 def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
@@ -38,7 +38,8 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
         Every row and column but ``pitch``, and: ``status`` (``"ok"``, ``"unvoiced"``, or
         ``"too little speech"`` of the speaker to centre on); ``template`` (-1 unless ok) and
         ``template_name``; ``distance``, the RMSE from the template (that of pitch, if the model
-        joins several contours); ``code0`` and so on; and the columns of
+        joins several contours); ``confidence``, the template's probability, if the model gives
+        one; ``code0`` and so on; and the columns of
         :func:`describe_segments`. One of the user's columns with such a name is kept as
         ``<name>_input``.
     """
@@ -96,6 +97,8 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
         "template_name": object_array([*name_templates(model), None])[labels],
         "distance": np.where(is_ok, fill_rows(distances, usable).round(4), np.nan),
     }
+    if hasattr(parts.last, "predict_proba"):
+        columns["confidence"] = fill_rows(found.chances.max(axis=1), usable).round(4)
     columns |= {f"code{i}": code.round(5) + 0 for i, code in enumerate(codes.T)}
     columns |= _measures(step, table, is_read)
     track_columns = [s.track_name for s in parts.sources if holds_tracks(table, s.track_name)]
@@ -111,13 +114,17 @@ def _measures(step: SyllableContours, table: pd.DataFrame, is_read: Mask) -> dic
     return {name: column.to_numpy() for name, column in measures.items()}
 
 
-def template_table(model: Any, labelled: pd.DataFrame) -> pd.DataFrame:
+def template_table(
+    model: Any, labelled: pd.DataFrame, chao: list[str] | None = None
+) -> pd.DataFrame:
     """The rows of ``templates.csv``."""
     templates = ContourModel(model).templates()
     members = labelled[labelled["template"] >= 0].groupby("template")
     counts = members.size().reindex(range(len(templates)), fill_value=0)
     summary = {"name": name_templates(model), "count": counts, "share": counts / counts.sum()}
-    summary |= {name: members[name].median() for name in ("duration", "level", "distance")}
+    summary |= {} if chao is None else {"chao": chao}
+    summary["duration"] = members["voiced_duration"].median()
+    summary |= {name: members[name].median() for name in ("level", "distance")}
     points = pd.DataFrame(templates).add_prefix("point")
     table = pd.DataFrame(summary, index=counts.index).join(points).round(4)
     return table.rename_axis("template").reset_index()

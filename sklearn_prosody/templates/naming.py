@@ -6,21 +6,32 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.checks import plain_text
 from .._utils.types import Floats
+from ..dsp.sampling import without_ends
 from ..metrics.model_parts import ContourModel
 
-# A template is level if it spans less than this share of what all the templates span.
-LEVEL_SPAN = 0.2
+# A template is level if it spans less than this share of what all the templates span. Where they
+# are in semitones, that span is kept within these limits.
+LEVEL_SHARE, LEVEL_SEMITONES = 0.15, (0.75, 1.5)
 # A turn counts if the pitch comes back by this share of the template's span.
 TURN_DEPTH = 0.25
 EARLY, LATE = 0.36, 0.63
+# For two or three templates of one name, from the lowest or the smallest.
+BY_HEIGHT = {
+    ("low", 2): ("very ", ""),
+    ("mid", 2): ("lower ", "upper "),
+    ("mid", 3): ("lower ", "", "upper "),
+    ("high", 2): ("", "very "),
+}
+BY_SIZE = {2: ("small ", "large "), 3: ("small ", "medium ", "large ")}
 
 
 def name_templates(model: Any) -> list[str]:
     """Describe each template in a few words, such as "high level" or "late rise".
 
-    The words compare the templates with each other. They are a help in reading, not a
-    phonological analysis.
+    The words are a help in reading, not a phonological analysis. Templates of
+    :class:`SeededTemplates` have the names of their classes.
 
     Parameters
     ----------
@@ -29,31 +40,45 @@ def name_templates(model: Any) -> list[str]:
         the pitch.
     """
     parts = ContourModel(model)
-    templates = parts.templates()[:, parts.part()[1]]
-    whole, means = float(np.ptp(templates)) or 1.0, templates.mean(axis=1)
-    names = [_shape(template, whole) for template in templates]
-    if np.ptp(means) > LEVEL_SPAN * whole:
-        thirds = (3 * (means - means.min()) / np.ptp(means)).astype(int).clip(max=2)
-        names = [
-            f"{('low', 'mid', 'high')[third]} {name}"
-            for third, name in zip(thirds, names, strict=True)
-        ]
-    spans = np.ptp(templates, axis=1)
+    if parts.is_seeded:
+        return [plain_text(name) for name in parts.last.classes_]
+    step, points = parts.part()
+    templates = parts.templates()[:, points]
+    templates = templates[:, ~np.isnan(templates[0])]
+    means, spans = templates.mean(axis=1), np.ptp(templates, axis=1)
+    least = LEVEL_SHARE * (float(np.ptp(templates)) or 1.0)
+    if getattr(step, "is_in_semitones", False):
+        least = float(np.clip(least, *LEVEL_SEMITONES))
+    has_heights = np.ptp(means) > least
+    # A tone is level if its middle is, whatever the consonants do to its ends.
+    moves = np.ptp(without_ends(templates), axis=1) if has_heights else spans
+    names = [
+        _shape(each) if move >= least else "level"
+        for each, move in zip(templates, moves, strict=True)
+    ]
+    if has_heights:
+        has_zero = getattr(step, "center", None) in ("speaker", "recording")
+        heights = means - (0 if has_zero else (means.max() + means.min()) / 2)
+        edge = min(np.ptp(means) / 6, 1.5 * least)
+        words = np.select([heights > edge, heights < -edge], ["high", "low"], "mid")
+        names = [f"{word} {name}" for word, name in zip(words, names, strict=True)]
     for name, count in Counter(names).items():
-        twins = [i for i in range(len(names)) if names[i] == name]
-        if count == 2 and not name.endswith("level"):
-            small, large = sorted(twins, key=lambda i: spans[i])
-            names[small], names[large] = f"small {name}", f"large {name}"
+        twins = np.flatnonzero(np.array(names) == name)
+        by_height = np.ptp(means[twins]) > np.ptp(spans[twins]) / 2
+        values, prefixes = means, BY_HEIGHT.get((name.split()[0], count))
+        if not by_height:
+            values, prefixes = spans, None if name.endswith("level") else BY_SIZE.get(count)
+        if prefixes:
+            for prefix, i in zip(prefixes, twins[values[twins].argsort()], strict=True):
+                names[i] = prefix + name
         elif count > 1:  # letters, which cannot be taken for the templates' own numbers
             for rank, i in enumerate(twins):
                 names[i] = f"{name} {ascii_uppercase[rank % 26] * (rank // 26 + 1)}"
     return names
 
 
-def _shape(template: Floats, whole: float) -> str:
+def _shape(template: Floats) -> str:
     span, time = np.ptp(template), np.linspace(0, 1, len(template))
-    if span < LEVEL_SPAN * whole:
-        return "level"
     ends = template[[0, -1]]
     peak, dip = template.max() - ends.max(), ends.min() - template.min()
     if max(peak, dip) > TURN_DEPTH * span:

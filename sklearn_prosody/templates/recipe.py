@@ -1,43 +1,49 @@
 """Looking at a corpus, and choosing the Pipeline that suits it."""
 
 import math
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 
-from .._utils.checks import check_integer, check_option, listing
+from .._utils.arrays import has_contour
+from .._utils.checks import check_integer, check_option
 from ..cluster.clusterer import METHODS, TemplateClusterer
+from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
 from ..features.contours import SyllableContours
 from ..features.describe import describe_segments
 from ..features.stylizers import DCTStylizer, PCAStylizer
 from ..features.swipe_pitch import SwipePitch
+from ..features.targets import encode_target
 from ..neural.denoising import StackedDenoisingAutoencoder
-from ..segments.spans import GAPS
+from ..segments.spans import GAPS, drop_unvoiced
 from ..segments.speakers import SpeakerReferences
-from ..segments.table import has_times, recording_numbers
+from ..segments.table import has_times, recording_numbers, require_column
 from ..segments.tally import STATISTICS
 from ..segments.tracking import pitch_settings, with_pitch
-from ..stats.categories import (
-    SAMPLE_SIZE,
-    CategoryEvidence,
-    distinct_counts,
-    min_excess,
-    plausible_excess,
-)
+from ..stats.categories import CategoryTest, check_categories
+from ..stats.cluster_counts import compare_cluster_counts
 from .labelling import usable_rows
+from .pipeline import TemplatePipeline
 
 ENCODERS = ("sda", "dct", "pca", "som", "none")
 CENTERS = ("speaker", "recording", "contour", "none")
 MAX_TEMPLATES = 1_000
-CONTINUUM_TEMPLATES = 6
-# A recording's median stands in for its speaker's if it usually has this many segments.
+# A continuum gets this many templates, fitted without this share of the widest contours.
+CONTINUUM_TEMPLATES, CONTINUUM_TRIM = 6, 0.02
+# Many ways to cut a continuum are almost as good. Starts that try so many centres in all find the
+# best one, whatever the seed.
+CONTINUUM_CENTRES = 600
+# A recording's usual pitch stands in for its speaker's if it mostly has this many segments.
 SEGMENTS_PER_RECORDING = 10
 # Gaps are bridged if more than this share of contours would lose a fifth of their voicing.
 MAX_BROKEN_SHARE = 0.1
+SAMPLE_SIZE = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,170 +53,280 @@ class Recipe:
     Attributes
     ----------
     structure : {"categories", "continuum", "unknown"}
-        Whether the contours fall into distinct groups; unknown for under 40 contours.
-    k, encoder, center, method, gaps, reference
+        The verdict of ``test``.
+    test : CategoryTest
+        The result of :func:`check_categories`, for contours with this recipe's centre.
+    k, encoder, center, scale, method, gaps, reference, seeds
         The settings, as given or chosen.
     comparison : DataFrame or None
-        The table of :func:`compare_cluster_counts`, for k-means on contours with that centre.
+        The table of :func:`compare_cluster_counts`, for k-means on contours with that centre. It
+        is computed when it is first asked for, and has no part in the verdict.
     """
 
-    structure: str
+    test: CategoryTest
     k: int
     encoder: str
     center: str
+    scale: str
     method: str
     gaps: str
     reference: str
+    seeds: str | None
     is_k_chosen: bool
-    is_whole: bool
-    comparison: pd.DataFrame | None
+    was_height_dropped: bool
+    table: pd.DataFrame = field(repr=False)
+
+    @property
+    def structure(self) -> str:
+        return self.test.verdict
+
+    @property
+    def has_tones(self) -> bool:
+        """Whether the templates are meant as categories in which pitch height counts."""
+        return self.center == "speaker" and (self.seeds is not None or self.test.k > 1)
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame | None:
+        step = self.contours()
+        table = self.table[usable_rows([step], self.table)]
+        most = min(10, has_contour(np.asarray(step.fit_transform(table))).sum() // 10)
+        if most < 4:
+            return None
+        return compare_cluster_counts(
+            table, range(2, most + 1), contours=step, sample_size=SAMPLE_SIZE
+        )
 
     def choices(self) -> dict[str, Any]:
         """The arguments of :func:`choose_recipe` that give these settings."""
-        method = {} if self.encoder == "som" else {"method": self.method}
-        shape = {"center": self.center, "gaps": self.gaps}
-        if self.reference != "mean":
-            shape["reference"] = self.reference
-        return {"k": self.k, "encoder": self.encoder, **method, **shape}
+        choices: dict[str, Any] = {"k": self.k} if self.seeds is None else {"seeds": self.seeds}
+        choices["encoder"] = self.encoder
+        if self.seeds is None and self.encoder != "som":
+            choices["method"] = self.method
+        choices |= {
+            "center": self.center,
+            "scale": self.scale,
+            "gaps": self.gaps,
+            "reference": self.reference,
+        }
+        return {
+            k: v
+            for k, v in choices.items()
+            if (k, v) not in (("scale", "none"), ("reference", "mean"))
+        }
 
     def contours(self) -> SyllableContours:
-        return _contour_step(self.center, self.gaps, self.reference, self.is_whole)
+        step = _contour_step(self.table, self.center, self.gaps, self.reference)
+        return step.set_params(scale=None if self.scale == "none" else "typical")
 
     def clusterer(self, random_state: int = 0) -> Any:
+        if self.seeds is not None:
+            return SeededTemplates(random_state=random_state)
         if self.encoder == "som":
             rows = max(n for n in range(1, math.isqrt(self.k) + 1) if self.k % n == 0)
             return SOMClusterer((rows, self.k // rows), random_state=random_state)
-        balance = (
-            self.structure != "categories" and self.center == "contour" and self.method != "gmm"
-        )
-        return TemplateClusterer(self.k, self.method, balance=balance, random_state=random_state)
+        clusterer = TemplateClusterer(self.k, self.method, random_state=random_state)
+        if self.method == "kmeans" and self.test.k == 1:
+            clusterer.set_params(trim=CONTINUUM_TRIM, n_init=max(1, CONTINUUM_CENTRES // self.k))
+        return clusterer
 
-    def pipeline(self, pitch: SwipePitch | None = None, random_state: int = 0) -> Pipeline:
-        """Return an ordinary Pipeline, not yet fitted."""
+    def pipeline(self, pitch: SwipePitch | None = None, random_state: int = 0) -> TemplatePipeline:
+        """Return the Pipeline, not yet fitted. With ``seeds``, fit it with that column as ``y``."""
         encoders = {
             "sda": StackedDenoisingAutoencoder(n_clusters=1, random_state=random_state),
             "dct": DCTStylizer(include_mean=self.center != "contour"),
             "pca": PCAStylizer(),
         }
         middle = [encoders[self.encoder]] if self.encoder in encoders else []
-        return make_pipeline(
-            pitch or SwipePitch(), self.contours(), *middle, self.clusterer(random_state)
-        )
+        pitch = pitch or SwipePitch.from_settings(pitch_settings(self.table))
+        steps = pitch, self.contours(), *middle, self.clusterer(random_state)
+        return TemplatePipeline(make_pipeline(*steps).steps)
 
     def verdict(self) -> str:
-        """Say whether the templates are categories, and how their number was chosen."""
-        if self.comparison is None:
-            return "There are too few contours to tell whether they fall into categories."
-        excess, needed = plausible_excess(self.comparison), min_excess(self.center)
-        bound = "at most" if self.structure == "continuum" else "up to"
-        evidence = (
-            f"their silhouette is {bound} {max(0, excess.max()):.2f} above that of data with no "
-            f"clusters, and categories need {needed:g}."
-        )
-        if self.structure == "continuum":
-            convention = f" Their number, {self.k}, is a convention and not a finding."
-            return (
-                f"The contours form a continuum, not categories: {evidence} The templates divide "
-                f"that continuum into typical shapes.{convention * self.is_k_chosen}"
+        """Say whether the contours form categories, and what that means for these templates."""
+        test = self.test
+        finding = {
+            "categories": f"The contours fall into categories, and there are {test.k}.",
+            "continuum": "The contours form a continuum, not categories.",
+            "unknown": "It is unknown whether the contours fall into categories.",
+        }[test.verdict]
+        if self.seeds is not None:
+            meaning = f"The {self.k} templates follow the labels in {self.seeds!r}."
+        elif test.verdict == "categories" and self.k != test.k:
+            meaning = f"The {self.k} templates that were asked for are not those categories."
+        elif test.verdict == "categories":
+            meaning = ""
+        elif test.verdict == "continuum":
+            meaning = "Their height shows no categories either. " * self.was_height_dropped
+            meaning += "The templates divide that continuum into typical shapes."
+            meaning += (
+                f" Their number, {self.k}, is a convention and not a finding." * self.is_k_chosen
             )
-        text = f"The contours fall into categories: {evidence}"
-        if not self.is_k_chosen:
-            return text
-        text += f" Their likeliest number is {self.k}."
-        if rivals := [k for k in distinct_counts(self.comparison) if k != self.k]:
-            text += f" As distinct, and worth a look: k = {listing(rivals)}."
-        return text
+        else:
+            meaning = (
+                f"The number of templates, {self.k}, is a guess and not a finding."
+                * self.is_k_chosen
+            )
+        return f"{finding} {test.reason} {meaning}".strip()
 
 
 def choose_recipe(
     segments: Any,
     k: int | str = "auto",
     *,
-    encoder: str = "sda",
+    encoder: str = "auto",
     center: str = "auto",
+    scale: str = "auto",
     method: str = "auto",
     gaps: str = "auto",
     reference: str = "mean",
+    seeds: str | None = None,
     random_state: int = 0,
 ) -> Recipe:
     """Find out whether a corpus's contours form categories, and choose settings to match.
 
-    Categories, such as tones, are sought first in contours centred on the speaker, so that level
-    counts, and are clustered by a Gaussian mixture. Where there are none, the contours are a
-    continuum, and get balanced k-means templates of shape alone.
+    Categories, such as tones, are sought first in contours centred on the speaker, so that height
+    counts, and then in their shapes alone. They are clustered by a mixture of t distributions. A
+    continuum gets k-means templates of shape. Where the answer is unknown, height is kept.
 
     Parameters
     ----------
     segments : DataFrame
         A segment table. Pitch is tracked, with default settings, if it is not there yet.
     k : int or "auto", default="auto"
-    encoder : {"sda", "dct", "pca", "som", "none"}, default="sda"
+    encoder : {"auto", "sda", "dct", "pca", "som", "none"}, default="auto"
         The five-number code that is clustered; or a self-organising map; or the contours.
+        ``"auto"`` is the autoencoder for categories. For a continuum it is PCA, as nothing holds
+        the borders there in place, and the accidents of training would move them.
     center : {"auto", "speaker", "recording", "contour", "none"}, default="auto"
-    method : {"auto", "kmeans", "gmm", "ward"}, default="auto"
+    scale : {"auto", "speaker", "none"}, default="auto"
+        ``"speaker"`` stretches each speaker's range to the mean range, so that contours stay in
+        semitones. ``"auto"`` does so for tones, unless ``center`` is given.
+    method : {"auto", "kmeans", "gmm", "tmm", "ward", "complete", "average"}, default="auto"
+        As in :class:`TemplateClusterer`.
     gaps : {"auto", "longest", "bridge"}, default="auto"
         ``"auto"`` bridges in whole recordings, and where segments often have several voiced runs.
     reference : {"mean", "median"}, default="mean"
         Which centre of a speaker's or a recording's pitch to use.
+    seeds : str, optional
+        A column in which a few rows have a label. The templates are then those classes, found by
+        :class:`SeededTemplates`.
     random_state : int, default=0
+
+    Returns
+    -------
+    Recipe
+        With ``structure``, ``k`` and the other settings, the ``test`` behind them, a ``verdict()``
+        in words, and the ``pipeline()``.
     """
-    check_choices(k, encoder, center, method, gaps, reference)
+    check_choices(k, encoder, center, scale, method, gaps, reference, seeds)
     table = SpeakerReferences(reference).resolve(with_pitch(segments))
+    n_classes = 0 if seeds is None else _count_classes(table, seeds)
     if gaps == "auto":
         gaps = _choose_gaps(table)
-    is_whole = not has_times(table)
-    for centring in _centers_to_try(table) if center == "auto" else [center]:
-        step = _contour_step(centring, gaps, reference, is_whole)
-        structure = CategoryEvidence(table[usable_rows([step], table)], step, random_state)
-        if structure.kind == "categories":
+    centers = _centers_to_try(table) if center == "auto" else [center]
+    tests: dict[str, CategoryTest] = {}
+    for each in centers[:1] if seeds else centers:
+        step = _contour_step(table, each, gaps, reference)
+        tests[each] = check_categories(
+            table[usable_rows([step], table)], contours=step, random_state=random_state
+        )
+        if tests[each].verdict == "categories":
             break
-    if k != "auto":
-        count = int(k)
-    elif structure.kind == "categories":
-        count = structure.best_count()
+    chosen = _best_center(tests)
+    test = tests[chosen]
+    if seeds is not None or k != "auto":
+        count = n_classes or int(k)
+    elif test.k > 1:
+        count = test.k
     else:
-        count = min(CONTINUUM_TEMPLATES, max(1, len(structure.points) // 5))
+        count = min(
+            CONTINUUM_TEMPLATES, max(1, len(drop_unvoiced(table[:SAMPLE_SIZE], gaps=gaps)) // 5)
+        )
     if method == "auto":
-        method = "gmm" if structure.kind == "categories" else "kmeans"
-    settings = count, encoder, centring, method, gaps, reference
-    return Recipe(structure.kind, *settings, k == "auto", is_whole, structure.comparison())
+        method = "tmm" if test.k > 1 else "kmeans"
+    if encoder == "auto":
+        encoder = "sda" if seeds or test.k > 1 else "pca"
+    if scale == "auto":
+        has_tones = center == "auto" and chosen == "speaker" and (seeds or test.k > 1)
+        scale = "speaker" if has_tones and "speaker_range" in table else "none"
+    return Recipe(
+        test=test,
+        k=count,
+        encoder=encoder,
+        center=chosen,
+        scale=scale,
+        method=method,
+        gaps=gaps,
+        reference=reference,
+        seeds=seeds,
+        is_k_chosen=k == "auto",
+        was_height_dropped=chosen != centers[0],
+        table=table,
+    )
 
 
-def make_template_pipeline(segments: Any, k: int | str = "auto", **choices: Any) -> Pipeline:
+def make_template_pipeline(
+    segments: Any, k: int | str = "auto", **choices: Any
+) -> TemplatePipeline:
     """Return the Pipeline that ``sklearn-prosody templates`` would fit to this table.
 
     It is not yet fitted, and its first step has the settings of the table's tracks. ``choices``
     are those of :func:`choose_recipe`.
     """
-    table = with_pitch(segments)
-    pitch = SwipePitch.from_settings(pitch_settings(table))
-    return choose_recipe(table, k, **choices).pipeline(pitch, choices.get("random_state", 0))
+    recipe = choose_recipe(segments, k, **choices)
+    return recipe.pipeline(random_state=choices.get("random_state", 0))
 
 
 def check_choices(
     k: int | str = "auto",
-    encoder: str = "sda",
+    encoder: str = "auto",
     center: str = "auto",
+    scale: str = "auto",
     method: str = "auto",
     gaps: str = "auto",
     reference: str = "mean",
+    seeds: str | None = None,
 ) -> None:
     if k != "auto":
         check_integer("k, unless it is 'auto',", k, 1, MAX_TEMPLATES)
-    check_option("encoder", encoder, ENCODERS)
+    check_option("encoder", encoder, ("auto", *ENCODERS))
     check_option("center", center, ("auto", *CENTERS))
+    check_option("scale", scale, ("auto", "speaker", "none"))
     check_option("method", method, ("auto", *METHODS))
     check_option("gaps", gaps, ("auto", *GAPS))
     check_option("reference", reference, STATISTICS)
     if encoder == "som" and method != "auto":
         raise ValueError("encoder='som' does its own clustering. Leave out method.")
+    if seeds is not None and (k != "auto" or method != "auto" or encoder == "som"):
+        raise ValueError("Seeds decide the templates. Leave out k, method and 'som'.")
 
 
-def _contour_step(center: str, gaps: str, reference: str, is_whole: bool) -> SyllableContours:
-    segments = "whole" if is_whole else "given"
+def _best_center(tests: dict[str, CategoryTest]) -> str:
+    """The centre that shows categories; else the first that leaves it open; else the last."""
+    first, *_ = tests
+    *_, last = tests
+    if tests[last].verdict == "categories":
+        # Shapes alone would merge the tones that differ only in height.
+        return first if tests[first].k > tests[last].k else last
+    return next((center for center, test in tests.items() if test.verdict == "unknown"), last)
+
+
+def _count_classes(table: pd.DataFrame, seeds: str) -> int:
+    column = require_column(table, seeds, "seeds names a column in which a few rows have a label.")
+    with warnings.catch_warnings(action="ignore"):  # fit gives them
+        n_classes = len(encode_target(column, len(table))[0])
+    if not 2 <= n_classes <= MAX_TEMPLATES:
+        raise ValueError(
+            f"The column {seeds!r} has {n_classes} different labels, and seeds need 2 to "
+            f"{MAX_TEMPLATES:,}. Label a few rows of each template, and leave the others empty."
+        )
+    return n_classes
+
+
+def _contour_step(table: pd.DataFrame, center: str, gaps: str, reference: str) -> SyllableContours:
     return SyllableContours(
         center=None if center == "none" else center,
-        segments=segments,
+        segments="given" if has_times(table) else "whole",
         gaps=gaps,
         reference=reference,
     )
@@ -225,7 +341,7 @@ def _choose_gaps(table: pd.DataFrame) -> str:
 
 def _centers_to_try(table: pd.DataFrame) -> list[str]:
     if "speaker_f0" in table:
-        return ["speaker", "contour"] if table["speaker_f0"].notna().mean() > 0.9 else ["contour"]
+        return ["speaker", "contour"] if table["speaker_f0"].notna().mean() > 0.5 else ["contour"]
     sizes = np.bincount(recording_numbers(table))
     are_long = len(sizes) and np.median(sizes) >= SEGMENTS_PER_RECORDING
     return ["recording", "contour"] if are_long else ["contour"]

@@ -1,0 +1,176 @@
+"""Mixtures of t distributions, whose long tails keep tracking errors from pulling them about."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.cluster import kmeans_plusplus
+
+from .._utils.types import Floats, Ints, Mask
+from .centres import cluster_sums
+
+DEGREES = 5
+# Each part's covariance is drawn towards the average one as if by so many rows, and no variance
+# is less than this share of the average one's total.
+PRIOR_ROWS, RIDGE = 10, 0.01
+# A speaker's own version of a part is drawn towards the shared one as if by so many rows.
+SHARED_ROWS = 5
+# How much speakers' ranges are expected to differ.
+RANGE_DEVIATION = 0.3
+# Labelled points together weigh this much beside all the others, so that a few can hold a part.
+SEED_WEIGHT = 0.4
+MAX_ITERATIONS, TOLERANCE = 100, 1e-3
+
+
+class Mixture(NamedTuple):
+    shares: Floats
+    means: Floats
+    covariances: Floats
+
+    def weigh(self, points: Floats, moves: Any = 0.0) -> tuple[Floats, Floats, float]:
+        """Each point's chance of each part; its weight in that part; and the log likelihood.
+
+        ``moves``, of shape (parts, axes, points), shifts the means for each point.
+        """
+        n_axes = points.shape[1]
+        whiteners = np.linalg.inv(np.linalg.cholesky(self.covariances))
+        white = whiteners @ (points.T - self.means[:, :, None] - moves)
+        squares = np.einsum("kdn,kdn->kn", white, white)
+        peaks = np.log(self.shares) + np.log(whiteners.diagonal(0, 1, 2)).sum(axis=1)
+        logs = peaks[:, None] - (DEGREES + n_axes) / 2 * np.log1p(squares / DEGREES)
+        densities = np.exp(logs - (top := logs.max(axis=0)))
+        totals = densities.sum(axis=0)
+        weights = (DEGREES + n_axes) / (DEGREES + squares)
+        return (densities / totals).T, weights.T, float((np.log(totals) + top).sum())
+
+
+class FittedMixture(NamedTuple):
+    mixture: Mixture
+    labels: Ints
+    points: Floats  # as given or, where speakers were aligned, as they then lie
+    log_likelihood: float
+
+
+def fit_mixture(
+    points: Floats, labels: Ints, speakers: Ints | None = None, is_seed: Mask | None = None
+) -> FittedMixture:
+    """Expectation-maximisation from first ``labels``. Seeds keep theirs.
+
+    With ``speakers``, each has their own version of every part's mean.
+    """
+    first = np.eye(labels.max() + 1)[labels]
+    chances: Floats = first
+    weights: Floats = np.ones(first.shape)
+    before = -np.inf
+    emphasis: Any = 1.0
+    if is_seed is not None:
+        emphasis = np.where(is_seed, max(1, SEED_WEIGHT * len(points) / is_seed.sum()), 1)[:, None]
+    for _ in range(MAX_ITERATIONS):
+        pulls = chances * weights
+        means = _means(points, pulls * emphasis)
+        moves, spread = (
+            (0.0, 0.0) if speakers is None else _own_means(points, pulls, means, speakers)
+        )
+        mixture = _with_covariances(points, chances, pulls, means, moves, spread)
+        if is_seed is not None:  # a class that shrinks would otherwise go on shrinking
+            mixture = mixture._replace(shares=np.full(len(means), 1 / len(means)))
+        chances, weights, likelihood = mixture.weigh(points, moves)
+        if is_seed is not None:
+            chances[is_seed] = first[is_seed]
+        if abs(likelihood - before) < TOLERANCE * len(points):
+            break
+        before = likelihood
+    return FittedMixture(mixture, chances.argmax(axis=1), points, likelihood)
+
+
+def fit_aligned_mixture(points: Floats, labels: Ints, speakers: Ints, up: Floats) -> FittedMixture:
+    """The same, while each speaker's points are shifted and stretched onto the shared parts.
+
+    ``up`` is the direction in which a point moves when all of its pitch rises.
+    """
+    chances: Floats = np.eye(labels.max() + 1)[labels]
+    weights: Floats = np.ones(chances.shape)
+    aligned, before = points, -np.inf
+    for _ in range(MAX_ITERATIONS):
+        pulls = chances * weights
+        mixture = _with_covariances(aligned, chances, pulls, _means(aligned, pulls))
+        aligned = _align(points, mixture, pulls, speakers, up)
+        chances, weights, likelihood = mixture.weigh(aligned)
+        if abs(likelihood - before) < TOLERANCE * len(points):
+            break
+        before = likelihood
+    return FittedMixture(mixture, chances.argmax(axis=1), aligned, likelihood)
+
+
+def mixture_of(points: Floats, labels: Ints) -> Mixture:
+    """The part that each label's points form."""
+    members = np.eye(labels.max() + 1)[labels]
+    weights: Floats = np.ones(members.shape)
+    for _ in range(5):
+        pulls = members * weights
+        mixture = _with_covariances(points, members, pulls, _means(points, pulls))
+        weights = mixture.weigh(points)[1]
+    return mixture
+
+
+def first_labels(points: Floats, n_parts: int, random: np.random.RandomState) -> Ints:
+    """A few steps of k-means from a k-means++ start. With too few distinct points, fewer parts."""
+    centres = kmeans_plusplus(points, n_parts, random_state=random)[0]
+    for _ in range(5):
+        labels = cdist(points, centres, "sqeuclidean").argmin(axis=1)
+        members = np.eye(n_parts)[labels]
+        centres = np.where(members.any(axis=0)[:, None], _means(points, members), centres)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _means(points: Floats, pulls: Floats) -> Floats:
+    return pulls.T @ points / (pulls.sum(axis=0)[:, None] + 1e-9)
+
+
+def _own_means(
+    points: Floats, pulls: Floats, means: Floats, speakers: Ints
+) -> tuple[Floats, Floats]:
+    """How far each part lies from the shared one for each point's speaker, and that scatter."""
+    arms = pulls[:, :, None] * (points[:, None] - means)
+    sums = cluster_sums(np.c_[pulls, arms.reshape(len(points), -1)], speakers, speakers.max() + 1)[
+        0
+    ]
+    sizes, totals = sums[:, : len(means), None], sums[:, len(means) :].reshape(-1, *means.shape)
+    moves = totals / (sizes + SHARED_ROWS)
+    return moves[speakers].transpose(1, 2, 0), SHARED_ROWS * np.einsum("skd,ske->kde", moves, moves)
+
+
+def _with_covariances(
+    points: Floats,
+    chances: Floats,
+    pulls: Floats,
+    means: Floats,
+    moves: Any = 0.0,
+    spread: Any = 0.0,
+) -> Mixture:
+    sizes, arms = chances.sum(axis=0) + 1e-9, points.T - means[:, :, None] - moves
+    scatters = (arms * pulls.T[:, None]) @ arms.transpose(0, 2, 1) + spread
+    average = scatters.sum(axis=0) / len(points)
+    floor = RIDGE * np.trace(average) + 1e-9 * points.var(axis=0).sum() or 1.0
+    covariances = (scatters + PRIOR_ROWS * average) / (sizes + PRIOR_ROWS)[:, None, None]
+    return Mixture(sizes / len(points), means, covariances + floor * np.eye(points.shape[1]))
+
+
+def _align(points: Floats, mixture: Mixture, pulls: Floats, speakers: Ints, up: Floats) -> Floats:
+    """Regress each speaker's points on their parts' means, and undo that stretch and shift.
+
+    The shift is expected to be no more than the error of a mean of so few points.
+    """
+    terms = np.stack([mixture.means, np.broadcast_to(up, mixture.means.shape)], axis=1)
+    weighed = terms @ np.linalg.inv(mixture.covariances)
+    members = np.eye(speakers.max() + 1)[speakers].T
+    normal = np.einsum("sk,kab->sab", members @ pulls, weighed @ terms.transpose(0, 2, 1))
+    moments = members @ np.einsum("nk,kan->na", pulls, weighed @ points.T)
+    normal[:, 0, 0] += RANGE_DEVIATION**-2
+    normal[:, 1, 1] += members.sum(axis=1) / ((points @ up / (up @ up)).var() + 1e-12)
+    moments[:, 0] += RANGE_DEVIATION**-2
+    stretches, shifts = np.linalg.solve(normal, moments[:, :, None])[speakers, :, 0].T
+    stretches = stretches.clip(0.2)
+    # On the whole nothing moves, or shrinking all points would pass for a better fit.
+    stretches /= np.exp(np.log(stretches).mean())
+    return (points - np.outer(shifts - shifts.mean(), up)) / stretches[:, None]

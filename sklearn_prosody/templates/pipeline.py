@@ -1,0 +1,71 @@
+"""A Pipeline whose templates are the means of their members."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
+
+from ..features.swipe_pitch import SwipePitch
+from ..metrics.model_parts import ContourModel
+from ..segments.steps import steps_of
+
+
+class TemplatePipeline(Pipeline):
+    """A scikit-learn ``Pipeline`` from a segment table to templates, which does two things more.
+
+    It hands the table's ``speaker`` column to a last step that can use it. And it keeps the mean
+    contour of each template's members, which that step cannot do if it sees only their codes.
+    :func:`make_template_pipeline` returns one.
+
+    Parameters
+    ----------
+    steps : list of (str, estimator)
+        As for ``Pipeline``, whose other parameters it takes too.
+
+    Attributes
+    ----------
+    templates_ : ndarray of shape (n_templates, n_points)
+        Those means, which :func:`get_templates` returns.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> contours = sp.SyllableContours(3, center="speaker")
+    >>> steps = [("contours", contours), ("clusters", sp.TemplateClusterer(2, "tmm"))]
+    >>> model = TemplatePipeline(steps).fit(sp.datasets.make_contours("2 levels"))
+    >>> sorted(model.templates_[:, 1].round().tolist())
+    [-2.0, 2.0]
+    """
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Fit the steps, and take the means."""
+        self.__dict__.pop("templates_", None)
+        X, (name, last) = self._tracked(X), self.steps[-1]
+        if "speaker" in getattr(X, "columns", ()) and has_fit_parameter(last, "speakers"):
+            key = "speakers" if get_config()["enable_metadata_routing"] else f"{name}__speakers"
+            params = {key: X["speaker"].to_numpy()} | params
+        super().fit(X, y, **params)
+        parts = ContourModel(self)
+        with warnings.catch_warnings(action="ignore"):  # fit has just given them
+            means = parts.apply(X).member_means()
+        self.templates_ = np.where(np.isnan(means), parts.templates(), means)
+        return self
+
+    @available_if(lambda self: hasattr(self, "predict"))
+    def fit_predict(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Fit, and return the labels."""
+        return self.fit(X := self._tracked(X), y, **params).predict(X)
+
+    @available_if(lambda self: hasattr(self, "transform"))
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Fit, and return the last step's output."""
+        return self.fit(X := self._tracked(X), y, **params).transform(X)
+
+    def _tracked(self, X: Any) -> Any:
+        """Track pitch ahead, so that a second pass over the table does not do it again."""
+        leading = steps_of(self)[0]
+        return leading.transform(X) if isinstance(leading, SwipePitch) else X

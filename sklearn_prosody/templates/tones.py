@@ -1,0 +1,96 @@
+"""Templates as tones, on the five levels of Chao (1930)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.types import Floats
+from ..dsp.sampling import without_ends
+from ..metrics.model_parts import ContourModel, ModelOutput
+from ..segments.speakers import speaker_names
+from ..segments.tracking import PITCH
+from .labelling import usable_rows, with_references
+from .naming import name_templates
+
+N_LEVELS = 5
+# In levels. A tone that moves less is level, and a turn that is less deep is none.
+MIN_MOVE = 0.5
+
+
+def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
+    """Give each speaker's mean of each template on the five Chao levels, and its Chao number.
+
+    A speaker's range runs from the lowest to the highest point of their means, and is cut into five
+    equal levels in semitones. The number has the levels of the start, of a turn if there is one,
+    and of the end: 55 is high and level, and 214 dips and rises. The first and last tenth of a
+    contour show its consonants, and do not count.
+
+    Parameters
+    ----------
+    model : Pipeline or search
+        Fitted, from audio to templates.
+    segments : DataFrame
+        A segment table with a ``speaker`` column. A speaker who lacks their highest or lowest tone
+        here gets too narrow a range.
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``speaker`` and ``template`` that they use, with its ``name``, ``count``,
+        ``chao`` (text), and ``point0`` and so on. Those are on a scale from 0.5 to 5.5, so that
+        each rounds to its level.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> table = sp.datasets.make_contours("3 levels", n_speakers=1)
+    >>> model = sp.make_template_pipeline(table, encoder="none").fit(table)
+    >>> sorted(describe_tones(model, table)["chao"])
+    ['11', '33', '55']
+    """
+    parts = ContourModel(model)
+    table = with_references(parts, parts.tracked(segments))
+    table = table[usable_rows(parts.sources, table)]
+    return tones_of(parts.apply(table, is_tracked=True), table)
+
+
+def tones_of(found: ModelOutput, table: pd.DataFrame) -> pd.DataFrame:
+    step, points = found.parts.part(PITCH)
+    if step.center == "contour" or step.unit != "semitone":
+        raise ValueError(
+            "Chao numbers need contours in semitones that keep their height. Fit the model with "
+            "center='speaker'."
+        )
+    keys = [speaker_names(table)[found.usable], found.labels[found.usable]]
+    members = pd.DataFrame(found.contours[found.usable, points]).groupby(keys)
+    means = members.mean().add_prefix("point").rename_axis(["speaker", "template"])
+    for _, own in means.groupby("speaker"):
+        means.loc[own.index] = to_levels(own.to_numpy())
+    tones = means.index.to_frame(index=False)
+    tones["name"] = np.take(name_templates(found.parts.model), tones["template"])
+    tones["count"] = members.size().to_numpy()
+    tones["chao"] = [chao_number(levels) for levels in means.to_numpy()]
+    return tones.join(means.reset_index(drop=True).round(3))
+
+
+def to_levels(tones: Floats) -> Floats:
+    """Stretch one set of tones so that their middles fill the levels."""
+    middles = without_ends(tones)
+    return 0.5 + N_LEVELS * (tones - middles.min()) / (np.ptp(middles) or 1)
+
+
+def chao_number(levels: Floats) -> str:
+    [middle] = without_ends(levels[None])
+    ends = middle[[0, -1]]
+    peak, dip = middle.max() - ends.max(), ends.min() - middle.min()
+    marks = [middle.mean()] * 2 if abs(ends[1] - ends[0]) < MIN_MOVE else list(ends)
+    digits = _digits(marks)
+    if max(peak, dip) >= MIN_MOVE:
+        turned = _digits([ends[0], middle.max() if peak > dip else middle.min(), ends[1]])
+        digits = turned if turned[1] not in (turned[0], turned[2]) else digits
+    return digits
+
+
+def _digits(levels: list[Any]) -> str:
+    return "".join(str(int(np.clip(level + 0.5, 1, N_LEVELS))) for level in levels)
