@@ -23,7 +23,7 @@ def test_tones_are_counted_and_too_few_are_no_continuum(kind):
     assert sp.choose_recipe(table[:60]).structure != "continuum"
 
 
-def voices(*kinds, n=200):
+def voices(*kinds, n=300):
     parts = [
         make_contours(kind, n, 1, random_state=i).assign(speaker=f"s{i}")
         for i, kind in enumerate(kinds)

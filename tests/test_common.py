@@ -54,7 +54,7 @@ def expected_failures(estimator):
     if isinstance(estimator, sp.StackedDenoisingAutoencoder):
         reason = "Repeating a row changes the batches, and so the path of stochastic descent."
         return {"check_sample_weight_equivalence_on_dense_data": reason}
-    if hasattr(estimator, "unlabelled"):
+    if hasattr(estimator, "transform_nuisance"):
         return {"check_supervised_y_no_nan": "NaN marks an unlabelled row."}
     return {}
 

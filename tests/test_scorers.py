@@ -70,7 +70,9 @@ def test_a_search_with_no_scoring_does_not_reward_a_collapsed_code(contours, las
     search = GridSearchCV(pipe, {"dctstylizer__n_components": [1, 2, 5]}, cv=2)
     assert search.fit(contours).best_params_["dctstylizer__n_components"] > 1
     # With no clusters, the plain silhouette of one number is ahead by over 0.15.
-    assert np.ptp(search.fit(cloud).cv_results_["mean_test_score"]) < 0.08
+    scores = search.fit(cloud).cv_results_["mean_test_score"]
+    assert scores[0] < scores[1:].max() + 0.03
+    assert np.abs(scores).max() < 0.08
 
 
 def test_the_score_ranks_counts_as_the_silhouette_does_and_takes_weights():

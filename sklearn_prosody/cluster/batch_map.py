@@ -70,8 +70,12 @@ def _flat_start(shape: tuple[int, int], positions: Floats, variances: Floats) ->
 
 def occupy_empty_units(X: Floats, centres: Floats, labels: Ints, distances: Floats) -> bool:
     """Move each unit that has no rows onto the nearest that another can spare; say if any moved."""
+    if len(np.unique(labels)) == len(centres):
+        return False
+    # Equal rows go to one unit together, so they count as one.
+    X, firsts = np.unique(X, axis=0, return_index=True)
+    labels, is_spare, has_moved = labels[firsts], distances[firsts] > 0, False
     sizes = np.bincount(labels, minlength=len(centres))
-    is_spare, has_moved = distances > 0, False
     for unit in np.flatnonzero(sizes == 0) if len(X) >= len(centres) else ():
         if len(rows := np.flatnonzero(is_spare & (sizes[labels] > 1))):
             row = rows[cdist(X[rows], centres[[unit]]).argmin()]

@@ -18,7 +18,8 @@ SHARED_ROWS = 5
 # How much speakers' ranges are expected to differ.
 RANGE_DEVIATION = 0.3
 # Labelled points together weigh this much beside all the others, so that a few can hold a part.
-SEED_WEIGHT = 0.4
+# The covariances are then held closer together, or a class could widen and swallow its neighbour.
+SEED_WEIGHT, SEEDED_PRIOR_ROWS = 0.4, 100
 MAX_ITERATIONS, TOLERANCE = 100, 1e-3
 
 
@@ -63,7 +64,9 @@ def fit_mixture(
     weights: Floats = np.ones(first.shape)
     before = -np.inf
     emphasis: Any = 1.0
+    prior_rows = PRIOR_ROWS
     if is_seed is not None:
+        prior_rows = SEEDED_PRIOR_ROWS
         emphasis = np.where(is_seed, max(1, SEED_WEIGHT * len(points) / is_seed.sum()), 1)[:, None]
     for _ in range(MAX_ITERATIONS):
         pulls = chances * weights
@@ -71,7 +74,7 @@ def fit_mixture(
         moves, spread = (
             (0.0, 0.0) if speakers is None else _own_means(points, pulls, means, speakers)
         )
-        mixture = _with_covariances(points, chances, pulls, means, moves, spread)
+        mixture = _with_covariances(points, chances, pulls, means, moves, spread, prior_rows)
         if is_seed is not None:  # a class that shrinks would otherwise go on shrinking
             mixture = mixture._replace(shares=np.full(len(means), 1 / len(means)))
         chances, weights, likelihood = mixture.weigh(points, moves)
@@ -147,12 +150,13 @@ def _with_covariances(
     means: Floats,
     moves: Any = 0.0,
     spread: Any = 0.0,
+    prior_rows: float = PRIOR_ROWS,
 ) -> Mixture:
     sizes, arms = chances.sum(axis=0) + 1e-9, points.T - means[:, :, None] - moves
     scatters = (arms * pulls.T[:, None]) @ arms.transpose(0, 2, 1) + spread
     average = scatters.sum(axis=0) / len(points)
     floor = RIDGE * np.trace(average) + 1e-9 * points.var(axis=0).sum() or 1.0
-    covariances = (scatters + PRIOR_ROWS * average) / (sizes + PRIOR_ROWS)[:, None, None]
+    covariances = (scatters + prior_rows * average) / (sizes + prior_rows)[:, None, None]
     return Mixture(sizes / len(points), means, covariances + floor * np.eye(points.shape[1]))
 
 

@@ -23,19 +23,18 @@ from .valleys import Landscape
 
 # For so many rows, the evidence in standard errors that 1 in 200 simulated continua reach.
 # tools/calibrate_valleys.py prints these.
-CALIBRATION = {30: 2.7, 60: 2.9, 120: 3.0, 250: 3.0, 500: 3.0, 1000: 3.0}
+CALIBRATION = {30: 2.70, 60: 3.15, 120: 3.27, 250: 2.83, 500: 2.55, 1000: 2.48}
 # Once there are categories, a further valley needs less: it is not the best of a search through
 # a continuum. One with less again is possible: it confirms what another speaker has shown, and
 # on its own it leaves the count open.
-FURTHER_VALLEY, POSSIBLE_VALLEY = 2.2, 1.5
+FURTHER_VALLEY, POSSIBLE_VALLEY = 2.0, 1.5
 # With fewer rows, nothing is tested. With fewer than the second, six tones can be missed: such a
 # speaker is pooled with others, and such a pool is never called a continuum.
 MIN_ROWS, SURE_ROWS = 20, 120
-# With so many rows to a category, a real valley would be more than possible.
-COUNTING_ROWS = 70
 MAX_ROWS, MAX_SPEAKERS = 1_000, 8
-# A speaker's height and range are aligned only from so many rows, as fewer would line up by luck.
-MIN_ALIGNED_ROWS = 8
+# Fewer rows than this can line up by luck: a speaker's height and range are not aligned from them,
+# and a possible peak of so few does not leave the count open.
+MIN_GROUP_ROWS = 8
 # A group with a larger share of the rows is no tracking error.
 MAX_ERROR_SHARE = 1 / 8
 # Two groups are variants of one category if who speaks explains this much of the choice of group.
@@ -72,6 +71,11 @@ class CategoryTest:
     k: int
     reason: str
     voices: list[VoiceEvidence]
+
+    @property
+    def may_be_more(self) -> bool:
+        """Whether the contours are so few that there may be more than ``k`` categories."""
+        return sum(voice.n_rows for voice in self.voices) < SURE_ROWS
 
     def table(self) -> pd.DataFrame:
         """Return a row for each voice tested.
@@ -232,9 +236,7 @@ def _test_pool(
     random: np.random.RandomState,
 ) -> CategoryTest:
     speakers = pd.factorize(names)[0]
-    is_aligned = (
-        can_align and speakers.any() and np.median(np.bincount(speakers)) >= MIN_ALIGNED_ROWS
-    )
+    is_aligned = can_align and speakers.any() and np.median(np.bincount(speakers)) >= MIN_GROUP_ROWS
     landscape, is_kept = survey(X, speakers if is_aligned else None, seeks_octaves, random)
     voice = _voice(None, landscape)
     n, n_peaks = voice.n_rows, voice.n_peaks
@@ -264,11 +266,12 @@ def _test_pool(
             n_peaks,
             f"The speakers disagree: each keeps to their own of {n_peaks} peaks.",
         )
-    if guess > k and n < COUNTING_ROWS * guess:
+    sizes = np.bincount(landscape.labels(landscape.count(POSSIBLE_VALLEY)))
+    if min(guess, np.sum(sizes >= MIN_GROUP_ROWS)) > k:
         return result(
             "unknown",
             guess,
-            f"There are at least {k}, and {n:,} contours are too few to count them.",
+            f"There are at least {k}, and {n:,} contours leave it open whether there are more.",
         )
     reason = (
         f"Among {n:,} contours, {n_peaks} peaks have valleys between them that are at least "

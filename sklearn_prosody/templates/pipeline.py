@@ -65,6 +65,11 @@ class TemplatePipeline(Pipeline):
         """Fit, and return the last step's output."""
         return self.fit(X := self._tracked(X), y, **params).transform(X)
 
+    def __getitem__(self, index: Any) -> Any:
+        """Return a step. A slice is a plain ``Pipeline``, as it may have no templates."""
+        part = super().__getitem__(index)
+        return Pipeline(**part.get_params(deep=False)) if isinstance(index, slice) else part
+
     def _tracked(self, X: Any) -> Any:
         """Track pitch ahead, so that a second pass over the table does not do it again."""
         leading = steps_of(self)[0]

@@ -144,10 +144,11 @@ class Recipe:
     def verdict(self) -> str:
         """Say whether the contours form categories, and what that means for these templates."""
         test = self.test
+        count = f"at least {test.k}" if test.may_be_more else test.k
         finding = {
-            "categories": f"The contours fall into categories, and there are {test.k}.",
+            "categories": f"The contours fall into categories, and there are {count}.",
             "continuum": "The contours form a continuum, not categories.",
-            "unknown": "It is unknown whether the contours fall into categories.",
+            "unknown": "It is unknown whether the contours fall into categories, or into how many.",
         }[test.verdict]
         if self.seeds is not None:
             meaning = f"The {self.k} templates follow the labels in {self.seeds!r}."
