@@ -10,7 +10,7 @@ import pandas as pd
 from helpers import sawtooth, tracked
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_prosody as sp
@@ -47,6 +47,20 @@ MODELS = {
     "ward": contours(sp.PolynomialStylizer(), sp.TemplateClusterer(3, "ward")),
     "som": contours(sp.SplineStylizer(), sp.SOMClusterer((2, 2))),
     "kmeans": contours(StandardScaler(), PCA(3), KMeans(3, random_state=0)),
+    "tones": sp.TemplatePipeline(
+        contours(
+            sp.DCTStylizer(3),
+            sp.TemplateClusterer(3, "tmm", random_state=0),
+            center="speaker",
+            scale="typical",
+        ).steps
+    ),
+    "seeded": contours(sp.PCAStylizer(), sp.SeededTemplates()),
+    "joined": make_pipeline(
+        sp.SwipePitch(),
+        make_union(sp.SyllableContours(20), sp.SyllableContours(5, center="speaker")),
+        sp.TemplateClusterer(3, "average"),
+    ),
     "orthogonal": windows(sp.OrthogonalAutoencoder(3, **SMALL)),
     "baseline": windows(sp.PaperBaseline("dsn", **SMALL)),
 }

@@ -87,8 +87,9 @@ def test_a_search_saves_its_best_and_labels_audio_without_torch(corpus_folder, t
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_the_committed_files_of_every_version_still_give_their_results(version):
     expected = np.load(MODELS / f"v{version}" / "expected.npz")
-    for name, X in INPUTS.items():
-        found = results(sp.load_model(MODELS / f"v{version}" / f"{name}.npz"), X)
+    assert version < FORMAT_VERSION or set(expected) == set(INPUTS)
+    for name in expected:
+        found = results(sp.load_model(MODELS / f"v{version}" / f"{name}.npz"), INPUTS[name])
         np.testing.assert_allclose(found, expected[name], atol=1e-3, err_msg=name)
 
 
