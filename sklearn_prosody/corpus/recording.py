@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
 from ..io.audio import audio_stamp, open_audio
 from ..io.line_formats import NotAnAnnotationError
 from ..io.pitch_files import PITCH_SUFFIXES, read_pitch
-from ..io.text import NotTextError
+from ..io.text import NotTextError, noting_doubts
 from ..io.tiers import Tier
 from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .segmentation import Segment, Segmentation
@@ -33,6 +33,8 @@ class Recording(NamedTuple):
     audio: Any
     companions: list[str]  # annotations and pitch files
     times: tuple[Floats, Floats] | None  # those of the user's table
+    channel: int | None = None  # that of the table's rows
+    shared_tiers: Sequence[Tier] = ()  # its part of a file that annotates many recordings
 
     def files(self, suffixes: tuple[str, ...]) -> list[str]:
         """The companions with these suffixes, in the suffixes' order."""
@@ -63,6 +65,7 @@ class RecordingContents:
     duration: float = math.nan
     unused_tiers: Sequence[str] = ()  # those of a recording whose syllables were detected
     tiers: Sequence[Tier] = ()
+    encoding_doubts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,16 @@ class RecordingReader:
     keep_tiers: bool = False
     # Where the user has a column of this name, only syllables built from phones take its place.
     name_words: bool = True
+    encoding: str | None = None
 
     def __call__(self, recording: Recording) -> RecordingContents:
+        reader = self
+        if recording.channel is not None:
+            reader = replace(self, settings=replace(self.settings, channel=recording.channel))
+        with noting_doubts(self.encoding) as doubts:
+            return replace(reader._read(recording), encoding_doubts=doubts)
+
+    def _read(self, recording: Recording) -> RecordingContents:
         options = self.options
         sound = open_audio(recording.audio, self.sample_rate, self.settings.channel)
         tiers = self._tiers(recording, sound)

@@ -1,14 +1,24 @@
 """Text files in the encodings that Praat, ELAN, aligners and spreadsheets write."""
 
+import codecs
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from stat import S_ISREG
 
-from charset_normalizer import from_bytes
+import chardet
 
 from .._utils.types import FilePath
 from .files import file_status
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+DEFAULT_LEGACY = "cp1252"
 MAX_TEXT_BYTES = 1 << 30
+
+# The user's encoding, and what was read in doubt, so that no parser has to pass them along.
+_decoding: ContextVar[tuple[str | None, list[str]]] = ContextVar("decoding")
 
 
 class NotTextError(ValueError):
@@ -25,21 +35,62 @@ def read_bytes(path: FilePath) -> bytes:
         return file.read()
 
 
+@contextmanager
+def noting_doubts(encoding: str | None) -> Iterator[list[str]]:
+    """Read text that is not Unicode as ``encoding``, and lend a line for each doubtful file."""
+    try:
+        codecs.lookup(encoding or DEFAULT_LEGACY)
+    except (LookupError, TypeError):
+        raise ValueError(
+            f"encoding must be a name such as 'gbk', 'shift-jis' or 'cp1251'; got {encoding!r}."
+        ) from None
+    doubts: list[str] = []
+    token = _decoding.set((encoding, doubts))
+    try:
+        yield doubts
+    finally:
+        _decoding.reset(token)
+
+
+@contextmanager
+def decoding(encoding: str | None) -> Iterator[None]:
+    """The same, with one warning for all the doubtful files."""
+    with noting_doubts(encoding) as doubts:
+        try:
+            yield
+        finally:  # a wrong encoding may be the very cause of an error
+            warn_of_encoding(doubts)
+
+
+def warn_of_encoding(doubts: Sequence[str]) -> None:
+    if doubts := list(dict.fromkeys(doubts)):
+        others = f" Other files like it: {len(doubts) - 1:,}." * (len(doubts) > 1)
+        warnings.warn(
+            f"{doubts[0]}{others} If that is wrong, name the encoding, as in encoding='gbk' or "
+            "--encoding gbk.",
+            stacklevel=4,
+        )
+
+
 def decode(data: bytes, path: FilePath) -> str:
-    """Decode with the first of ``ENCODINGS`` that fits, and end every line with a newline."""
-    # Phonetic symbols look like noise to the detector, so its ranking is not used.
-    matches = from_bytes(
+    """Decode Unicode, or else the one legacy encoding, and end every line with a newline."""
+    named, doubts = _decoding.get((None, []))
+    legacy = named or DEFAULT_LEGACY
+    found = chardet.detect(
         data,
-        steps=1,
-        chunk_size=64,
-        threshold=100,
-        cp_isolation=ENCODINGS,
-        preemptive_behaviour=False,
-    )
-    fits = {name: match for match in matches for name in match.could_be_from_charset}
-    text = next((str(fits[name]) for name in ENCODINGS if name in fits), "\0")
+        max_bytes=MAX_TEXT_BYTES,
+        include_encodings=[*UNICODE, DEFAULT_LEGACY],
+        compat_names=False,
+    )["encoding"]
+    # All that is asked of the detector is which form of Unicode this is, if any.
+    is_legacy = found not in UNICODE
+    text = data.decode(legacy if is_legacy else found, "replace") if found else "\0"
     if "\0" in text:
         raise NotTextError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    if is_legacy and (odd := re.search("\ufffd" if named else "[^\0-\x7f]", text)):
+        before = re.split(r'[\s",;]', text[: odd.start()][-20:])[-1]
+        label = before + re.split(r'[\t\r\n",;]', text[odd.start() :][:20])[0].strip()
+        doubts.append(f"{path} is not Unicode text. Read as {legacy}, it holds {label!r}.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
