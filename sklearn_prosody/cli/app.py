@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 from pathlib import Path
@@ -35,7 +36,10 @@ Unit = Annotated[
 ]
 TierName = Annotated[str | None, Option(help="Use this tier's labelled intervals as the segments.")]
 MetadataFile = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
-Speaker = Annotated[str | None, Option(help="'folder', or a regular expression on the path.")]
+Speaker = Annotated[
+    str | None,
+    Option(help="'folder'; 'folder:2' for the one above; or a regular expression on the path."),
+]
 Vowels = Annotated[str | None, Option(help="The vowels of another alphabet, as in 'a E @'.")]
 PhoneTier = Annotated[str | None, Option(help="The phone tier, if its name is unusual.")]
 Annotations = Annotated[Path | None, Option(help="A parallel folder tree of annotations.")]
@@ -57,6 +61,12 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers can read the audio.")
 ]
+Encoding = Annotated[
+    str | None, Option(help="That of text files that are not Unicode, such as gbk; else cp1252.")
+]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace files that were changed, or that no run wrote.")
+]
 
 
 def _show_version(wanted: bool) -> None:
@@ -75,11 +85,13 @@ def _root(
 
 
 @app.command()
-def demo(output: Output = Path("prosody-demo"), jobs: Jobs = -1) -> None:
+def demo(
+    output: Output = Path("prosody-demo"), jobs: Jobs = -1, overwrite: Overwrite = False
+) -> None:
     """Synthesise a corpus with four planted templates, and find them again."""
     from .demo import run_demo
 
-    run_demo(output, _tracker(jobs))
+    run_demo(output, _tracker(jobs), overwrite)
 
 
 @app.command()
@@ -113,11 +125,13 @@ def templates(
     seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
+    encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Find the pitch shapes that recur, and write a report, tables, TextGrids and a model."""
     from .._utils.parallel import workers
     from ..corpus.source import CorpusSource
-    from .output import exit_status
+    from .messages import exit_status
     from .templates import run_templates
 
     where = CorpusSource(
@@ -131,12 +145,15 @@ def templates(
         annotations,
         columns_from or None,
         min_pause,
+        encoding,
     )
     step = _tracker(jobs, method=tracker, fmin=fmin, fmax=fmax, channel=channel)
     choices: dict[str, Any] = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}
     choices |= {"scale": scale, "reference": reference, "seeds": seeds}
     with workers(scheduler):
-        run = run_templates(where, output, step, seed, k=int(k) if k.isdecimal() else k, **choices)
+        run = run_templates(
+            where, output, step, seed, overwrite, k=int(k) if k.isdecimal() else k, **choices
+        )
     raise typer.Exit(exit_status(run.problems, output))
 
 
@@ -167,6 +184,8 @@ def label(
     ] = None,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
+    encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Label a corpus of any size with a saved model. Run it again to resume.
 
@@ -175,7 +194,7 @@ def label(
     from .._utils.parallel import workers
     from ..corpus.source import CorpusSource
     from .label import run_label
-    from .output import exit_status
+    from .messages import exit_status
 
     where = CorpusSource(
         source,
@@ -188,10 +207,11 @@ def label(
         annotations,
         columns_from or None,
         min_pause,
+        encoding,
     )
     with workers(scheduler):
         problems = run_label(
-            model, where, output, file_format, _checked_jobs(jobs), channel, speakers
+            model, where, output, file_format, _checked_jobs(jobs), channel, speakers, overwrite
         )
     raise typer.Exit(exit_status(problems, output))
 
@@ -211,15 +231,19 @@ def pitch(
     channel: Channel = None,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
+    encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write each recording's pitch as a CSV or a Praat PitchTier. Run it again to resume."""
     from .._utils.parallel import workers
-    from .output import exit_status
+    from ..corpus.source import CorpusSource
+    from .messages import exit_status
     from .pitch import run_pitch
 
+    where = CorpusSource(source, encoding=encoding)
     settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
     with workers(scheduler):
-        problems = run_pitch(source, output, file_format, settings, _checked_jobs(jobs))
+        problems = run_pitch(where, output, file_format, settings, _checked_jobs(jobs), overwrite)
     raise typer.Exit(exit_status(problems, output))
 
 
@@ -245,6 +269,8 @@ def main() -> None:
     # collector spends a tenth of a short run on going through them.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a path
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = show
         try:

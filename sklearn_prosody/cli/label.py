@@ -25,7 +25,8 @@ from ..persistence import load_model
 from ..segments.speakers import SPEAKER_RULES
 from ..segments.steps import find_steps
 from ..templates.labelling import label_tracked, reference_finders, with_references
-from .output import refuse_to_overwrite, staged
+from .messages import describe_corpus
+from .output import output_folder
 from .runner import Runner
 from .streaming import SegmentStream
 
@@ -42,6 +43,7 @@ def run_label(
     n_jobs: int,
     channel: int | None,
     speakers: str | None,
+    overwrite: bool,
 ) -> list[Problem]:
     check_option("format", file_format, WRITERS)
     check_option("--speakers", speakers or "auto", SPEAKER_RULES)
@@ -55,35 +57,37 @@ def run_label(
         step.set_params(channel=channel)
     if not source.holds_contours():
         source = _segmented_as_in_fit(source, parts.part()[0])
-        corpus = source.corpus()
-    refuse_to_overwrite(output, [name, "problems.csv"], chain([model_path], source.inputs(corpus)))
+        corpus = source.corpus(output)
     if (output / "templates.csv").exists() and (output / "report.html").exists():
         raise ValueError(
             f"{output} holds a report, whose tables would be lost. Give -o another folder."
         )
-
-    labeller, runner = _Labeller(parts, file_format), None
-    with staged(output) as folder, one_blas_thread():
-        if corpus is None:
-            labeller.write([with_references(parts, source.contour_table())], None, folder / name)
-        else:
-            measures = [name for name in MEASURES if any(s.track_name == name for s in steps)]
-            pitch = parts.pitch_step or SwipePitch(channel=channel)
-            runner = Runner(
-                corpus.reader(pitch, measures, must_track=True),
-                corpus.recordings,
-                output / WORK_FOLDER,
-                n_jobs=n_jobs,
-                title="Reading recordings",
-                kinds=[RecordingContents],
-            )
-            stream = SegmentStream(corpus, runner, partial(reference_finders, parts))
-            for tables in stream.passes():
-                labeller.write(tables, stream.row_order, folder / name)
-        problems = runner.problems if runner else []
-        write_table(problem_table(problems), folder / "problems.csv")
-    if runner:
-        runner.discard()
+    names, inputs = [name, "problems.csv"], chain([model_path], source.inputs(corpus))
+    labeller, runner, problems = _Labeller(parts, file_format), None, []
+    with output_folder(output, "label", names, inputs, overwrite) as folder:
+        with folder.staged() as staging, one_blas_thread():
+            if corpus is None:
+                table = with_references(parts, source.contour_table())
+                labeller.write([table], None, staging / name)
+            else:
+                print(describe_corpus(corpus))
+                measures = [name for name in MEASURES if any(s.track_name == name for s in steps)]
+                pitch = parts.pitch_step or SwipePitch(channel=channel)
+                runner = Runner(
+                    corpus.reader(pitch, measures, must_track=True),
+                    corpus.recordings,
+                    output / WORK_FOLDER,
+                    n_jobs=n_jobs,
+                    title="Reading recordings",
+                    kinds=[RecordingContents],
+                )
+                stream = SegmentStream(corpus, runner, partial(reference_finders, parts))
+                for tables in stream.passes():
+                    labeller.write(tables, stream.row_order, staging / name)
+                problems = runner.problems + corpus.problems
+            write_table(problem_table(problems), staging / "problems.csv")
+        if runner:
+            runner.discard()
     labeller.summarise(output / name)
     return problems
 

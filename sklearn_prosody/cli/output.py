@@ -1,110 +1,162 @@
-"""The output folder: files appear together at the end, and replace no input or changed file."""
+"""The output folder. One run writes at a time, and replaces only its own, unchanged files."""
 
 import hashlib
 import os
 import shutil
-import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..corpus.problems import Problem
-from ..io.files import file_identity, files_in
+from filelock import FileLock, Timeout
 
-STAGING = ".staging"
-MAX_SHOWN = 5
+from ..io.files import file_identity, files_in, replacing
 
-
-def refuse_to_overwrite(
-    output: Path, names: Iterable[str | Path], inputs: Iterable[str | Path]
-) -> None:
-    """Check before the work, so that the refusal does not come after hours."""
-    if output.exists() and not output.is_dir():
-        raise ValueError(f"{output} is a file. Give -o a folder.")
-    targets = {file_identity(output / name): name for name in names}
-    targets.pop(None, None)
-    for source in inputs if targets else ():
-        if name := targets.get(file_identity(source)):
-            raise ValueError(
-                f"{output / name} is an input, and would be overwritten. Give -o another folder."
-            )
+STAGING, LOCK = ".staging", ".lock"
+# Each command's record has a line for each file that it wrote: the digest, a space, and the name.
+RECORDS = {
+    "templates": ".written",
+    "label": ".written-label",
+    "pitch": ".written-pitch",
+    "demo": ".written-demo",
+}
 
 
 @contextmanager
-def staged(output: Path) -> Iterator[Path]:
-    """Lend a hidden folder, whose files move into ``output`` only if all were written."""
-    staging = output / STAGING
-    shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
-    staging.mkdir(parents=True)
+def output_folder(
+    path: Path,
+    command: str,
+    names: Iterable[str | Path],
+    inputs: Iterable[str | Path],
+    overwrite: bool,
+) -> Iterator["OutputFolder"]:
+    """Lock the folder and check the ``names``, so that no refusal comes after hours of work."""
+    if path.exists() and not path.is_dir():
+        raise ValueError(f"{path} is a file. Give -o a folder.")
+    path.mkdir(parents=True, exist_ok=True)
     try:
-        yield staging
-        names = files_in(staging)
-        for folder in {name.parent for name in names}:
-            (output / folder).mkdir(parents=True, exist_ok=True)
-        # The deepest first, so that the main table is the last to appear.
-        for name in sorted(names, key=lambda name: (-len(name.parts), name.stem == "segments")):
-            (staging / name).replace(output / name)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-
-
-# A line for each file that was written: its digest, a space, and its name.
-RECORD = ".written"
-
-
-@contextmanager
-def replacing_earlier_run(
-    output: Path, names: Iterable[str | Path], inputs: Iterable[str | Path]
-) -> Iterator[Path]:
-    """As ``staged``, but the last run's files all go, and none that has been changed is lost."""
-    earlier = _recorded_files(output)
-    changed = {name for name, digest in earlier.items() if _digest(output / name) != digest}
-    if at_risk := changed & set(map(Path, names)):
+        lock = FileLock(path / LOCK).acquire(blocking=False)
+    except Timeout:
         raise ValueError(
-            f"{output / min(at_risk)} was changed after it was written, and would be overwritten. "
-            "Move or remove it, or give -o another folder."
-        )
-    with staged(output) as folder:
+            f"Another run is writing to {path}. Wait until it ends, or give -o another folder."
+        ) from None
+    with lock:
+        folder = OutputFolder(path, command, inputs, overwrite)
+        folder.check(map(Path, names))
         yield folder
-        written = files_in(folder)
-        lines = (f"{_digest(folder / name)} {name.as_posix()}\n" for name in sorted(written))
-        (folder / RECORD).write_bytes(os.fsencode("".join(lines)))
-    stale = earlier.keys() - written
-    read = set(map(file_identity, inputs)) if stale else set()
-    for name in stale:
-        if name in changed or file_identity(output / name) in read:
-            warnings.warn(f"{output / name} is of an earlier run, and was kept.", stacklevel=2)
-        else:
-            (output / name).unlink(missing_ok=True)
-            with suppress(OSError):  # only folders that are now empty go
-                os.removedirs((output / name).parent)
+        folder.settle_record()
 
 
-def _recorded_files(output: Path) -> dict[Path, str]:
-    """The digest of each recorded file that is still in the folder."""
-    if not (output / RECORD).is_file():
-        return {}
-    lines = (
-        line.partition(" ") for line in os.fsdecode((output / RECORD).read_bytes()).split("\n")
-    )
-    present = files_in(output)
-    return {Path(name): digest for digest, _, name in lines if Path(name) in present}
+class OutputFolder:
+    def __init__(
+        self, path: Path, command: str, inputs: Iterable[str | Path], overwrite: bool
+    ) -> None:
+        self.path, self._inputs, self._overwrite = path, list(inputs), overwrite
+        self._record = path / RECORDS[command]
+        self._earlier = list(_read_record(self._record))
+        self._written: dict[Path, str] = {}
+        self._own: dict[Path, set[str]] = defaultdict(set)
+        for record in RECORDS.values():
+            for name, digest in _read_record(path / record):
+                self._own[name].add(digest)
+
+    def check(self, names: Iterable[Path]) -> None:
+        present = {file_identity(self.path / name): name for name in names}
+        present.pop(None, None)
+        for source in self._inputs if present else ():
+            if name := present.get(file_identity(source)):
+                raise ValueError(
+                    f"{self.path / name} is an input, and would be overwritten. Give -o another "
+                    "folder."
+                )
+        self._require_own(present.values())
+
+    @contextmanager
+    def staged(self) -> Iterator[Path]:
+        """Lend a hidden folder, whose files move into place only if all were written."""
+        staging = self.path / STAGING
+        shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
+        staging.mkdir()
+        try:
+            yield staging
+            self._move_in(staging)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+    def remove_earlier_files(self) -> None:
+        """Those that this command wrote in other runs, unless they have been changed or read."""
+        stale = {name for name, _ in self._earlier} - self._written.keys()
+        # Only what is truly inside the folder, whatever a record may say.
+        stale &= files_in(self.path) if stale else set()
+        read = set(map(file_identity, self._inputs)) if stale else set()
+        for name in stale:
+            path = self.path / name
+            if not self._is_own(name) or file_identity(path) in read:
+                warnings.warn(f"{path} is of an earlier run, and was kept.", stacklevel=2)
+            else:
+                path.unlink()
+                with suppress(OSError):  # only folders that are now empty go
+                    os.removedirs(path.parent)
+        self._earlier = []
+
+    def settle_record(self) -> None:
+        """Forget the versions that this run has replaced."""
+        kept = [(name, digest) for name, digest in self._earlier if name not in self._written]
+        with replacing(self._record) as partial:
+            partial.write_bytes(_lines([*kept, *self._written.items()]))
+
+    def _move_in(self, staging: Path) -> None:
+        # The deepest first, so that the main table is the last to appear.
+        names = sorted(files_in(staging), key=lambda n: (-len(n.parts), n.stem == "segments", n))
+        self._require_own(names)  # again, as a file may have been edited during the run
+        digests = {name: _digest(staging / name) for name in names}
+        # Both versions are on record during the move, so the next run can mend a mix of them.
+        with self._record.open("ab") as record:
+            record.write(_lines(digests.items()))
+        self._written |= digests
+        for name, digest in digests.items():
+            self._own[name].add(digest)
+        for folder in {name.parent for name in names}:
+            (self.path / folder).mkdir(parents=True, exist_ok=True)
+        for name in names:
+            try:
+                (staging / name).replace(self.path / name)
+            except PermissionError as error:
+                raise PermissionError(
+                    f"{self.path / name} could not be replaced, so the folder may hold files of "
+                    "two runs. Close any program that has it open, such as Excel, and run again."
+                ) from error
+
+    def _require_own(self, names: Iterable[Path]) -> None:
+        for name in () if self._overwrite else names:
+            if (path := self.path / name).exists() and not self._is_own(name):
+                why = (
+                    "was changed after it was written"
+                    if self._own[name]
+                    else "is not on this folder's record of the files that runs wrote"
+                )
+                raise ValueError(
+                    f"{path} {why}, and would be overwritten. Move it, give -o another folder, or "
+                    "add --overwrite."
+                )
+
+    def _is_own(self, name: Path) -> bool:
+        return bool(self._own[name]) and _digest(self.path / name) in self._own[name]
+
+
+def _read_record(path: Path) -> Iterator[tuple[Path, str]]:
+    for line in os.fsdecode(path.read_bytes()).split("\n") if path.is_file() else ():
+        digest, _, name = line.partition(" ")
+        if name:
+            yield Path(name), digest
+
+
+def _lines(files: Iterable[tuple[Path, str]]) -> bytes:
+    """They start on a new line, as a kill may have cut the last one short."""
+    return os.fsencode("".join(f"\n{digest} {name.as_posix()}" for name, digest in files) + "\n")
 
 
 def _digest(path: Path) -> str:
-    return hashlib.blake2b(path.read_bytes(), digest_size=16).hexdigest()
-
-
-def exit_status(problems: list[Problem], output: Path) -> int:
-    """Tell of the recordings that failed; 1 if there are any."""
-    failures = [problem for problem in problems if problem.is_failure]
-    if n_empty := len(problems) - len(failures):
-        print(f"Recordings with no segments: {n_empty}. See {output / 'problems.csv'}.")
-    for problem in failures[:MAX_SHOWN]:
-        print(f"Left out: {problem.cause}", file=sys.stderr)
-    if failures:
-        print(
-            f"Recordings left out: {len(failures)}. See {output / 'problems.csv'}.", file=sys.stderr
-        )
-    return int(bool(failures))
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.blake2b(digest_size=16)).hexdigest()

@@ -1,21 +1,24 @@
 """The ``pitch`` command: a file of F0 for each recording."""
 
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from .._utils.checks import check_option
 from ..corpus.listing import list_recordings
 from ..corpus.paths import recording_names
-from ..corpus.problems import Problem, problem_table
+from ..corpus.problems import Problem, problem_table, warned_of
 from ..corpus.recording import Recording
+from ..corpus.source import CorpusSource
+from ..corpus.unused import unused_files
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.track import PitchTrack
 from ..io.audio import open_audio
 from ..io.pitch_files import write_pitch_table, write_pitch_tier
 from ..io.table_output import write_table
-from .output import refuse_to_overwrite
+from ..io.text import decoding
+from .messages import describe_audio
+from .output import output_folder
 from .runner import Runner
 
 FORMATS = {"csv": (".f0.csv", write_pitch_table), "pitchtier": (".PitchTier", write_pitch_tier)}
@@ -32,25 +35,34 @@ class PitchJob:
 
 
 def run_pitch(
-    source: Path, output: Path, file_format: str, settings: PitchSettings, n_jobs: int
+    source: CorpusSource,
+    output: Path,
+    file_format: str,
+    settings: PitchSettings,
+    n_jobs: int,
+    overwrite: bool,
 ) -> list[Problem]:
     check_option("format", file_format.lower(), FORMATS)
     suffix, write = FORMATS[file_format.lower()]
-    paths = list_recordings(source)["audio"].unique().tolist()
+    with decoding(source.encoding):
+        found = list_recordings(source.path)
+    paths = found.rows["audio"].unique().tolist()
+    problems = warned_of(found.problems + unused_files(found.others, paths, output))
     names = [name + suffix for name in recording_names(paths)]
-    # Pitch files that lie beside the recordings may hold corrections made by hand.
-    beside = (Path(path).with_suffix(suffix) for path in paths)
-    refuse_to_overwrite(output, [*names, "problems.csv"], chain([source], paths, beside))
     recordings = [Recording(path, [], None) for path in paths]
-    runner = Runner(
-        PitchJob(settings), recordings, output / WORK_FOLDER, n_jobs=n_jobs, title="Tracking pitch"
-    )
-    for batch, results in runner.run():
-        for number, result in zip(batch.numbers, results, strict=True):
-            if isinstance(result, PitchTrack):
-                write(result, output / names[number])
-    if runner.problems or (output / "problems.csv").exists():
-        write_table(problem_table(runner.problems), output / "problems.csv")
-    runner.discard()
+    inputs = [source.path, *paths]
+    with output_folder(output, "pitch", [*names, "problems.csv"], inputs, overwrite) as folder:
+        print(describe_audio(paths))
+        work = output / WORK_FOLDER
+        runner = Runner(PitchJob(settings), recordings, work, n_jobs=n_jobs, title="Tracking pitch")
+        for batch, results in runner.run():
+            with folder.staged() as staging:
+                for number, result in zip(batch.numbers, results, strict=True):
+                    if isinstance(result, PitchTrack):
+                        write(result, staging / names[number])
+        if (problems := runner.problems + problems) or (output / "problems.csv").exists():
+            with folder.staged() as staging:
+                write_table(problem_table(problems), staging / "problems.csv")
+        runner.discard()
     print(f"Wrote {len(paths) - len(runner.problems):,} pitch files in {output}")
-    return runner.problems
+    return problems

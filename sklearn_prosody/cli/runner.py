@@ -81,7 +81,7 @@ class Runner:
         for number, recording in enumerate(self.recordings, 1):
             files = [file_stamp(path) for path in (recording.audio, *recording.companions)]
             times = [each.tolist() for each in recording.times or ()]
-            stamps.append((recording.audio, recording.companions, files, times))
+            stamps.append((recording._replace(times=None), files, times))
             size += files[0][0]
             is_full = len(stamps) == MAX_RECORDINGS or size > MAX_AUDIO_BYTES
             if is_full or number == len(self.recordings):

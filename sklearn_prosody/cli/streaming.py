@@ -14,7 +14,7 @@ import pandas as pd
 
 from .._utils.parallel import progress_bar
 from ..corpus.columns import filled_fields
-from ..corpus.corpus import Corpus, warn_of_unused_tiers
+from ..corpus.corpus import Corpus, warn_of_contents
 from ..segments.speakers import SpeakerReferences, speaker_names
 from .runner import Batch, Runner
 
@@ -58,7 +58,7 @@ class SegmentStream:
         waiting: deque[tuple[int, int]] = deque()  # a batch, and the last recording that it awaits
         kept: dict[int, pd.DataFrame] = {}
         for number, (batch, results) in enumerate(self.runner.run()):
-            warn_of_unused_tiers(results)
+            warn_of_contents(results)
             if new_fields := filled_fields(results) - self._fields:
                 self._fields |= new_fields
                 self._is_complete &= not n_yielded and "speaker" not in new_fields

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._utils.checks import listing
 from .._utils.parallel import map_jobs
-from ..corpus.corpus import Corpus, warn_of_unused_tiers
+from ..corpus.corpus import Corpus, warn_of_contents
 from ..corpus.problems import Problem, attempt, problem_table, problems_of, require_some_read
 from ..corpus.source import CorpusSource
 from ..features.swipe_pitch import SwipePitch
@@ -25,7 +25,8 @@ from ..segments.table import SEGMENTATION
 from ..templates.labelling import label_tracked, template_table, usable_rows
 from ..templates.recipe import check_choices, choose_recipe
 from ..templates.tones import chao_number, to_levels
-from .output import refuse_to_overwrite, replacing_earlier_run
+from .messages import describe_corpus
+from .output import output_folder
 from .textgrids import textgrid_names, write_textgrids
 
 FILES = (
@@ -41,38 +42,46 @@ FILES = (
 
 
 def run_templates(
-    source: CorpusSource, output: Path, pitch: SwipePitch, seed: int = 0, **choices: Any
+    source: CorpusSource,
+    output: Path,
+    pitch: SwipePitch,
+    seed: int = 0,
+    overwrite: bool = False,
+    **choices: Any,
 ) -> TemplateRun:
     check_choices(**choices)
-    corpus = None if source.holds_contours() else source.corpus()
+    corpus = None if source.holds_contours() else source.corpus(output)
     grids = textgrid_names(corpus) if corpus else {}
     names: list[str | Path] = [*FILES, *FIGURES, *grids.values()]
-    refuse_to_overwrite(output, names, source.inputs(corpus))
-    with replacing_earlier_run(output, names, source.inputs(corpus)) as folder:
+    with output_folder(output, "templates", names, source.inputs(corpus), overwrite) as folder:
         table, problems, found = (
             _read(corpus, pitch) if corpus else (source.contour_table(), [], {})
         )
         run = _fit(source, table, problems, pitch, seed, choices)
-        write_table(run.labelled, folder / "segments.csv")
-        write_table(run.templates, folder / "templates.csv")
-        write_table(run.counts, folder / "counts.csv")
-        if run.tones is not None:
-            write_table(run.tones, folder / "tones.csv")
-        write_table(problem_table(problems), folder / "problems.csv")
-        if corpus is not None:
-            write_textgrids(grids, found, run.labelled, folder)
-        save_model(run.model, folder / "model.npz")
-        write_report(run, folder)
+        with folder.staged() as staging:
+            write_table(run.labelled, staging / "segments.csv")
+            write_table(run.templates, staging / "templates.csv")
+            write_table(run.counts, staging / "counts.csv")
+            if run.tones is not None:
+                write_table(run.tones, staging / "tones.csv")
+            write_table(problem_table(problems), staging / "problems.csv")
+            if corpus is not None:
+                write_textgrids(grids, found, run.labelled, staging)
+            save_model(run.model, staging / "model.npz")
+            write_report(run, staging)
+        folder.remove_earlier_files()
     _summarise(run, output)
     return run
 
 
 def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem], dict[str, Any]]:
+    print(describe_corpus(corpus))
     job = partial(attempt, corpus.reader(pitch, measures=(), must_track=True, keep_tiers=True))
     results = list(map_jobs(job, corpus.recordings, pitch.n_jobs, "Reading recordings"))
     problems = list(problems_of(corpus.recordings, results))
     require_some_read(problems, len(results))
-    warn_of_unused_tiers(results)
+    problems += corpus.problems
+    warn_of_contents(results)
     table = corpus.assemble(range(len(results)), results)
     table.attrs[SEGMENTATION] = corpus.options.kind()
     if table.empty:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,21 @@ from .._utils.checks import listing
 from .._utils.types import FilePath, Ints
 from ..dsp.measures import MEASURES
 from ..features.swipe_pitch import SwipePitch
-from ..io.annotations import ANNOTATION_SUFFIXES
 from ..io.audio import is_path
 from ..io.pitch_files import PITCH_SUFFIXES
+from ..io.text import decoding, warn_of_encoding
 from ..segments.table import add_columns, has_times, recording_numbers, recordings, segment_times
 from .columns import filled_fields, join_columns, with_found_columns
+from .companions import Companions
 from .hierarchy import PLACE_COLUMNS
-from .listing import find_companions, list_recordings, speakers_from_paths
+from .listing import list_recordings
 from .metadata import Metadata
 from .paths import recording_names
-from .problems import Failure
+from .problems import Failure, warned_of
 from .recording import SEGMENT_COLUMNS, Recording, RecordingContents, RecordingReader, tier_column
 from .segmentation import Segmentation
+from .speaker_paths import speakers_from_paths
+from .unused import unused_files
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
 
@@ -36,12 +40,20 @@ class Corpus:
         metadata: Any = None,
         speaker: str | None = None,
         annotations: FilePath | None = None,
+        encoding: str | None = None,
+        output: Path | None = None,
     ) -> None:
-        self.options = options
-        rows = list_recordings(source)
-        suffixes = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
-        paths = dict.fromkeys(filter(is_path, rows["audio"].tolist()))
-        companions = find_companions(paths, suffixes, annotations)
+        """What lies in the folder ``output`` is not reported as unused."""
+        self.encoding = encoding
+        with decoding(encoding):
+            rows, others, problems = list_recordings(source)
+            paths = dict.fromkeys(filter(is_path, rows["audio"].tolist()))
+            companions = Companions(paths, others, annotations)
+            # Metadata about speakers who are named only by tiers has to wait for those.
+            self._late_metadata = None if metadata is None else Metadata(metadata)
+        unused = unused_files((f for f in others if f not in companions.used), paths, output)
+        self.problems = warned_of([*problems, *companions.problems, *unused])
+        self.shared_files = companions.shared_files
         if has_times(rows) and not _uses_own_times(options, companions):
             rows = _one_row_each(rows)
         self.has_own_times = has_times(rows)
@@ -50,8 +62,6 @@ class Corpus:
             rows = rows.assign(start=starts, end=ends)
         if speaker is not None:
             rows = add_columns(rows, {"speaker": speakers_from_paths(rows["audio"], speaker)})
-        # Metadata about speakers who are named only by tiers has to wait for those.
-        self._late_metadata = None if metadata is None else Metadata(metadata)
         if self._late_metadata is not None and self._late_metadata.key in rows:
             rows, self._late_metadata = self._late_metadata.join(rows), None
         self.rows = rows
@@ -60,11 +70,13 @@ class Corpus:
         self.recordings = [
             Recording(
                 each,
-                companions[each] if is_path(each) else [],
+                companions.files[each] if is_path(each) else [],
                 (starts[own], ends[own]) if self.has_own_times else None,
+                shared_tiers=companions.shared_tiers.get(each, ()) if is_path(each) else (),
             )
             for each, own in zip(audio, self.places, strict=True)
         ]
+        self.options = options
         # How many words and phrases come before each recording; known once those are assembled.
         self._first_ids = np.zeros((len(audio) + 1, 2), np.int64)
 
@@ -85,6 +97,7 @@ class Corpus:
             must_track=must_track,
             keep_tiers=keep_tiers,
             name_words="word" not in self.rows,
+            encoding=self.encoding,
         )
 
     def assemble(
@@ -92,12 +105,16 @@ class Corpus:
         numbers: range,
         results: Sequence[RecordingContents | Failure],
         fields: Collection[str] | None = None,
+        keep_unread: bool = True,
     ) -> pd.DataFrame:
         """The segment table of these recordings; ``fields`` fixes its columns across calls.
 
         Words and phrases are numbered through the corpus, so batches must first come in order.
         """
-        places = [self.places[number] for number in numbers]
+        places = [
+            self.places[number][: None if keep_unread or not isinstance(each, Failure) else 0]
+            for number, each in zip(numbers, results, strict=True)
+        ]
         contents = [
             RecordingContents(len(rows) * self.has_own_times, {})
             if isinstance(each, Failure)
@@ -106,7 +123,7 @@ class Corpus:
         ]
         sizes = [each.n_segments for each in contents]
         rows = np.concatenate(places)
-        rows = rows if self.has_own_times else rows.repeat(sizes)
+        rows = rows if self.has_own_times else np.concatenate(list(map(np.repeat, places, sizes)))
         table = self.rows.iloc[rows].reset_index(drop=True)
         fields = {*(filled_fields(results) if fields is None else fields)}
         if self.has_own_times:
@@ -124,7 +141,10 @@ class Corpus:
         table = with_found_columns(table, found)
         if speakers is not None:
             table["speaker"] = _join_speakers(table, pd.Series(speakers), owners)
-        if any(isinstance(each, Failure) or each.track is not None for each in results):
+        is_tracked = (
+            keep_unread if isinstance(r, Failure) else r.track is not None for r in results
+        )
+        if any(is_tracked):
             tracks = object_array([each.track for each in contents])
             table = add_columns(table, {"pitch": tracks.repeat(sizes)})
         if self._late_metadata is not None and ("speaker" in table or len(table)):
@@ -139,8 +159,9 @@ class Corpus:
             self._late_metadata.join(pd.DataFrame({"speaker": speakers}))
 
 
-def warn_of_unused_tiers(results: Iterable[RecordingContents | Failure]) -> None:
-    read = (each for each in results if isinstance(each, RecordingContents))
+def warn_of_contents(results: Iterable[RecordingContents | Failure]) -> None:
+    read = [each for each in results if isinstance(each, RecordingContents)]
+    warn_of_encoding([doubt for each in read for doubt in each.encoding_doubts])
     if names := dict.fromkeys(name for each in read for name in each.unused_tiers):
         warnings.warn(
             f"Syllables were detected in the sound, as no tier of {listing(names)} is known to "
@@ -157,12 +178,12 @@ def _join_speakers(table: pd.DataFrame, speakers: pd.Series, recordings: Ints) -
     return given.mask(is_shared & (given != speakers), combined).where(given.notna(), speakers)
 
 
-def _uses_own_times(options: Segmentation, companions: dict[str, list[str]]) -> bool:
+def _uses_own_times(options: Segmentation, companions: Companions) -> bool:
     if options.unit in ("file", "phrase") or options.tier is not None:
         return False
     if not options.needs_annotation:
         return True
-    files = (path.lower() for paths in companions.values() for path in paths)
+    files = map(str.lower, companions.used)
     if not all(path.endswith((".txt", *PITCH_SUFFIXES)) for path in files):
         return False
     warnings.warn(

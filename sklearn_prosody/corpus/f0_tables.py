@@ -28,9 +28,9 @@ from .f0_columns import (
     wide_positions,
 )
 from .f0_units import guess_f0_unit, guess_time_unit, place_in_seconds
-from .listing import speakers_from_paths
 from .metadata import Metadata
 from .paths import absolute, resolve
+from .speaker_paths import speakers_from_paths
 
 
 def read_contours(

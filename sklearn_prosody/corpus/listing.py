@@ -1,13 +1,11 @@
-"""Listing a source's recordings, the files that go with each, and who speaks in it."""
+"""Listing a source's recordings."""
 
-import os
-import re
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from numbers import Number
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -17,39 +15,48 @@ from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
 from ..io.tables import TABLE_SUFFIXES, read_table
 from ..segments.table import has_times, require_column
-from .paths import absolute, fold, match_by_tail, resolve, walk, without_audio_suffix
+from .paths import absolute, as_on_disk, resolve, suffix_of, walk, without_audio_suffix
+from .problems import Problem
 
 
-def list_recordings(source: Any) -> pd.DataFrame:
-    """A table with one row per recording, unless it has times. Paths in ``audio`` are absolute."""
+class Listing(NamedTuple):
+    rows: pd.DataFrame  # one for each recording, unless they have times; paths are absolute
+    others: list[str]  # the files in the source's folders that are no recordings
+    problems: list[Problem]
+
+
+def list_recordings(source: Any) -> Listing:
+    others: list[str] = []
+    problems: list[Problem] = []
+    name = source if is_path(source) else "The table"
     if isinstance(source, pd.DataFrame):
-        audio = require_column(source, "audio", "It holds each row's path, or its samples.")
-        if audio.isna().any():
-            raise ValueError(f"Row {source.index[audio.isna()][0]} has no audio. Fill it in.")
-        rows = source.assign(audio=_column([absolute(a) if is_path(a) else a for a in audio]))
+        rows, problems = _with_found_audio(source, None)
     elif is_path(source) and Path(source).suffix.lower() in TABLE_SUFFIXES:
-        rows = _read_recording_table(Path(absolute(source)))
+        path = Path(absolute(source))
+        rows, problems = _with_found_audio(read_table(path, ["audio"]), path)
     else:
         sources = (
             [source] if is_one_recording(source) or not isinstance(source, Iterable) else source
         )
-        distinct = {audio_key(audio): audio for each in sources for audio in _expand(each)}
+        distinct = {audio_key(audio): audio for each in sources for audio in _expand(each, others)}
         rows = pd.DataFrame({"audio": _column(list(distinct.values()))})
     if rows.empty:
+        unread = f" These are of other kinds: {listing(others, 3)}." if others else ""
         raise ValueError(
             f"Found no recordings in {source if is_path(source) else 'the source'}. Recordings "
-            "end in .wav, .flac, .mp3, .ogg, .aiff, .sph or the like, and are not hidden."
+            f"end in .wav, .flac, .mp3, .m4a, .ogg, .sph or the like, and are not hidden.{unread}"
         )
     if not has_times(rows):
-        _check_distinct(rows["audio"], source if is_path(source) else "The table")
-    return rows.reset_index(drop=True)
+        _check_distinct(rows["audio"], name)
+    return Listing(rows.reset_index(drop=True), others, problems)
 
 
 def _column(audio: list[Any]) -> Any:
     return audio if all(map(is_path, audio)) else object_array(audio)
 
 
-def _expand(source: Any) -> Iterator[Any]:
+def _expand(source: Any, others: list[str]) -> Iterator[Any]:
+    """Yield the recordings, and add a folder's other files to ``others``."""
     if source is None or isinstance(source, Number):
         raise ValueError(
             "read_corpus takes a folder, a CSV, a table, or a list of paths or of "
@@ -58,25 +65,37 @@ def _expand(source: Any) -> Iterator[Any]:
     if not is_path(source):
         yield source
         return
-    path = Path(absolute(source))
+    path = Path(*as_on_disk([absolute(source)]))
     if not path.exists():
         raise FileNotFoundError(
             f"There is no file or folder {source}. Give a folder of recordings, audio files, or "
             "a CSV with an 'audio' column."
         )
-    yield from walk(path, AUDIO_SUFFIXES) if path.is_dir() else [str(path)]
+    if not path.is_dir():
+        yield str(path)
+        return
+    for file in walk(path):
+        if suffix_of(file) in AUDIO_SUFFIXES:
+            yield file
+        else:
+            others.append(file)
 
 
-def _read_recording_table(path: Path) -> pd.DataFrame:
-    rows = read_table(path, ["audio"])
-    for name in [n for n in ("audio", "start", "end") if n in rows]:
-        if rows[name].isna().any():
-            row = rows.index[rows[name].isna()][0]
-            raise ValueError(f"{path}, row {row}, has no {name}. Fill it in, or remove the row.")
-    rows["audio"] = rows["audio"].map(
-        {cell: resolve(cell, path) for cell in rows["audio"].unique()}
-    )
-    return rows
+def _with_found_audio(rows: pd.DataFrame, file: Path | None) -> tuple[pd.DataFrame, list[Problem]]:
+    audio = require_column(rows, "audio", "It holds each row's path, or its samples.")
+    name = str(file or "the table")
+    problems = [
+        Problem(name, f"Row {row} of {name} has no audio, and is left out. Fill it in.", True)
+        for row in rows.index[audio.isna()]
+    ]
+    if problems and audio.isna().all():
+        raise ValueError(f"No row of {name} has audio. Fill in that column.")
+    rows = rows[audio.notna()]
+    cells = list(dict.fromkeys(filter(is_path, rows["audio"])))
+    given = (resolve(cell, file) if file else absolute(cell) for cell in cells)
+    paths = dict(zip(cells, as_on_disk(given), strict=True))
+    found = [paths[each] if is_path(each) else each for each in rows["audio"].tolist()]
+    return rows.assign(audio=_column(found)), problems
 
 
 def _check_distinct(audio: pd.Series, source: FilePath) -> None:
@@ -93,54 +112,3 @@ def _check_distinct(audio: pd.Series, source: FilePath) -> None:
             "copies, pass a list of the files of one format.",
             stacklevel=2,
         )
-
-
-def find_companions(
-    paths: Iterable[str], suffixes: Collection[str], tree: FilePath | None = None
-) -> dict[str, list[str]]:
-    """For each recording, the files of the same stem beside it, or in a parallel ``tree``."""
-    paths = list(paths)
-    if tree is None:
-        folders = {path.rpartition(os.sep)[0] or os.sep for path in paths}
-        files = [f.path for folder in filter(os.path.isdir, folders) for f in os.scandir(folder)]
-        files = sorted(f for f in files if f[f.rfind(".") :].lower() in suffixes)
-    elif Path(tree).is_dir():
-        files = list(walk(Path(absolute(tree)), suffixes))
-    else:
-        raise FileNotFoundError(f"There is no folder of annotations {tree}. Check the path.")
-    by_stem = defaultdict(list)
-    for file in files:
-        by_stem[fold(without_audio_suffix(file[: file.rfind(".")]))].append(file)
-    stems = [fold(without_audio_suffix(path)) for path in paths]
-    if tree is not None:
-        pairs = match_by_tail(list(by_stem), stems)
-        by_stem = defaultdict(list, {stem: by_stem[owner] for stem, owner in pairs.items()})
-    return {path: by_stem[stem] for path, stem in zip(paths, stems, strict=True)}
-
-
-def speakers_from_paths(paths: pd.Series, rule: str) -> pd.Series:
-    """Apply ``"folder"`` or a regular expression, whose first group, if any, is the speaker."""
-    if not all(map(is_path, paths)):
-        raise ValueError("speaker= reads paths, and this audio has none. Add a 'speaker' column.")
-    try:
-        pattern = re.compile(r"([^/]*)/[^/]*$" if rule == "folder" else rule)
-    except (re.error, TypeError) as error:
-        raise ValueError(
-            f"speaker must be 'folder' or a regular expression; {rule!r} is neither ({error})."
-        ) from error
-
-    def speaker_of(path: str) -> str:
-        # The name first, then ever more of the path, so that folders above the corpus never win.
-        parts = path.replace(os.sep, "/").split("/")
-        for first in reversed(range(len(parts))):
-            match = pattern.search("/".join(parts[first:]))
-            if match and (
-                name := match.groupdict().get("speaker") or match[min(1, pattern.groups)]
-            ):
-                return name
-        raise ValueError(
-            f"speaker={rule!r} does not match {path}. Use 'folder', or a regular expression "
-            r"such as '^(\d\d)' for the first two digits of the file's name."
-        )
-
-    return paths.map({path: speaker_of(path) for path in paths.unique()})

@@ -3,7 +3,8 @@
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from .._utils.checks import listing
 from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES, is_path
+from ..io.files import file_status
 
 
 def absolute(path: FilePath) -> str:
@@ -23,8 +25,12 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).lower()
 
 
-def walk(root: Path, suffixes: Collection[str]) -> Iterator[str]:
-    """Files with these suffixes, in sorted order, through links but never twice."""
+def suffix_of(path: str) -> str:
+    return path[path.rfind(".") :].lower()
+
+
+def walk(root: Path) -> Iterator[str]:
+    """Files that are not hidden, in sorted order, through links but never twice."""
 
     def refuse(error: OSError) -> None:
         raise error
@@ -37,7 +43,7 @@ def walk(root: Path, suffixes: Collection[str]) -> Iterator[str]:
         visited.add(real)
         subfolders[:] = sorted(n for n in subfolders if not n.startswith((".", "__MACOSX")))
         for name in sorted(names):
-            if not name.startswith(".") and name[name.rfind(".") :].lower() in suffixes:
+            if not name.startswith("."):
                 yield f"{folder.rstrip(os.sep)}{os.sep}{name}"
 
 
@@ -46,9 +52,30 @@ def resolve(cell: str, table_path: Path) -> str:
     return absolute(table_path.parent / cell.replace("\\", "/"))
 
 
+def as_on_disk(paths: Iterable[str]) -> list[str]:
+    """Spell each path as the file system does, where it differs only in case or Unicode form."""
+
+    @cache
+    def entries(folder: Path) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for entry in folder.iterdir() if folder.is_dir() else ():
+            found[fold(entry.name)].append(entry.name)
+        return found
+
+    @cache
+    def respelled(path: Path) -> Path:
+        if path == path.parent or file_status(path):
+            return path
+        folder = respelled(path.parent)
+        names = entries(folder).get(fold(path.name), [])
+        return folder / (names[0] if len(names) == 1 else path.name)
+
+    return [path if file_status(path) else str(respelled(Path(path))) for path in paths]
+
+
 def without_audio_suffix(path: str) -> str:
     """Strip all of them: converters turn ``SA1.WAV`` into ``SA1.WAV.wav``."""
-    while path[path.rfind(".") :].lower() in AUDIO_SUFFIXES:
+    while suffix_of(path) in AUDIO_SUFFIXES:
         path = path[: path.rfind(".")]
     return path
 

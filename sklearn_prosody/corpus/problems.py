@@ -1,13 +1,18 @@
-"""Recordings that a command had to leave out."""
+"""Files that could not be read, or were not used."""
 
+import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from .._utils.checks import listing
 from .._utils.types import Item, Result
 from .recording import Recording, RecordingContents
+
+MAX_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ def attempt(job: Callable[[Item], Result], item: Item) -> Result | Failure:
 
 
 class Problem(NamedTuple):
-    """A row of ``problems.csv``. A recording with no segments is listed, but is no failure."""
+    """A row of ``problems.csv``. A file that gives no segments is listed, but is no failure."""
 
     audio: str
     cause: str
@@ -38,6 +43,17 @@ def problems_of(recordings: Iterable[Recording], results: Iterable[Any]) -> Iter
             yield Problem(recording.audio, result.cause, True)
         elif isinstance(result, RecordingContents) and not result.n_segments:
             yield Problem(recording.audio, "No segments were found in it.", False)
+
+
+def warned_of(problems: list[Problem]) -> list[Problem]:
+    """Give one warning for each cause, and hand the problems back."""
+    files = defaultdict(list)
+    for problem in problems:
+        files[problem.cause].append(problem.audio)
+    for cause, names in files.items():
+        named = cause if names[0] in cause else f"{listing(names, MAX_NAMED)}: {cause}"
+        warnings.warn(named, stacklevel=3)
+    return problems
 
 
 def problem_table(problems: list[Problem]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,9 @@ from .._utils.types import FilePath
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_name
 from ..segments.table import SEGMENTATION
-from .corpus import Corpus, warn_of_unused_tiers
+from .corpus import Corpus, warn_of_contents
+from .problems import Failure, attempt
+from .recording import RecordingContents
 from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 
@@ -29,8 +32,12 @@ def read_corpus(
     pitch: SwipePitch | None = None,
     columns_from: str | Sequence[str] | None = None,
     min_pause: float = DEFAULT_MIN_PAUSE,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a corpus as a table with one row per segment.
+
+    A recording that cannot be read has no row, and a warning gives the cause. If none can be read,
+    that is an error.
 
     Parameters
     ----------
@@ -49,8 +56,9 @@ def read_corpus(
     metadata : path-like or DataFrame, optional
         Columns to add, with one row per recording (column ``audio``) or per ``speaker``.
     speaker : str, optional
-        ``"folder"``, or a regular expression whose first group is the speaker; it is tried on
-        the file's name, then on ever more of its path. Without it, a ``speaker`` column or tier
+        ``"folder"``; ``"folder:2"`` for the folder above that one, and so on; or a regular
+        expression whose first group is the speaker, which is tried on the file's name, then on
+        ever more of its path. Without it, a ``speaker`` column or tier
         names such as ``Ann - phones`` are used. Speakers are never guessed.
     vowels : list of str or "monophthongs", optional
         The labels that count as vowels: needed for alphabets other than ARPAbet, TIMIT and IPA,
@@ -67,6 +75,9 @@ def read_corpus(
         spaces. A point on a boundary goes to the segment that ends there.
     min_pause : float, default=0.15
         The shortest pause that ends a phrase, in seconds.
+    encoding : str, optional
+        That of the text files that are not Unicode, such as ``"gbk"``. If None, they are read as
+        Windows-1252, with a warning.
 
     Returns
     -------
@@ -85,17 +96,29 @@ def read_corpus(
         audio, are in ``pitch``.
     """
     options = Segmentation(unit, tier, vowels, phone_tier, columns_from or (), min_pause)
-    corpus, pitch = Corpus(source, options, metadata, speaker, annotations), pitch or SwipePitch()
-    progress = "Reading recordings" if pitch.verbose else None
-    results = list(map_jobs(corpus.reader(pitch), corpus.recordings, pitch.n_jobs, progress))
-    warn_of_unused_tiers(results)
+    corpus = Corpus(source, options, metadata, speaker, annotations, encoding)
+    pitch = pitch or SwipePitch()
+    reader, progress = corpus.reader(pitch), "Reading recordings" if pitch.verbose else None
+    results = list(map_jobs(partial(attempt, reader), corpus.recordings, pitch.n_jobs, progress))
+    failures = [each.cause for each in results if isinstance(each, Failure)]
+    if len(failures) == len(results):
+        reader(corpus.recordings[0])  # raises its own kind of error
+    if failures:
+        warnings.warn(
+            f"{len(failures)} of {len(results)} recordings could not be read, and have no row:\n"
+            + "\n".join(failures),
+            stacklevel=2,
+        )
+    warn_of_contents(results)
     pairs = zip(corpus.recordings, corpus.names, results, strict=True)
     if empty := [
-        audio_name(r.audio, f"recording {name}") for r, name, each in pairs if not each.n_segments
+        audio_name(recording.audio, f"recording {name}")
+        for recording, name, each in pairs
+        if isinstance(each, RecordingContents) and not each.n_segments
     ]:
         warnings.warn(
             f"No segments were found in {listing(empty, 3)}, so they have no row.", stacklevel=2
         )
-    table = corpus.assemble(range(len(results)), results)
+    table = corpus.assemble(range(len(results)), results, keep_unread=False)
     table.attrs[SEGMENTATION] = options.kind()
     return table

@@ -10,6 +10,7 @@ import pandas as pd
 from ..corpus.corpus import Corpus
 from ..corpus.segmentation import Segmentation
 from ..io.tables import TABLE_SUFFIXES
+from ..io.text import noting_doubts
 from .f0_columns import has_contours
 from .f0_tables import read_contours
 from .segmentation import DEFAULT_MIN_PAUSE
@@ -29,12 +30,15 @@ class CorpusSource:
     annotations: Path | None = None
     columns_from: list[str] | None = None
     min_pause: float | None = None
+    encoding: str | None = None
 
     def holds_contours(self) -> bool:
-        return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
+        with noting_doubts(self.encoding):  # they are told when the table is read
+            return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
 
-    def corpus(self) -> Corpus:
-        return Corpus(self.path, self.segmentation(), self.metadata, self.speaker, self.annotations)
+    def corpus(self, output: Path) -> Corpus:
+        where = self.metadata, self.speaker, self.annotations
+        return Corpus(self.path, self.segmentation(), *where, self.encoding, output)
 
     def segmentation(self) -> Segmentation:
         return Segmentation(
@@ -47,12 +51,12 @@ class CorpusSource:
         )
 
     def contour_table(self) -> pd.DataFrame:
-        if unused := self.options().keys() - {"speaker", "metadata"}:
+        if unused := self.options().keys() - {"speaker", "metadata", "encoding"}:
             option = unused.pop().replace("_", "-")
             raise ValueError(
                 f"{self.path} is a table of F0, so --{option} does not apply. Drop it."
             )
-        return read_contours(self.path, speaker=self.speaker, metadata=self.metadata)
+        return read_contours(self.path, **self.options())
 
     def options(self) -> dict[str, Any]:
         """Those that were given, and are not the default."""
@@ -62,5 +66,6 @@ class CorpusSource:
 
     def inputs(self, corpus: Corpus | None) -> Iterator[Path | str]:
         yield from filter(None, (self.path, self.metadata))
+        yield from corpus.shared_files if corpus else ()
         for recording in corpus.recordings if corpus else ():
             yield from (recording.audio, *recording.companions)

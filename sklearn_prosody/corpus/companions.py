@@ -1,0 +1,93 @@
+"""Finding the annotations and pitch files that go with each recording."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from .._utils.checks import listing
+from .._utils.types import FilePath
+from ..io.annotations import ANNOTATION_SUFFIXES, SHARED_SUFFIXES, load_shared
+from ..io.pitch_files import PITCH_SUFFIXES
+from ..io.tiers import Tier
+from .paths import absolute, fold, match_by_tail, suffix_of, walk, without_audio_suffix
+from .problems import Failure, Problem, attempt
+
+SUFFIXES = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
+
+
+class Companions:
+    """Files of a recording's stem, beside it or in a parallel ``tree``, and files for many.
+
+    ``others`` are the files of the source that are no recordings.
+    """
+
+    def __init__(self, paths: Iterable[str], others: Sequence[str], tree: FilePath | None) -> None:
+        self._stems = {path: fold(without_audio_suffix(path)) for path in paths}
+        self.problems: list[Problem] = []
+        folders = filter(os.path.isdir, set(map(os.path.dirname, self._stems)))
+        beside = sorted(file.path for folder in folders for file in os.scandir(folder))
+        if tree is None:
+            self.files, candidates = self._beside(beside, SUFFIXES), [*others, *beside]
+        else:
+            candidates = _files_under(tree)
+            # A pitch file beside the audio may hold corrections, and so comes first.
+            own, far = self._beside(beside, PITCH_SUFFIXES), self._in_tree(candidates)
+            self.files = {path: own[path] + far[path] for path in self._stems}
+        self.used = {file for files in self.files.values() for file in files}
+        self.shared_files: list[str] = []
+        self.shared_tiers: dict[str, list[Tier]] = defaultdict(list)
+        for file in dict.fromkeys(candidates):
+            is_shared = suffix_of(file) in SHARED_SUFFIXES and file not in self.used
+            if is_shared and not Path(file).name.startswith("."):
+                self._share(file)
+        if tree is not None:
+            self._require_annotations(tree, far)
+
+    def _beside(self, files: list[str], suffixes: Collection[str]) -> dict[str, list[str]]:
+        by_stem = _by_stem(files, suffixes)
+        return {path: by_stem[stem] for path, stem in self._stems.items()}
+
+    def _in_tree(self, files: list[str]) -> dict[str, list[str]]:
+        by_stem = _by_stem(files, SUFFIXES)
+        owners = match_by_tail(list(by_stem), self._stems.values())
+        return {path: by_stem[owners.get(stem, "")] for path, stem in self._stems.items()}
+
+    def _share(self, file: str) -> None:
+        found = attempt(load_shared, file)
+        if isinstance(found, Failure):
+            self.problems.append(Problem(file, found.cause, True))
+            self.used.add(file)
+            return
+        parts = {fold(without_audio_suffix(name)): tiers for name, tiers in found.items()}
+        if owners := match_by_tail(parts, self._stems.values()):
+            self.used.add(file)
+            self.shared_files.append(file)
+            for path, stem in self._stems.items():
+                self.shared_tiers[path] += parts.get(owners.get(stem, ""), [])
+
+    def _require_annotations(self, tree: FilePath, in_tree: dict[str, list[str]]) -> None:
+        rest = [path for path, files in in_tree.items() if not (files or self.shared_tiers[path])]
+        if len(rest) == len(in_tree):
+            raise ValueError(
+                self.problems[0].cause
+                if self.problems
+                else f"Nothing in {tree} annotates {listing(rest, 2) or 'audio in memory'}. An "
+                "annotation has its recording's name, with a suffix such as .TextGrid. Check the "
+                "folder, or leave out annotations."
+            )
+        self.problems += [Problem(path, f"It has no annotation in {tree}.", False) for path in rest]
+
+
+def _files_under(tree: FilePath) -> list[str]:
+    if not Path(tree).is_dir():
+        raise FileNotFoundError(f"There is no folder of annotations {tree}. Check the path.")
+    return list(walk(Path(absolute(tree))))
+
+
+def _by_stem(files: list[str], suffixes: Collection[str]) -> dict[str, list[str]]:
+    by_stem = defaultdict(list)
+    for file in files:
+        if suffix_of(file) in suffixes:
+            by_stem[fold(without_audio_suffix(file[: file.rfind(".")]))].append(file)
+    return by_stem
