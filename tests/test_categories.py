@@ -82,3 +82,17 @@ def test_real_speech(data, timit):
         "speakers disagree: the number of peaks is 6 for jyutnet"
         in sp.choose_recipe(table).verdict()
     )
+
+
+@pytest.mark.parametrize("kind", ["uniform", "gaussian", "heavy tails", "creaky ends"])
+def test_aligning_many_small_speakers_opens_no_valley(kind):
+    for seed in range(2):
+        table = make_contours(kind, 300, 30, random_state=seed)
+        assert sp.check_categories(table).verdict != "categories"
+
+
+def test_each_valley_is_drawn_from_peak_to_peak():
+    [voice] = sp.check_categories(make_contours("uneven", 400, 1)).voices
+    for density in voice.valleys:
+        assert density[0] == pytest.approx(1)
+        assert density.min() < 0.5 < 1 <= density[-1]

@@ -232,7 +232,7 @@ def test_counts_by_condition_have_the_textbook_residuals():
     np.testing.assert_allclose(found["residual"], np.array([1, -1, -1, 1]) * theirs.statistic**0.5)
 
 
-def test_the_command_writes_tones_counts_and_a_tree(corpus_folder, tmp_path, capsys):
+def test_the_command_writes_counts_and_a_tree(corpus_folder, tmp_path, capsys):
     options = corpus_folder / "syllables.csv", "--encoder", "none", "-o", tmp_path
     assert command("templates", *options, "--method", "average", "--k", "5") == 0
     assert "there are 4." in (said := capsys.readouterr().out)
@@ -242,10 +242,24 @@ def test_the_command_writes_tones_counts_and_a_tree(corpus_folder, tmp_path, cap
         index="condition", columns="template", values="count"
     )
     np.testing.assert_array_equal(found, pd.crosstab(segments["planted"], segments["template"]))
-    assert read_csv(tmp_path / "tones.csv")["count"].sum() == len(segments)
     templates = read_csv(tmp_path / "templates.csv")
     np.testing.assert_allclose(
         templates["duration"], segments.groupby("template")["voiced_duration"].median(), atol=1e-4
     )
     figures = {path.stem for path in (tmp_path / "figures").iterdir()}
-    assert figures == {"templates", "valleys", "tones", "dendrogram"}
+    assert figures == {"templates", "valleys", "dendrogram"}
+
+
+def test_branches_that_are_not_the_categories_are_not_called_tones(tmp_path, capsys):
+    table = make_contours("3 levels", 240, 1)
+    wide = sp.SyllableContours(20, "hz", None).set_output(transform="pandas").fit_transform(table)
+    wide.iloc[0] *= np.linspace(0.7, 1.6, 20)
+    wide.iloc[1] *= np.linspace(1.6, 0.7, 20)
+    wide.assign(speaker="a").to_csv(tmp_path / "f0.csv", index=False)
+    for method, are_tones in ("average", False), ("tmm", True):
+        options = "--method", method, "--encoder", "none", "-o", tmp_path / method
+        assert command("templates", tmp_path / "f0.csv", *options) == 0
+        said = capsys.readouterr().out
+        assert ("Chao" in said, "not those categories" in said) == (are_tones, not are_tones)
+    assert read_csv(tmp_path / "tmm" / "tones.csv")["count"].sum() == len(table)
+    assert (tmp_path / "tmm" / "figures" / "tones.pdf").exists()

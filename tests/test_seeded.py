@@ -49,7 +49,7 @@ def test_errors():
     table = make_contours()
     for options, message in (
         ({"seeds": "label"}, "no column 'label'"),
-        ({"seeds": "start"}, "1 different labels"),
+        ({"seeds": "start"}, "'start' has 1"),
         ({"seeds": "tone", "k": 3}, "Leave out k"),
     ):
         with pytest.raises(ValueError, match=message):
@@ -86,3 +86,19 @@ def test_real_tones(data, name, least):
         model = sp.make_template_pipeline(rows, seeds="seed", encoder="pca").fit(rows, rows["seed"])
         scores.append(model.score(rows, rows["tone"]))
     assert np.mean(scores) > least
+
+
+def test_slips_in_the_seeds_are_told():
+    table = make_contours("4 contours")
+    seeds = three_each(table["tone"]).map({0: "rise", 1: "fall", 2: "peak", 3: "dip"})
+    verdict = sp.choose_recipe(
+        table.assign(seed=seeds.replace("dip", None)), seeds="seed"
+    ).verdict()
+    assert "a category with no seeds" in verdict
+    seeds[seeds.eq("fall").idxmax()] = "Fall "
+    with pytest.raises(ValueError, match="'Fall ', 'fall' in 'seed' differ only in case"):
+        sp.choose_recipe(table.assign(seed=seeds), seeds="seed")
+    table = make_contours("gaussian").assign(seed=three_each(table["tone"]))
+    recipe = sp.choose_recipe(table, seeds="seed")
+    assert "confidence is too high" in recipe.verdict()
+    assert not recipe.has_tones

@@ -10,7 +10,7 @@ import sklearn_prosody as sp
 from sklearn_prosody.stats.categories import CALIBRATION, sound_contours, survey
 
 N_SEEDS, FALSE_ALARMS = 30, 0.005
-# The benchmark takes its seeds from 0, so these are others.
+# The tests and the benchmark use other seeds.
 FIRST_SEED = 10_000
 
 

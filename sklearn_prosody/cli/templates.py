@@ -1,5 +1,6 @@
 """The ``templates`` command: from a corpus to templates, tables, a model and a report."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -103,23 +104,26 @@ def _fit(
     for network in networks:
         network.set_params(verbose=False)
     labelled = label_tracked(model, table)
-    chao = [chao_number(each) for each in to_levels(model.templates_)] if recipe.has_tones else None
-    templates = template_table(model, labelled, chao)
-    if (templates["count"] == 0).any():
-        raise ValueError(
-            f"No contour is of template {listing(templates['name'][templates['count'] == 0])}. "
-            + (
-                "Check its seeds, or give it more."
-                if recipe.seeds
-                else "Too few contours differ: lower --k."
+    templates = template_table(model, labelled, None)
+    if len(empty := templates["name"][templates["count"] == 0]):
+        mend = "Too few contours differ: lower --k."
+        if recipe.seeds:
+            counts = table[recipe.seeds].value_counts()
+            mend = (
+                f"Check its seeds. The commonest label, {listing(counts.index[:1])}, is on "
+                f"{counts.iloc[0]:,} of {len(table):,} rows; a row that is no seed must be empty."
             )
-        )
-    return TemplateRun(source, table, recipe, model, pitch, labelled, templates, problems, seed)
+        raise ValueError(f"No contour is of template {listing(empty)}. {mend}")
+    run = TemplateRun(source, table, recipe, model, pitch, labelled, templates, problems, seed)
+    if not run.has_tones:
+        return run
+    chao = [chao_number(each) for each in to_levels(model.templates_)]
+    return replace(run, templates=template_table(model, labelled, chao))
 
 
 def _summarise(run: TemplateRun, output: Path) -> None:
     print(f"{prose.segments(run)}; {run.is_ok.sum():,} have a contour.")
-    print(run.recipe.verdict())
+    print(run.verdict())
     print(f"Settings: {prose.settings(run)}")
     for row in run.templates.itertuples():
         chao = f" (Chao {row.chao})" if "chao" in run.templates else ""

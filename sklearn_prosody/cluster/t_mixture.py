@@ -163,17 +163,23 @@ def _with_covariances(
 def _align(points: Floats, mixture: Mixture, pulls: Floats, speakers: Ints, up: Floats) -> Floats:
     """Regress each speaker's points on their parts' means, and undo that stretch and shift.
 
-    The shift is expected to be no more than the error of a mean of so few points.
+    A point is moved by what the speaker's other points say, or it would pull itself into a part
+    and open a valley. The shift is expected to be no more than the error of a mean of so few.
     """
+
+    def of_others(terms: Floats) -> Floats:
+        flat = terms.reshape(len(terms), -1)
+        sums = cluster_sums(flat, speakers, speakers.max() + 1)[0]
+        return (sums[speakers] - flat).reshape(terms.shape)
+
     terms = np.stack([mixture.means, np.broadcast_to(up, mixture.means.shape)], axis=1)
     weighed = terms @ np.linalg.inv(mixture.covariances)
-    members = np.eye(speakers.max() + 1)[speakers].T
-    normal = np.einsum("sk,kab->sab", members @ pulls, weighed @ terms.transpose(0, 2, 1))
-    moments = members @ np.einsum("nk,kan->na", pulls, weighed @ points.T)
+    normal = of_others(np.einsum("nk,kab->nab", pulls, weighed @ terms.transpose(0, 2, 1)))
+    moments = of_others(np.einsum("nk,kan->na", pulls, weighed @ points.T))
     normal[:, 0, 0] += RANGE_DEVIATION**-2
-    normal[:, 1, 1] += members.sum(axis=1) / ((points @ up / (up @ up)).var() + 1e-12)
+    normal[:, 1, 1] += np.bincount(speakers)[speakers] / ((points @ up / (up @ up)).var() + 1e-12)
     moments[:, 0] += RANGE_DEVIATION**-2
-    stretches, shifts = np.linalg.solve(normal, moments[:, :, None])[speakers, :, 0].T
+    stretches, shifts = np.linalg.solve(normal, moments[:, :, None])[:, :, 0].T
     stretches = stretches.clip(0.2)
     # On the whole nothing moves, or shrinking all points would pass for a better fit.
     stretches /= np.exp(np.log(stretches).mean())

@@ -80,7 +80,8 @@ def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None
     ):
         draw_template(ax, tone, None, colour(template))
         ax.text(1.03, place, chao, color=colour(template), va="center")
-    ax.set(xlim=(0, 1), ylim=(0, 6), xticks=[], yticks=range(1, 6))
+    limits = min(0, levels.min() - 0.1), max(6, levels.max() + 0.1)
+    ax.set(xlim=(0, 1), ylim=limits, xticks=[], yticks=range(1, 6))
     ax.grid(axis="y", color="#e1e4e8")
     ax.set_title(shortened(speaker), parse_math=False, fontsize="medium")
     return ax

@@ -9,14 +9,17 @@ from scipy.cluster.hierarchy import dendrogram
 from .._utils.checks import check_integer
 from ..metrics.model_parts import ContourModel
 from ..stats.categories import CategoryTest
+from ..stats.valleys import MAX_HEIGHT
+from ..templates.naming import name_templates
 from .style import BESIDE, GREY, axes_or_new, colour, literal_legend, normalised_time, shortened
 
 
 def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
-    """Draw how the density of contours runs from one group to the next, by the highest way.
+    """Draw how the density of contours runs from one peak to the next, along the densest path.
 
     Between categories it falls almost to nothing, and in a continuum it stays up. Each speaker who
-    was tested has a colour. A dashed line is their best valley, where that is not a sure one.
+    was tested has a colour. A dashed line is their best valley, where that is not a sure one. Only
+    the depth below the grey line counts, and above 1 the scale is logarithmic.
 
     Parameters
     ----------
@@ -32,14 +35,14 @@ def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
             style = "-" if voice.n_peaks > 1 else "--"
             ax.plot(normalised_time(density), density, style, color=colour(number), label=name)
             name = None
-    ax.axhline(1, color=GREY, linewidth=0.8, zorder=0)
-    ax.set_xticks([0, 1], ["One group", "The next"])
+    ax.axhline(MAX_HEIGHT, color=GREY, linewidth=0.8, zorder=0)
+    ax.set_xticks([0, 1], ["Lower peak", "Higher peak"])
     # One peak may be many times as high as the other.
     ax.set_yscale("symlog", linthresh=1, linscale=1.5)
     top = max([2.0, *(density.max() for voice in test.voices for density in voice.valleys)])
     ticks = [tick for tick in (0, 0.5, 1, 3, 10, 30, 100, 300) if tick < 1.1 * top]
     ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-    ax.set(ylabel="Density, as a share of the lower peak", ylim=(0, 1.1 * top))
+    ax.set(ylabel="Density over the lower peak's\n(log scale above 1)", ylim=(0, 1.1 * top))
     if ax.get_legend_handles_labels()[0]:
         literal_legend(ax, BESIDE)
     return ax
@@ -84,5 +87,10 @@ def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None)
         ax.axhline(
             tree[-k : len(tree) - k + 2, 2].mean(), color="black", linestyle="--", linewidth=0.8
         )
+    shown = sorted({labels[node] for node in drawn["leaves"]} - {-1})
+    for label, name in zip(shown, np.take(name_templates(model), shown), strict=True):
+        ax.plot([], [], color=colour(label), label=f"{label} {shortened(name)}")
+    if shown:
+        literal_legend(ax, BESIDE)
     ax.set(xlabel="Contours in each branch", ylabel=f"Distance, by {clusterer.method} linkage")
     return ax

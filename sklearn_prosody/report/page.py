@@ -44,7 +44,7 @@ def write_report(run: TemplateRun, folder: Path) -> None:
     page = pages.get_template("report.html").render(
         run=run,
         prose=prose,
-        title=source.parent.name if source.is_file() else source.name,
+        title=f"{source.parent.name}/{source.name}" if source.is_file() else source.name,
         n_ok=len(ok),
         shape_r2=shape_r2(run.contours, labelled["template"].to_numpy()),
         stability=run.stability,

@@ -37,7 +37,7 @@ METHODS = {
     "kmeans": "k-means",
     "gmm": "a Gaussian mixture",
     "ward": "Ward's method",
-    "tmm": "a mixture of t distributions with several variants of each",
+    "tmm": "a mixture of t distributions, in which a template may have several variants",
     "complete": "complete linkage",
     "average": "average linkage",
 }
@@ -84,12 +84,18 @@ def cautions(run: TemplateRun) -> Iterator[str]:
         )
     elif run.recipe.center == "speaker" and (n_left := (table["status"] == NO_REFERENCE).sum()):
         yield f"{_count(n_left, 'segment')} got no template, as the speaker has no usual pitch."
-    if run.seeds is not None and (
-        n_moved := ((run.seeds >= 0) & (run.seeds != run.output.labels)).sum()
+    if (
+        run.seeds is not None
+        and (moved := (run.seeds >= 0) & (run.seeds != run.output.labels)).any()
     ):
+        rows = table[run.is_ok][moved]
+        names = rows["recording"] if "recording" in rows else "row " + (rows.index + 2).astype(str)
+        places = [
+            f"{name} at {start:.2f} s" for name, start in zip(names, rows["start"], strict=True)
+        ]
         yield (
-            f"Of the {(run.seeds >= 0).sum():,} seeds, {n_moved:,} lie among another template's "
-            "contours, and got that template. Check their labels and their pitch."
+            f"{_count(len(rows), 'seed')} of {(run.seeds >= 0).sum():,} lay among the contours of "
+            f"another label, and got that one. Check the label and pitch of {listing(places, 3)}."
         )
     is_detected = table["origin"] == "detected"
     if run.source.unit == "phrase":

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 
 from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints
+from ..cluster.clusterer import TemplateClusterer
 from ..corpus.hierarchy import PLACE_COLUMNS
 from ..corpus.problems import Problem
 from ..corpus.source import CorpusSource
@@ -25,6 +27,8 @@ from ..templates.recipe import Recipe
 from ..templates.tones import tones_of
 
 MAX_LEVELS = 24
+# As an adjusted Rand index. Merging two of four tones gives about 0.7.
+MIN_AGREEMENT = 0.75
 NOT_GROUPINGS = {"audio", "recording", "speaker", "origin", "f0_unit", MEDIAN_COLUMN}
 NOT_GROUPINGS |= {*NUMBER_COLUMNS, *PLACE_COLUMNS} - {"phrase_final"}
 
@@ -86,8 +90,28 @@ class TemplateRun:
         )
 
     @cached_property
+    def misses_categories(self) -> bool:
+        """Whether the user's method has cut the contours elsewhere than at their valleys."""
+        recipe = self.recipe
+        is_own = recipe.seeds is None and (recipe.method != "tmm" or recipe.encoder == "som")
+        if not is_own or not recipe.k == recipe.test.k > 1:
+            return False
+        speakers = self.table["speaker"][self.is_ok] if "speaker" in self.table else None
+        mixture = TemplateClusterer(recipe.k, "tmm", random_state=self.seed)
+        labels = mixture.fit(self.output.contours, speakers=speakers).labels_
+        return adjusted_rand_score(labels, self.output.labels) < MIN_AGREEMENT
+
+    @property
+    def has_tones(self) -> bool:
+        return self.recipe.has_tones and not self.misses_categories
+
+    def verdict(self) -> str:
+        missed = " These templates are not those categories; the default method follows them."
+        return self.recipe.verdict() + missed * self.misses_categories
+
+    @cached_property
     def tones(self) -> pd.DataFrame | None:
-        if not self.recipe.has_tones or "speaker" not in self.table:
+        if not self.has_tones or "speaker" not in self.table:
             return None
         return tones_of(self.output, self.table[self.is_ok])
 

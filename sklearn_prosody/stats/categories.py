@@ -241,8 +241,10 @@ def _test_pool(
     voice = _voice(None, landscape)
     n, n_peaks = voice.n_rows, voice.n_peaks
     surest = (
-        f"the surest valley between peaks is {max(voice.evidence, 0):.1f} standard errors deep, "
-        f"and categories need {voice.needed:.1f}."
+        f"the surest valley is {voice.evidence:.1f} standard errors deep, and categories need "
+        f"{voice.needed:.1f}."
+        if voice.evidence >= 0.05
+        else "there is no valley."
     )
 
     def recurring(needed: float) -> int:
@@ -253,9 +255,11 @@ def _test_pool(
 
     k, guess = recurring(FURTHER_VALLEY), recurring(POSSIBLE_VALLEY)
     if n_peaks == 1 and n < SURE_ROWS:
-        return result(
-            "unknown", guess, f"The {n} contours that are free of doubt are too few: {surest}"
+        reason = (
+            f"Among the {n} contours that are free of doubt, {surest} That is too few contours to "
+            f"rule out categories, which takes {SURE_ROWS}."
         )
+        return result("unknown", guess, reason)
     if n_peaks == 1 and voice.evidence > FURTHER_VALLEY:
         return result("unknown", k, f"The evidence of {n:,} contours falls just short: {surest}")
     if n_peaks == 1:
@@ -273,9 +277,8 @@ def _test_pool(
             guess,
             f"There are at least {k}, and {n:,} contours leave it open whether there are more.",
         )
-    reason = (
-        f"Among {n:,} contours, {n_peaks} peaks have valleys between them that are at least "
-        f"{landscape.evidence(n_peaks):.1f} standard errors deep."
+    reason = f"Among {n:,} contours, {surest}" + (n_peaks > 2) * (
+        f" In all, {n_peaks} peaks have valleys of the {FURTHER_VALLEY:g} that further ones need."
     )
     variants = " Some of the peaks are different speakers' ways with one category." * (k < n_peaks)
     return result("categories", k, reason + variants)

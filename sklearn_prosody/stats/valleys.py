@@ -24,7 +24,7 @@ N_CROSSINGS, STEPS_PER_LEG = 5, 5
 # A valley counts only for how far it lies below this share of the lower peak, so that with many
 # rows a mere dent does not.
 MAX_HEIGHT = 0.8
-PROFILE_STEPS = 21
+PROFILE_STEPS = 61
 
 
 class Valley(NamedTuple):
@@ -32,6 +32,7 @@ class Valley(NamedTuple):
 
     evidence: float  # in standard errors
     pair: tuple[int, int]  # the parts between which it runs
+    peaks: tuple[int, int]  # the highest part on the side of each
     lower_peak: float
     bandwidth: int
 
@@ -97,12 +98,12 @@ class Landscape:
         profiles = []
         for valley in (self._valleys[n] for n in range(2, n_groups + 1) if n in self._valleys):
             passage = self._passages[valley.pair]
-            first, second = self.mixture.means[list(valley.pair)] @ passage.whitener
-            crossing = passage.crossings[valley.bandwidth]
-            path = np.r_[
-                np.linspace(first, crossing, PROFILE_STEPS)[:-1],
-                np.linspace(crossing, second, PROFILE_STEPS),
-            ]
+            parts = [valley.peaks[0], *valley.pair, valley.peaks[1]]
+            corners = self.mixture.means[parts] @ passage.whitener
+            corners = np.insert(corners, 2, passage.crossings[valley.bandwidth], axis=0)
+            along = np.r_[0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum()]
+            steps = np.linspace(0, along[-1], PROFILE_STEPS)
+            path = np.column_stack([np.interp(steps, along, axis) for axis in corners.T])
             density = _densities(path, self.points @ passage.whitener)[0, valley.bandwidth]
             profiles.append(
                 density[:: 1 if density[0] < density[-1] else -1] / (valley.lower_peak or 1)
@@ -146,7 +147,9 @@ class Landscape:
             errors = np.sqrt(MAX_HEIGHT**2 * squares + its_squares + 1e-9)
             evidence = ((MAX_HEIGHT * heights - saddle) / errors).min(axis=0)
             best = int(evidence.argmax())
-            valleys.append(Valley(float(evidence[best]), pair, heights[:, best].min(), best))
+            first, second = peaks[:: 1 if ends == pair else -1, best].tolist()
+            lower = heights[:, best].min()
+            valleys.append(Valley(float(evidence[best]), pair, (first, second), lower, best))
         return min(valleys)
 
 

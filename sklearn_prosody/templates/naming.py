@@ -61,7 +61,12 @@ def name_templates(model: Any) -> list[str]:
         heights = means - (0 if has_zero else (means.max() + means.min()) / 2)
         edge = min(np.ptp(means) / 6, 1.5 * least)
         words = np.select([heights > edge, heights < -edge], ["high", "low"], "mid")
-        names = [f"{word} {name}" for word, name in zip(words, names, strict=True)]
+        # One that sweeps through all the heights has none, unless that tells it from another.
+        has_none = (moves > np.ptp(means)) & np.array([names.count(name) == 1 for name in names])
+        names = [
+            name if is_bare and name != "level" else f"{word} {name}"
+            for word, name, is_bare in zip(words, names, has_none, strict=True)
+        ]
     for name, count in Counter(names).items():
         twins = np.flatnonzero(np.array(names) == name)
         by_height = np.ptp(means[twins]) > np.ptp(spans[twins]) / 2

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 
 from .._utils.arrays import has_contour
-from .._utils.checks import check_integer, check_option
+from .._utils.checks import check_integer, check_option, listing
 from ..cluster.clusterer import METHODS, TemplateClusterer
 from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
@@ -83,7 +83,9 @@ class Recipe:
     @property
     def has_tones(self) -> bool:
         """Whether the templates are meant as categories in which pitch height counts."""
-        return self.center == "speaker" and (self.seeds is not None or self.test.k > 1)
+        is_counted = self.test.k > 1 and (self.k == self.test.k or self.test.verdict == "unknown")
+        is_named = self.seeds is not None and self.test.verdict != "continuum"
+        return self.center == "speaker" and (is_counted or is_named)
 
     @cached_property
     def comparison(self) -> pd.DataFrame | None:
@@ -152,6 +154,16 @@ class Recipe:
         }[test.verdict]
         if self.seeds is not None:
             meaning = f"The {self.k} templates follow the labels in {self.seeds!r}."
+            if test.verdict == "continuum":
+                meaning += (
+                    " With no valleys between them, a few seeds label the rest poorly, and the "
+                    "confidence is too high."
+                )
+            elif test.verdict == "categories" and self.k != test.k:
+                meaning += (
+                    " They are not those categories: look for a misspelt label, or for a category "
+                    "with no seeds."
+                )
         elif test.verdict == "categories" and self.k != test.k:
             meaning = f"The {self.k} templates that were asked for are not those categories."
         elif test.verdict == "categories":
@@ -315,11 +327,19 @@ def _best_center(tests: dict[str, CategoryTest]) -> str:
 def _count_classes(table: pd.DataFrame, seeds: str) -> int:
     column = require_column(table, seeds, "seeds names a column in which a few rows have a label.")
     with warnings.catch_warnings(action="ignore"):  # fit gives them
-        n_classes = len(encode_target(column, len(table))[0])
+        classes = encode_target(column, len(table))[0]
+    folded = pd.Series(classes).astype(str).str.strip().str.casefold()
+    # One-letter labels may differ by case on purpose, as H and h do.
+    if len(twins := classes[folded.duplicated(keep=False) & (folded.str.len() > 2)]):
+        raise ValueError(
+            f"The labels {listing(twins)} in {seeds!r} differ only in case or spaces. Spell each "
+            "one way."
+        )
+    n_classes = len(classes)
     if not 2 <= n_classes <= MAX_TEMPLATES:
         raise ValueError(
-            f"The column {seeds!r} has {n_classes} different labels, and seeds need 2 to "
-            f"{MAX_TEMPLATES:,}. Label a few rows of each template, and leave the others empty."
+            f"Seeds need 2 to {MAX_TEMPLATES:,} different labels, and the column {seeds!r} has "
+            f"{n_classes}. Label a few rows of each template, and leave the others empty."
         )
     return n_classes
 

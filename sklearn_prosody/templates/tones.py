@@ -38,8 +38,8 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     -------
     DataFrame
         A row for each ``speaker`` and ``template`` that they use, with its ``name``, ``count``,
-        ``chao`` (text), and ``point0`` and so on. Those are on a scale from 0.5 to 5.5, so that
-        each rounds to its level.
+        ``chao`` (text), and ``point0`` and so on. Each rounds to its level: they run from 0.5 to
+        5.5, or a little beyond in the first and last tenth.
 
     Examples
     --------
