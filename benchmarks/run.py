@@ -6,7 +6,7 @@ from pathlib import Path
 
 SCRIPTS = (
     "pitch classic_swipe syllables templates verdicts clustering autoencoder nuisance_speed "
-    "functions cores commands obin_beliao liu_ghosh_scherer"
+    "functions cores commands obin_beliao liu_ghosh_scherer leakage"
 )
 
 if __name__ == "__main__":

@@ -9,13 +9,16 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.utils import check_random_state
 
-from .._utils.checks import check_integer, check_option, listing
+from .._utils.checks import check_integer, check_option
 from .._utils.types import Floats, Ints, Seed
-from ..features.matrix import check_matrix
-from ..features.targets import as_codes, encode_nuisance, encode_target
+from .leakage_cases import Case, make_cases
+from .leakage_p import LeakageP, leakage_p
 from .probes import PROBES, group_folds, held_out_evidence, target_evidence
 
-N_RESAMPLES = 1000
+N_RESAMPLES, LEVEL = 1000, 0.05
+COLUMNS = (
+    "nuisance probe level balanced_accuracy low high auc chance floor leaks n p verdict".split()
+)
 
 
 def audit_leakage(
@@ -24,6 +27,7 @@ def audit_leakage(
     *,
     y: Any = None,
     groups: Any = None,
+    train: tuple[Any, Any] | None = None,
     probes: Sequence[str] = PROBES,
     n_splits: int = 5,
     random_state: Seed = 0,
@@ -44,6 +48,9 @@ def audit_leakage(
     groups : array-like of shape (n_rows,), optional
         Usually the speaker. Whole groups are held out, so that a probe cannot get by on knowing
         who speaks. Where the nuisance is the speaker, give the recordings.
+    train : (Z, nuisance), optional
+        The same for other speakers, usually those that the model was fitted to. The probes learn
+        from these too, and are never tested on them.
     probes : sequence of {"linear", "mlp", "trees"}, default=all
         Logistic regression, a small network, and boosted trees.
     n_splits : int, default=5
@@ -56,69 +63,105 @@ def audit_leakage(
         alone. At level ``"group"``, given if the nuisance is constant within groups, a group's
         evidence is pooled, which can lay bare a leak too faint for single rows. The columns are
         ``balanced_accuracy``; ``low`` and ``high``, its 95% interval from resampling groups;
-        ``auc``; ``chance``; ``floor``, what ``y`` alone reveals, or chance; ``leaks``, whether
-        ``low`` is above the floor; and ``n``, the rows or groups judged.
+        ``auc``; ``chance``; ``floor``, what ``y`` alone reveals, or chance; ``n``, the rows or
+        groups judged; ``p``, from shuffling whole groups, corrected over the whole table and the
+        same at both levels; ``verdict``; and ``leaks``, whether that is ``"leak"``. The verdict
+        is ``"leak"`` if ``p`` is under 0.05, ``"inconclusive"``, with a warning, if these groups
+        allow no such ``p``, and otherwise ``"none found"``.
 
     Examples
     --------
     >>> sex = np.tile([0, 1], 50)
     >>> Z = np.random.default_rng(0).normal(size=(100, 2)) + 5 * sex[:, None]
-    >>> audit_leakage(Z, sex, probes=["linear"])[["balanced_accuracy", "chance", "leaks"]]
-       balanced_accuracy  chance  leaks
-    0                1.0     0.5   True
+    >>> audit_leakage(Z, sex, probes=["linear"])[["balanced_accuracy", "p", "verdict"]]
+       balanced_accuracy      p verdict
+    0                1.0  0.001    leak
     """
-    probes = [probes] if isinstance(probes, str) else probes
-    for name in probes:
-        check_option("Each of probes", name, PROBES)
+    random, probes = check_random_state(random_state), check_probes(probes)
     check_integer("n_splits", n_splits, 2, 100)
-    Z, usable = check_matrix(Z)
-    targets = encode_target(y, len(Z), unlabelled=None)[1] + 1
-    groups = np.arange(len(Z)) if groups is None else as_codes("groups", groups, len(Z))
-    random, results = check_random_state(random_state), []
-    for name, (names, codes) in encode_nuisance(nuisance, len(Z)).items():
-        rows = usable & (codes >= 0)
-        classes, present = pd.factorize(codes[rows], sort=True)
-        owners = _groups_to_hold_out(name, names[present], classes, groups[rows])
-        folds = group_folds(classes, owners, n_splits, random)
-        seed = random.randint(2**31)
-        evidence = {
-            probe: held_out_evidence(probe, Z[rows], classes, folds, seed) for probe in probes
-        }
-        floor = target_evidence(targets[rows], classes, folds)
-        for level, units in _levels(classes, owners).items():
-            firsts = np.unique(units, return_index=True)[1]
-            truth, chance = classes[firsts], 1 / len(present)
-            revealed = chance if y is None else _balanced_accuracy(_pool(floor, units), truth)
-            least = max(chance, revealed)
-            for probe, scores in evidence.items():
-                row = {"nuisance": name, "probe": probe, "level": level}
-                judged = _judge(_pool(scores, units), truth, owners[firsts], random)
-                verdict = {"chance": chance, "floor": least, "leaks": judged["low"] > least}
-                results.append(row | judged | verdict | {"n": len(truth)})
-    return pd.DataFrame(results)
+    cases = make_cases(Z, nuisance, y, groups, train)
+    # The probes come first, so that their figures do not depend on the draws of the test.
+    readings = [read_nuisance(case, probes, n_splits, random) for case in cases]
+    tests, results = corrected_tests(cases, probes, random), []
+    for case, rows, test in zip(cases, readings, tests, strict=True):
+        is_testable = test.least < LEVEL
+        if not is_testable:
+            warnings.warn(_why_inconclusive(case, test.least, len(cases)), stacklevel=2)
+        for row in rows:
+            p = test.by_probe[row["probe"]]
+            verdict = "leak" if p < LEVEL else "none found" if is_testable else "inconclusive"
+            results.append(row | {"leaks": p < LEVEL, "p": p, "verdict": verdict})
+    return pd.DataFrame(results)[COLUMNS]
 
 
-def _groups_to_hold_out(name: str, names: np.ndarray, classes: Ints, groups: Ints) -> Ints:
-    if len(names) < 2:
-        raise ValueError(
-            f"{name} has {len(names)} class in these rows, so nothing can be read. "
-            "Give rows of two classes or more."
-        )
-    spread = pd.Series(groups).groupby(classes).nunique().to_numpy()
-    if (spread == 1).all():
-        warnings.warn(
-            f"Each class of {name} is one group, so rows are held out instead of groups, and a "
-            "probe may score by knowing the recording. For speakers, give the recordings as the "
-            'groups: groups=table["audio"].',
-            stacklevel=3,
-        )
-        groups, spread = np.arange(len(classes)), np.bincount(classes)
-    if (spread < 2).any():
-        raise ValueError(
-            f"The class {listing(names[spread < 2])} of {name} comes from one group alone, so it "
-            "cannot be both learned and held out. Give rows of more groups, or drop that class."
-        )
-    return pd.factorize(groups)[0]
+def check_probes(probes: Sequence[str]) -> list[str]:
+    names = [probes] if isinstance(probes, str) else list(probes)
+    for name in names or [None]:
+        check_option("Each of probes", name, PROBES)
+    return names
+
+
+def read_nuisance(
+    case: Case, probes: Sequence[str], n_splits: int, random: np.random.RandomState
+) -> list[dict[str, Any]]:
+    """How well each probe reads the nuisance in held-out groups, at each level."""
+    classes, owners, results = case.classes, case.owners, []
+    folds = group_folds(classes, owners, n_splits, random)
+    seed = random.randint(2**31)
+    evidence = {
+        probe: held_out_evidence(probe, case.Z, classes, folds, seed, case.train)
+        for probe in probes
+    }
+    floor = target_evidence(case.targets, classes, folds)
+    for level, units in _levels(classes, owners).items():
+        firsts = np.unique(units, return_index=True)[1]
+        truth, chance = classes[firsts], 1 / (classes.max() + 1)
+        revealed = _balanced_accuracy(_pool(floor, units), truth) if case.targets.any() else chance
+        for probe, scores in evidence.items():
+            row = {"nuisance": case.name, "probe": probe, "level": level, "n": len(truth)}
+            judged = _judge(_pool(scores, units), truth, owners[firsts], random)
+            results.append(row | judged | {"chance": chance, "floor": max(chance, revealed)})
+    return results
+
+
+def corrected_tests(
+    cases: list[Case], probes: Sequence[str], random: np.random.RandomState
+) -> list[LeakageP]:
+    """Each nuisance's test, with Bonferroni's correction for their number."""
+    tests = []
+    for case in cases:
+        outside = _outside_evidence(case, probes, random.randint(2**31))
+        by_probe, least = leakage_p(case, probes, outside, len(cases), random)
+        corrected = {probe: min(1.0, p * len(cases)) for probe, p in by_probe.items()}
+        tests.append(LeakageP(corrected, least * len(cases)))
+    return tests
+
+
+def _outside_evidence(case: Case, probes: Sequence[str], seed: int) -> dict[str, Floats]:
+    """That of probes which learn from the training speakers alone, so that no shuffle moves it."""
+    if case.train is None:
+        return {}
+    fold = [(np.arange(0), np.arange(len(case.Z)))]
+    return {
+        probe: held_out_evidence(probe, case.Z, case.classes, fold, seed, case.train)
+        for probe in probes
+    }
+
+
+def _why_inconclusive(case: Case, least: float, n_nuisances: int) -> str:
+    if least / n_nuisances < LEVEL:
+        cause = f"the correction for {n_nuisances} nuisances"
+        mend = "Audit more groups, or the one nuisance that matters."
+    else:
+        cause = f"{case.owners.max() + 1} groups"
+        mend = "Audit more groups: two classes need four speakers each, or six who have both."
+        if case.targets.any():
+            cause += " and this y"
+            mend += " If y all but settles the nuisance, add rows in which they differ."
+    return (
+        f"The audit of {case.name} is inconclusive: with {cause}, even the plainest leak would "
+        f"get p = {min(1, least):.2g}, and a verdict needs under {LEVEL}. {mend}"
+    )
 
 
 def _levels(classes: Ints, owners: Ints) -> dict[str, Ints]:

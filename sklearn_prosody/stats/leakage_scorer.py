@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ..segments.steps import steps_of
 from ..segments.table import is_segment_table, recording_numbers
-from .leakage import audit_leakage
+from .leakage import check_probes, read_nuisance
+from .leakage_cases import make_cases
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,13 @@ class LeakageScorer:
         *steps, last = steps_of(estimator)
         for step in [*steps, last] if hasattr(last, "transform") else steps:
             X = step.transform(X)
-        audit = audit_leakage(X, nuisance, groups=groups, probes=self.probes, n_splits=3)
-        return -float(audit.loc[audit["level"] == "row", "balanced_accuracy"].max())
+        probes, random = check_probes(self.probes), np.random.RandomState(0)
+        return -max(
+            row["balanced_accuracy"]
+            for case in make_cases(X, nuisance, groups=groups)
+            for row in read_nuisance(case, probes, 3, random)
+            if row["level"] == "row"
+        )
 
     def get_metadata_routing(self) -> MetadataRequest:
         request = MetadataRequest(owner=type(self).__name__)

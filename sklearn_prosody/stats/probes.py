@@ -61,12 +61,22 @@ def group_folds(
 
 
 def held_out_evidence(
-    probe: str, Z: Floats, classes: Ints, folds: list[tuple[Ints, Ints]], seed: int
+    probe: str,
+    Z: Floats,
+    classes: Ints,
+    folds: list[tuple[Ints, Ints]],
+    seed: int,
+    extra: tuple[Floats, Ints] | None = None,
 ) -> Floats:
+    """Each row's evidence, from a probe that learned from the other folds and any extra rows."""
     evidence = np.full((len(Z), classes.max() + 1), -20.0)
+    extra_Z, extra_classes = extra or (Z[:0], classes[:0])
+    order = np.random.default_rng(seed).permutation(len(extra_Z))
     for train, test in folds:
-        codes, seen = pd.factorize(classes[train], sort=True)
-        evidence[np.ix_(test, seen)] = probe_evidence(probe, Z[train], codes, Z[test], seed)
+        added = order[: PROBE_ROWS - min(len(train), PROBE_ROWS // 2)]
+        codes, seen = pd.factorize(np.r_[classes[train], extra_classes[added]], sort=True)
+        learned = np.r_[Z[train], extra_Z[added]]
+        evidence[np.ix_(test, seen)] = probe_evidence(probe, learned, codes, Z[test], seed)
     return evidence
 
 
