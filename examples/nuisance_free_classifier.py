@@ -14,13 +14,18 @@ import sklearn_prosody as sp
 if sys.argv[1:]:
     vowels = sp.read_corpus(Path(sys.argv[1]) / "metadata.csv", unit="vowel", vowels="monophthongs")
 else:
-    vowels = sp.datasets.make_corpus(32, 3, groups=["male", "female"])
+    vowels = sp.datasets.make_corpus(40, 3, groups=["male", "female"])
     vowels = vowels.rename(columns={"group": "sex"})
 y, sex, speaker = vowels.get("vowel", vowels.get("label")), vowels["sex"], vowels["speaker"]
 train, test = next(StratifiedGroupKFold(2).split(vowels, sex, speaker))
 
 pipe = make_pipeline(sp.SpectrogramWindows(n_mels=39), sp.OrthogonalAutoencoder(random_state=0))
-pipe.fit(vowels.iloc[train], y.iloc[train], orthogonalautoencoder__nuisance=sex.iloc[train])
+pipe.fit(
+    vowels.iloc[train],
+    y.iloc[train],
+    orthogonalautoencoder__nuisance=sex.iloc[train],
+    orthogonalautoencoder__groups=speaker.iloc[train],
+)
 
 print(f"Vowel accuracy: {pipe.score(vowels.iloc[test], y.iloc[test]):.2f}")
 features = pipe.transform(vowels.iloc[test])

@@ -210,6 +210,22 @@ def quick(**params):
     return sp.OrthogonalAutoencoder(hidden_layer_sizes=(8,), max_steps=30, random_state=0, **params)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_fit_says_when_there_are_too_few_speakers():
+    few, many = np.arange(600) % 8, np.arange(600) % 30
+    with pytest.warns(UserWarning, match="too few speakers.*there are 8"):
+        quick().fit(X, Y, nuisance=few % 2, groups=few)
+    with pytest.warns(UserWarning, match="remove speaker: there are 8"):
+        quick().fit(X, Y, nuisance=pd.DataFrame({"sex": few % 2, "speaker": few}))
+    with pytest.warns(UserWarning, match="class 'F' has fewer than 5"):
+        quick().fit(X, Y, nuisance=np.where(many < 3, "F", "M"), groups=many)
+    with config_context(enable_metadata_routing=True), pytest.warns(UserWarning, match="too few"):
+        make_pipeline(quick(), LogisticRegression()).fit(X, Y, nuisance=few, groups=few)
+    quick(independence=0).fit(X, Y, nuisance=few, groups=few)
+    told = quick().fit(X, Y, nuisance=many, groups=many)
+    np.testing.assert_array_equal(told.transform(X), quick().fit(X, Y, nuisance=many).transform(X))
+
+
 @pytest.mark.parametrize("classes", [[-1, 1], [-2, -1, 0, 1, 2]])
 def test_minus_one_is_a_class_where_it_can_be_nothing_else(classes):
     random = np.random.default_rng(0)

@@ -18,10 +18,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..features.matrix import require_contours, validate_contours
-from ..features.targets import encode_nuisance, encode_target, keep_classes, likeliest_class
+from ..features.targets import (
+    as_codes,
+    encode_nuisance,
+    encode_target,
+    keep_classes,
+    likeliest_class,
+)
 from ..metrics.scorers import accuracy_scorer
 from .layers import forward
 from .plan import TrainingPlan, hold_out
+from .shortage import speaker_shortage
 from .spec import NetworkSpec, new_parts
 
 
@@ -30,7 +37,7 @@ class SplitAutoencoder(
 ):
     """A subclass gives the :class:`NetworkSpec`."""
 
-    __metadata_request__fit = {"nuisance": True}  # noqa: RUF012
+    __metadata_request__fit = {"nuisance": True, "groups": True}  # noqa: RUF012
 
     early_stopping: bool
     validation_fraction: float
@@ -46,7 +53,7 @@ class SplitAutoencoder(
     def _learns_target(self) -> bool:
         return True
 
-    def fit(self, X: Any, y: Any = None, *, nuisance: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, nuisance: Any = None, groups: Any = None) -> Self:
         """Train the network.
 
         Parameters
@@ -58,6 +65,8 @@ class SplitAutoencoder(
             ``unlabelled``.
         nuisance : array-like of shape (n_rows,), or DataFrame of several, optional
             Classes, such as sex, site or speaker; they may be missing in some rows.
+        groups : array-like of shape (n_rows,), optional
+            The speakers. They serve only to warn when there are too few to learn removal from.
         """
         plan = self._plan()
         self.__dict__.pop("encoder_", None)  # a fit that fails leaves no half-new model
@@ -67,6 +76,7 @@ class SplitAutoencoder(
             y if self._learns_target() else None, len(X), self.unlabelled
         )
         columns = {} if nuisance is None else encode_nuisance(nuisance, len(X))
+        speakers = None if groups is None else as_codes("groups", groups, len(X))[usable]
         if not usable.all():
             self.classes_, targets = keep_classes(self.classes_, targets[usable])
             columns = {name: keep_classes(c, codes[usable]) for name, (c, codes) in columns.items()}
@@ -84,6 +94,10 @@ class SplitAutoencoder(
                 "nothing. Pass nuisance= to fit; in a Pipeline, stepname__nuisance=.",
                 stacklevel=2,
             )
+        if spec.independence:
+            for name, (classes, codes) in columns.items():
+                if shortage := speaker_shortage(name, classes, codes, speakers):
+                    warnings.warn(shortage, stacklevel=2)
         self.mean_, self.scale_ = X.mean(axis=0, dtype=float), X.std(axis=0, dtype=float)
         self.scale_[self.scale_ <= 1e-7 * np.abs(self.mean_)] = 1
         inputs = self._scale(X).astype(np.float32)
