@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from common import data_folder, show
+from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -79,7 +80,7 @@ def share_of_leaks(kind: str, n_speakers: int, n_calls: int, n_train: int = 0) -
     for seed in range(FIRST_SEED, FIRST_SEED + n_calls):
         inputs = simulate(kind, n_speakers, seed)
         if n_train:
-            others = simulate(kind, n_train, seed)
+            others = simulate(kind, n_train, seed + n_calls)
             inputs["train"] = others["Z"], others["nuisance"]
         tests = corrected_tests(make_cases(**inputs), PROBES, np.random.RandomState(0))
         found.append(any(p < LEVEL for test in tests for p in test.by_probe.values()))
@@ -89,28 +90,28 @@ def share_of_leaks(kind: str, n_speakers: int, n_calls: int, n_train: int = 0) -
 def false_alarms() -> None:
     rows = [
         {"Nuisance": title}
-        | {n: share_of_leaks(kind, n, 400 if kind == "sex" else 100) for n in (8, 12, 40, 100)}
+        | {n: share_of_leaks(kind, n, 200 if kind == "sex" else 50) for n in (8, 12, 40, 100)}
         for kind, title in CLEAN.items()
     ]
-    rows.append({"Nuisance": "With train="} | {n: share_of_leaks("sex", n, 60, 20) for n in (8,)})
+    rows.append({"Nuisance": "With 20 in train"} | {8: share_of_leaks("sex", 8, 50, 20)})
     show("False alarms, % of calls, by speakers", rows, 1)
 
 
 def planted_leaks() -> None:
     rows = [
         {"Leak": title}
-        | {n: share_of_leaks(kind, n, 40) for n in (8, 12, 20, 40)}
+        | {n: share_of_leaks(kind, n, 20) for n in (8, 12, 20, 40)}
         | {"8, and 20 in train": share_of_leaks(kind, 8, 20, 20)}
         for kind, title in PLANTED.items()
     ]
     show("Planted leaks found, % of calls, by speakers", rows, 0)
 
 
-def pooled_auc(Z: np.ndarray, table: pd.DataFrame) -> float:
+def pooled_auc(Z: np.ndarray, table: pd.DataFrame, whiten: bool = False) -> float:
     """Sex read by an RBF SVM from what the vowel's mean leaves, with each speaker's rows pooled."""
     rest = Z - pd.DataFrame(Z).groupby(table["vowel"].to_numpy()).transform("mean").to_numpy()
     scores = cross_val_predict(
-        make_pipeline(StandardScaler(), SVC()),
+        make_pipeline(PCA(whiten=True) if whiten else StandardScaler(), SVC()),
         rest,
         table["sex"],
         groups=table["speaker"],
@@ -121,26 +122,28 @@ def pooled_auc(Z: np.ndarray, table: pd.DataFrame) -> float:
     return roc_auc_score(pooled["sex"], pooled["score"])
 
 
-def sex_left(n_splits: int = 16) -> None:
-    table = sp.read_corpus(data_folder("hillenbrand") / "metadata.csv")
-    rows = []
-    for n_mels in 39, None:
+def sex_left() -> None:
+    table, rows = sp.read_corpus(data_folder("hillenbrand") / "metadata.csv"), []
+    for n_mels, n_splits in (39, 16), (None, 8):
         X = sp.SpectrogramWindows(n_mels=n_mels).transform(table)
         for seed in range(FIRST_SEED, FIRST_SEED + n_splits):
             halves = StratifiedGroupKFold(2, shuffle=True, random_state=seed)
             train, test = next(halves.split(X, table["group"], table["speaker"]))
             seen, new = table.iloc[train], table.iloc[test]
             model = sp.OrthogonalAutoencoder(random_state=seed)
-            model.fit(X[train], seen["vowel"], nuisance=seen["sex"])
+            Z = model.fit(X[train], seen["vowel"], nuisance=seen["sex"]).transform(X[test])
             rows.append(
                 {
                     "Input": f"n_mels={n_mels}",
                     "Vowels right": model.score(X[test], new["vowel"]),
-                    "Features": pooled_auc(model.transform(X[test]), new),
+                    "Features": pooled_auc(Z, new),
+                    "Whitened": pooled_auc(Z, new, whiten=True),
                     "Probabilities": pooled_auc(model.predict_proba(X[test]), new),
                 }
             )
-    show("Sex left for new speakers", pd.DataFrame(rows).groupby("Input").mean().reset_index(), 3)
+    by_input = pd.DataFrame(rows).groupby("Input")
+    show("Sex left for new speakers", by_input.mean().reset_index(), 3)
+    show("Standard errors", by_input.sem().reset_index(), 3)
 
 
 if __name__ == "__main__":

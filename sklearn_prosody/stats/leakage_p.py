@@ -94,9 +94,8 @@ def leakage_p(
             found = _separations(cells.summarise(view), deals, random)
             if probe in outside_evidence:
                 evidence = outside_evidence[probe][rows]
-                means = standardised(cells.summarise(evidence - evidence.mean(axis=1)[:, None]))
-                agreement = means[np.arange(len(means)), deals] / np.bincount(cells.classes)[deals]
-                found = np.c_[found, agreement.sum(axis=1)]
+                means = cells.summarise(evidence - evidence.mean(axis=1, keepdims=True))
+                found = np.c_[found, _agreement(means, deals)]
             spread = found.std(axis=0).clip(1e-3)
             scores[probe] = ((found - found.mean(axis=0)) / spread).max(axis=1)
     best, n_alike = np.max(list(scores.values()), axis=0), count_renamings(deals)
@@ -162,10 +161,22 @@ def _separations(means: Floats, deals: Ints, random: np.random.RandomState) -> F
     columns = np.hstack(
         [components(means, n_components, random), standardised(means)], dtype=np.float32
     )
-    # The log likelihood ratio, which unlike R² keeps growing as the classes draw apart.
-    gains = -len(means) * np.log1p(-_explained(columns, deals).clip(max=0.999))
+    gains = _gain(_explained(columns, deals), len(means))
     counts = np.unique(np.minimum(2 ** np.arange(n_components.bit_length() + 1), n_components))
     leading = gains[:, :n_components].cumsum(axis=1)[:, counts - 1]
     # Columns in which cells differ by more than their rows' noise are the likelier to leak.
     weighted = gains[:, n_components:] * means.var(axis=0)
     return np.c_[gains.max(axis=1), weighted.max(axis=1), weighted.sum(axis=1), leading]
+
+
+def _agreement(evidence: Floats, deals: Ints) -> Floats:
+    """How well the evidence for each class points to the cells that each deal gives it."""
+    sizes, n_cells = np.bincount(deals[0]), deals.shape[1]
+    terms = standardised(evidence) / np.sqrt(sizes * (n_cells - sizes))
+    correlation = terms[np.arange(n_cells), deals].sum(axis=1) / len(sizes)
+    return _gain(correlation.clip(0) ** 2, n_cells)
+
+
+def _gain(explained: Floats, n_cells: int) -> Floats:
+    """The log likelihood ratio, which unlike R² keeps growing as the classes draw apart."""
+    return -n_cells * np.log1p(-explained.clip(max=0.999))
