@@ -96,7 +96,7 @@ def audit_leakage(
 
 def check_probes(probes: Sequence[str]) -> list[str]:
     names = [probes] if isinstance(probes, str) else list(probes)
-    for name in names or [None]:
+    for name in names or [""]:
         check_option("Each of probes", name, PROBES)
     return names
 
@@ -141,7 +141,7 @@ def _outside_evidence(case: Case, probes: Sequence[str], seed: int) -> dict[str,
     """That of probes which learn from the training speakers alone, so that no shuffle moves it."""
     if case.train is None:
         return {}
-    fold = [(np.arange(0), np.arange(len(case.Z)))]
+    fold: list[tuple[Ints, Ints]] = [(np.arange(0), np.arange(len(case.Z)))]
     return {
         probe: held_out_evidence(probe, case.Z, case.classes, fold, seed, case.train)
         for probe in probes
