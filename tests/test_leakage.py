@@ -146,9 +146,10 @@ def test_eight_speakers_settle_one_nuisance_but_not_two(noise):
         assert set(audit(Z, both, **options)["verdict"]) == {"inconclusive"}
 
 
-def test_a_target_that_settles_the_nuisance_is_inconclusive(noise):
+@pytest.mark.parametrize("y", [SEX, 2 * SEX + np.arange(480) % 2])
+def test_a_target_that_settles_the_nuisance_is_inconclusive(noise, y):
     with pytest.warns(UserWarning, match="y all but settles"):
-        found = audit(noise + 5 * SEX[:, None], y=SEX, probes="linear")
+        found = audit(noise + 5 * SEX[:, None], y=y, probes="linear")
     assert found["verdict"].tolist() == ["inconclusive"]
 
 

@@ -80,6 +80,8 @@ def leakage_p(
     ``outside_evidence`` is that of probes which learned from other speakers alone. Each p is
     the share of shuffles whose best score, over all probes, reaches this probe's true one.
     """
+    if pd.Series(case.classes).groupby(case.targets).nunique().max() == 1:
+        return LeakageP(dict.fromkeys(probes, 1.0), 1.0)  # the target leaves nothing to tell
     rows = _rows_to_test(case.classes, case.owners, random)
     cells = Cells(case.classes[rows], case.owners[rows], case.targets[rows])
     n_shuffles = max(N_SHUFFLES, 200 * n_nuisances)  # enough for a small p once it is corrected
