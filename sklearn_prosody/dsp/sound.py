@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from .._utils.types import Floats
 BLOCK_SAMPLES = 1 << 18
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 2_000, 768_000
 MAX_CHANNELS, MAX_HOURS = 64, 48
+_KEPT_VALUES = 1 << 21  # 8 MB, which holds a sentence at any usual rate
 
 
 class Analysis(NamedTuple):
@@ -48,6 +49,8 @@ class Sound:
     channel: int | None = None
     name: str = "The audio"
     full_scale: float = 1.0  # the sample value that counts as 0 dB
+    # What decides how the channels are mixed, if a pass over the samples has already found it.
+    slope_products: Floats | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         check_number(
@@ -59,11 +62,7 @@ class Sound:
         )
         if self.n_samples == 0:
             raise ValueError(f"{self.name} is empty: it has no samples.")
-        if self.duration > MAX_HOURS * 3600:
-            raise ValueError(
-                f"{self.name} claims to last {self.duration / 3600:,.0f} hours, over the limit of "
-                f"{MAX_HOURS} hours. Split it or, if it is shorter, export it again."
-            )
+        check_duration(self.name, self.duration)
         check_integer(f"{self.name}: the number of channels", self.n_channels, 1, MAX_CHANNELS)
         if self.channel is not None:
             check_integer(f"{self.name}: channel", self.channel, 0, self.n_channels - 1)
@@ -92,6 +91,29 @@ class Sound:
         is_pcm = array.dtype.kind != "f" and array.itemsize < 8
         full_scale = 2.0 ** (8 * array.itemsize - 1) if is_pcm else 1.0
         return cls(read, len(array), array.shape[1], sample_rate, channel, full_scale=full_scale)
+
+    @classmethod
+    def from_stream(
+        cls,
+        read: Callable[[], Iterable[Floats]],
+        n_channels: int,
+        sample_rate: float,
+        channel: int | None,
+        name: str,
+    ) -> "Sound":
+        """Count samples whose number is not known. Short sounds are kept, and so read only once."""
+        sound = cls(read, 1, n_channels, sample_rate, channel, name)
+        length, kept, products = 0, [], np.zeros((n_channels, n_channels))
+        for block in sound._finite_blocks():
+            length += len(block)
+            check_duration(name, length / sample_rate)
+            kept.append(block)
+            if length * n_channels > _KEPT_VALUES:
+                kept.clear()
+            if n_channels > 1:
+                products += _slope_products(block)
+        blocks = (lambda: kept) if kept else read
+        return replace(sound, read=blocks, n_samples=length, slope_products=products)
 
     @property
     def duration(self) -> float:
@@ -150,15 +172,29 @@ class Sound:
             yield block
 
     def _mixing_weights(self) -> Floats:
-        products = np.zeros((self.n_channels, self.n_channels))
-        for block in self._finite_blocks():
-            # Differences, so that a DC offset or rumble shared by the channels does not decide.
-            slope = np.diff(block, axis=0)
-            products += slope.T @ slope
+        products = self.slope_products
+        if products is None:
+            products = np.zeros((self.n_channels, self.n_channels))
+            for block in self._finite_blocks():
+                products += _slope_products(block)
         power = products.diagonal()
         loudest = power.argmax()
         inverted = products[loudest] < -0.5 * np.sqrt(power * power[loudest])
         return (np.where(inverted, -1, 1) / self.n_channels).astype(np.float32)
+
+
+def check_duration(name: str, seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise ValueError(
+            f"{name} claims to last {seconds / 3600:,.0f} hours, over the limit of "
+            f"{MAX_HOURS} hours. Split it or, if it is shorter, export it again."
+        )
+
+
+def _slope_products(block: Floats) -> Floats:
+    """Differences, so that a DC offset or rumble shared by the channels does not decide the mix."""
+    slope = np.diff(block, axis=0)
+    return slope.T @ slope
 
 
 class _Chunker:

@@ -2,32 +2,33 @@
 
 import io
 import os
-import re
 import zlib
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
-from functools import cache
+from collections.abc import Hashable, Mapping
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 
-from .._utils.types import Floats
-from ..dsp.sound import BLOCK_SAMPLES, Sound
+from ..dsp.sound import Sound
+from .compressed import COMPRESSED_SUFFIXES
 from .files import file_stamp
+from .sound_files import open_excerpt, open_file
 
-AUDIO_SUFFIXES = frozenset(
-    ".wav .wave .flac .mp3 .ogg .oga .opus .aif .aiff .aifc .sph .nist .au .snd .caf .w64 "
-    ".rf64 .voc .sf .ircam .avr .paf .svx .pvf".split()
+AUDIO_SUFFIXES = COMPRESSED_SUFFIXES | frozenset(
+    ".wav .wave .flac .ogg .oga .aif .aiff .aifc .sph .nist .au .snd .caf .w64 .rf64 .voc .sf "
+    ".ircam .avr .paf .svx .pvf".split()
 )
-# How libsndfile logs a chunk of samples that is longer than the rest of the file.
-_SHORT_CHUNK = re.compile(
-    r"^\s*(?:data|riff|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE
+# Sound and video that is not read, so that such a file can be named and not merely passed over.
+OTHER_MEDIA_SUFFIXES = frozenset(
+    ".aa .aax .act .alaw .ape .au3 .aup .aup3 .ds2 .dff .dsf .dss .dts .dv .dvf .g722 .g729 .gsm "
+    ".m2ts .m4p .mod .mpc .mpeg .mpg .msv .mts .mxf .nsp .oma .pcm .qcp .ra .raw .rm .rmvb .sd2 "
+    ".shn .silk .tak .ts .tta .ulaw .vob .vox .wv .wv1 .wv2".split()
 )
-# Programs that write to a pipe cannot know the length, and claim about 2 or 4 GiB.
-_UNKNOWN_LENGTH = 0x7F000000
+_FILE_CONTENTS = bytes | bytearray | memoryview | io.IOBase
+_FORMS = (
+    "audio must be a path, a (samples, sample_rate) pair, a dict with 'array' and "
+    "'sampling_rate' or with 'bytes' or 'path', the bytes of a file, or an array"
+)
 
 
 def is_path(audio: Any) -> bool:
@@ -44,119 +45,50 @@ def audio_key(audio: Any) -> Hashable:
         return os.fspath(audio)
     if isinstance(audio, Mapping):
         held = next((audio[k] for k in ("array", "bytes") if audio.get(k) is not None), None)
-        return audio.get("path") if held is None else (id(held), audio.get("sampling_rate"))
-    return (id(audio[0]), audio[1]) if _is_pair(audio) else id(audio)
+        if held is None:
+            return audio_key(audio.get("path"))
+        return id(held), _rate(audio.get("sampling_rate"))
+    return (id(audio[0]), _rate(audio[1])) if _is_pair(audio) else id(audio)
 
 
 def is_one_recording(audio: Any) -> bool:
     """Tell it from a list of recordings."""
-    if is_path(audio) or isinstance(audio, Mapping):
+    if is_path(audio) or isinstance(audio, Mapping | _FILE_CONTENTS) or _is_decoder(audio):
         return True
     return _is_pair(audio) and isinstance(audio[1], Real)
 
 
-def _is_pair(audio: Any) -> bool:
-    return isinstance(audio, tuple | list) and len(audio) == 2 and not np.isscalar(audio[0])
-
-
 def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None = None) -> Sound:
-    """Open a path, a (samples, rate) pair, a Hugging Face dict, or a bare array."""
-    if is_path(audio):
-        if not os.path.isfile(audio):  # noqa: PTH113  (a Path costs more than the look)
-            raise FileNotFoundError(
-                f"There is no recording {audio}. Check the path; read_corpus(folder) lists a "
-                "folder's recordings."
-            )
-        return _open_file(os.fspath(audio), os.fspath(audio), channel)
-    if isinstance(audio, Mapping):
-        if audio.get("array") is not None:
-            return Sound.from_array(
-                audio["array"], audio.get("sampling_rate", sample_rate), channel
-            )
-        if audio.get("bytes") is not None:
-            return _open_file(audio["bytes"], audio.get("path") or "The audio", channel)
-        return open_audio(audio.get("path"), sample_rate, channel)
-    if _is_pair(audio):
-        return Sound.from_array(audio[0], audio[1], channel)
-    if audio is None or np.isscalar(audio):
-        raise ValueError(
-            "audio must be a path, a (samples, sample_rate) pair, a dict with 'array' and "
-            f"'sampling_rate', or an array; got {audio!r}."
-        )
-    if sample_rate is None:
+    """Open a path, a file's bytes, a (samples, rate) pair, Hugging Face audio, or a bare array."""
+    held, rate = _unwrap(audio)
+    if isinstance(held, str):
+        return open_file(_existing(held), held, channel)
+    if isinstance(held, bytes):
+        path = audio.get("path") if isinstance(audio, Mapping) else getattr(audio, "name", None)
+        return open_file(held, audio_name(path, "") or "The audio", channel)
+    if held is None or np.isscalar(held):
+        raise ValueError(f"{_FORMS}; got {'None' if held is None else type(held).__name__}.")
+    if rate is None and sample_rate is None:
         raise ValueError(
             "A bare array has no sample rate. Give (samples, sample_rate) pairs, or set the "
             "step's sample_rate."
         )
-    return Sound.from_array(audio, sample_rate, channel)
+    return Sound.from_array(_as_array(held), sample_rate if rate is None else rate, channel)
 
 
 def read_excerpt(path: str, start: float, end: float, channel: int | None) -> Sound:
     """Seek to a stretch of a file, so that a long one is not decoded from its beginning."""
-    sound = open_audio(path, channel=channel)
-    first, stop = (min(max(round(t * sound.sample_rate), 0), sound.n_samples) for t in (start, end))
-    samples = soundfile.read(path, start=first, stop=stop, dtype="float32", always_2d=True)[0]
-    return replace(sound, read=lambda: [samples], n_samples=len(samples))
-
-
-def _open_file(source: str | bytes, name: str, channel: int | None) -> Sound:
-    def connect() -> soundfile.SoundFile:
-        return soundfile.SoundFile(io.BytesIO(source) if isinstance(source, bytes) else source)
-
-    def cut_short(how: str) -> ValueError:
-        return ValueError(f"{name} is truncated or damaged: {how}. Copy or export it again.")
-
-    try:
-        with connect() as file:
-            length, n_channels, rate = file.frames, file.channels, file.samplerate
-            log, kind = file.extra_info, file.format
-    except soundfile.LibsndfileError as error:
-        raise ValueError(
-            f"{name} cannot be read as audio: {error.error_string} Convert it to WAV or FLAC."
-        ) from error
-    for claimed, held in _SHORT_CHUNK.findall(log):
-        if int(held) + 1 < int(claimed) < _UNKNOWN_LENGTH:
-            raise cut_short(f"its header promises {claimed} bytes of sound, and it holds {held}")
-    if "lacks an end-of-stream bit" in log and "Junk after the last page" in log:
-        raise cut_short("it ends in the middle of an Ogg page")
-    if kind == "NIST":  # libsndfile goes by the file's size, and says nothing
-        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as raw:
-            count = re.search(rb"sample_count -i (\d+)", raw.read(1024))
-        if count and int(count[1]) > length * n_channels:
-            raise cut_short(f"its header promises {int(count[1])} samples, and it holds {length}")
-
-    def read() -> Iterator[Floats]:
-        done = 0
-        try:
-            with connect() as file:
-                while size := min(BLOCK_SAMPLES, length - done):
-                    if not len(block := file.read(size, "float32", always_2d=True)):
-                        break
-                    done += len(block)
-                    yield block
-        except soundfile.LibsndfileError as error:
-            raise cut_short(error.error_string.rstrip(".")) from error
-        # The length of an MP3 can be an estimate.
-        if length - done > (max(0.02 * length, 4096) if kind == "MP3" else 0):
-            raise cut_short(f"its header promises {length} samples, and it holds {done}")
-
-    # A short file is decoded once, however many passes are made over it.
-    blocks = cache(lambda: list(read())) if length <= BLOCK_SAMPLES else read
-    return Sound(blocks, length, n_channels, rate, channel, name)
+    return open_excerpt(_existing(os.fspath(path)), start, end, channel)
 
 
 def audio_stamp(audio: Any) -> tuple[Any, ...]:
     """What changes when the recording does: a file's path, size and time, or else a checksum."""
-    if is_path(audio):
-        return os.fspath(audio), *file_stamp(audio)
-    if isinstance(audio, Mapping):
-        if audio.get("array") is not None:
-            return audio_stamp((audio["array"], audio.get("sampling_rate")))
-        if audio.get("bytes") is not None:
-            return (zlib.crc32(audio["bytes"]),)
-        return audio_stamp(audio.get("path"))
-    samples, rate = audio if _is_pair(audio) else (audio, None)
-    array = np.ascontiguousarray(samples)
+    held, rate = _unwrap(audio)
+    if isinstance(held, str):
+        return held, *file_stamp(held)
+    if isinstance(held, bytes):
+        return (zlib.crc32(held),)
+    array = np.ascontiguousarray(_as_array(held))
     return zlib.crc32(array.data) if array.dtype.kind in "iuf" else None, array.shape, rate
 
 
@@ -164,3 +96,91 @@ def has_changed(audio: Any, stamp: tuple[Any, ...]) -> bool:
     """A file that is gone has not, so that a tracked table can travel without its sound."""
     now = audio_stamp(audio)
     return now != stamp and now != (stamp[0], 0, 0)
+
+
+def _is_pair(audio: Any) -> bool:
+    return isinstance(audio, tuple | list) and len(audio) == 2 and not np.isscalar(audio[0])
+
+
+def _is_decoder(audio: Any) -> bool:
+    """The audio of Hugging Face's ``datasets`` 4 takes keys, but is no container."""
+    if isinstance(audio, np.generic):
+        return False
+    return hasattr(audio, "__getitem__") and not hasattr(audio, "__len__")
+
+
+def _unwrap(audio: Any) -> tuple[Any, Any]:
+    """A path as str, a file's contents as bytes, or else samples; and the rate, if it is given."""
+    if is_path(audio):
+        return os.fspath(audio), None
+    if isinstance(audio, Mapping):
+        if audio.get("array") is not None:
+            return audio["array"], _rate(audio.get("sampling_rate"))
+        return _unwrap(audio.get("path") if audio.get("bytes") is None else audio["bytes"])
+    if isinstance(audio, io.IOBase):
+        return _contents(audio), None
+    if isinstance(audio, bytes | bytearray | memoryview):
+        return bytes(audio), None
+    if _is_pair(audio):
+        if isinstance(audio[0], _FILE_CONTENTS):
+            raise ValueError("A file holds its own sample rate. Give it alone, not in a pair.")
+        return audio[0], _rate(audio[1])
+    if _is_decoder(audio):
+        try:
+            return audio["array"], _rate(audio["sampling_rate"])
+        except (LookupError, TypeError):
+            raise ValueError(f"{_FORMS}; got {type(audio).__name__}.") from None
+    return audio, None
+
+
+def _contents(file: Any) -> bytes:
+    """All of an open file, wherever it stands: one that was just written stands at its end."""
+    if file.closed or isinstance(file, io.TextIOBase) or not (file.readable() and file.seekable()):
+        raise ValueError(
+            "A file object must be open for reading in binary mode ('rb'), and able to seek. "
+            "Give its path or its bytes instead."
+        )
+    if isinstance(file, io.BytesIO):
+        return file.getvalue()
+    at = file.tell()
+    file.seek(0)
+    contents = file.read()
+    file.seek(at)
+    return contents
+
+
+def _rate(rate: Any) -> Any:
+    """Anything but a number may be the samples, which no message must print."""
+    if rate is None or isinstance(rate, Real):
+        return rate
+    if getattr(rate, "shape", None) == ():
+        return rate.item()
+    raise ValueError(
+        f"The sample rate must be a number of Hz; got {type(rate).__name__}. A recording in "
+        "memory is (samples, sample_rate), in that order."
+    )
+
+
+def _as_array(samples: Any) -> np.ndarray:
+    if hasattr(samples, "detach"):  # a tensor, which may need gradients or lie on a GPU
+        samples = samples.detach().cpu()
+        if samples.is_floating_point() and samples.element_size() < 4:
+            samples = samples.float()  # NumPy has no bfloat16
+    try:
+        return np.asarray(samples)
+    except (ValueError, RuntimeError):
+        raise ValueError(
+            f"{_FORMS}; got a {type(samples).__name__} that makes no array. A pair is "
+            "(samples, sample_rate), in that order."
+        ) from None
+
+
+def _existing(path: str) -> str:
+    if not os.path.isfile(path):  # noqa: PTH113  (a Path costs more than the look)
+        # Text that is too long for a path may be the recording itself, in base64.
+        shown = path if len(path) <= 1024 else f"at a path of {len(path):,} characters"
+        raise FileNotFoundError(
+            f"There is no recording {shown}. Check the path; read_corpus(folder) lists a "
+            "folder's recordings."
+        )
+    return path
