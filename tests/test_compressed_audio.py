@@ -78,20 +78,24 @@ def test_the_contents_decide_and_not_the_name(tmp_path, name):
 @pytest.mark.parametrize("rate", [16000, 48000])
 @pytest.mark.parametrize("name", ON_TIME)
 def test_a_copy_keeps_the_times_of_its_wav(tmp_path, name, rate):
-    original = noise(8, rate)
+    original = noise(8.01, rate)
     copy = read(save(tmp_path / name, encode(original, rate, *MEDIA[name])), rate)
     for start in 0, 7 * rate:
         assert abs(place(original[start : start + rate], copy) - start) <= 0.001 * rate
-    assert len(copy) == pytest.approx(len(original), abs=0.01 * rate)
+    assert len(copy) == pytest.approx(len(original), abs=0.002 * rate)
 
 
 @pytest.mark.parametrize("name", ["aac.m4a", "mp3.mp3", "opus.opus"])
-def test_words_of_a_copy_start_and_end_within_10_ms(tmp_path, name):
+def test_the_voice_in_a_copy_starts_and_stops_within_10_ms(tmp_path, name):
     words = np.tile(np.r_[np.zeros(4000), sawtooth(150, 0.3), np.zeros(4000)], 8)
-    expected = sp.read_corpus((words, 16000))[["start", "end"]]
-    found = sp.read_corpus(save(tmp_path / name, encode(words, 16000, *MEDIA[name])))
-    assert len(expected) == 8
-    np.testing.assert_allclose(found[["start", "end"]], expected, atol=0.0101)
+    words += noise(len(words) / 16000, 16000) / 30
+    copy = save(tmp_path / name, encode(words, 16000, *MEDIA[name]))
+    expected, found = (
+        track.times[np.flatnonzero(np.diff(np.isnan(track.f0)))]
+        for track in sp.SwipePitch().transform([(words, 16000), copy])["pitch"]
+    )
+    assert len(expected) == 16
+    np.testing.assert_allclose(found, expected, atol=0.0101)
 
 
 @pytest.mark.parametrize("silence", [0, 3])
@@ -204,6 +208,12 @@ def test_a_gap_in_a_recording_is_silence():
     sound = noise(4)
     found = read(encode(sound, RATE, *MEDIA["opus.webm"], gap=(2 * RATE, 1.5)))
     assert place(sound[-RATE:], found) == pytest.approx(4.5 * RATE, abs=0.002 * RATE)
+
+
+def test_a_clock_that_creeps_adds_no_silence():
+    data = encode(noise(6), RATE, "mp4", "alac")
+    at = data.index(b"mdhd") + 16  # its ticks in a second
+    assert len(read(data[:at] + struct.pack(">I", 46000) + data[at + 4 :])) == 6 * RATE
 
 
 def test_a_video_needs_one_sound_track(tmp_path):

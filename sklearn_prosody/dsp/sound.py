@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,7 +71,7 @@ class Sound:
     @classmethod
     def from_array(cls, samples: Any, sample_rate: float, channel: int | None = None) -> "Sound":
         """Wrap samples of any scale; of two axes, the shorter one holds the channels."""
-        array = np.asarray(samples)
+        array, sample_rate = as_samples(samples), as_rate(sample_rate)
         if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
             raise ValueError(
                 "Samples must be real numbers of shape (n,), (n, channels) or (channels, n); "
@@ -181,6 +182,32 @@ class Sound:
         loudest = power.argmax()
         inverted = products[loudest] < -0.5 * np.sqrt(power * power[loudest])
         return (np.where(inverted, -1, 1) / self.n_channels).astype(np.float32)
+
+
+def as_samples(samples: Any) -> np.ndarray:
+    if hasattr(samples, "detach"):  # a tensor, which may need gradients or lie on a GPU
+        samples = samples.detach().cpu()
+        if samples.is_floating_point() and samples.element_size() < 4:
+            samples = samples.float()  # NumPy has no bfloat16
+    try:
+        return np.asarray(samples)
+    except (ValueError, RuntimeError):
+        raise ValueError(
+            f"Samples must be one array of numbers; got a {type(samples).__name__} that makes "
+            "none. A recording in memory is (samples, sample_rate), in that order."
+        ) from None
+
+
+def as_rate(rate: Any) -> Any:
+    """Anything but a number may be the samples, which no message must print."""
+    if rate is None or isinstance(rate, Real):
+        return rate
+    if getattr(rate, "shape", None) == ():
+        return rate.item()
+    raise ValueError(
+        f"The sample rate must be a number of Hz; got {type(rate).__name__}. A recording in "
+        "memory is (samples, sample_rate), in that order."
+    )
 
 
 def check_duration(name: str, seconds: float) -> None:

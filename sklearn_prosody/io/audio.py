@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..dsp.sound import Sound
+from ..dsp.sound import Sound, as_rate, as_samples
 from .compressed import COMPRESSED_SUFFIXES
 from .files import file_stamp
 from .sound_files import open_excerpt, open_file
@@ -21,7 +21,7 @@ AUDIO_SUFFIXES = COMPRESSED_SUFFIXES | frozenset(
 # Sound and video that is not read, so that such a file can be named and not merely passed over.
 OTHER_MEDIA_SUFFIXES = frozenset(
     ".aa .aax .act .alaw .ape .au3 .aup .aup3 .ds2 .dff .dsf .dss .dts .dv .dvf .g722 .g729 .gsm "
-    ".m2ts .m4p .mod .mpc .mpeg .mpg .msv .mts .mxf .nsp .oma .pcm .qcp .ra .raw .rm .rmvb .sd2 "
+    ".m2ts .m4p .mpc .mpeg .mpg .msv .mts .mxf .nsp .oma .pcm .qcp .ra .raw .rm .rmvb .sd2 "
     ".shn .silk .tak .ts .tta .ulaw .vob .vox .wv .wv1 .wv2".split()
 )
 _FILE_CONTENTS = bytes | bytearray | memoryview | io.IOBase
@@ -47,8 +47,8 @@ def audio_key(audio: Any) -> Hashable:
         held = next((audio[k] for k in ("array", "bytes") if audio.get(k) is not None), None)
         if held is None:
             return audio_key(audio.get("path"))
-        return id(held), _rate(audio.get("sampling_rate"))
-    return (id(audio[0]), _rate(audio[1])) if _is_pair(audio) else id(audio)
+        return id(held), as_rate(audio.get("sampling_rate"))
+    return (id(audio[0]), as_rate(audio[1])) if _is_pair(audio) else id(audio)
 
 
 def is_one_recording(audio: Any) -> bool:
@@ -73,7 +73,7 @@ def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None
             "A bare array has no sample rate. Give (samples, sample_rate) pairs, or set the "
             "step's sample_rate."
         )
-    return Sound.from_array(_as_array(held), sample_rate if rate is None else rate, channel)
+    return Sound.from_array(held, sample_rate if rate is None else rate, channel)
 
 
 def read_excerpt(path: str, start: float, end: float, channel: int | None) -> Sound:
@@ -88,7 +88,7 @@ def audio_stamp(audio: Any) -> tuple[Any, ...]:
         return held, *file_stamp(held)
     if isinstance(held, bytes):
         return (zlib.crc32(held),)
-    array = np.ascontiguousarray(_as_array(held))
+    array = np.ascontiguousarray(as_samples(held))
     return zlib.crc32(array.data) if array.dtype.kind in "iuf" else None, array.shape, rate
 
 
@@ -115,7 +115,7 @@ def _unwrap(audio: Any) -> tuple[Any, Any]:
         return os.fspath(audio), None
     if isinstance(audio, Mapping):
         if audio.get("array") is not None:
-            return audio["array"], _rate(audio.get("sampling_rate"))
+            return audio["array"], as_rate(audio.get("sampling_rate"))
         return _unwrap(audio.get("path") if audio.get("bytes") is None else audio["bytes"])
     if isinstance(audio, io.IOBase):
         return _contents(audio), None
@@ -124,10 +124,10 @@ def _unwrap(audio: Any) -> tuple[Any, Any]:
     if _is_pair(audio):
         if isinstance(audio[0], _FILE_CONTENTS):
             raise ValueError("A file holds its own sample rate. Give it alone, not in a pair.")
-        return audio[0], _rate(audio[1])
+        return audio[0], as_rate(audio[1])
     if _is_decoder(audio):
         try:
-            return audio["array"], _rate(audio["sampling_rate"])
+            return audio["array"], as_rate(audio["sampling_rate"])
         except (LookupError, TypeError):
             raise ValueError(f"{_FORMS}; got {type(audio).__name__}.") from None
     return audio, None
@@ -147,32 +147,6 @@ def _contents(file: Any) -> bytes:
     contents = file.read()
     file.seek(at)
     return contents
-
-
-def _rate(rate: Any) -> Any:
-    """Anything but a number may be the samples, which no message must print."""
-    if rate is None or isinstance(rate, Real):
-        return rate
-    if getattr(rate, "shape", None) == ():
-        return rate.item()
-    raise ValueError(
-        f"The sample rate must be a number of Hz; got {type(rate).__name__}. A recording in "
-        "memory is (samples, sample_rate), in that order."
-    )
-
-
-def _as_array(samples: Any) -> np.ndarray:
-    if hasattr(samples, "detach"):  # a tensor, which may need gradients or lie on a GPU
-        samples = samples.detach().cpu()
-        if samples.is_floating_point() and samples.element_size() < 4:
-            samples = samples.float()  # NumPy has no bfloat16
-    try:
-        return np.asarray(samples)
-    except (ValueError, RuntimeError):
-        raise ValueError(
-            f"{_FORMS}; got a {type(samples).__name__} that makes no array. A pair is "
-            "(samples, sample_rate), in that order."
-        ) from None
 
 
 def _existing(path: str) -> str:

@@ -141,16 +141,18 @@ class CompressedFile:
         if container.format.name not in _GUESSED_LENGTHS:
             check_duration(self.name, (container.duration or 0) / 1e6)
         # A timestamp counts from anywhere, so the clock starts at the first sample.
-        tick, due, seconds = float(stream.time_base or 0), None, 0.0
+        tick, due, seconds, drift = float(stream.time_base or 0), None, 0.0, 0.0
         frames = self._decoded(container, stream, mp3_promise(part))
         while (frame := next(frames, None)) is not None:
             if frame.pts is not None:
                 time = frame.pts * tick
                 due = time if due is None else due
-                if (gap := time - due) > _LEAST_GAP:
+                # A clock that creeps ahead of the samples leaves no gap; one that jumps does.
+                if (gap := time - due - drift) > _LEAST_GAP:
                     check_duration(self.name, seconds := seconds + gap)
-                    due = time
+                    due += gap
                     yield gap
+                drift = max(time - due, 0)
             if frame.sample_rate <= 0:
                 raise cut_short(self.name, "its sound has no sample rate")
             yield frame
@@ -164,7 +166,11 @@ class CompressedFile:
         import av
 
         if container.format.name != "mp3":
-            yield from container.decode(stream)
+            frames = container.decode(stream)
+            is_padded = (
+                container.format.name.startswith("mov") and stream.codec_context.name == "aac"
+            )
+            yield from _without_padding(frames, stream) if is_padded else frames
             return
         n_frames, size, has_failed = 0, 0, False
         for packet in container.demux(stream):
@@ -211,6 +217,24 @@ def _kind(frame: Any) -> tuple[str, str, int] | None:
     if isinstance(frame, float):
         return None
     return frame.format.name, frame.layout.name, frame.sample_rate
+
+
+def _without_padding(frames: Iterator[Any], stream: Any) -> Iterator[Any]:
+    """AAC fills its last frame up. An MP4 says where the sound ends, but FFmpeg goes on."""
+    import av
+
+    if (last := next(frames, None)) is None:
+        return
+    for frame in frames:
+        yield last
+        last = frame
+    if last.pts is not None and stream.duration:
+        ticks = (stream.start_time or 0) + stream.duration - last.pts
+        if 0 < (length := round(ticks * stream.time_base * last.sample_rate)) < last.samples:
+            queue, last.pts = av.AudioFifo(), None
+            queue.write(last)
+            last = queue.read(length)
+    yield last
 
 
 def _batches(frames: Iterator[Any]) -> Iterator[Any]:
