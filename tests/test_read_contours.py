@@ -114,7 +114,7 @@ def test_named_columns_speakers_and_metadata(tmp_path):
         ("db1,db2,db3,db4\n60,61,62,63", "no column 'f0'"),
         ("t1,t2,t3,t4,x1,x2,x3,x4\n" + ",".join("7" * 8), "more than one series"),
         ("id,time\n1,2", "no column 'f0'"),
-        (long("id,time,f0", "{name},{s},{f0}") + "\nTotal,1,1500", "row 12, is a contour of one"),
+        (long("id,time,f0", "{name}_{i},{s},{f0}"), "row 2, is a contour of one"),
         ("t1,t2,t3,t4\n" + "90,91,92,93\n" * 2 + "180,182,184,186", "row 4, is the total"),
     ],
 )

@@ -11,7 +11,11 @@ from .._utils.checks import listing
 from .._utils.types import FilePath, Floats, Ints
 from ..io.tables import header_names
 
-F0_NAMES = ("f0", "pitch", "f0_hz", "f0 (hz)", "f0(hz)", "pitch_hz", "hz", "frequency", "f0_st")
+F0_NAMES = (
+    *("f0", "pitch", "f0_hz", "f0 (hz)", "f0(hz)", "pitch_hz", "pitch (hz)", "hz", "frequency"),
+    *("f0_st", "f0 (st)", "pitch_st", "pitch (st)"),
+)
+BOUND_NAMES = ("start_s", "end_s", "start_ms", "end_ms")
 TIME_NAMES = ("time", "times", "t", "time_s", "time_ms", "time (s)", "time (ms)", "step")
 POINT_NAMES = ("stepnumber", "point", "timepoint", "normtime", "frame", "sample", "index")
 RECORDING_NAMES = ("audio", "recording", "filename", "file", "file_name")
@@ -69,6 +73,11 @@ def default_f0_columns(table: pd.DataFrame, path: FilePath) -> list[str]:
     single, series = [n for n in F0_NAMES if n in table], _numbered_columns(table.columns)
     if single and (not series or set(table) & {*TIME_NAMES, *POINT_NAMES}):
         return single[:1]
+    if not series:
+        raise ValueError(
+            f"{path} has no column 'f0' or 'pitch', only {listing(table.columns)}. Rename the "
+            "column of F0, or name it in f0=."
+        )
     if len(series) != 1:
         raise ValueError(
             f"{path} has more than one series of numbered columns: {listing(s[0] for s in series)}"

@@ -1,5 +1,6 @@
 """Tables of F0 that was measured elsewhere, as segment tables."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.checks import check_option
-from .._utils.types import FilePath, Floats, Ints
+from .._utils.checks import check_option, listing
+from .._utils.types import FilePath, Floats
 from ..dsp.track import TO_HZ, PitchTrack
-from ..io.cells import to_numbers
-from ..io.tables import read_table
+from ..io.audio import is_path
+from ..io.cells import spare_few, to_number_grid, to_numbers
+from ..io.tables import read_with_units, take_table
+from ..io.text import decoding
 from ..segments.table import add_columns, require_column
 from .f0_columns import (
+    BOUND_NAMES,
     F0_NAMES,
     ID_NAMES,
     POINT_NAMES,
@@ -27,14 +31,15 @@ from .f0_columns import (
     has_series,
     wide_positions,
 )
-from .f0_units import guess_f0_unit, guess_time_unit, place_in_seconds
+from .f0_frames import INSIDE, Frames, fill_holes, in_order, place_times, point_range, with_bounds
+from .f0_units import guess_bounds_unit, guess_f0_unit, guess_time_unit
 from .listing import speakers_from_paths
 from .metadata import Metadata
 from .paths import absolute, resolve
 
 
 def read_contours(
-    path: FilePath,
+    path: Any,
     *,
     f0: str | Sequence[str] | None = None,
     time: str | None = None,
@@ -43,16 +48,19 @@ def read_contours(
     time_unit: str | None = None,
     speaker: str | None = None,
     metadata: Any = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a table of F0 measurements as a segment table with a ``pitch`` column.
 
     A long table has a row per measurement. A wide one has a row per contour, and numbered
     columns such as ``f0_1`` to ``f0_20``. Columns with usual names are found without help.
-    Empty cells, ``NA``, ``--undefined--`` and 0 Hz mean no pitch.
+    Empty cells, ``NA``, ``--undefined--`` and 0 Hz mean no pitch, and so do the rows that an
+    evenly spaced long table leaves out. A bad row or contour is left out, with a warning.
 
     Parameters
     ----------
-    path : path-like
+    path : path-like or table
+        A delimited text file, an ``.xlsx`` file, or a pandas, polars or pyarrow table.
     f0 : str or list of str, optional
         The column of a long table, or the columns of a wide one in order.
     time : str, optional
@@ -63,11 +71,13 @@ def read_contours(
         ``audio``, ``filename``, ``id``, ``token``, ``speaker``, ``start``, ``label`` and the like.
     unit : {"hz", "semitone"}, optional
         If None, values too low for Hz, such as z-scores, are taken as semitones, with a warning.
-        ``SyllableContours(center=None)`` then gives them back as they were.
+        ``SyllableContours(center=None)`` then gives them back as they were. Values that may be
+        either Hz or semitones from 1 Hz are refused, unless the column's name gives the unit.
     time_unit : {"s", "ms", "point"}, optional
         If None, times that are more than 1 apart are milliseconds. Points are spread evenly from
-        ``start`` to ``end`` or, without those, over one second.
-    speaker, metadata
+        ``start`` to ``end`` or, without those, from 0 to 1. For a wide table, it is the unit of
+        ``start`` and ``end``.
+    speaker, metadata, encoding
         As in :func:`read_corpus`; ``speaker`` is applied to the column of file names.
 
     Returns
@@ -75,95 +85,172 @@ def read_contours(
     DataFrame
         One row per contour: ``start`` and ``end`` in seconds, ``pitch``, ``f0_unit``, and every
         column that is constant within contours. The column of file names is copied to
-        ``recording``.
+        ``recording``. ``origin`` is ``"untimed"`` if the table gives no times, and else
+        ``"table"``.
     """
     check_option("unit", unit, (None, "hz", "semitone"))
     check_option("time_unit", time_unit, (None, "s", "ms", "point"))
-    named = [f0] if isinstance(f0, str) else list(f0 or ())
-    known = (*F0_NAMES, *TIME_NAMES, *POINT_NAMES, *ID_NAMES)
-    keys = [name.lower() for name in named] or F0_NAMES
-    table = read_table(path, keys, known, has_series)
-    if table.empty:
-        raise ValueError(f"{path} has a header and no rows.")
-    f0_columns = find_columns(table, named, path) or default_f0_columns(table, path)
-    owners: Ints
-    if len(f0_columns) > 1:
-        rows, owners = table.drop(columns=f0_columns), np.arange(len(table)).repeat(len(f0_columns))
-        values = np.column_stack([to_numbers(table[name], path) for name in f0_columns]).ravel()
-        _check_no_total(values.reshape(len(table), -1), table.index[-1], path)
-        times, time_unit = np.tile(wide_positions(f0_columns), len(table)), "point"
-    else:
-        [clock] = find_columns(table, [time] if time else [], path) or [default_clock(table, path)]
-        owners = contour_numbers(table, [by] if isinstance(by, str) else by, path)
-        times, values = (to_numbers(table[name], path).to_numpy() for name in (clock, *f0_columns))
-        order = np.lexsort((times, owners))
-        _check_times(times[order], owners[order], table.index[order], clock, path)
-        times, values, owners = times[order], values[order], owners[order]
-        time_unit = time_unit or guess_time_unit(clock, times, owners, path)
-        rows = _constant_columns(table.drop(columns=[clock, *f0_columns]).iloc[order], owners)
-    unit = unit or guess_f0_unit(values, f0_columns[0], path)
-    segments = _segment_table(
-        rows.reset_index(drop=True), owners, times, values, unit, time_unit, path
-    )
-    if speaker is not None:
-        mend = "speaker= reads speakers from file names, so name their column 'filename'."
-        names = require_column(segments, "audio" if "audio" in segments else "recording", mend)
-        segments = add_columns(segments, {"speaker": speakers_from_paths(names, speaker)})
-    return segments if metadata is None else Metadata(metadata).join(segments)
+    with decoding(encoding):
+        named = [f0] if isinstance(f0, str) else [str(n) for n in (() if f0 is None else f0)]
+        known = (*F0_NAMES, *TIME_NAMES, *POINT_NAMES, *ID_NAMES, *BOUND_NAMES)
+        if is_path(path):
+            name, keys = path, [name.lower() for name in named] or F0_NAMES
+            table, units = read_with_units(path, keys, known, has_series, lenient=True)
+        else:
+            name = "The table of F0"
+            table, units = take_table(path, known, name, lenient=True)
+        if table.empty:
+            raise ValueError(f"{name} has a header and no rows.")
+        columns = find_columns(table, named, name) or default_f0_columns(table, name)
+        if len(columns) > 1:
+            rows, frames = _wide(table, columns, units, time_unit, name)
+        else:
+            [clock] = find_columns(table, [time] if time else [], name) or [
+                default_clock(table, name)
+            ]
+            by = [by] if isinstance(by, str) else by
+            rows, frames = _long(table, columns[0], clock, by, units, time_unit, name)
+        stated = next((units[column] for column in columns if column in units), "")
+        unit = unit or guess_f0_unit(frames.values, frames.owners, columns[0], stated, name)
+        segments = _segment_table(rows, frames, unit, name)
+        if "audio" in segments:
+            beside = Path(absolute(path if is_path(path) else "table"))
+            segments["audio"] = [resolve(str(c), beside) for c in segments["audio"].fillna("")]
+        if speaker is not None:
+            mend = "speaker= reads speakers from file names, so name their column 'filename'."
+            names = require_column(segments, "audio" if "audio" in segments else "recording", mend)
+            segments = add_columns(segments, {"speaker": speakers_from_paths(names, speaker)})
+        return segments if metadata is None else Metadata(metadata).join(segments)
 
 
-def _check_no_total(values: Floats, last_row: int, path: FilePath) -> None:
-    if len(values) > 2 and np.allclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3):
-        raise ValueError(f"{path}, row {last_row}, is the total of the rows above. Remove it.")
-
-
-def _check_times(times: Floats, owners: Ints, rows: pd.Index, clock: str, path: FilePath) -> None:
-    if np.isnan(times).any():
-        raise ValueError(f"{path}, row {rows[np.isnan(times)][0]}, has no {clock}. Fill it in.")
-    sizes = np.bincount(owners)
-    if sizes.min() == 1:
-        raise ValueError(
-            f"{path}, row {rows[sizes[owners] == 1][0]}, is a contour of one measurement. "
-            "Remove it, mend its label, or name the columns that tell contours apart in by=."
-        )
-    repeats = np.flatnonzero((np.diff(times) == 0) & (np.diff(owners) == 0))
-    if len(repeats):
-        raise ValueError(
-            f"{path}: rows {rows[repeats[0]]} and {rows[repeats[0] + 1]} seem to be one contour at "
-            f"one {clock}. Name the columns that tell contours apart in by=, or add an 'id'."
-        )
-
-
-def _constant_columns(table: pd.DataFrame, owners: Ints) -> pd.DataFrame:
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    codes = {name: pd.factorize(table[name])[0] for name in table}
-    return table[[n for n, c in codes.items() if (c == c[firsts][owners]).all()]].iloc[firsts]
-
-
-def _segment_table(
-    rows: pd.DataFrame,
-    owners: Ints,
-    times: Floats,
-    values: Floats,
-    unit: str,
-    time_unit: str,
+def _wide(
+    table: pd.DataFrame,
+    columns: list[str],
+    units: dict[str, str],
+    time_unit: str | None,
     path: FilePath,
-) -> pd.DataFrame:
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    if unit == "semitone" and np.nanmax(np.abs(values), initial=0) > 1000:
-        raise ValueError(
-            f"{path}: F0 values reach {np.nanmax(np.abs(values)):g}, too far for semitones."
-        )
-    starts, ends, times = place_in_seconds(rows, owners, firsts, times, time_unit, path)
-    pieces = zip(
-        np.split(times, firsts[1:]), np.split(TO_HZ[unit](values), firsts[1:]), strict=True
+) -> tuple[pd.DataFrame, Frames]:
+    values = to_number_grid(table[columns], path, lenient=True).to_numpy()
+    rows = table.drop(columns=columns)
+    if len(values) > 2 and _is_total(values):
+        # By chance, one of three rows may be the sum of the others.
+        is_sure = len(values) > 3 or any("total" in str(cell).lower() for cell in rows.iloc[-1])
+        fault = "is the total of the rows above"
+        spare_few(path, rows.index[-1:], len(rows) * is_sure, fault, "Remove it.")
+        rows, values = rows.iloc[:-1], values[:-1]
+    owners, points = np.arange(len(rows)).repeat(len(columns)), wide_positions(columns)
+    shares = np.tile((points - points[0]) / np.ptp(points), len(rows))
+    frames = Frames(owners, shares, values.ravel(), rows.index.to_numpy()[owners])
+    return _spread_over_bounds(rows, frames, units.get("start", time_unit), path)
+
+
+def _is_total(values: Floats) -> bool:
+    is_sum = np.allclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3)
+    return bool(is_sum and values[-1].any())
+
+
+def _long(
+    table: pd.DataFrame,
+    column: str,
+    clock: str,
+    by: Sequence[str] | None,
+    units: dict[str, str],
+    time_unit: str | None,
+    path: FilePath,
+) -> tuple[pd.DataFrame, Frames]:
+    times, values = (to_numbers(table[n], path, lenient=True).to_numpy() for n in (clock, column))
+    frames = Frames(contour_numbers(table, by, path), times, values, table.index.to_numpy())
+    frames = in_order(frames, clock, path)
+    frames = frames._replace(owners=frames.spread(np.arange(len(frames.firsts))))
+    others = table.drop(columns=[clock, column]).loc[frames.rows]
+    rows = _constant_columns(others, frames, path)
+    time_unit = time_unit or guess_time_unit(
+        clock, units.get(clock, ""), frames.times, frames.owners, path
     )
-    rows = rows.assign(start=starts, end=ends)
+    if time_unit == "point":
+        first, last = point_range(frames, clock)
+        frames = fill_holes(frames, first, last, margin=0.5)
+        shares = (frames.times - first[frames.owners]) / (last - first)[frames.owners]
+        return _spread_over_bounds(rows, frames._replace(times=shares), units.get("start"), path)
+    if time_unit == "ms":
+        frames = frames._replace(times=frames.times / 1000)
+    if _has_bounds(rows):
+        starts, ends = rows["start"].to_numpy(), rows["end"].to_numpy()
+        frames = with_bounds(frames, rows, path)
+        frames, per_second = place_times(frames, starts, ends, "start" not in units, path)
+        rows = rows.assign(start=starts / per_second, end=ends / per_second)
+    else:
+        first, last = frames.times[frames.firsts], frames.times[frames.lasts]
+        rows = add_columns(rows, {"start": first, "end": last + INSIDE})
+    kept = rows.iloc[frames.owners[frames.firsts]]
+    frames = fill_holes(frames, kept["start"].to_numpy(), kept["end"].to_numpy())
+    return add_columns(rows, {"origin": "table"}), frames
+
+
+def _has_bounds(rows: pd.DataFrame) -> bool:
+    return "start" in rows and "end" in rows and bool(rows[["start", "end"]].notna().any(axis=None))
+
+
+def _constant_columns(table: pd.DataFrame, frames: Frames, path: FilePath) -> pd.DataFrame:
+    """Each contour's value in the columns that hold one; a slip in a row loses no column."""
+    columns, allowed = {}, max(len(table) >= 5, len(table) // 1000)
+    for name, column in table.items():
+        codes, places = pd.factorize(column)[0], frames.firsts
+        if ((np.diff(codes) != 0) & (np.diff(frames.owners) == 0)).sum() > 2 * allowed:
+            continue
+        for owner in np.unique(frames.owners[codes != codes[places][frames.owners]]):
+            own = codes[frames.owners == owner]
+            places[owner] += np.argmax(own + 1 == np.bincount(own + 1).argmax())
+        slips = table.index[codes != codes[places][frames.owners]]
+        if len(slips) > allowed:
+            continue
+        if len(slips):
+            warnings.warn(
+                f"{path}, row {listing(slips)}: {name} differs from the rest of the contour, "
+                "whose value is taken. Mend it.",
+                stacklevel=2,
+            )
+        columns[name] = column.iloc[places].reset_index(drop=True)
+    return pd.DataFrame(columns, pd.RangeIndex(len(frames.firsts)))
+
+
+def _spread_over_bounds(
+    rows: pd.DataFrame, frames: Frames, unit: str | None, path: FilePath
+) -> tuple[pd.DataFrame, Frames]:
+    """Turn times that run from 0 to 1 into seconds."""
+    if _has_bounds(rows):
+        frames = with_bounds(frames, rows, path)
+        starts, ends, kept = rows["start"].to_numpy(), rows["end"].to_numpy(), frames.owners
+        if unit not in ("s", "ms"):
+            unit = guess_bounds_unit(starts[kept], ends[kept], path)
+        if unit == "ms":
+            rows = rows.assign(start=starts / 1000, end=ends / 1000)
+        rows = add_columns(rows, {"origin": "table"})
+    else:
+        rows = add_columns(rows, {"start": 0.0, "end": 1.0, "origin": "untimed"})
+    starts, ends = (rows[name].to_numpy()[frames.owners] for name in ("start", "end"))
+    return rows, frames._replace(times=starts + frames.times * (ends - starts - INSIDE))
+
+
+def _segment_table(rows: pd.DataFrame, frames: Frames, unit: str, path: FilePath) -> pd.DataFrame:
+    if unit == "semitone" and (reach := np.nanmax(np.abs(frames.values), initial=0)) > 1000:
+        raise ValueError(f"{path}: F0 values reach {reach:g}, too far for semitones.")
+    is_rising = np.r_[True, (np.diff(frames.times) > 0) | (np.diff(frames.owners) != 0)]
+    is_good = frames.share(is_rising & np.isfinite(frames.times)) == 1
+    spare_few(
+        path,
+        frames.rows[frames.firsts[~is_good[frames.firsts]]],
+        len(frames.firsts),
+        "begins a contour whose times cannot be told apart",
+        "Mend its times.",
+    )
+    frames = frames.take(is_good)
+    cuts, rows = frames.firsts[1:], rows.iloc[frames.owners[frames.firsts]].reset_index(drop=True)
+    pieces = np.split(frames.times, cuts), np.split(TO_HZ[unit](frames.values), cuts)
+    origins = rows.pop("origin")
     if "label" not in rows:
         rows = rows.rename(columns={"interval_label": "label"})
-    if "audio" in rows:
-        rows["audio"] = [resolve(cell, Path(absolute(path))) for cell in rows["audio"].fillna("")]
-    elif source := next((name for name in RECORDING_NAMES if name in rows), None):
+    if "audio" not in rows and (source := next((n for n in RECORDING_NAMES if n in rows), None)):
         rows["recording"] = rows[source].astype(str)
-    tracks = object_array([PitchTrack(*piece) for piece in pieces])
-    return add_columns(rows, {"origin": "table", "f0_unit": unit, "pitch": tracks})
+    tracks = object_array(list(map(PitchTrack, *pieces)))
+    return add_columns(rows, {"origin": origins, "f0_unit": unit, "pitch": tracks})

@@ -1,13 +1,18 @@
 """Joining a table of facts about recordings or speakers to a corpus."""
 
 import warnings
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
 from .._utils.checks import listing
 from ..io.audio import is_path
+from ..io.cells import spare_few
+from ..io.frames import as_pandas
 from ..io.tables import read_table
 from ..segments.table import add_columns
 from .paths import absolute, fold, match_by_tail, resolve, without_audio_suffix
@@ -17,14 +22,17 @@ class Metadata:
     """A table with one row per recording (column ``audio``) or else per speaker (``speaker``)."""
 
     def __init__(self, source: Any) -> None:
-        is_table = isinstance(source, pd.DataFrame)
-        self.path = None if is_table else Path(absolute(source))
-        self.name = "The metadata" if is_table else str(source)
-        self.table = source if self.path is None else read_table(self.path, ["audio", "speaker"])
-        self.key = "audio" if "audio" in self.table else "speaker"
-        if self.key not in self.table or self.table.empty or self.table[self.key].isna().any():
+        self.path = Path(absolute(source)) if is_path(source) else None
+        self.name = str(source) if self.path else "The metadata"
+        keys = ["audio", "speaker"]
+        table = read_table(self.path, keys) if self.path else as_pandas(source, "metadata")
+        self.key = "audio" if "audio" in table else "speaker"
+        if self.key not in table or table.empty:
             raise ValueError(f"{self.name} needs rows, each with an 'audio' or a 'speaker'.")
-        self.cells = self.table[self.key].astype(str).tolist()
+        is_blank = table[self.key].isna().to_numpy()
+        spare_few(self.name, table.index[is_blank], len(table), f"has no {self.key}", "Fill it in.")
+        self.table = table[~is_blank]
+        self.cells = _names(self.table[self.key])
         if len(set(self.cells)) < len(self.cells):
             repeated = self.table[self.key][self.table[self.key].duplicated()]
             raise ValueError(
@@ -44,11 +52,10 @@ class Metadata:
                 f"{self.name} goes by paths, and some audio is in memory. Put its columns in the "
                 "table instead."
             )
-        keys = rows[self.key].astype(str)
-        distinct = keys.unique().tolist()
-        places = {cell: i for i, cell in enumerate(self.cells)}
-        if self.key == "audio":
-            places = self._match_recordings(distinct)
+        keys = _names(rows[self.key])
+        distinct = list(dict.fromkeys(keys))
+        match = self._match_recordings if self.key == "audio" else self._match_speakers
+        places = match(distinct)
         if report:
             self._report({key: places.get(key) for key in distinct})
         facts = self.table.drop(columns=self.key).reset_index(drop=True)
@@ -60,12 +67,24 @@ class Metadata:
         joined = add_columns(facts.loc[:, is_new], dict(rows.items()))
         return joined[[*rows.columns, *joined.columns.difference(rows.columns, sort=False)]]
 
+    def _match_speakers(self, speakers: list[str]) -> dict[str, int]:
+        """As written, else as a file system would, since speakers are often named by folders."""
+        places = {cell: i for i, cell in enumerate(self.cells)}
+        spare = _by_fold(places.keys() - set(speakers))
+        for folded, names in _by_fold(set(speakers) - places.keys()).items():
+            # Where case tells speakers apart, nothing says which of them a row means.
+            if len(spare[folded]) == 1 and len({normalize("NFC", name) for name in names}) == 1:
+                places |= dict.fromkeys(names, places[spare[folded][0]])
+        return places
+
     def _match_recordings(self, paths: list[str]) -> dict[str, int]:
         """By the path relative to the table, else by as much of a path as the table gives."""
         known = set(paths)
         resolved = [
             resolve(cell, self.path) if self.path else absolute(cell) for cell in self.cells
         ]
+        twins = _by_fold(known)
+        resolved = [p if p in known else _as_listed(p, twins[fold(p)]) for p in resolved]
         exact = {path: i for i, path in enumerate(resolved) if path in known}
         loose = [
             i for i, path in enumerate(resolved) if path not in known and not Path(path).is_file()
@@ -101,3 +120,23 @@ class Metadata:
             warnings.warn(f"{self.name}: no recording matches {listing(unused, 3)}.", stacklevel=2)
         if undescribed:
             warnings.warn(f"{self.name} has no row for {listing(undescribed, 3)}.", stacklevel=2)
+
+
+def _names(column: pd.Series) -> list[str]:
+    """One gap turns a column of whole numbers into floats, and 3.0 is still speaker 3."""
+    return [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in column.tolist()]
+
+
+def _by_fold(names: Iterable[str]) -> defaultdict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[fold(name)].append(name)
+    return groups
+
+
+def _as_listed(path: str, twins: list[str]) -> str:
+    """The corpus's spelling of a path, unless the table's spelling names another file."""
+    if len(twins) != 1:
+        return path
+    mine, theirs = Path(path), Path(twins[0])
+    return path if mine.is_file() and not (theirs.is_file() and mine.samefile(theirs)) else twins[0]

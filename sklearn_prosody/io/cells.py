@@ -1,43 +1,94 @@
 """A table's cells as numbers or as text."""
 
+import math
 import re
+import unicodedata
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.types import FilePath
+from .._utils.checks import listing
+from .._utils.types import FilePath, Floats
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
 # What a spreadsheet takes for a formula. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d{1,3})?")
 
 
-def to_numbers(column: pd.Series, path: FilePath) -> pd.Series:
+def spare_few(path: FilePath, rows: Sequence[Any], total: int, fault: str, mend: str) -> None:
+    """Warn that these rows are left out; if they are most of ``total``, the table is at fault."""
+    if not len(rows):
+        return
+    if 2 * len(rows) > total:
+        raise ValueError(f"{path}, row {rows[0]}, {fault}. {mend}")
+    others = f" So it is with {_row_list(rows[1:])}." if len(rows) > 1 else ""
+    warnings.warn(f"{path}, row {rows[0]}, {fault}, and is left out.{others} {mend}", stacklevel=2)
+
+
+def _row_list(rows: Sequence[Any]) -> str:
+    return f"row{'s' * (len(rows) > 1)} {listing(rows)}"
+
+
+def to_numbers(column: pd.Series, path: FilePath, lenient: bool = False) -> pd.Series:
     """Read a column that must hold numbers, with NaN where they are missing."""
+    return to_number_grid(column.to_frame(), path, lenient).iloc[:, 0]
+
+
+def to_number_grid(table: pd.DataFrame, path: FilePath, lenient: bool = False) -> pd.DataFrame:
+    """The same for several columns. If ``lenient``, a few bad cells are NaN, with a warning."""
+    numbers = np.empty(table.shape)
+    for i, (_, column) in enumerate(table.items()):
+        numbers[:, i] = _numbers(column)
+    rows, columns = np.nonzero(is_bad := np.isinf(numbers))
+    if len(rows):
+        cell = str(table.iloc[rows[0], columns[0]])
+        fault = (
+            f"{path}, row {table.index[rows[0]]}: {table.columns[columns[0]]} is {cell[:60]!r}, "
+            "which is not a number"
+        )
+        mend = "Write a plain number such as 1.25, with no unit and no thousands separator."
+        if not lenient or len(rows) > np.isfinite(numbers).sum():
+            raise ValueError(f"{fault}. {mend}")
+        later = table.index[np.unique(rows)[1:]]
+        others = f" So it is with {_row_list(later)}." if len(later) else ""
+        warnings.warn(f"{fault}, and is taken as missing.{others} {mend}", stacklevel=2)
+        numbers[is_bad] = np.nan
+    return pd.DataFrame(numbers, table.index, table.columns)
+
+
+def _numbers(column: pd.Series) -> Floats:
+    """Infinite where a cell is neither a number nor missing."""
     if column.dtype.kind in "iuf":
-        return column.astype(float)
-    codes, cells = pd.factorize(column.fillna(""))
-    numbers = np.empty(len(cells))
-    for i, cell in enumerate(cells):
-        try:
-            numbers[i] = _number(cell)
-        except ValueError:
-            raise ValueError(
-                f"{path}, row {column.index[codes == i][0]}: {column.name} is {cell!r}, which "
-                "is not a number. Write a plain number such as 1.25, with no unit."
-            ) from None
-    return pd.Series(numbers[codes], column.index, name=column.name)
+        return column.to_numpy(float, na_value=np.nan)
+    codes, distinct = pd.factorize(column)
+    cells = [str(cell).strip() for cell in distinct.tolist()]
+    numbers = np.array([*map(_number, cells), np.nan])
+    # Beside 950 or 0.5, and with no sure decimal comma, 1,200 may well be over a thousand.
+    with_comma = [i for i, cell in enumerate(cells) if "," in cell]
+    if with_comma and all(_THOUSANDS.fullmatch(cells[i]) for i in with_comma):
+        others = np.delete(numbers, with_comma)
+        if (others >= 100).any() or any("." in cell for cell in cells):
+            numbers[with_comma] = np.inf
+    return numbers[codes]
 
 
 def _number(cell: str) -> float:
     if cell.lower() in MISSING:
-        return np.nan
-    number = float(cell.lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    if not np.isfinite(number):
-        raise ValueError(cell)
-    return number
+        return math.nan
+    try:
+        number = float(cell.lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.inf
+    return number if math.isfinite(number) else math.inf
+
+
+def is_number(cell: str) -> bool:
+    return math.isfinite(_number(cell))
 
 
 def numbers_if_lossless(column: pd.Series, delimiter: str) -> pd.Series:
@@ -61,4 +112,9 @@ def escape(cell: Any) -> Any:
 
 
 def to_text(column: pd.Series) -> pd.Series:
-    return column.map({cell: unescape(cell) for cell in column.unique() if cell})
+    texts = {cell: unescape(cell) for cell in column.unique() if cell}
+    if column.name != "audio":  # on Linux, two such spellings are two files
+        # An accent may be a character of its own. Spellings that look alike become the first.
+        firsts: dict[str, str] = {}
+        texts = {c: firsts.setdefault(unicodedata.normalize("NFC", t), t) for c, t in texts.items()}
+    return column.map(texts)
