@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.decomposition import PCA
 
@@ -149,3 +151,141 @@ def test_gubians_functional_pca(data):
     correlations = np.abs(np.corrcoef(scores.T, table[["f0_s1", "f0_s2"]].T).diagonal(2))
     print(correlations)
     assert (correlations >= [0.98, 0.92]).all()
+
+
+def frames(header, line, kept):
+    rows = [line.format(name=n, i=i, n=i + 1, s=i / 100, ms=i * 10) for n in kept for i in kept[n]]
+    return "\n".join([header, *rows])
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("id,time,f0", "{name},{s},200"),
+        ("id,time,f0", "{name},{ms},200"),
+        ("id,point,f0", "{name},{n},200"),
+        ("id,start,end,time,f0", "{name},1,1.2,{s},200"),
+    ],
+)
+def test_rows_left_out_are_unvoiced(tmp_path, header, line):
+    kept = {"a": [*range(5), *range(11, 20)], "b": [0, 1, 3, *range(5, 20)], "c": [0, 19]}
+    kept |= {name: range(20) for name in "def"}
+    for track, voiced in zip(
+        read(tmp_path, frames(header, line, kept))["pitch"], kept.values(), strict=True
+    ):
+        assert np.flatnonzero(np.isfinite(track.f0)).tolist() == list(voiced)
+        np.testing.assert_allclose(np.diff(track.times), track.hop)
+
+
+@pytest.mark.parametrize(("clock", "cell"), [("time", "{s}"), ("point", "{n}")])
+def test_rows_left_out_at_the_ends_are_unvoiced(tmp_path, clock, cell):
+    kept = {"a": range(5, 15), "b": range(20), "c": range(20)}
+    table = read(tmp_path, frames(f"id,start,end,{clock},f0", f"{{name}},0,0.2,{cell},200", kept))
+    assert np.flatnonzero(np.isfinite(table["pitch"][0].f0)).tolist() == list(kept["a"])
+    assert len(table["pitch"][0].f0) >= 20
+
+
+def test_uneven_targets_have_no_holes(tmp_path):
+    table = read(tmp_path, "time,f0\n0,200\n0.04,220\n0.21,180\n0.3,190\n0.62,150")
+    assert np.isfinite(table["pitch"][0].f0).all()
+
+
+def wide(bounds, header="start,end"):
+    return "\n".join([f"{header},t1,t2,t3,t4", *(f"{b},200,210,220,230" for b in bounds)])
+
+
+@pytest.mark.filterwarnings("ignore:.*may be seconds or milliseconds")
+@pytest.mark.parametrize(
+    ("text", "durations"),
+    [
+        (wide(["0,45"]), [45]),
+        (wide(["1,1.2", "2,47"]), [0.2, 45]),
+        (wide(["1000,1200", "2000,2300"]), [0.2, 0.3]),
+        (wide(["0,45"], "start_ms,end_ms"), [0.045]),
+        (wide(["0,300"], "Start (s),End (s)"), [300]),
+        (wide(["0,300"]).replace("t4\n", "t4\nms,ms,Hz,Hz,Hz,Hz\n"), [0.3]),
+        ("start,end,time,f0\n" + "\n".join(f"0,45,{i / 2},200" for i in range(90)), [45]),
+    ],
+    ids=range(7),
+)
+def test_the_unit_of_start_and_end(tmp_path, text, durations):
+    table = read(tmp_path, text)
+    np.testing.assert_allclose(table["end"] - table["start"], durations)
+    assert set(table["origin"]) == {"table"}
+
+
+def test_doubtful_bounds_are_never_guessed_in_silence(tmp_path):
+    with pytest.warns(UserWarning, match="lasts 45.* taken as seconds"):
+        read(tmp_path, wide(["0,45"]))
+    with pytest.raises(ValueError, match="'start_ms' and 'end_ms'"):
+        read(tmp_path, wide(["0,300"]))
+    assert read(tmp_path, wide(["0,300"]), time_unit="s")["end"][0] == 300
+
+
+@pytest.mark.parametrize("text", [wide(["a"], "id"), long("id,point,f0", "{name},{n},{f0}")])
+def test_a_table_with_no_times_is_marked(tmp_path, text):
+    assert read(tmp_path, text)[["start", "end", "origin"]].iloc[0].tolist() == [0, 1, "untimed"]
+
+
+def test_semitones_from_one_hertz_or_a_low_voice(tmp_path):
+    text = "time,f0\n0,80\n0.1,88\n0.2,95"
+    with pytest.raises(ValueError, match=r"'f0_hz' or 'f0_st'.* unit='hz'"):
+        read(tmp_path, text)
+    for table in (
+        read(tmp_path, text, unit="hz"),
+        read(tmp_path, text.replace("f0", "f0_hz")),
+        read(tmp_path, text.replace("f0", "f0\ns,Hz")),
+        read(tmp_path, "f0_hz_1,f0_hz_2,f0_hz_3,f0_hz_4\n80,85,90,95"),
+        read(tmp_path, text + "\n0.3,125"),
+    ):
+        assert (table["f0_unit"][0], table["pitch"][0].f0[0]) == ("hz", 80)
+    assert read(tmp_path, text.replace("f0", "f0\ns,st"))["f0_unit"][0] == "semitone"
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("Total,,,1,1500", "row 12, is a contour of one"),
+        ("3,2,2.2,,150", "row 12, has no time"),
+        ("3,2,2.2,0.2,150", "row 12, repeats a time"),
+        ("3,2,2.2,7,150", "row 12, has a time outside"),
+        ("3,2,2.2,0,21,150", "row 12, has more cells"),
+        ("x,3,,0,150\nx,3,,0.1,150", "row 12, begins a contour with no start, or no end"),
+        ("x,3,4,0,150\nx,3,4,0.1,150\nx,3,4,0,170\nx,3,4,0.1,170", "row 12, begins two contours"),
+    ],
+)
+def test_a_bad_row_of_a_long_table_costs_only_itself(tmp_path, row, message):
+    text = long("id,start,end,time,f0", "{name},{start},{end},{s},{f0}")
+    with pytest.warns(UserWarning, match=message):
+        table = read(tmp_path, f"{text}\n{row}")
+    np.testing.assert_allclose(contours(table), EXPECTED, atol=1e-3)
+
+
+def test_a_bad_cell_costs_only_itself(tmp_path):
+    text = long("id,tone,time,f0", "{name},H,{s},{f0}")
+    with pytest.warns(UserWarning, match="row 4: f0 is '#DIV/0!'"):
+        table = read(tmp_path, text.replace(",120", ",#DIV/0!"))
+    assert np.isnan(table["pitch"][0].f0).tolist() == [False, False, True, False, False]
+    with pytest.warns(UserWarning, match="row 2: tone differs"):
+        assert read(tmp_path, text.replace("H", "", 1))["tone"].tolist() == ["H", "H"]
+    with pytest.warns(UserWarning, match="row 3, begins a contour with no start"):
+        assert read(tmp_path, wide(["0,1", "2,1", "3,4"]))["start"].tolist() == [0, 3]
+    with pytest.warns(UserWarning, match="row 4, is the total"):
+        assert len(read(tmp_path, wide("ab", "id") + "\nTotal,400,420,440,460")) == 2
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_tables_in_memory(make):
+    ids, f0 = ["03"] * 5 + ["3"] * 5, np.ravel(EXPECTED)
+    table = sp.read_contours(make({"ID": ids, "Time": np.tile(np.arange(5) / 20, 2), "F0": f0}))
+    np.testing.assert_allclose(contours(table), EXPECTED)
+    assert table["id"].tolist() == ["03", "3"]
+    table = sp.read_contours(make({f"f0_{i}": v for i, v in enumerate(np.transpose(EXPECTED))}))
+    np.testing.assert_allclose(contours(table), EXPECTED, atol=1e-3)
+
+
+def test_a_named_encoding(tmp_path):
+    (tmp_path / "f0.csv").write_bytes(wide(["声调"], "label").encode("gbk"))
+    assert sp.read_contours(tmp_path / "f0.csv", encoding="gbk")["label"][0] == "声调"
+    with pytest.warns(UserWarning, match="name the encoding"):
+        sp.read_contours(tmp_path / "f0.csv")

@@ -1,5 +1,8 @@
 """A table as people save it gives the clean table's result, or names the cause."""
 
+import csv
+import io
+
 import pandas as pd
 import pytest
 from helpers import write_tone
@@ -7,8 +10,10 @@ from samples import SEGMENTS
 
 import sklearn_prosody as sp
 from sklearn_prosody.io.table_output import table_text
+from sklearn_prosody.io.tables import read_table
 
 SEMICOLONS = SEGMENTS.replace(",", ";").replace("0.", "0,")
+IN_MS = SEGMENTS.replace("0.1,0.45", "100,450").replace("0.5,0.9", "500,900")
 
 
 def read(folder, text, encoding="utf-8"):
@@ -73,3 +78,89 @@ def test_a_users_column_becomes_numbers_only_if_nothing_is_lost(tmp_path, cells)
 def test_a_carriage_return_starts_no_row_and_zero_has_no_sign():
     table = pd.DataFrame({"label": ["a\r=1+1", None], "level": [-0.0, 0.0]})
     assert table_text(table) == 'label,level\n"a\r=1+1",0.0\n,0.0\n'
+
+
+def speech(labels, delimiter="\t"):
+    rows = [("x/a.wav", label, f"s{i}", f"0.{i}", f"0.{i}5") for i, label in enumerate(labels)]
+    return "\n".join(map(delimiter.join, [("audio", "label", "speaker", "start", "end"), *rows]))
+
+
+@pytest.mark.parametrize("delimiter", ["\t", "|"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ['"Come in.', "Sit.", "Eat.", 'Stay."', "No."],
+        ['"Come in.', 'Stay."'],
+        ['"Come in.', "Sit."],
+        ['"Come in," he said.', '"Yes."'],
+        ['"Yes."', "No.", 'a 5" nail'],
+    ],
+)
+def test_quotes_in_speech_stay_as_written(tmp_path, labels, delimiter):
+    table = read(tmp_path, speech(labels, delimiter))
+    assert table["label"].tolist() == labels
+    assert table["speaker"].tolist() == [f"s{i}" for i in range(len(labels))]
+
+
+def test_stray_quotes_between_commas_merge_no_rows(tmp_path):
+    labels = ['"Come in.', "Sit.", "Eat.", 'Stay."']
+    with pytest.warns(UserWarning, match="lines 2 to 5.* read as rows"):
+        assert read(tmp_path, speech(labels, ","))["label"].tolist() == labels
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|"])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("label", ["two\nlines", 'say "a"', '"Yes."', "a,b;c\td|e\nf", "a\n\nb"])
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_properly_quoted_cells(tmp_path, delimiter, quoting, label):
+    rows = pd.read_csv(io.StringIO(SEGMENTS)).assign(label=[label, "plain"])
+    text = rows.to_csv(sep=delimiter, quoting=quoting, index=False)
+    assert read(tmp_path, text)["label"].tolist() == [label, "plain"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SEGMENTS.replace("tone\n", "tone\n,s,s,,,\n"),
+        SEGMENTS.replace("tone\n", "tone\n,-,-,,,-\n"),
+        SEGMENTS.replace("tone\n", "tone\npath,(sec),(sec),id,text,1-4\n"),
+        IN_MS.replace("tone\n", "tone\n,[ms],[ms],,,\n"),
+        IN_MS.replace("tone\n", "tone\n,ms,,,,\n"),
+        IN_MS.replace("start,end", "Start (ms),End (ms)"),
+    ],
+)
+def test_stated_units(tmp_path, text):
+    assert read(tmp_path, text).equals(read(tmp_path, SEGMENTS))
+
+
+def test_an_unknown_unit_is_refused_and_a_phone_is_no_unit(tmp_path):
+    with pytest.raises(ValueError, match="gives start in 'samples'"):
+        read(tmp_path, SEGMENTS.replace("tone\n", "tone\n,samples,samples,,,\n"))
+    (tmp_path / "m.csv").write_text("speaker,label,age\nms,s,\n3,1,30")
+    assert read_table(tmp_path / "m.csv", ["speaker"])["speaker"].tolist() == ["ms", "3"]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("Total,0.6,1.35,,,3", "row 4, is a total"), ("x/a.wav,0,1,3,a,b,1", "row 4, has more cells")],
+)
+def test_a_bad_row_costs_only_itself(tmp_path, row, message):
+    with pytest.warns(UserWarning, match=message):
+        table = read(tmp_path, SEGMENTS + row)
+    assert table.equals(read(tmp_path, SEGMENTS))
+
+
+def test_a_thousand_is_not_read_as_one(tmp_path):
+    (tmp_path / "t.csv").write_text('audio,end\na,950\nb,990\nc,"1,200"')
+    with pytest.warns(UserWarning, match="row 4: end is '1,200'"):
+        assert read_table(tmp_path / "t.csv", ["audio"])["end"].isna().tolist() == [0, 0, 1]
+
+
+def test_two_spellings_of_an_accent_are_one_speaker(tmp_path):
+    text = SEGMENTS.replace(",03,", ",Zo\u00e9,").replace(",3,", ",Zoe\u0301,")
+    assert read(tmp_path, text)["speaker"].nunique() == 1
+
+
+def test_speakers_that_look_alike_are_reported(tmp_path):
+    with pytest.warns(UserWarning, match=r"'bob', 'BOB\.' look alike"):
+        read(tmp_path, SEGMENTS.replace(",03,", ",bob,").replace(",3,", ",BOB.,"))

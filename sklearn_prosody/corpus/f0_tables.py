@@ -95,10 +95,10 @@ def read_contours(
         known = (*F0_NAMES, *TIME_NAMES, *POINT_NAMES, *ID_NAMES, *BOUND_NAMES)
         if is_path(path):
             name, keys = path, [name.lower() for name in named] or F0_NAMES
-            table, units = read_with_units(path, keys, known, has_series, lenient=True)
+            table, units = read_with_units(path, keys, known, has_series)
         else:
             name = "The table of F0"
-            table, units = take_table(path, known, name, lenient=True)
+            table, units = take_table(path, known, name)
         if table.empty:
             raise ValueError(f"{name} has a header and no rows.")
         columns = find_columns(table, named, name) or default_f0_columns(table, name)
@@ -130,7 +130,7 @@ def _wide(
     time_unit: str | None,
     path: FilePath,
 ) -> tuple[pd.DataFrame, Frames]:
-    values = to_number_grid(table[columns], path, lenient=True).to_numpy()
+    values = to_number_grid(table[columns], path).to_numpy()
     rows = table.drop(columns=columns)
     if len(values) > 2 and _is_total(values):
         # By chance, one of three rows may be the sum of the others.
@@ -158,7 +158,7 @@ def _long(
     time_unit: str | None,
     path: FilePath,
 ) -> tuple[pd.DataFrame, Frames]:
-    times, values = (to_numbers(table[n], path, lenient=True).to_numpy() for n in (clock, column))
+    times, values = (to_numbers(table[n], path).to_numpy() for n in (clock, column))
     frames = Frames(contour_numbers(table, by, path), times, values, table.index.to_numpy())
     frames = in_order(frames, clock, path)
     frames = frames._replace(owners=frames.spread(np.arange(len(frames.firsts))))

@@ -2,10 +2,11 @@
 
 import math
 import re
-import unicodedata
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from .._utils.types import FilePath, Floats
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
 # What a spreadsheet takes for a formula. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_SIGNS = str.maketrans(",\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}", "..-")
 _THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d{1,3})?")
 
@@ -34,13 +36,13 @@ def _row_list(rows: Sequence[Any]) -> str:
     return f"row{'s' * (len(rows) > 1)} {listing(rows)}"
 
 
-def to_numbers(column: pd.Series, path: FilePath, lenient: bool = False) -> pd.Series:
+def to_numbers(column: pd.Series, path: FilePath) -> pd.Series:
     """Read a column that must hold numbers, with NaN where they are missing."""
-    return to_number_grid(column.to_frame(), path, lenient).iloc[:, 0]
+    return to_number_grid(column.to_frame(), path).iloc[:, 0]
 
 
-def to_number_grid(table: pd.DataFrame, path: FilePath, lenient: bool = False) -> pd.DataFrame:
-    """The same for several columns. If ``lenient``, a few bad cells are NaN, with a warning."""
+def to_number_grid(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
+    """The same for several columns. A few bad cells are NaN, with a warning; many are an error."""
     numbers = np.empty(table.shape)
     for i, (_, column) in enumerate(table.items()):
         numbers[:, i] = _numbers(column)
@@ -52,7 +54,7 @@ def to_number_grid(table: pd.DataFrame, path: FilePath, lenient: bool = False) -
             "which is not a number"
         )
         mend = "Write a plain number such as 1.25, with no unit and no thousands separator."
-        if not lenient or len(rows) > np.isfinite(numbers).sum():
+        if len(rows) >= np.isfinite(numbers).sum():
             raise ValueError(f"{fault}. {mend}")
         later = table.index[np.unique(rows)[1:]]
         others = f" So it is with {_row_list(later)}." if len(later) else ""
@@ -81,7 +83,7 @@ def _number(cell: str) -> float:
     if cell.lower() in MISSING:
         return math.nan
     try:
-        number = float(cell.lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        number = float(cell.lstrip("'").translate(_SIGNS))
     except ValueError:
         return math.inf
     return number if math.isfinite(number) else math.inf
@@ -114,7 +116,21 @@ def escape(cell: Any) -> Any:
 def to_text(column: pd.Series) -> pd.Series:
     texts = {cell: unescape(cell) for cell in column.unique() if cell}
     if column.name != "audio":  # on Linux, two such spellings are two files
-        # An accent may be a character of its own. Spellings that look alike become the first.
-        firsts: dict[str, str] = {}
-        texts = {c: firsts.setdefault(unicodedata.normalize("NFC", t), t) for c, t in texts.items()}
+        # An accent may be a character of its own. Text that comes both ways is made one.
+        composed = {cell: normalize("NFC", text) for cell, text in texts.items()}
+        counts = Counter(composed.values())
+        texts |= {cell: text for cell, text in composed.items() if counts[text] > 1}
     return column.map(texts)
+
+
+def warn_of_namesakes(speakers: pd.Series, path: FilePath) -> None:
+    """A slip of the hand makes one speaker two. Only the user knows whether it is one."""
+    spellings = defaultdict(list)
+    for name in speakers.dropna().unique():
+        spellings[normalize("NFKC", name).casefold().rstrip(".")].append(name)
+    if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
+        warnings.warn(
+            f"{path}: {listing(alike, 6)} look alike, and count as different speakers. Spell "
+            "each speaker in one way.",
+            stacklevel=2,
+        )

@@ -35,10 +35,10 @@ def split_unit(name: str, known: Collection[str]) -> tuple[str, str]:
     return name, ""
 
 
-def units_row(table: pd.DataFrame, keys: Collection[str]) -> dict[str, str]:
-    """Each column's unit if the first row holds units, and else nothing."""
+def units_row(table: pd.DataFrame, keys: Collection[str]) -> dict[str, str] | None:
+    """Each column's unit if the first row holds units, and else None."""
     if len(table) < 2 or any(map(is_number, table.iloc[0])):
-        return {}
+        return None
     cells = {name: cell for name, cell in table.iloc[0].items() if cell.lower() not in MISSING}
     # Above text, "s" is a phone and "ms" a speaker.
     above_numbers = [
@@ -52,4 +52,4 @@ def units_row(table: pd.DataFrame, keys: Collection[str]) -> dict[str, str]:
     units = {name: unit_named(cells[name]) for name in above_numbers}
     is_data = any(n in keys and not _BRACKETED.fullmatch(cell) for n, cell in cells.items())
     has_known_unit = any(unit in _SPELLINGS or unit in _OTHER_UNITS for unit in units.values())
-    return units if has_known_unit or (not is_data and len(units) == len(cells)) else {}
+    return units if has_known_unit or (not is_data and len(units) == len(cells)) else None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._utils.checks import listing
 from .._utils.types import FilePath
-from .cells import numbers_if_lossless, spare_few, to_numbers, to_text, unescape
+from .cells import numbers_if_lossless, spare_few, to_numbers, to_text, unescape, warn_of_namesakes
 from .delimited import DELIMITERS, first_rows, read_grid
 from .frames import as_pandas
 from .table_units import split_unit, units_row
@@ -51,9 +51,8 @@ def read_with_units(
     keys: Collection[str],
     known: Collection[str],
     is_header: IsHeader,
-    lenient: bool = False,
 ) -> Table:
-    """As ``read_table``. If ``lenient``, a few bad rows bring a warning in place of an error."""
+    """As ``read_table``. It also gives the units that the table states."""
     known = {*keys, *known, *TEXT_COLUMNS, *NUMBER_COLUMNS}
     if _is_workbook(path):
         grid, unread = _find_sheet(path, keys, is_header)
@@ -68,29 +67,34 @@ def read_with_units(
         text = read_text(path)
         delimiter, header_row, _ = _find_header(text, keys, is_header, path)
         grid = read_grid(text, delimiter, header_row, path)
-    table, units = _named(_body(grid, path, lenient), known, path)
-    if stated := units_row(table, keys):
+    table, units = _named(_body(grid, path), known, path)
+    if (stated := units_row(table, keys)) is not None:
         table, units = table.iloc[1:], stated | units
+    if "audio" in table and len(table) > 1 and _is_total(table.iloc[-1]):
+        spare_few(path, table.index[-1:], len(table), "is a total", "Remove it.")
+        table = table.iloc[:-1]
     if "nucleus" in table and table["nucleus"].str.match(r"(?!(?i:na|nan|n/a)$)[^\W\d]").any():
         table = table.rename(columns={"nucleus": "nucleus_input"})  # a vowel, not its time
     columns = {}
     for name, column in table.items():
         if name in NUMBER_COLUMNS:
-            columns[name] = to_numbers(column, path, lenient)
+            columns[name] = to_numbers(column, path)
         elif name in TEXT_COLUMNS:
             columns[name] = to_text(column)
         else:
             columns[name] = numbers_if_lossless(column, delimiter)
+    if "speaker" in columns:
+        warn_of_namesakes(columns["speaker"], path)
     return _in_seconds(pd.DataFrame(columns), units, path)
 
 
-def take_table(source: Any, known: Collection[str], name: str, lenient: bool = False) -> Table:
+def take_table(source: Any, known: Collection[str], name: str) -> Table:
     """As ``read_with_units``, for a table in memory. Its rows are numbered from 0."""
     table = as_pandas(source, name)
     has_own_index = any(level is not None and level not in table for level in table.index.names)
     table = table.reset_index(drop=not has_own_index)
     table, units = _named(table, {*known, *TEXT_COLUMNS, *NUMBER_COLUMNS}, name)
-    bounds = {n: to_numbers(table[n], name, lenient) for n in ("start", "end") if n in table}
+    bounds = {n: to_numbers(table[n], name) for n in ("start", "end") if n in table}
     return _in_seconds(table.assign(**bounds), units, name)
 
 
@@ -171,7 +175,7 @@ def _find_sheet(
     return grid, list(found)
 
 
-def _body(grid: pd.DataFrame, path: FilePath, lenient: bool) -> pd.DataFrame:
+def _body(grid: pd.DataFrame, path: FilePath) -> pd.DataFrame:
     """The rows that hold something, under the header's cells."""
     cells = grid.to_numpy(object, copy=True)
     cells.flat = [cell.strip() for cell in cells.ravel().tolist()]
@@ -185,7 +189,7 @@ def _body(grid: pd.DataFrame, path: FilePath, lenient: bool) -> pd.DataFrame:
     spare_few(
         path,
         numbers[is_wide],
-        is_row.sum() * lenient,
+        is_row.sum() - 1,
         "has more cells than the header has names",
         "Put quotes around cells that hold the separator, such as numbers with decimal commas.",
     )
@@ -193,6 +197,11 @@ def _body(grid: pd.DataFrame, path: FilePath, lenient: bool) -> pd.DataFrame:
     is_row &= ~is_wide
     names = [header[i] or f"column_{i + 1}" for i in kept]
     return pd.DataFrame(cells[is_row][:, kept], numbers[is_row], names, dtype=object)
+
+
+def _is_total(row: pd.Series) -> bool:
+    name = row["audio"] or row.iloc[0]
+    return name.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
 
 
 def _named(table: pd.DataFrame, known: Collection[str], path: FilePath) -> Table:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 from collections import Counter
 from datetime import datetime
@@ -29,9 +30,11 @@ def read_workbook(path: FilePath) -> Workbook:
     try:
         uncomputed = _inspect(data)
         data.seek(0)
-        sheets = pd.read_excel(
-            data, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
-        )
+        with warnings.catch_warnings():  # that one is for pandas to heed, not for users
+            warnings.filterwarnings("ignore", "The default load_merged_cells")
+            sheets = pd.read_excel(
+                data, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
+            )
     except _TooLargeError as error:
         raise ValueError(f"{path} {error}. Save the table's sheet as CSV.") from None
     except (KeyboardInterrupt, SystemExit):
