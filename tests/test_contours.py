@@ -76,7 +76,7 @@ def test_a_list_of_recordings_shows_both_ways_on():
         (lambda t: t.drop(columns="speaker"), {"center": "speaker"}, "never guessed"),
         (lambda t: t.assign(end=t["end"] * 1000), {}, "milliseconds"),
         (lambda t: t.assign(end=0.0), {}, "before it starts"),
-        (lambda t: t.assign(start=np.nan), {}, "start must be a number"),
+        (lambda t: t.assign(start="soon"), {}, "start must be a number"),
         (lambda t: t, {"unit": "mel"}, "'hz', 'semitone', 'erb'"),
         (lambda t: t, {"n_points": 1}, "n_points must be a whole number from 2"),
     ],
@@ -84,12 +84,6 @@ def test_a_list_of_recordings_shows_both_ways_on():
 def test_errors(syllables, change, options, message):
     with pytest.raises(ValueError, match=message):
         contour(change(syllables), **options)
-
-
-def test_a_model_of_scaled_f0_warns_of_hertz(syllables):
-    step = sp.SyllableContours().fit(syllables.assign(f0_unit="semitone"))
-    with pytest.warns(UserWarning, match="one was in Hz and the other already scaled"):
-        step.transform(syllables)
 
 
 def test_bridged_contours_are_numpys_interpolation():

@@ -30,9 +30,24 @@ def object_array(items: list[Any]) -> np.ndarray:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
+def as_floats(column: pd.Series) -> Floats:
+    """NaN for any cell that is not a number."""
+    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+
+
+def is_blank(column: pd.Series) -> Mask:
+    """Mark the cells that are missing, or empty text."""
+    return (column.isna() | column.isin([""])).to_numpy(bool)
+
+
 def key_numbers(cells: Iterable[Any], key: Callable[[Any], Hashable]) -> Ints:
     """Number the cells by their key, in order of first appearance."""
     return pd.factorize(np.fromiter(map(key, cells), object), use_na_sentinel=False)[0]
+
+
+def pair_numbers(first: Ints, second: Ints) -> Ints:
+    """Number the distinct pairs of two numberings from 0, in order of first appearance."""
+    return pd.factorize(first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second)[0]
 
 
 def group_rows(numbers: Ints) -> list[Ints]:

@@ -10,6 +10,7 @@ from itertools import starmap
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 from tqdm import tqdm
 
 from .checks import import_extra
@@ -22,6 +23,8 @@ MIN_LOAD_FOR_PROCESSES = 5_000
 BATCHES_PER_WORKER, MAX_BATCH = 16, 16
 # Workers do not wait for their results to be taken, so only so many are asked for at a time.
 ROUND_ITEMS_PER_WORKER = 2_000
+# The multiprocessing backend gives no result before the last of a round, so its rounds are short.
+LISTED_ITEMS_PER_WORKER = 256
 
 _cores_per_item = ContextVar("cores_per_item", default=1)
 
@@ -37,8 +40,12 @@ def map_jobs(
     job = partial(_with_cores, max(1, n_workers // max(len(items), 1)), function)
     prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
     batch = min(MAX_BATCH, len(items) // (BATCHES_PER_WORKER * n_workers) + 1)
-    parallel = Parallel(n_jobs, prefer=prefer, batch_size=batch, return_as="generator")
-    results = _in_rounds(parallel, job, items, ROUND_ITEMS_PER_WORKER * n_workers)
+    streams = get_active_backend(prefer=prefer)[0].supports_return_generator
+    parallel = Parallel(
+        n_jobs, prefer=prefer, batch_size=batch, return_as="generator" if streams else "list"
+    )
+    per_worker = ROUND_ITEMS_PER_WORKER if streams else LISTED_ITEMS_PER_WORKER
+    results = _in_rounds(parallel, job, items, per_worker * n_workers)
     with one_blas_thread():
         yield from progress_bar(progress, len(items), "file", results) if progress else results
 
@@ -48,6 +55,9 @@ def _in_rounds(
 ) -> Iterator[Result]:
     for start in range(0, len(items), size):
         results = parallel(map(delayed(job), items[start : start + size]))
+        if isinstance(results, list):
+            yield from results
+            continue
         try:
             for result in results:  # noqa: UP028  (yield from would close it, and warn)
                 yield result

@@ -1,5 +1,6 @@
 """Syllables for recordings that have no annotation."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,16 @@ from .._utils.parallel import map_jobs
 from ..dsp.measures import MEASURES
 from ..dsp.pitch.settings import PitchSettings
 from ..features.swipe_pitch import SwipePitch
-from ..io.audio import open_audio
+from ..io.audio import audio_key, open_audio
+from ..segments.channels import using_channel
 from ..segments.table import (
     SEGMENTATION,
     add_columns,
     as_table,
     has_times,
-    recordings,
+    recordings_to_read,
     segment_times,
+    warn_of_no_times,
 )
 from ..segments.tracking import pitch_settings, reusable_pitch
 from .columns import join_columns
@@ -36,7 +39,8 @@ def find_syllables(
     ----------
     X : DataFrame or list
         Recordings, in any form that the ``audio`` column takes. If it has ``start`` and ``end``,
-        each row gives the syllables whose nucleus lies in that stretch.
+        each row gives the syllables whose nucleus lies in that stretch. A ``channel`` column
+        says by row which channel to search.
     pitch : SwipePitch, optional
         How to track pitch, which the search needs; also gives ``sample_rate``, ``channel`` and
         ``n_jobs``. If None, tracks in ``X`` are used as they are.
@@ -63,9 +67,10 @@ def find_syllables(
     cells = reusable_pitch(table, pitch and pitch.settings)
     pitch = pitch or SwipePitch.from_settings(pitch_settings(table))
     starts, ends = segment_times(table, whole=not has_times(table))
-    groups = recordings(table)
+    warn_of_no_times(table, "give no syllables")
+    groups = recordings_to_read(table)
     job = partial(_detect, pitch.settings, pitch.sample_rate, Segmentation(min_pause=min_pause))
-    jobs = [(audio, cells[rows[0]]) for audio, rows in groups]
+    jobs = [(audio, channel, cells[rows[0]]) for audio, channel, rows in groups]
     results = list(
         map_jobs(job, jobs, pitch.n_jobs, "Finding syllables" if pitch.verbose else None)
     )
@@ -73,11 +78,13 @@ def find_syllables(
     found = pd.DataFrame(join_columns(results, names, np.zeros((len(results) + 1, 2), np.int64)))
     nuclei, first = found["nucleus"].to_numpy(), 0
     taken, owners = np.zeros((len(table), 2), np.int64), np.empty(len(table), object)
-    labels = recording_names([audio for audio, _ in groups])
-    for (_, rows), contents, label in zip(groups, results, labels, strict=True):
+    distinct = {audio_key(audio): audio for audio, *_ in groups}  # its channels share a name
+    labels = dict(zip(distinct, recording_names(list(distinct.values())), strict=True))
+    for (audio, _, rows), contents in zip(groups, results, strict=True):
         own = nuclei[first : first + contents.n_segments]
         taken[rows] = first + own.searchsorted(np.c_[starts[rows], ends[rows]])
-        cells[rows], owners[rows], first = contents.track, label, first + len(own)
+        cells[rows], owners[rows] = contents.track, labels[audio_key(audio)]
+        first += len(own)
     rows = np.arange(len(table)).repeat(taken[:, 1] - taken[:, 0])
     found = found.iloc[[number for span in taken.tolist() for number in range(*span)]]
     added: dict[str, Any] = {name: column.to_numpy() for name, column in found.items()}
@@ -94,10 +101,17 @@ def find_syllables(
 
 
 def _detect(
-    settings: PitchSettings, sample_rate: float | None, options: Segmentation, job: tuple[Any, Any]
+    settings: PitchSettings,
+    sample_rate: float | None,
+    options: Segmentation,
+    job: tuple[Any, int | None, Any],
 ) -> RecordingContents:
-    audio, track = job
-    sound = open_audio(audio, sample_rate, settings.channel)
+    audio, of_row, track = job
+    with using_channel(of_row, settings.channel) as channel:
+        sound, settings = (
+            open_audio(audio, sample_rate, channel),
+            replace(settings, channel=channel),
+        )
     track, levels = track_and_levels(audio, sound, track, settings, MEASURES)
     segments = detected_segments(levels, track, sound.duration)
     hierarchy = Hierarchy((), options, segments)

@@ -1,6 +1,5 @@
 """The step from tracked segments to a matrix of contours."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.arrays import has_contour, object_array
+from .._utils.arrays import as_floats, has_contour, object_array
 from .._utils.checks import check_integer, check_option
 from .._utils.types import Floats, Mask
 from ..dsp.sampling import fill_values, sampling_times
@@ -25,12 +24,13 @@ from ..segments.speakers import (
 from ..segments.steps import TableStep
 from ..segments.table import (
     SEGMENTATION,
-    as_floats,
     as_table,
     has_times,
     is_scaled,
+    scaled_rows,
     segment_times,
     time_column,
+    warn_of_no_times,
 )
 from ..segments.tally import STATISTICS
 from ..segments.tracking import PITCH, RowTracks, row_tracks, with_pitch
@@ -43,8 +43,8 @@ MAX_POINTS = 10_000
 class SyllableContours(TransformerMixin, TableStep):
     """Turn each segment's pitch, or another track, into a contour of a fixed number of points.
 
-    A segment with too little voicing gives a row of NaN. For pitch, the input needs a ``pitch``
-    column, as :class:`SwipePitch` adds.
+    A segment with too little voicing, or with no ``start`` or no ``end``, gives a row of NaN. For
+    pitch, the input needs a ``pitch`` column, as :class:`SwipePitch` adds.
 
     Parameters
     ----------
@@ -93,11 +93,12 @@ class SyllableContours(TransformerMixin, TableStep):
     typical_range_ : float
         The mean of those ranges in the contours' unit, where ``scale`` is ``"typical"``.
     typical_duration_ : float
-        The median duration of the segments in ``fit``, in seconds.
+        The median duration of the segments in ``fit``, in seconds; NaN if they had no times.
     segmentation_ : dict or None
         The ``unit`` or ``tier`` with which :func:`read_corpus` made the table of ``fit``.
     is_scaled_ : bool
-        Whether the F0 in ``fit`` came already scaled, as from a table of z-scores.
+        Whether the F0 in ``fit`` came already scaled, as from a table of z-scores. F0 of the
+        other kind is then an error.
     landmark_positions_ : ndarray of shape (n_landmarks,)
         Where the landmarks fall, from 0 to 1.
 
@@ -230,6 +231,8 @@ class SyllableContours(TransformerMixin, TableStep):
         table = as_table(X)
         if not self._whole and not has_times(table):
             segment_times(table)  # says how to go on, before any recording is read
+        if not self._whole:
+            warn_of_no_times(table)
         if (
             self.track_name == PITCH
             and {"audio", PITCH} <= set(table)
@@ -242,7 +245,8 @@ class SyllableContours(TransformerMixin, TableStep):
         knots = self._knots(table, tracks)
         self.landmark_positions_ = self._mean_landmark_positions(knots[has_contour(knots)])
         durations = segment_durations(table, tracks, self._whole)
-        self.typical_duration_ = float(np.median(durations)) if len(table) else np.nan
+        durations = durations[~np.isnan(durations)]
+        self.typical_duration_ = float(np.median(durations)) if len(durations) else np.nan
         self.segmentation_ = table.attrs.get(SEGMENTATION)
         self.is_scaled_ = is_scaled(table)
         self.speaker_references_: dict[str, Reference] = {}
@@ -279,12 +283,8 @@ class SyllableContours(TransformerMixin, TableStep):
     ) -> tuple[Floats, Floats, Floats]:
         """Turn the points' times into values; also give what to subtract, and to divide by."""
         is_pitch = self.track_name == PITCH
-        if is_pitch and len(table) and self.is_scaled_ != is_scaled(table):
-            warnings.warn(
-                "Of the F0 in fit and this F0, one was in Hz and the other already scaled. Unless "
-                "that scale is semitones, the contours are not comparable: fit to F0 in Hz.",
-                stacklevel=2,
-            )
+        if is_pitch:
+            self._check_same_scale(table)
         for track, rows in tracks:
             fill_values(points, rows, track.times, self._in_unit(track.values))
         zeros: Floats = np.zeros(len(table))
@@ -300,6 +300,17 @@ class SyllableContours(TransformerMixin, TableStep):
         elif self.center == "recording":
             zeros = self._in_unit(recording_centres(table, tracks, self.reference, is_pitch))
         return points, zeros[:, None], units[:, None]
+
+    def _check_same_scale(self, table: pd.DataFrame) -> None:
+        if (differs := scaled_rows(table) != self.is_scaled_).any():
+            kinds = "F0 in Hz", "F0 that was already scaled, such as z-scores"
+            fitted, given = reversed(kinds) if self.is_scaled_ else kinds
+            raise ValueError(
+                f"The model is fitted to {fitted}, and row {table.index[differs.argmax()]} has "
+                f"{given}, so their contours cannot be compared. Fit and apply it to one kind; "
+                "audio gives Hz. If the scaled F0 is truly in semitones, drop its table's column "
+                "'f0_unit'."
+            )
 
     def _speaker_references(self, table: pd.DataFrame, tracks: RowTracks, usable: Mask) -> Floats:
         """Each row's centre, then each row's range; NaN where there is none, or none is needed."""
@@ -326,8 +337,8 @@ class SyllableContours(TransformerMixin, TableStep):
         names = [self.landmarks] if isinstance(self.landmarks, str) else self.landmarks
         if not names:
             return spans
-        marks = np.column_stack([time_column(table, name) for name in names])
         starts, ends = segment_times(table, self._whole)
+        marks = np.column_stack([time_column(table, name, np.isnan(starts)) for name in names])
         disordered = (np.diff(np.column_stack([starts, marks, ends])) < -1e-6).any(axis=1)
         if disordered.any():
             raise ValueError(

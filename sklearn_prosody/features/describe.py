@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.arrays import as_floats
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
 from ..dsp.grid import first_frame_from
+from ..segments.frames import from_frame
 from ..segments.spans import contour_spans, segment_durations
 from ..segments.speakers import (
     MEDIAN_COLUMN,
@@ -22,7 +24,14 @@ from ..segments.speakers import (
     warn_of_no_reference,
 )
 from ..segments.steps import find_steps
-from ..segments.table import as_floats, has_times, segment_times
+from ..segments.table import (
+    UNTIMED,
+    has_times,
+    rows_with,
+    scaled_rows,
+    segment_times,
+    warn_of_no_times,
+)
 from ..segments.tracking import PITCH, RowTracks, row_tracks, with_pitch
 from .contours import SyllableContours
 
@@ -53,8 +62,10 @@ def describe_segments(
 
         - ``duration``: of the segment, in seconds. A whole recording has silence around it, so
           there it runs from the first voiced frame to the last.
-        - ``voiced_duration``: of the stretch that the contour covers.
-        - ``f0``: the contour's mean pitch in Hz, averaged in semitones.
+        - ``voiced_duration``: of the stretch that the contour covers. Both durations are NaN for
+          contours that came with no times.
+        - ``f0``: the contour's mean pitch in Hz, averaged in semitones. It is NaN where F0 came
+          already scaled.
         - ``level``: that pitch in semitones from the speaker's reference. That is ``speaker_f0``
           if the table has it, else the centre of that speaker's rows or, with no speakers, of the
           recording. It is NaN for a speaker with under a second of voiced speech.
@@ -64,6 +75,7 @@ def describe_segments(
           10 semitones under that reference), ``"partial"`` (coverage under 0.6), or ``""``.
     """
     table = SpeakerReferences(reference).resolve(with_pitch(table))
+    warn_of_no_times(table)
     return describe_tracked(table, not has_times(table), gaps, min_voiced, reference)
 
 
@@ -85,16 +97,17 @@ def describe_tracked(
     doubts = [jumps > 0, lowest - usual < CREAK_SEMITONES, coverage < MIN_COVERAGE]
     doubt = np.select(doubts, ["jump", "creak", "partial"], "")
     durations = segment_durations(table, tracks, whole)
-    is_file = whole | np.asarray(table.get("origin", "") == "file")
+    is_file = whole | rows_with(table, "origin", "file")
     if is_file.any():
         voiced = (
             spans if gaps == "bridge" else contour_spans(table, tracks, whole, "bridge", min_voiced)
         )
         durations = np.where(is_file, _lengths(voiced, tracks), durations)
+    is_untimed = rows_with(table, "origin", UNTIMED)
     columns = {
-        "duration": durations,
-        "voiced_duration": _lengths(spans, tracks),
-        "f0": 2 ** (mean / 12),
+        "duration": np.where(is_untimed, np.nan, durations),
+        "voiced_duration": np.where(is_untimed, np.nan, _lengths(spans, tracks)),
+        "f0": np.where(scaled_rows(table), np.nan, 2 ** (mean / 12)),
         "level": mean - usual,
     }
     columns |= {"coverage": coverage, "doubtful": doubt != "", "doubt": doubt}
@@ -170,11 +183,12 @@ def add_speaker_f0(
     require_speakers(table)
     given: dict[str, Reference] = {}
     medians: dict[str, float] = {}
-    if isinstance(known, pd.DataFrame) and {"speaker", *columns} <= set(known):
-        centres, ranges, medians = (speaker_values(known, c) for c in (*columns, MEDIAN_COLUMN))
+    earlier = from_frame(known)
+    if earlier is not None and {"speaker", *columns} <= set(earlier):
+        centres, ranges, medians = (speaker_values(earlier, c) for c in (*columns, MEDIAN_COLUMN))
         given = {name: (centre, ranges.get(name, math.nan)) for name, centre in centres.items()}
     elif known is not None:
-        step = _step_that_knows_speakers(known, track)
+        step = _step_that_knows_speakers(known if earlier is None else None, track)
         given, reference = step.speaker_references_, step.reference
     references = SpeakerReferences(reference, track, known=given, rule="known")
     table = references.resolve(table, row_tracks(table, track))
@@ -186,7 +200,7 @@ def add_speaker_f0(
 
 
 def _step_that_knows_speakers(model: Any, track: str) -> Any:
-    for step in () if isinstance(model, pd.DataFrame) else find_steps(model, SyllableContours):
+    for step in find_steps(model, SyllableContours):
         if getattr(step, "speaker_references_", None) and step.track_name == track:
             return step
     raise ValueError(

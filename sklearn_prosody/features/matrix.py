@@ -7,7 +7,9 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils.types import Floats, Mask
-from ..segments.table import is_segment_table
+from ..segments.table import is_segment_table, lists_recordings
+
+CONTOUR_STEPS = "SwipePitch() and SyllableContours()"
 
 
 def _check_rows(X: Floats) -> Mask:
@@ -37,8 +39,18 @@ def _has_holes(missing: Mask) -> bool:
     return bool((is_lacking & (widths < beside.clip(2))).any())
 
 
+def _refuse_segments(X: Any, taker: str, made_by: str) -> None:
+    """Left to scikit-learn, the message would print the recordings."""
+    if is_segment_table(X) or lists_recordings(X):
+        kind = "a segment table" if is_segment_table(X) else "a list of recordings"
+        raise ValueError(
+            f"{taker} takes a matrix, and X is {kind}. Put {made_by} before it in a Pipeline."
+        )
+
+
 def check_matrix(X: Any, n_columns: int | None = None) -> tuple[Floats, Mask]:
     """Check contours or codes that belong to no estimator's input."""
+    _refuse_segments(X, "This", CONTOUR_STEPS)
     X = check_array(X, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0)
     if n_columns is not None and X.shape[1] != n_columns:
         raise ValueError(f"X has {X.shape[1]} columns, but this model's code has {n_columns}.")
@@ -51,16 +63,12 @@ def validate_contours(
     *,
     reset: bool,
     dtype: Any = np.float64,
-    made_by: str = "SwipePitch() and SyllableContours()",
+    made_by: str = CONTOUR_STEPS,
 ) -> tuple[Floats, Mask]:
     """Check an estimator's input, and mark the rows that hold a contour."""
     if not reset:
         check_is_fitted(estimator)
-    if is_segment_table(X):
-        raise ValueError(
-            f"{type(estimator).__name__} takes a matrix, and X is a segment table. Put {made_by} "
-            "before it in a Pipeline."
-        )
+    _refuse_segments(X, type(estimator).__name__, made_by)
     if reset and getattr(X, "shape", None) and X.shape[0] == 0:
         raise ValueError("X has no rows to fit to: no syllables were found, or none were given.")
     X = validate_data(

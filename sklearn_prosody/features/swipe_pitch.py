@@ -1,5 +1,6 @@
 """The step that adds pitch tracks to a segment table."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, Self
 
@@ -20,7 +21,7 @@ from ..dsp.pitch.settings import (
 )
 from ..segments.steps import TableStep
 from ..segments.table import as_table
-from ..segments.tracking import complete_pitch, reusable_pitch, track_audio, track_cached
+from ..segments.tracking import Tracker, complete_pitch, reusable_pitch, track_audio, track_cached
 
 
 class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -32,8 +33,11 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
 
     Parameters
     ----------
-    method, fmin, fmax, hop, threshold, channel
+    method, fmin, fmax, hop, threshold
         As in :func:`track_pitch`.
+    channel : int, optional
+        The channel to use, from 0; if None, their mix. A number in the table's ``channel`` column
+        takes its place for that row.
     sample_rate : float, optional
         In Hz, for recordings given as bare arrays.
     n_jobs : int, optional
@@ -98,18 +102,31 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and note the columns. Nothing is learned."""
         _ = self.settings
-        self.columns_ = [str(name) for name in as_table(X).columns]
+        # A generator can be read only once, and is left for transform.
+        names = ["audio"] if isinstance(X, Iterator) else as_table(X).columns
+        self.columns_ = [str(name) for name in names]
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
+        """Fit, and return the tracked table."""
+        table = as_table(X)
+        return self.fit(table).transform(table)
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return a copy of the table, with a :class:`PitchTrack` per row in ``pitch``."""
         table, settings = as_table(X), self.settings
-        job = partial(track_audio, settings, self.sample_rate)
+        tracker: Tracker = track_audio
         if self.memory is not None:
-            cached = check_memory(self.memory).cache(track_audio)
-            job = partial(track_cached, cached, settings, self.sample_rate)
-        progress = "Tracking pitch" if self.verbose else None
-        return complete_pitch(table, reusable_pitch(table, settings), job, self.n_jobs, progress)
+            tracker = partial(track_cached, check_memory(self.memory).cache(track_audio))
+        return complete_pitch(
+            table,
+            reusable_pitch(table, settings),
+            settings,
+            tracker=tracker,
+            sample_rate=self.sample_rate,
+            n_jobs=self.n_jobs,
+            progress="Tracking pitch" if self.verbose else None,
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The input's columns, and ``pitch``."""

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
-from .._utils.arrays import has_contour
+from .._utils.arrays import has_contour, is_blank
 from .._utils.checks import listing
 from .._utils.types import Floats, Ints
+from ..segments.frames import from_frame
 
 MAX_CLASSES = 20_000
 
@@ -33,11 +34,11 @@ def encode_target(y: Any, n_rows: int, unlabelled: Any = "auto") -> tuple[np.nda
             'y has the text "-1", which would be a class of its own. Mark unlabelled rows with '
             "the number -1 in an object array, or with None. If it is a class, set unlabelled=None."
         )
-    is_blank, is_minus_one = column.isna() | column.isin([""]), column.isin([-1])
+    is_empty, is_minus_one = is_blank(column), column.isin([-1]).to_numpy()
     if unlabelled == "auto" and is_minus_one.any():
-        unlabelled = -1 if _is_a_mark(set(column[~is_blank & ~is_minus_one])) else None
-    is_unlabelled = is_blank if unlabelled is None else is_blank | is_minus_one
-    return _encode("y", values, is_unlabelled.to_numpy(), n_rows)
+        unlabelled = -1 if _is_a_mark(set(column[~is_empty & ~is_minus_one])) else None
+    is_unlabelled = is_empty if unlabelled is None else is_empty | is_minus_one
+    return _encode("y", values, is_unlabelled, n_rows)
 
 
 def _is_a_mark(others: set[Any]) -> bool:
@@ -76,14 +77,14 @@ def encode_nuisance(nuisance: Any, n_rows: int) -> dict[str, tuple[np.ndarray, I
         raise ValueError(
             f"nuisance takes the column itself, such as table[{nuisance!r}], not its name."
         )
-    table = pd.DataFrame(nuisance)
+    given = from_frame(nuisance)
+    table = pd.DataFrame(nuisance if given is None else given)
     if table.shape[1] == 1 and table.columns[0] == 0:
         table.columns = ["nuisance"]
     encoded = {}
     for name, column in table.items():
         title = "nuisance" if name == "nuisance" else f"nuisance {name!r}"
-        is_missing = (column.isna() | column.isin([""])).to_numpy(bool)
-        encoded[str(name)] = _encode(title, column.to_numpy(object), is_missing, n_rows)
+        encoded[str(name)] = _encode(title, column.to_numpy(object), is_blank(column), n_rows)
     return encoded
 
 

@@ -15,8 +15,9 @@ from .._utils.types import Floats
 from ..dsp.grid import check_inside
 from ..dsp.spectrogram import RATE, blur_filters, mel_filters, power_spectra
 from ..io.audio import open_audio
+from ..segments.channels import using_channel
 from ..segments.steps import TableStep
-from ..segments.table import as_table, recordings, segment_times
+from ..segments.table import as_table, recordings_to_read, segment_times, warn_of_no_times
 
 
 class SpectrogramWindows(TransformerMixin, TableStep):
@@ -24,7 +25,7 @@ class SpectrogramWindows(TransformerMixin, TableStep):
 
     The default has the size of the input of Liu, Ghosh and Scherer (2018): 6 frames of 129 bins
     at 16 kHz. Audio at other rates is resampled. A frame that would reach past the recording's
-    edge is moved inside it.
+    edge is moved inside it. A row with no ``start`` or no ``end`` gives a row of NaN.
 
     Parameters
     ----------
@@ -101,6 +102,8 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         self._check()
         table = as_table(X)
         starts, ends = segment_times(table, self.segments == "whole", type(self).__name__)
+        if self.segments == "given":
+            warn_of_no_times(table)
         nuclei = np.full(len(table), np.nan)
         if self.segments == "given" and "nucleus" in table:
             nuclei = pd.to_numeric(table["nucleus"]).to_numpy(float, na_value=np.nan)
@@ -109,12 +112,14 @@ class SpectrogramWindows(TransformerMixin, TableStep):
             filters = blur_filters(self.smoothing, self.n_fft)
         else:
             filters = mel_filters(self.n_mels, self.n_fft, self.fmin, self.fmax)
-        groups = recordings(table)
-        jobs = [(audio, times[rows]) for audio, rows in groups]
+        is_lacking = np.isnan(starts)
+        groups = recordings_to_read(table, np.flatnonzero(~is_lacking))
+        jobs = [(audio, channel, times[rows]) for audio, channel, rows in groups]
         progress = "Reading spectra" if self.verbose else None
         results = map_jobs(partial(self._windows, filters), jobs, self.n_jobs, progress)
         windows = np.empty((len(table), self.n_frames * self._n_bands), np.float32)
-        for (_, rows), levels in zip(groups, results, strict=True):
+        windows[is_lacking] = np.nan
+        for (*_, rows), levels in zip(groups, results, strict=True):
             windows[rows] = levels
         return windows
 
@@ -147,9 +152,11 @@ class SpectrogramWindows(TransformerMixin, TableStep):
             check_number("fmin", self.fmin, 0, RATE / 2 - 1, "Hz")
             check_number("fmax", self.fmax, self.fmin + 1, RATE / 2, "Hz")
 
-    def _windows(self, filters: Floats, job: tuple[Any, Floats]) -> Floats:
-        sound = open_audio(job[0], self.sample_rate, self.channel)
-        starts, ends, nuclei = job[1].T
+    def _windows(self, filters: Floats, job: tuple[Any, int | None, Floats]) -> Floats:
+        audio, of_row, times = job
+        with using_channel(of_row, self.channel) as channel:
+            sound = open_audio(audio, self.sample_rate, channel)
+        starts, ends, nuclei = times.T
         if self.segments == "whole":
             starts, ends = np.zeros(len(starts)), np.full(len(ends), sound.duration)
         centres = np.where(np.isnan(nuclei), (starts + ends) / 2, nuclei)

@@ -20,6 +20,7 @@ from ..segments.steps import TableStep, branches_of, find_steps, steps_of
 from ..segments.tracking import PITCH, with_pitch
 from .passes import (
     call_step,
+    input_for,
     makes_matrix,
     on_rows,
     run_backwards,
@@ -53,7 +54,7 @@ class ContourModel:
         if not self.sources:
             return ModelOutput(self, *run_on_matrix(self._body, X, self.steps[0]))
         steps = self._body[self._n_table_steps if is_tracked else 0 :]
-        contours, inputs = run_on_table(steps, X, is_tracked)
+        contours, inputs = run_on_table(steps, input_for(self.steps[0], X), is_tracked)
         return ModelOutput(self, contours[0] if len(contours) == 1 else np.hstack(contours), inputs)
 
     def tracked(self, X: Any) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Running a model's steps forwards and backwards, through any joins, and around rows of NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,12 +14,22 @@ from .._utils.checks import listing
 from .._utils.types import Floats, Ints, Mask
 from ..features.matrix import check_matrix, fill_rows, keep_rows
 from ..features.swipe_pitch import SwipePitch
+from ..segments.frames import column_names, from_frame
 from ..segments.steps import Branch, TableStep, branches_of, find_steps
+from ..segments.table import as_table
 
 
 def makes_matrix(step: Any) -> bool:
     """Whether this step, or one in its branches, turns a segment table into a matrix."""
     return any(not isinstance(inner, SwipePitch) for inner in find_steps(step, TableStep))
+
+
+def input_for(first: Any, X: Any) -> Any:
+    """``X`` in a form that several branches or passes can read, if the step takes segments."""
+    if next(find_steps(first, TableStep), None) is None:
+        return X
+    table = as_table(X) if isinstance(X, Iterator) else from_frame(X)
+    return X if table is None else table
 
 
 def call_step(step: Any, method: str, X: Any) -> np.ndarray:
@@ -64,7 +74,7 @@ def run_on_table(steps: list[Any], X: Any, is_tracked: bool) -> tuple[list[Float
 def run_on_matrix(steps: list[Any], X: Any, first: Any) -> tuple[Floats, Floats]:
     """The same, for a model whose ``first`` step takes contours."""
     names = getattr(first, "feature_names_in_", None)
-    if names is not None and list(getattr(X, "columns", names)) != list(names):
+    if names is not None and column_names(X) not in ([], list(names)):
         raise ValueError("The columns of X are not those that the model was fitted with.")
     if hasattr(first, "output_indices_") or hasattr(first, "statistics_"):
         cells = np.asarray(X)
@@ -118,7 +128,7 @@ def _run_forwards(steps: list[Any], X: Floats) -> Floats:
 
 def _select(X: Any, branch: Branch) -> Any:
     names = [name for name in np.ravel(branch.columns).tolist() if isinstance(name, str)]
-    if missing := [name for name in names if name not in getattr(X, "columns", ())]:
+    if missing := [name for name in names if name not in column_names(X)]:
         raise ValueError(
             f"The model was fitted with the column {listing(missing)}, and this table lacks it. "
             "Add it. For a command, give as the source a CSV of the segments that has it."

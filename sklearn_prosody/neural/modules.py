@@ -53,10 +53,10 @@ class Objective(nn.Module):
     generator: torch.Generator  # set by the training loop, so that global seeds are left alone
 
     def uniform_like(self, x: Tensor) -> Tensor:
-        return torch.rand(x.shape, generator=self.generator, device=x.device)
+        return torch.rand(x.shape, generator=self.generator, dtype=x.dtype, device=x.device)
 
     def normal_like(self, x: Tensor) -> Tensor:
-        return torch.randn(x.shape, generator=self.generator, device=x.device)
+        return torch.randn(x.shape, generator=self.generator, dtype=x.dtype, device=x.device)
 
     def add_noise(self, x: Tensor, deviation: float) -> Tensor:
         return x.add(self.normal_like(x), alpha=deviation) if deviation and self.training else x

@@ -130,7 +130,7 @@ class OnDeviceNet(NeuralNet):
 
     def fit_loop(self, X: Any, y: Any = None, epochs: int | None = None, **fit_params: Any) -> Any:
         """``X`` holds the training arrays, and ``y`` the validation arrays or None."""
-        data, validation = ([torch.tensor(a, device=self.device) for a in v or ()] for v in (X, y))
+        data, validation = ([self._on_device(a) for a in v or ()] for v in (X, y))
         total, per_epoch = self.plan.steps(len(data[0]))
         self.max_epochs, self.n_steps = math.ceil(total / per_epoch), 0
         self.best_losses: dict[str, float] = {}
@@ -141,7 +141,7 @@ class OnDeviceNet(NeuralNet):
             for hook in _BATCH_HOOKS
         )
         batches = self._batches(len(data[0]))
-        self.epoch_loss = torch.zeros((), device=self.device)
+        self.epoch_loss = torch.zeros((), dtype=torch.float32, device=self.device)
 
         def step(rows: Tensor) -> None:
             self._step([tensor.index_select(0, rows) for tensor in data])
@@ -159,6 +159,11 @@ class OnDeviceNet(NeuralNet):
                 if self._callbacks_stop(dataset_train=data, dataset_valid=validation or None):
                     break
         return self
+
+    def _on_device(self, array: np.ndarray) -> Tensor:
+        """torch wants class numbers of 64 bits, and NumPy 1 on Windows makes them of 32."""
+        dtype = torch.int64 if array.dtype.kind == "i" else None
+        return torch.tensor(array, dtype=dtype, device=self.device)
 
     def _callbacks_stop(self, **datasets: Any) -> bool:
         """End the epoch. A skorch callback stops training there by raising KeyboardInterrupt."""

@@ -10,6 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from .._utils.types import Floats
 from ..dsp.track import FROM_HZ, TO_HZ
 from ..plotting.style import colour
+from ..segments.channels import row_channels
+from ..segments.table import UNTIMED
 from .clips import ClipEncoder
 from .template_run import TemplateRun
 
@@ -31,15 +33,17 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
     for row, band in zip(shown.itertuples(), bands, strict=True):
         template = templates[row.template]
         hz = TO_HZ["semitone"](template + usual)
+        seconds = None if np.isnan(row.duration) else row.duration
         cards.append(
             {
                 "row": row,
+                "seconds": seconds,
                 "colour": colour(row.template),
                 "line": _points(template, low, high),
                 "inner": _outline(band[1], band[2], low, high),
                 "outer": _outline(band[0], band[3], low, high),
                 "ticks": [(f"{tick:g}", _height(tick, low, high)) for tick in _ticks(low, high)],
-                "hum": None if run.is_scaled else clips.hum(hz, row.duration),
+                "hum": None if run.is_scaled else clips.hum(hz, seconds),
                 "examples": [],
             }
         )
@@ -75,16 +79,21 @@ def _example(
     run: TemplateRun, position: int, clips: ClipEncoder, limits: tuple[float, float] | None
 ) -> dict[str, Any]:
     row, contour = run.labelled.iloc[position].dropna(), run.contours[position]
+    # The start and end of an untimed contour are no place in its recording.
+    is_timed, channel = row["origin"] != UNTIMED, int(row_channels(run.table)[position])
+    sound = None
+    if is_timed:
+        sound = clips.excerpt(row.get("audio"), row["start"], row["end"], channel)
     source = row.get("audio", row.get("recording"))
     return {
         "name": f"row {position + 1}" if source is None else PurePath(source).name,
-        "start": row["start"],
+        "start": row["start"] if is_timed else None,
         "label": row.get("label"),
         "speaker": row.get("speaker"),
         "doubt": row["doubt"],
         "span": np.ptp(contour),
         "line": _points(contour, *(limits or (contour.min() - 1, contour.max() + 1))),
-        "sound": clips.excerpt(row.get("audio"), row["start"], row["end"]),
+        "sound": sound,
     }
 
 

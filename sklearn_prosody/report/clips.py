@@ -9,11 +9,12 @@ import soundfile
 
 from .._utils.types import Floats
 from ..io.audio import read_excerpt
+from ..segments.channels import UNSET
 
 RATE = 16_000
 BUDGET_BYTES = 6_000_000
 MAX_SECONDS, MARGIN, FADE = 3.0, 0.03, 0.01
-HUM_SECONDS = (0.35, 2.0)
+HUM_SECONDS = (0.35, 2.0)  # a template with no duration gets the shortest
 
 
 class ClipEncoder:
@@ -22,19 +23,22 @@ class ClipEncoder:
     def __init__(self, channel: int | None) -> None:
         self.channel, self.bytes_left = channel, BUDGET_BYTES
 
-    def excerpt(self, audio: Any, start: float, end: float) -> str | None:
+    def excerpt(self, audio: Any, start: float, end: float, channel: int = UNSET) -> str | None:
         if not isinstance(audio, str):
             return None
         try:
             sound = read_excerpt(
-                audio, start - MARGIN, min(end + MARGIN, start + MAX_SECONDS), self.channel
+                audio,
+                start - MARGIN,
+                min(end + MARGIN, start + MAX_SECONDS),
+                self.channel if channel == UNSET else channel,
             )
             return self._pack(sound.samples(RATE))
         except (ValueError, OSError):  # a table of F0 may name recordings that are not here
             return None
 
-    def hum(self, hz: Floats, seconds: float) -> str | None:
-        length = round(np.clip(seconds, *HUM_SECONDS) * RATE)
+    def hum(self, hz: Floats, seconds: float | None) -> str | None:
+        length = round(np.clip(seconds or 0, *HUM_SECONDS) * RATE)
         f0 = np.interp(np.linspace(0, len(hz) - 1, length), range(len(hz)), hz.clip(40, 1200))
         phase = 2 * np.pi * np.cumsum(f0) / RATE
         numbers = np.arange(1, 7)[:, None]

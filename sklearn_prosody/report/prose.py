@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from .._utils.checks import listing
-from ..segments.table import recording_numbers
+from ..segments.table import UNTIMED, recording_numbers
 from ..templates.labelling import NO_REFERENCE
 from .template_run import TemplateRun
 
@@ -15,6 +15,7 @@ ORIGINS = {
     "pauses": "between annotated pauses",
     "detected": "detected in the sound",
     "file": "whole recordings",
+    UNTIMED: "from a table with no times",
 }
 TRACKERS = {
     "robust": "a noise-robust variant of SWIPE′ (Camacho 2007)",

@@ -11,10 +11,7 @@ from .._utils.types import Floats
 from ..dsp.grid import TIME_TOLERANCE, check_inside, lie_outside
 from ..dsp.sampling import fill_spans
 from ..io.audio import audio_name
-from .table import (
-    has_times,
-    segment_times,
-)
+from .table import UNTIMED, has_times, rows_with, segment_lengths, segment_times
 from .tracking import RowTracks, row_tracks, with_pitch
 
 GAPS = ("longest", "bridge")
@@ -42,11 +39,13 @@ def contour_spans(
 
 
 def segment_durations(table: pd.DataFrame, tracks: RowTracks, whole: bool) -> Floats:
-    starts, ends = segment_times(table, whole)
-    durations = ends - starts
-    for track, rows in tracks if whole else ():
+    """In seconds; NaN where the rows have no times."""
+    if not whole:
+        return segment_lengths(table)
+    durations = np.empty(len(table))
+    for track, rows in tracks:
         durations[rows] = track.duration
-    return durations
+    return np.where(rows_with(table, "origin", UNTIMED), np.nan, durations)
 
 
 def drop_unvoiced(table: Any, *, min_voiced: float = 0.025, gaps: str = "longest") -> pd.DataFrame:

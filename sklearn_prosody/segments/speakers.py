@@ -9,14 +9,14 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import object_array
+from .._utils.arrays import as_floats, object_array
 from .._utils.checks import check_option, listing, plain_text
 from .._utils.types import Floats, Ints, Mask
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.measures import measure_unit
 from ..dsp.sampling import values_within
 from ..dsp.track import Track
-from .table import as_floats, has_times, recording_numbers, require_column, segment_times
+from .table import has_times, recording_numbers, require_column, segment_times
 from .tally import STATISTICS, Tally
 from .tracking import PITCH, RowTracks, row_tracks
 

@@ -1,37 +1,77 @@
 """The segment table: one row per segment, with ``audio``, ``start`` and ``end``."""
 
-from collections.abc import Iterable, Mapping
+import reprlib
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import group_rows, key_numbers, object_array
+from .._utils.arrays import as_floats, group_rows, is_blank, key_numbers, object_array, pair_numbers
 from .._utils.checks import listing
-from .._utils.types import Floats, Ints
-from ..io.audio import audio_key, is_path
+from .._utils.types import Floats, Ints, Mask
+from ..io.audio import audio_key, is_one_recording, is_path
+from .channels import CHANNEL, UNSET, row_channels
+from .frames import column_names, from_frame, from_rows
 
 # The key in a table's attrs under which read_corpus notes its unit or tier.
 SEGMENTATION = "segmentation"
+# The origin of contours that came with no times, whose start and end only give them a place.
+UNTIMED = "untimed"
+_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 
 
 def is_segment_table(X: Any) -> bool:
-    return not {"audio", "pitch"}.isdisjoint(getattr(X, "columns", ()))
+    """Tell it from a matrix, in which a feature may well be named "pitch"."""
+    names = ("audio", "pitch")
+    if set(names).isdisjoint(column_names(X)) or (table := from_frame(X)) is None:
+        return False
+    columns = (column for name, column in table.items() if name in names)
+    return any(pd.api.types.infer_dtype(column) not in _NUMBERS for column in columns)
+
+
+def lists_recordings(X: Any) -> bool:
+    """Tell a list of recordings from a list of rows of numbers."""
+    is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
+    return is_flat and isinstance(X, Iterable) and _is_recording(next(iter(X), None))
+
+
+def _is_recording(item: Any) -> bool:
+    return is_one_recording(item) or isinstance(item, bytes) or hasattr(item, "read")
+
+
+def to_pandas(X: Any) -> pd.DataFrame | None:
+    """Convert a table of any library, or an (n, 1) array of recordings; else give None."""
+    if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OUT":
+        return pd.DataFrame({"audio": object_array(X[:, 0].tolist())})
+    return from_frame(X)
 
 
 def as_table(X: Any) -> pd.DataFrame:
-    """Return a DataFrame as it is, and a list of recordings as a table with no times."""
-    if isinstance(X, pd.DataFrame):
-        return X
+    """Return any table as a DataFrame, and a list of recordings as a table with no times."""
+    if (table := to_pandas(X)) is not None:
+        return table
     if is_path(X):
         raise ValueError(f"X is one path. Pass read_corpus({str(X)!r}), or a list of recordings.")
-    if isinstance(X, Mapping) or not isinstance(X, Iterable):
+    if isinstance(X, Mapping) and hasattr(X, "column_names"):
+        raise ValueError(f"X holds several data sets: {listing(X)}. Pass one of them.")
+    if _is_recording(X) or not isinstance(X, Iterable):
         raise ValueError(
             "X must be a DataFrame with the columns audio, start and end, or a list of "
-            f"recordings; got {type(X).__name__}."
+            f"recordings; got {type(X).__name__}. Put a single recording in a list."
         )
+    items = X.to_pylist() if hasattr(X, "to_pylist") else list(X)
+    if not items and isinstance(X, Iterator):
+        warnings.warn(
+            "X is a generator that gave nothing. It can be read only once: to use it again, make "
+            "it a list first.",
+            stacklevel=3,
+        )
+    if items and all(isinstance(item, Mapping) and "audio" in item for item in items):
+        return from_rows(items)
     index = X.index if isinstance(X, pd.Series) else None
-    return pd.DataFrame({"audio": object_array(list(X))}, index=index)
+    return pd.DataFrame({"audio": object_array(items)}, index=index)
 
 
 def require_column(table: pd.DataFrame, name: str, mend: str) -> pd.Series:
@@ -43,51 +83,86 @@ def require_column(table: pd.DataFrame, name: str, mend: str) -> pd.Series:
 
 
 def recordings(table: pd.DataFrame) -> list[tuple[Any, Ints]]:
-    """Each recording, with the positions of its rows."""
+    """Each recording, with the positions of its rows. Each channel that rows name is one."""
+    return [(audio, rows) for audio, _, rows in _recordings(table, row_channels(table))]
+
+
+def recordings_to_read(
+    table: pd.DataFrame, rows: Ints | None = None
+) -> list[tuple[Any, int | None, Ints]]:
+    """The same with each one's channel, which is None where the step decides; or of some rows."""
+    channels = row_channels(table, warn=True)
+    if rows is None:
+        return _recordings(table, channels)
+    found = _recordings(table.iloc[rows], channels[rows])
+    return [(audio, channel, rows[own]) for audio, channel, own in found]
+
+
+def _recordings(table: pd.DataFrame, channels: Ints) -> list[tuple[Any, int | None, Ints]]:
     audio = require_column(table, "audio", "read_corpus builds such a table.").to_numpy(object)
-    return [(audio[rows[0]], rows) for rows in group_rows(key_numbers(audio, audio_key))]
+    chosen = [None if channel == UNSET else channel for channel in channels.tolist()]
+    groups = group_rows(_audio_numbers(table, channels))
+    return [(audio[rows[0]], chosen[rows[0]], rows) for rows in groups]
+
+
+def _audio_numbers(table: pd.DataFrame, channels: Ints) -> Ints:
+    numbers = key_numbers(table["audio"].to_numpy(object), audio_key)
+    return pair_numbers(numbers, channels - UNSET) if CHANNEL in table else numbers
 
 
 def recording_numbers(table: pd.DataFrame) -> Ints:
     """Number each row's recording. Contours measured elsewhere are many tracks of one recording."""
+    table = as_table(table)
     if "audio" in table:
-        return key_numbers(table["audio"].to_numpy(object), audio_key)
+        return _audio_numbers(table, row_channels(table))
     if "recording" in table:
         return pd.factorize(table["recording"], use_na_sentinel=False)[0]
     cells = require_column(table, "pitch", "Add 'audio' or 'recording', to tell recordings apart.")
     return key_numbers(cells.to_numpy(object), id)
 
 
+def rows_with(table: pd.DataFrame, name: str, value: str) -> Mask:
+    """Mark the rows that have this value in a column, which need not be there."""
+    return table[name].isin([value]).to_numpy() if name in table else np.zeros(len(table), bool)
+
+
+def scaled_rows(table: pd.DataFrame) -> Mask:
+    """Mark the rows whose F0 came already scaled, and so has no known unit."""
+    return rows_with(table, "f0_unit", "semitone")
+
+
 def is_scaled(table: pd.DataFrame) -> bool:
-    """Whether its F0 came already scaled, and so has no known unit."""
-    return "f0_unit" in table and bool((table["f0_unit"] == "semitone").any())
+    return bool(scaled_rows(table).any())
 
 
 def has_times(table: pd.DataFrame) -> bool:
     return "start" in table or "end" in table
 
 
-def as_floats(column: pd.Series) -> Floats:
-    """NaN for any cell that is not a number."""
-    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-
-
-def time_column(table: pd.DataFrame, name: str) -> Floats:
+def time_column(table: pd.DataFrame, name: str, may_be_empty: Mask | bool = False) -> Floats:
+    """Seconds, which are NaN in empty cells of the rows that may have one."""
     column = require_column(table, name, "It must hold times in seconds.")
     times = as_floats(column)
-    if column.dtype.kind in "mM" or not np.isfinite(times).all():
-        row = np.argmin(np.isfinite(times))
-        raise ValueError(
-            f"{name} must be a number of seconds in every row; row {table.index[row]} has "
-            f"{column.iloc[row]}."
-        )
+    is_bad = ~np.isfinite(times) | (column.dtype.kind in "mM")
+    if is_bad.any():
+        is_empty = is_blank(column) & may_be_empty
+        if (is_bad := is_bad & ~is_empty).any():
+            cell = column.iloc[row := is_bad.argmax()]
+            raise ValueError(
+                f"{name} must be a number of seconds; row {table.index[row]} has "
+                f"{reprlib.repr(cell) if isinstance(cell, str | bytes) else cell}."
+            )
+        return np.where(is_empty, np.nan, times)
     return times
 
 
 def segment_times(
     table: pd.DataFrame, whole: bool = False, step: str = "SyllableContours"
 ) -> tuple[Floats, Floats]:
-    """Starts and ends; with ``whole``, times that take in each recording."""
+    """Starts and ends; with ``whole``, times that take in each recording.
+
+    A row that lacks either has NaN for both, between which no frame lies.
+    """
     if whole:
         return np.full(len(table), -np.inf), np.full(len(table), np.inf)
     if not has_times(table):
@@ -98,7 +173,9 @@ def segment_times(
             "or, if each recording is one segment, say so in this step:\n"
             f'    {step}(segments="whole")'
         )
-    starts, ends = time_column(table, "start"), time_column(table, "end")
+    starts, ends = (time_column(table, name, may_be_empty=True) for name in ("start", "end"))
+    if (is_lacking := np.isnan(starts + ends)).any():
+        starts, ends = np.where(is_lacking, np.nan, starts), np.where(is_lacking, np.nan, ends)
     if (ends < starts).any():
         row = np.argmax(ends < starts)
         raise ValueError(
@@ -106,6 +183,26 @@ def segment_times(
             "Are start and end swapped, or is end a duration?"
         )
     return starts, ends
+
+
+def segment_lengths(table: pd.DataFrame) -> Floats:
+    """From start to end in seconds; NaN where that is not known."""
+    starts, ends = segment_times(table)
+    return np.where(rows_with(table, "origin", UNTIMED), np.nan, ends - starts)
+
+
+def lacks_times(table: pd.DataFrame) -> Mask:
+    """Mark the rows with an empty start or end, such as words that an aligner could not place."""
+    return np.isnan(segment_times(table, whole=not has_times(table))[0])
+
+
+def warn_of_no_times(table: pd.DataFrame, outcome: str = "get NaN") -> None:
+    if (is_lacking := lacks_times(table)).any():
+        warnings.warn(
+            f"Rows with no start or no end {outcome}: row {listing(table.index[is_lacking])}. To "
+            "use them, fill in their times.",
+            stacklevel=3,
+        )
 
 
 def add_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

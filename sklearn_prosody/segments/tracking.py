@@ -4,6 +4,7 @@ Workers import this file, and start sooner because it does without scikit-learn.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from .._utils.arrays import group_rows, key_numbers
+from .._utils.arrays import group_rows, key_numbers, pair_numbers
 from .._utils.checks import listing
 from .._utils.parallel import map_jobs
 from .._utils.types import Ints
@@ -20,13 +21,16 @@ from ..dsp.measures import MEASURES
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.track import PitchTrack, Track
-from ..io.audio import audio_key, audio_stamp, has_changed, is_path, open_audio
+from ..io.audio import audio_stamp, has_changed, is_path, open_audio
 from ..io.files import file_stamp
-from .table import as_table, recordings, require_column
+from .channels import UNSET, row_channels, using_channel
+from .table import as_table, recording_numbers, recordings_to_read, require_column
 
 PITCH = "pitch"
 # Each track, with the positions of the rows that lie on it.
 RowTracks: TypeAlias = list[tuple[Track, Ints]]
+# From the settings, the sample rate of a bare array, and a recording.
+Tracker: TypeAlias = Callable[[PitchSettings, float | None, Any], PitchTrack]
 
 
 def track_audio(
@@ -52,19 +56,25 @@ def track_cached(
 def reusable_pitch(table: pd.DataFrame, settings: PitchSettings | None) -> np.ndarray:
     """Each row's pitch track, or None where it has none, or one of other settings or other audio.
 
-    With no ``settings``, any will do. A track that was made elsewhere is always kept.
+    With no ``settings``, any will do but another channel than the row's. A track that was made
+    elsewhere is always kept.
     """
     cells = np.full(len(table), None)
     if PITCH not in table:
         return cells
     given = table[PITCH].to_numpy(object)
     audio = table["audio"].to_numpy(object) if "audio" in table else cells.copy()
-    pairs = key_numbers(given, id) * len(table) + key_numbers(audio, audio_key)
-    has_audio = pd.notna(audio)
-    for rows in group_rows(pd.factorize(pairs)[0]):
+    pairs = key_numbers(given, id)
+    if "audio" in table:
+        pairs = pair_numbers(pairs, recording_numbers(table))
+    has_audio, channels = pd.notna(audio), row_channels(table).tolist()
+    for rows in group_rows(pairs):
         row, track = rows[0], _as_track(given[rows[0]], PITCH)
         if isinstance(track, PitchTrack) and track.settings is not None:
-            if settings not in (None, track.settings):
+            wanted = settings or track.settings
+            if channels[row] != UNSET and has_audio[row]:
+                wanted = replace(wanted, channel=channels[row])
+            if wanted is not track.settings and wanted != track.settings:
                 continue
             if track.source and has_audio[row] and has_changed(audio[row], track.source):
                 continue
@@ -75,30 +85,54 @@ def reusable_pitch(table: pd.DataFrame, settings: PitchSettings | None) -> np.nd
 def complete_pitch(
     table: pd.DataFrame,
     cells: np.ndarray,
-    job: Callable[[Any], PitchTrack],
+    settings: PitchSettings,
+    *,
+    tracker: Tracker = track_audio,
+    sample_rate: float | None = None,
     n_jobs: int | None = None,
     progress: str | None = None,
 ) -> pd.DataFrame:
-    """Return the table with ``cells`` as its pitch, after running ``job`` for the empty ones."""
+    """Return the table with ``cells`` as its pitch, after tracking for the empty ones."""
     if len(untracked := np.flatnonzero(pd.isna(cells))):
-        todo = recordings(table.iloc[untracked])
-        made = map_jobs(job, [audio for audio, _ in todo], n_jobs, progress)
-        for track, (_, rows) in zip(made, todo, strict=True):
-            cells[untracked[rows]] = track
+        todo = recordings_to_read(table, untracked)
+        job = partial(_track_channel, tracker, settings, sample_rate)
+        made = map_jobs(job, [each[:2] for each in todo], n_jobs, progress)
+        for track, (*_, rows) in zip(made, todo, strict=True):
+            cells[rows] = track
     return table.assign(pitch=cells)
+
+
+def _track_channel(
+    tracker: Tracker,
+    settings: PitchSettings,
+    sample_rate: float | None,
+    job: tuple[Any, int | None],
+) -> PitchTrack:
+    audio, of_row = job
+    with using_channel(of_row, settings.channel) as channel:
+        return tracker(replace(settings, channel=channel), sample_rate, audio)
 
 
 def with_pitch(X: Any) -> pd.DataFrame:
     """Keep a table's tracks, whatever their settings; track the other rows as those were."""
     table = as_table(X)
-    cells = reusable_pitch(table, None)
-    return complete_pitch(table, cells, partial(track_audio, pitch_settings(table), None))
+    return complete_pitch(table, reusable_pitch(table, None), pitch_settings(table))
 
 
 def pitch_settings(table: pd.DataFrame) -> PitchSettings:
-    """The settings of the first track that this library made, or else the default ones."""
-    made = (getattr(cell, "settings", None) for cell in table.get(PITCH, ()))
-    return next(filter(None, made), PitchSettings())
+    """The settings of the first track that this library made, or else the default ones.
+
+    A channel that a row chose is that row's alone, and no setting for others.
+    """
+    if PITCH not in table:
+        return PitchSettings()
+    cells = table[PITCH].to_numpy(object)
+    own = _first_settings(cells[row_channels(table) == UNSET])
+    return own or replace(_first_settings(cells) or PitchSettings(), channel=None)
+
+
+def _first_settings(cells: np.ndarray) -> PitchSettings | None:
+    return next(filter(None, (getattr(cell, "settings", None) for cell in cells)), None)
 
 
 def row_tracks(table: pd.DataFrame, name: str = PITCH) -> RowTracks:
@@ -147,8 +181,9 @@ def _measured_tracks(table: pd.DataFrame, name: str) -> RowTracks:
     if len(missing := np.flatnonzero(is_missing)):
         require_column(table, "audio", f"The {name} is measured in the recordings, so list them.")
         settings = pitch_settings(table)
-        for audio, rows in recordings(table.iloc[missing]):
-            sound = open_audio(audio, channel=settings.channel)
+        for audio, of_row, rows in recordings_to_read(table, missing):
+            with using_channel(of_row, settings.channel) as channel:
+                sound = open_audio(audio, channel=channel)
             [values] = sound.analyse(MEASURES[name].analysis(sound, settings.hop))
-            found.append((Track.on_grid(values, settings.hop), missing[rows]))
+            found.append((Track.on_grid(values, settings.hop), rows))
     return found

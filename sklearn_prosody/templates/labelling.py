@@ -1,6 +1,6 @@
 """The rows of ``segments.csv``."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,12 @@ from ..features.matrix import fill_rows
 from ..metrics.model_parts import ContourModel
 from ..metrics.scorers import row_rmse
 from ..segments.speakers import SpeakerReferences, reference_columns
-from ..segments.table import add_columns
+from ..segments.table import add_columns, lacks_times, warn_of_no_times
 from ..segments.tracking import PITCH, holds_tracks
 from .naming import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
+NO_TIMES = "no times"
 DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage": 3}
 
 
@@ -35,8 +36,9 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        Every row and column but ``pitch``, and: ``status`` (``"ok"``, ``"unvoiced"``, or
-        ``"too little speech"`` of the speaker to centre on); ``template`` (-1 unless ok) and
+        Every row and column but ``pitch``, and: ``status`` (``"ok"``, ``"unvoiced"``,
+        ``"no times"`` where ``start`` or ``end`` is empty, or ``"too little speech"`` of the
+        speaker to centre on); ``template`` (-1 unless ok) and
         ``template_name``; ``distance``, the RMSE from the template (that of pitch, if the model
         joins several contours); ``confidence``, the template's probability, if the model gives
         one; ``code0`` and so on; and the columns of
@@ -44,7 +46,10 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
         ``<name>_input``.
     """
     parts = ContourModel(model)
-    return label_tracked(model, with_references(parts, parts.tracked(segments)))
+    table = parts.tracked(segments)
+    if _lack_needed_times(parts.sources, table).any():
+        warn_of_no_times(table, "get no template")
+    return label_tracked(model, with_references(parts, table))
 
 
 def with_references(parts: ContourModel, table: pd.DataFrame) -> pd.DataFrame:
@@ -69,10 +74,16 @@ def reference_finders(parts: ContourModel) -> list[SpeakerReferences]:
     return finders if PITCH in chosen else [SpeakerReferences(), *finders]
 
 
-def usable_rows(steps: Iterable[SyllableContours], table: pd.DataFrame) -> Mask:
-    """The rows whose recording could be read, and that have the references which are needed."""
+def usable_rows(steps: Sequence[SyllableContours], table: pd.DataFrame) -> Mask:
+    """The rows whose recording could be read, and that have the times and references needed."""
     needed = [reference_columns(step.track_name)[0] for step in steps if step.needs_speakers]
-    return table.filter([PITCH, *needed]).notna().all(axis=1).to_numpy()
+    is_filled = table.filter([PITCH, *needed]).notna().all(axis=1).to_numpy()
+    return is_filled & ~_lack_needed_times(steps, table)
+
+
+def _lack_needed_times(steps: Sequence[SyllableContours], table: pd.DataFrame) -> Mask:
+    needs_times = any(step.segments == "given" for step in steps)
+    return lacks_times(table) if needs_times else np.zeros(len(table), bool)
 
 
 def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
@@ -91,8 +102,9 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     else:
         codes = fill_rows(found.codes, usable) if found.has_code else np.empty((len(table), 0))
     distances = row_rmse(found.contours[:, points], templates[labels[usable], points])
+    cases = [is_ok, ~is_read, _lack_needed_times(parts.sources, table), ~usable]
     columns = {
-        "status": np.select([is_ok, ~is_read, ~usable], [OK, UNREADABLE, NO_REFERENCE], UNVOICED),
+        "status": np.select(cases, [OK, UNREADABLE, NO_TIMES, NO_REFERENCE], UNVOICED),
         "template": labels,
         "template_name": object_array([*name_templates(model), None])[labels],
         "distance": np.where(is_ok, fill_rows(distances, usable).round(4), np.nan),

@@ -11,6 +11,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ..features.swipe_pitch import SwipePitch
 from ..metrics.model_parts import ContourModel
+from ..metrics.passes import input_for
+from ..segments.frames import column_names
 from ..segments.steps import steps_of
 
 
@@ -45,7 +47,7 @@ class TemplatePipeline(Pipeline):
         """Fit the steps, and take the means."""
         self.__dict__.pop("templates_", None)
         X, (name, last) = self._tracked(X), self.steps[-1]
-        if "speaker" in getattr(X, "columns", ()) and has_fit_parameter(last, "speakers"):
+        if "speaker" in column_names(X) and has_fit_parameter(last, "speakers"):
             key = "speakers" if get_config()["enable_metadata_routing"] else f"{name}__speakers"
             params = {key: X["speaker"].to_numpy()} | params
         super().fit(X, y, **params)
@@ -73,4 +75,4 @@ class TemplatePipeline(Pipeline):
     def _tracked(self, X: Any) -> Any:
         """Track pitch ahead, so that a second pass over the table does not do it again."""
         leading = steps_of(self)[0]
-        return leading.transform(X) if isinstance(leading, SwipePitch) else X
+        return leading.transform(X) if isinstance(leading, SwipePitch) else input_for(leading, X)
