@@ -55,6 +55,7 @@ def exit_status(problems: list[Problem], output: Path) -> int:
         print(f"Left out: {problem.cause}", file=sys.stderr)
     if failures:
         print(
-            f"Recordings left out: {len(failures)}. See {output / 'problems.csv'}.", file=sys.stderr
+            f"Files or rows left out: {len(failures)}. See {output / 'problems.csv'}.",
+            file=sys.stderr,
         )
     return int(bool(failures))

@@ -1,6 +1,6 @@
 """The ``pitch`` command: a file of F0 for each recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._utils.checks import check_option
@@ -17,6 +17,8 @@ from ..io.audio import open_audio
 from ..io.pitch_files import write_pitch_table, write_pitch_tier
 from ..io.table_output import write_table
 from ..io.text import decoding
+from ..segments.channels import using_channel
+from ..segments.table import recordings_to_read
 from .messages import describe_audio
 from .output import output_folder
 from .runner import Runner
@@ -30,8 +32,9 @@ class PitchJob:
     settings: PitchSettings
 
     def __call__(self, recording: Recording) -> PitchTrack:
-        sound = open_audio(recording.audio, channel=self.settings.channel)
-        return track_sound(sound, self.settings)[0]
+        with using_channel(recording.channel, self.settings.channel) as channel:
+            sound = open_audio(recording.audio, channel=channel)
+        return track_sound(sound, replace(self.settings, channel=channel))[0]
 
 
 def run_pitch(
@@ -46,10 +49,12 @@ def run_pitch(
     suffix, write = FORMATS[file_format.lower()]
     with decoding(source.encoding):
         found = list_recordings(source.path)
-    paths = found.rows["audio"].unique().tolist()
+    paths, channels, _ = zip(*recordings_to_read(found.rows), strict=True)
     problems = warned_of(found.problems + unused_files(found.others, paths, output))
-    names = [name + suffix for name in recording_names(paths)]
-    recordings = [Recording(path, [], None) for path in paths]
+    names = [name + suffix for name in recording_names(paths, channels)]
+    recordings = [
+        Recording(path, [], None, channel) for path, channel in zip(paths, channels, strict=True)
+    ]
     inputs = [source.path, *paths]
     with output_folder(output, "pitch", [*names, "problems.csv"], inputs, overwrite) as folder:
         print(describe_audio(paths))

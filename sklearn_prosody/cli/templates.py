@@ -52,11 +52,11 @@ def run_templates(
 ) -> TemplateRun:
     check_choices(**choices)
     corpus = None if source.holds_contours() else source.corpus(output)
-    grids = textgrid_names(corpus) if corpus else {}
-    names: list[str | Path] = [*FILES, *FIGURES, *grids.values()]
+    grids = textgrid_names(corpus) if corpus else []
+    names: list[str | Path] = [*FILES, *FIGURES, *grids]
     with output_folder(output, "templates", names, source.inputs(corpus), overwrite) as folder:
         table, problems, found = (
-            _read(corpus, pitch) if corpus else (source.contour_table(), [], {})
+            _read(corpus, pitch) if corpus else (source.contour_table(), [], [])
         )
         run = _fit(source, table, problems, pitch, seed, choices)
         with folder.staged() as staging:
@@ -67,7 +67,7 @@ def run_templates(
                 write_table(run.tones, staging / "tones.csv")
             write_table(problem_table(problems), staging / "problems.csv")
             if corpus is not None:
-                write_textgrids(grids, found, run.labelled, staging)
+                write_textgrids(corpus, found, run.labelled, staging)
             save_model(run.model, staging / "model.npz")
             write_report(run, staging)
         folder.remove_earlier_files()
@@ -75,7 +75,7 @@ def run_templates(
     return run
 
 
-def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem], dict[str, Any]]:
+def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem], list[Any]]:
     print(describe_corpus(corpus))
     job = partial(attempt, corpus.reader(pitch, measures=(), must_track=True, keep_tiers=True))
     results = list(map_jobs(job, corpus.recordings, pitch.n_jobs, "Reading recordings"))
@@ -90,7 +90,7 @@ def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem
             "No segments were found. Check that the recordings hold voiced speech, and that the "
             "tier, if you named one, has labels."
         )
-    return table, problems, dict(zip((r.audio for r in corpus.recordings), results, strict=True))
+    return table, problems, results
 
 
 def _fit(

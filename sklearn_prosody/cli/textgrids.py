@@ -13,39 +13,41 @@ from ..corpus.corpus import Corpus
 from ..corpus.tier_names import SPEAKER_SEPARATOR
 from ..io.textgrid import write_textgrid
 from ..io.tiers import Interval, Tier, append_lanes
-from ..segments.table import recordings
+from ..segments.table import lacks_times, recordings_to_read
 from ..templates.labelling import UNREADABLE
 
 
-def textgrid_names(corpus: Corpus) -> dict[str, Path]:
-    pairs = zip(corpus.recordings, corpus.names, strict=True)
-    return {recording.audio: Path("textgrids", f"{name}.TextGrid") for recording, name in pairs}
+def textgrid_names(corpus: Corpus) -> list[Path]:
+    return [Path("textgrids", f"{name}.TextGrid") for name in corpus.names]
 
 
 def write_textgrids(
-    names: dict[str, Path],
-    found: dict[str, Any],
+    corpus: Corpus,
+    results: list[Any],
     labelled: pd.DataFrame,
     folder: Path,
 ) -> None:
-    """``names`` and ``found`` go by the recording's path."""
-    labelled = labelled[labelled["status"] != UNREADABLE]
+    """``results`` has what was read of each of the corpus's recordings."""
+    numbers = {(each.audio, each.channel): n for n, each in enumerate(corpus.recordings)}
+    names = textgrid_names(corpus)
+    labelled = labelled[(labelled["status"] != UNREADABLE) & ~lacks_times(labelled)]
     times = labelled[["start", "end"]].to_numpy()
     texts = {
         "template": np.where(labelled["template"] < 0, "", labelled["template"].astype(str)),
         "template name": labelled["template_name"].fillna("").to_numpy(object),
     }
     speakers = labelled.get("speaker", labelled["audio"]).fillna("").to_numpy(object)
-    groups = recordings(labelled)
-    for path, rows in progress_bar("Writing TextGrids", len(groups), "file", groups):
-        tiers = _own_tiers(found[path].tiers)
+    groups = recordings_to_read(labelled)
+    for path, channel, rows in progress_bar("Writing TextGrids", len(groups), "file", groups):
+        found = results[number := numbers[path, channel]]
+        tiers = _own_tiers(found.tiers)
         voices = [rows[speakers[rows] == name] for name in dict.fromkeys(speakers[rows])]
         for own in voices:
             prefix = f"{speakers[own[0]]}{SPEAKER_SEPARATOR}" if len(voices) > 1 else ""
             for name, labels in texts.items():
                 intervals = list(map(Interval, *times[own].T.tolist(), labels[own].tolist()))
                 append_lanes(tiers, Tier(prefix + name, intervals))
-        write_textgrid(folder / names[path], tiers, found[path].duration)
+        write_textgrid(folder / names[number], tiers, found.duration)
 
 
 def _own_tiers(given: Sequence[Tier]) -> list[Tier]:

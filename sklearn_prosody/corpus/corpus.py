@@ -1,7 +1,7 @@
 """A corpus whose recordings are listed at once, and opened only when asked."""
 
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,32 @@ from .._utils.checks import listing
 from .._utils.types import FilePath, Ints
 from ..dsp.measures import MEASURES
 from ..features.swipe_pitch import SwipePitch
-from ..io.audio import is_path
+from ..io.audio import audio_name, is_path
 from ..io.pitch_files import PITCH_SUFFIXES
-from ..io.text import decoding, warn_of_encoding
-from ..segments.table import add_columns, has_times, recording_numbers, recordings, segment_times
+from ..io.text import decoding, noting_doubts, warn_of_encoding
+from ..io.tiers import Tier
+from ..segments.table import (
+    add_columns,
+    has_times,
+    recording_numbers,
+    recordings_to_read,
+    segment_times,
+    time_column,
+)
 from .columns import filled_fields, join_columns, with_found_columns
 from .companions import Companions
 from .hierarchy import PLACE_COLUMNS
 from .listing import list_recordings
 from .metadata import Metadata
 from .paths import recording_names
-from .problems import Failure, warned_of
+from .problems import Failure, attempt, warned_of
 from .recording import SEGMENT_COLUMNS, Recording, RecordingContents, RecordingReader, tier_column
 from .segmentation import Segmentation
 from .speaker_paths import speakers_from_paths
 from .unused import unused_files
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
+MAX_REVERSED_SHARE = 0.1
 
 
 class Corpus:
@@ -58,27 +67,36 @@ class Corpus:
             rows = _one_row_each(rows)
         self.has_own_times = has_times(rows)
         if self.has_own_times:
-            starts, ends = segment_times(rows)
+            starts, ends = segment_times(rows := _without_reversed_times(rows))
             rows = rows.assign(start=starts, end=ends)
         if speaker is not None:
             rows = add_columns(rows, {"speaker": speakers_from_paths(rows["audio"], speaker)})
         if self._late_metadata is not None and self._late_metadata.key in rows:
             rows, self._late_metadata = self._late_metadata.join(rows), None
         self.rows = rows
-        audio, self.places = zip(*recordings(rows), strict=True)
-        self.names = recording_names(audio)
+        audio, channels, self.places = zip(*recordings_to_read(rows), strict=True)
+        self.names = recording_names(audio, channels)
         self.recordings = [
             Recording(
                 each,
                 companions.files[each] if is_path(each) else [],
                 (starts[own], ends[own]) if self.has_own_times else None,
-                shared_tiers=companions.shared_tiers.get(each, ()) if is_path(each) else (),
+                channel,
+                companions.shared_tiers.get(each, ()) if is_path(each) else (),
             )
-            for each, own in zip(audio, self.places, strict=True)
+            for each, channel, own in zip(audio, channels, self.places, strict=True)
         ]
-        self.options = options
+        with noting_doubts(encoding):  # they are told when the recordings are read
+            self.options = options if self.has_own_times else options.settled(self._some_tiers())
         # How many words and phrases come before each recording; known once those are assembled.
         self._first_ids = np.zeros((len(audio) + 1, 2), np.int64)
+
+    def _some_tiers(self) -> Iterator[list[Tier]]:
+        """The tiers of the recordings, in an order that soon reaches every part of the corpus."""
+        for number in np.random.RandomState(0).permutation(len(self.recordings)):
+            # Only the labels matter here, and a bad file is told of when it is read.
+            if not isinstance(tiers := attempt(self.recordings[number].tiers, 16_000), Failure):
+                yield tiers
 
     def reader(
         self,
@@ -191,6 +209,20 @@ def _uses_own_times(options: Segmentation, companions: Companions) -> bool:
         stacklevel=4,
     )
     return True
+
+
+def _without_reversed_times(rows: pd.DataFrame) -> pd.DataFrame:
+    """Empty the times of a few rows that end before they start. Many mean swapped columns."""
+    starts, ends = (time_column(rows, name, may_be_empty=True) for name in ("start", "end"))
+    if not 0 < (is_reversed := ends < starts).sum() <= MAX_REVERSED_SHARE * len(rows):
+        return rows
+    first = is_reversed.argmax()
+    warnings.warn(
+        f"Rows that end before they start are kept with no times: {is_reversed.sum():,}, such as "
+        f"{starts[first]:g} to {ends[first]:g} in {audio_name(rows['audio'].iloc[first], 'memory')}.",
+        stacklevel=4,
+    )
+    return rows.assign(start=np.where(is_reversed, np.nan, starts))
 
 
 def _one_row_each(rows: pd.DataFrame) -> pd.DataFrame:

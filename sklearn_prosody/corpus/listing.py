@@ -14,9 +14,12 @@ from .._utils.checks import listing
 from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
 from ..io.tables import TABLE_SUFFIXES, read_table
-from ..segments.table import has_times, require_column
+from ..segments.table import has_times, recording_numbers, require_column, to_pandas
 from .paths import absolute, as_on_disk, resolve, suffix_of, walk, without_audio_suffix
 from .problems import Problem
+
+VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .wmv .avi .flv .ogv".split())
+SOUND_SUFFIXES = AUDIO_SUFFIXES - VIDEO_SUFFIXES
 
 
 class Listing(NamedTuple):
@@ -29,8 +32,8 @@ def list_recordings(source: Any) -> Listing:
     others: list[str] = []
     problems: list[Problem] = []
     name = source if is_path(source) else "The table"
-    if isinstance(source, pd.DataFrame):
-        rows, problems = _with_found_audio(source, None)
+    if (table := to_pandas(source)) is not None:
+        rows, problems = _with_found_audio(table, None)
     elif is_path(source) and Path(source).suffix.lower() in TABLE_SUFFIXES:
         path = Path(absolute(source))
         rows, problems = _with_found_audio(read_table(path, ["audio"]), path)
@@ -47,7 +50,7 @@ def list_recordings(source: Any) -> Listing:
             f"end in .wav, .flac, .mp3, .m4a, .ogg, .sph or the like, and are not hidden.{unread}"
         )
     if not has_times(rows):
-        _check_distinct(rows["audio"], name)
+        _check_distinct(rows, name)
     return Listing(rows.reset_index(drop=True), others, problems)
 
 
@@ -74,11 +77,19 @@ def _expand(source: Any, others: list[str]) -> Iterator[Any]:
     if not path.is_dir():
         yield str(path)
         return
-    for file in walk(path):
-        if suffix_of(file) in AUDIO_SUFFIXES:
+    files = list(walk(path))
+    sounds = {_stem(file) for file in files if suffix_of(file) in SOUND_SUFFIXES}
+    for file in files:
+        # ELAN's users keep a video beside the sound that was taken from it.
+        suffix = suffix_of(file)
+        if suffix in SOUND_SUFFIXES or (suffix in VIDEO_SUFFIXES and _stem(file) not in sounds):
             yield file
         else:
             others.append(file)
+
+
+def _stem(file: str) -> str:
+    return fold(without_audio_suffix(file))
 
 
 def _with_found_audio(rows: pd.DataFrame, file: Path | None) -> tuple[pd.DataFrame, list[Problem]]:
@@ -98,13 +109,14 @@ def _with_found_audio(rows: pd.DataFrame, file: Path | None) -> tuple[pd.DataFra
     return rows.assign(audio=_column(found)), problems
 
 
-def _check_distinct(audio: pd.Series, source: FilePath) -> None:
-    if len(twice := audio[audio.map(audio_key).duplicated()]):
+def _check_distinct(rows: pd.DataFrame, source: FilePath) -> None:
+    audio = rows["audio"]
+    if len(twice := audio[pd.Index(recording_numbers(rows)).duplicated()]):
         raise ValueError(
             f"{source} lists {audio_name(twice.iloc[0], 'a recording')} twice. Remove one row, "
             "or add the columns 'start' and 'end' (seconds) if the rows are segments."
         )
-    paths = filter(is_path, audio)
+    paths = dict.fromkeys(filter(is_path, audio))
     twins = [stem for stem, n in Counter(map(without_audio_suffix, paths)).items() if n > 1]
     if twins:
         warnings.warn(

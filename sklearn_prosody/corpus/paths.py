@@ -11,7 +11,7 @@ from typing import Any
 
 from .._utils.checks import listing
 from .._utils.types import FilePath
-from ..io.audio import AUDIO_SUFFIXES, is_path
+from ..io.audio import AUDIO_SUFFIXES, audio_key, is_path
 from ..io.files import file_status
 
 
@@ -111,11 +111,22 @@ def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:
     return {stem: rivals[0] for stem, (_, rivals) in best.items()}
 
 
-def recording_names(audio: Sequence[Any]) -> list[str]:
+def recording_names(
+    audio: Sequence[Any], channels: Sequence[int | None] | None = None
+) -> list[str]:
     """Name each recording by its path in the corpus's own tree of folders, without its suffix.
 
-    A recording in memory gets its number.
+    A recording in memory gets its number. Where several channels of a file are used, each has its
+    own name.
     """
+    if channels and len(set(channels)) > 1:
+        distinct = {audio_key(each): each for each in audio}
+        plain = dict(zip(distinct, recording_names(list(distinct.values())), strict=True))
+        uses = Counter(keys := list(map(audio_key, audio)))
+        return [
+            plain[key] + f".channel{channel}" * (uses[key] > 1 and channel is not None)
+            for key, channel in zip(keys, channels, strict=True)
+        ]
     paths = [
         absolute(each).replace(os.sep, "/").split("/") if is_path(each) else None for each in audio
     ]

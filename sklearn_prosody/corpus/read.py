@@ -12,7 +12,7 @@ from .._utils.parallel import map_jobs
 from .._utils.types import FilePath
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_name
-from ..segments.table import SEGMENTATION
+from ..segments.table import SEGMENTATION, warn_of_no_times
 from .corpus import Corpus, warn_of_contents
 from .problems import Failure, attempt
 from .recording import RecordingContents
@@ -120,5 +120,6 @@ def read_corpus(
             f"No segments were found in {listing(empty, 3)}, so they have no row.", stacklevel=2
         )
     table = corpus.assemble(range(len(results)), results, keep_unread=False)
+    warn_of_no_times(table, "are kept, and will have no contour")
     table.attrs[SEGMENTATION] = options.kind()
     return table

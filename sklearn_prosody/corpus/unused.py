@@ -30,7 +30,7 @@ def unused_files(
     problems = []
     for file in files:
         if (suffix := suffix_of(file)) in AUDIO_SUFFIXES:
-            cause = "It is taken for a copy of the recording of the same name."
+            cause = "This video is not read, as a sound file beside it has the same name."
         elif suffix not in SUFFIXES:
             cause = "It is of a kind that is not read. If it is sound, convert it to WAV or FLAC."
         elif fold(without_audio_suffix(file[: file.rfind(".")])) in stems:
