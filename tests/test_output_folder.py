@@ -21,7 +21,8 @@ def corpus(tmp_path_factory):
 def runs(corpus, tmp_path_factory):
     """Each command's arguments, and a file of its output."""
     fit = "templates", corpus, "--k", "2", "--encoder", "dct"
-    assert command(*fit, "-o", folder := tmp_path_factory.mktemp("model")) == 0
+    folder = tmp_path_factory.mktemp("model")
+    assert command(*fit, "-o", folder) == 0
     return {
         "templates": (fit, "segments.csv"),
         "label": (("label", folder / "model.npz", corpus), "segments.csv"),

@@ -217,9 +217,10 @@ def _without_reversed_times(rows: pd.DataFrame) -> pd.DataFrame:
     if not 0 < (is_reversed := ends < starts).sum() <= MAX_REVERSED_SHARE * len(rows):
         return rows
     first = is_reversed.argmax()
+    name = audio_name(rows["audio"].iloc[first], "memory")
     warnings.warn(
         f"Rows that end before they start are kept with no times: {is_reversed.sum():,}, such as "
-        f"{starts[first]:g} to {ends[first]:g} in {audio_name(rows['audio'].iloc[first], 'memory')}.",
+        f"{starts[first]:g} to {ends[first]:g} in {name}.",
         stacklevel=4,
     )
     return rows.assign(start=np.where(is_reversed, np.nan, starts))

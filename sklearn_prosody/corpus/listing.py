@@ -15,10 +15,10 @@ from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
 from ..io.tables import TABLE_SUFFIXES, read_table
 from ..segments.table import has_times, recording_numbers, require_column, to_pandas
-from .paths import absolute, as_on_disk, resolve, suffix_of, walk, without_audio_suffix
+from .paths import absolute, as_on_disk, fold, resolve, suffix_of, walk, without_audio_suffix
 from .problems import Problem
 
-VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .wmv .avi .flv .ogv".split())
+VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .wmv .avi .ogv".split())
 SOUND_SUFFIXES = AUDIO_SUFFIXES - VIDEO_SUFFIXES
 
 
