@@ -23,7 +23,6 @@ MEDIA = {
     "mp3.mp3": ("mp3", "libmp3lame"),
     "mp2.mp2": ("mp2", "mp2"),
     "mp3.avi": ("avi", "libmp3lame"),
-    "aac.flv": ("flv", "aac"),
 }
 
 

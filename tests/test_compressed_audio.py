@@ -211,7 +211,7 @@ def test_a_gap_in_a_recording_is_silence():
 
 
 def test_a_clock_that_creeps_adds_no_silence():
-    data = encode(noise(6), RATE, "mp4", "alac")
+    data = encode(noise(6), RATE, "mp4", "alac", use_editlist="0")
     at = data.index(b"mdhd") + 16  # its ticks in a second
     assert len(read(data[:at] + struct.pack(">I", 46000) + data[at + 4 :])) == 6 * RATE
 
@@ -247,6 +247,11 @@ def test_an_excerpt_is_that_stretch_of_the_whole(tmp_path, name):
         piece = read_excerpt(str(path), start, start + 1, None).samples(RATE)
         assert len(piece) == RATE
         assert place(piece, whole) == pytest.approx(start * RATE, abs=0.01 * RATE)
+
+
+def test_a_format_whose_tracks_may_begin_anywhere_is_refused():
+    with pytest.raises(ValueError, match="convert it to WAV"):
+        read(encode(noise(1), RATE, "flv", "aac"))
 
 
 def test_a_playlist_is_not_followed(tmp_path, monkeypatch):

@@ -20,8 +20,8 @@ AUDIO_SUFFIXES = COMPRESSED_SUFFIXES | frozenset(
 )
 # Sound and video that is not read, so that such a file can be named and not merely passed over.
 OTHER_MEDIA_SUFFIXES = frozenset(
-    ".aa .aax .act .alaw .ape .au3 .aup .aup3 .ds2 .dff .dsf .dss .dts .dv .dvf .g722 .g729 .gsm "
-    ".m2ts .m4p .mpc .mpeg .mpg .msv .mts .mxf .nsp .oma .pcm .qcp .ra .raw .rm .rmvb .sd2 "
+    ".aa .aax .act .alaw .ape .au3 .aup .aup3 .dff .ds2 .dsf .dss .dts .dv .dvf .flv .g722 .g729 "
+    ".gsm .m2ts .m4p .mpc .mpeg .mpg .msv .mts .mxf .nsp .oma .pcm .qcp .ra .raw .rm .rmvb .sd2 "
     ".shn .silk .tak .ts .tta .ulaw .vob .vox .wv .wv1 .wv2".split()
 )
 _FILE_CONTENTS = bytes | bytearray | memoryview | io.IOBase
@@ -68,12 +68,13 @@ def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None
         return open_file(held, audio_name(path, "") or "The audio", channel)
     if held is None or np.isscalar(held):
         raise ValueError(f"{_FORMS}; got {'None' if held is None else type(held).__name__}.")
-    if rate is None and sample_rate is None:
+    rate = sample_rate if rate is None else rate
+    if rate is None:
         raise ValueError(
             "A bare array has no sample rate. Give (samples, sample_rate) pairs, or set the "
             "step's sample_rate."
         )
-    return Sound.from_array(held, sample_rate if rate is None else rate, channel)
+    return Sound.from_array(held, rate, channel)
 
 
 def read_excerpt(path: str, start: float, end: float, channel: int | None) -> Sound:

@@ -16,10 +16,11 @@ from .containers import MAX_PARTS, Part, is_mp3, mp3_promise, promised_size, spl
 
 COMPRESSED_SUFFIXES = frozenset(
     ".mp3 .mp2 .mpga .opus .spx .m4a .m4b .m4r .aac .adts .wma .amr .awb .3ga .ac3 .eac3 .weba "
-    ".mka .mp4 .m4v .mov .qta .3gp .3gpp .3g2 .webm .mkv .wmv .asf .avi .flv .ogv".split()
+    ".mka .mp4 .m4v .mov .qta .3gp .3gpp .3g2 .webm .mkv .wmv .asf .avi .ogv".split()
 )
-# None of these names other files or addresses, as a playlist does.
-_FORMATS = "mov,matroska,asf,avi,flv,ogg,mp3,aac,ac3,eac3,amr,flac,wav"
+# None of these names other files or addresses, as a playlist does. FLV and MPEG streams are left
+# out because a track may begin in the middle of one, which PyAV does not handle.
+_FORMATS = "mov,matroska,asf,avi,ogg,mp3,aac,ac3,eac3,amr,flac,wav"
 _GUESSED_LENGTHS = ("mp3", "aac", "ac3", "eac3", "amr")  # from the first frames' bit rate
 _LARGEST_MP3_FRAME = 2881  # bytes; a larger packet has junk before its frame
 _BLOCK_SAMPLES = 1 << 16
@@ -87,7 +88,7 @@ class CompressedFile:
                 resampler = av.AudioResampler("flt", like.layout, like.sample_rate)
                 for batch in chain(_batches(run), [None]):
                     for frame in resampler.resample(batch):
-                        yield frame.to_ndarray().reshape(-1, n_channels)
+                        yield np.asarray(frame.to_ndarray(), np.float32).reshape(-1, n_channels)
         except av.FFmpegError as error:
             raise cut_short(self.name, "its sound cannot be converted") from error
 
