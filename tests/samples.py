@@ -59,6 +59,27 @@ EAF = """<?xml version="1.0" encoding="UTF-8"?>
 </ANNOTATION_DOCUMENT>
 """
 
+EAF_OF_TWO = """<?xml version="1.0" encoding="UTF-8"?>
+<ANNOTATION_DOCUMENT>
+<HEADER>
+  <MEDIA_DESCRIPTOR MEDIA_URL="file:///C:/talks/room.wav" MIME_TYPE="audio/x-wav" TIME_ORIGIN="50"/>
+  <MEDIA_DESCRIPTOR MEDIA_URL="file:///C:/my%20talk.wav" MIME_TYPE="audio/x-wav" TIME_ORIGIN="700"/>
+</HEADER>
+<TIME_ORDER>
+  <TIME_SLOT TIME_SLOT_ID="t1" TIME_VALUE="100"/><TIME_SLOT TIME_SLOT_ID="t2" TIME_VALUE="300"/>
+  <TIME_SLOT TIME_SLOT_ID="t3" TIME_VALUE="500"/>
+</TIME_ORDER>
+<TIER TIER_ID="words@AB">
+  <ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a" TIME_SLOT_REF1="t1" TIME_SLOT_REF2="t2">
+    <ANNOTATION_VALUE>so</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>
+</TIER>
+<TIER TIER_ID="words@CD">
+  <ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="b" TIME_SLOT_REF1="t2" TIME_SLOT_REF2="t3">
+    <ANNOTATION_VALUE>yes</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>
+</TIER>
+</ANNOTATION_DOCUMENT>
+"""
+
 # Each is sil from 0 to 0.1, b to 0.3, and aa to 0.6.
 LINE_FORMATS = {
     "htk.lab": "0 1000000 sil -71.2\n1000000 3000000 b -80.5 word\n3000000 6000000 aa\n",
@@ -66,9 +87,44 @@ LINE_FORMATS = {
     "xlabel.lab": "signal a\nnfields 1\n#\n\t0.1\t125\tsil\n 0.3 121 b\n 0.6 121 aa\n",
     "kaldi.ctm": ";; a comment\nutt 1 0 0.1 sil 0.9\nutt 1 0.1 0.2 b\nutt 1 0.30 0.3 aa 1\n",
     "audacity.txt": "0,000\t0,100\tsil\n\\\t100\t4000\n0,1\t0,3\tb\n0,3\t0,6\taa\n",
+    "hts.lab": (
+        "0 1000000 x^x-sil+b=aa@x_x/A:0_0_0/B:x-x-x@x-x\n"
+        "1000000 3000000 x^sil-b+aa=x@1_2/A:0_0_0/B:1-1-2@1-1\n"
+        "3000000 6000000 sil^b-aa+x=x@2_1/A:0_0_0/B:1-1-2@1-1\n"
+    ),
+    "states.lab": (
+        "0 500000 x^x-sil+b=aa/A:0[2]\n500000 1000000 x^x-sil+b=aa/A:0[3]\n"
+        "1000000 2000000 x^sil-b+aa=x/A:0[2]\n2000000 3000000 x^sil-b+aa=x/A:0[3]\n"
+        "3000000 4000000 sil^b-aa+x=x/A:0[2]\n4000000 6000000 sil^b-aa+x=x/A:0[3]\n"
+    ),
+    "buckeye.phones": "signal a\nseparator ;\n#\n 0.1 122 sil\n 0.3 122 b; *\n 0.6 122 aa\n",
+    "emu.esps": "#\n0.1 125 sil\n0.3 125 b\n0.6 125 aa\n",
+    "one.mlf": '#!MLF!#\n"*/one.rec"\n0 1000000 sil\n1000000 3000000 b\n3000000 6000000 aa\n.\n',
+    "aligner.json": (
+        '{"start": 0, "end": 1, "tiers": {"phones": {"type": "interval", "entries": '
+        '[[0, 0.1, "sil"], [0.1, 0.3, "b"], [0.3, 0.6, "aa"]]}}}'
+    ),
     "timit.phn": "0 1600 sil\n1600 4800 b\n4800 9600 aa\n",
 }
 
+WHISPER = """{"segments": [
+  {"start": 0.1, "end": 0.7, "text": " On 1 June", "speaker": "S0", "words": [
+    {"word": " On", "start": 0.1, "end": 0.2, "score": 0.7, "speaker": "S0"},
+    {"word": "1"},
+    {"word": "June", "start": 0.5, "end": 0.7, "speaker": "S0"}]},
+  {"start": 0.8, "end": 0.9, "text": "so", "words": [{"word": "so", "start": 0.8, "end": 0.9}]}
+]}"""
+TONES = "signal a\nnfields 1\n#\n 0.25 115 H*\n 0.5 115 L-L%\n"
+SHARED = {
+    "all.ctm": "a 1 0.1 0.2 b\nb.wav 1 0 0.2 d\na 1 0.3 0.3 aa\nb.wav 1 0.2 0.1 iy\n",
+    "all.mlf": (
+        '#!MLF!#\n"*/a.lab"\n1000000 3000000 b -3.5 bah\n3000000 6000000 aa -2\n'
+        "6000000 7000000 sp\n.\n"
+        '"*/b.rec"\n0 2000000 d -1 \\345\\274\\237\n2000000 3000000 iy\n///\n0 3000000 ow\n.\n'
+    ),
+}
+
+HEADERLESS_PITCH_TIER = "0.1\t100\n0.5\t200\n0.9\t150\n"
 PITCH_TIER = '"ooTextFile"\n"PitchTier"\n0 1 3\n0.1\t100\n0.5\t200\n0.9\t150\n'
 PITCH = (
     'File type = "ooTextFile"\nObject class = "Pitch 1"\n\n0\n1\n2\n0.01\n0.1\n600\n2\n'

@@ -39,14 +39,38 @@ def grid(label):
         ("妈ː˥˩ 𝄞", "utf-8", ""),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*not Unicode")
 def test_encodings(tmp_path, label, encoding, mark, newline):
     text = mark + samples.TEXTGRID.replace("LABEL", label).replace("\n", newline)
     assert rows(tmp_path / "a.textgrid", text.encode(encoding)) == grid(label)
 
 
-def test_utf16_with_no_mark_is_refused(tmp_path):
-    with pytest.raises(ValueError, match="Save it as UTF-8"):
-        rows(tmp_path / "a.TextGrid", samples.TEXTGRID.encode("utf-16-le"))
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_with_no_mark(tmp_path, encoding):
+    assert rows(tmp_path / "a.TextGrid", samples.TEXTGRID.encode(encoding)) == grid("LABEL")
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("声调", "gbk"), ("表示ソ", "shift-jis"), ("мама", "cp1251"), ("żółć", "cp1250")],
+)
+def test_legacy_encodings_are_named_or_warned_of(tmp_path, label, encoding, recwarn):
+    path = tmp_path / "a.TextGrid"
+    path.write_bytes(samples.TEXTGRID.replace("LABEL", label).encode(encoding))
+    assert sp.read_tiers(path, encoding=encoding).to_numpy().tolist() == grid(label)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="not Unicode.* holds .*encoding=") as caught:
+        as_read = sp.read_tiers(path)["label"][1]
+    assert repr(as_read) in str(caught[0].message)
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_utf8_with_one_bad_byte(tmp_path, encoding):
+    path = tmp_path / "a.TextGrid"
+    path.write_bytes(samples.TEXTGRID.replace("LABEL", "ŋɛ 声调").encode().replace(b"H*", b"H\xff"))
+    with pytest.warns(UserWarning, match="not Unicode.*encoding="):
+        labels = sp.read_tiers(path, encoding=encoding)["label"].tolist()
+    assert encoding is None or labels == ["", "ŋɛ 声调", "H\ufffd"]
 
 
 def test_signs_exponents_and_comments(tmp_path):
@@ -131,6 +155,7 @@ def test_elan(tmp_path):
         ("a.lab", b""),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*not Unicode")
 def test_a_transcript_is_not_an_annotation(tmp_path, name, content):
     with pytest.raises(ValueError, match=r"transcript|not text"):
         rows(tmp_path / name, content)

@@ -10,6 +10,7 @@ import tempfile
 import warnings
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ with atheris.instrument_imports(
 ):
     from sklearn_prosody import load_model, read_contours, read_pitch, read_tiers
     from sklearn_prosody.corpus.listing import list_recordings
+    from sklearn_prosody.corpus.segmentation import Segmentation
+    from sklearn_prosody.io.annotations import load_shared, load_tiers
 
 FOLDER = Path(tempfile.mkdtemp(dir="/dev/shm" if Path("/dev/shm").is_dir() else None))
 MODEL = TESTS / "models" / "v1" / "mixture.npz"
@@ -72,12 +75,40 @@ def model_cases() -> list[Case]:
     return [(load_model, ".npz", MODEL.read_bytes()), *inner]
 
 
+def text_cases(reader: Callable[[Path], Any], files: dict[str, str]) -> list[Case]:
+    return [(reader, Path(name).suffix, text.encode()) for name, text in files.items()]
+
+
+def read_syllables(path: Path) -> Any:
+    """The labels go on to the alphabets, whose errors leave it to their caller to name the file."""
+    tiers = load_tiers(path, recording="a.wav")
+    with suppress(ValueError):
+        return Segmentation().settled([tiers]).from_tiers(tiers)
+
+
+def json_cases() -> list[Case]:
+    files = {"a.json": samples.WHISPER, "b.json": samples.LINE_FORMATS["aligner.json"]}
+    return text_cases(read_tiers, files)
+
+
+def shared_cases() -> list[Case]:
+    return text_cases(load_shared, samples.SHARED) + text_cases(read_tiers, samples.SHARED)
+
+
+def aligner_cases() -> list[Case]:
+    """All that aligners write, and the small formats beside it."""
+    files = samples.LINE_FORMATS | {"a.tones": samples.TONES, "a.eaf": samples.EAF_OF_TWO}
+    spreadsheet = text_cases(read_pitch, {"a.PitchTier": samples.HEADERLESS_PITCH_TIER})
+    return json_cases() + shared_cases() + text_cases(read_syllables, files) + spreadsheet
+
+
 PARSERS: dict[str, Callable[[], list[Case]]] = {
     "praat": praat_cases,
     "elan": lambda: [(read_tiers, ".eaf", samples.EAF.encode())],
-    "labels": lambda: [
-        (read_tiers, Path(k).suffix, v.encode()) for k, v in samples.LINE_FORMATS.items()
-    ],
+    "labels": lambda: text_cases(read_tiers, samples.LINE_FORMATS | {"a.tones": samples.TONES}),
+    "json": json_cases,
+    "shared": shared_cases,
+    "aligners": aligner_cases,
     "tables": lambda: (
         [(list_recordings, ".csv", samples.SEGMENTS.encode())]
         + [(read_contours, ".csv", text.encode()) for text in samples.CONTOURS.values()]

@@ -163,21 +163,22 @@ class Hierarchy:
                 segments.append(Segment(start, end, origin, label or None, speaker=speaker))
         return segments
 
-    def word_numbers(self, words: Sequence[Segment]) -> list[int]:
+    def word_numbers(self, words: Sequence[Segment]) -> list[int | None]:
         """For the segments of the word tiers themselves."""
         numbers: dict[Any, int] = {
             (speaker, *word): talk.first_word + number
             for speaker, talk in self.talks.items()
             for number, word in enumerate(talk.words)
         }
-        return [numbers[word.speaker, word.start, word.end, word.label] for word in words]
+        return [numbers.get((word.speaker, word.start, word.end, word.label)) for word in words]
 
     def place(self, segments: Sequence[Segment]) -> dict[str, list[Any]]:
         """The columns ``word`` and ``PLACE_COLUMNS``, with None for what is not known."""
         places: list[tuple[Any, ...]] = [(None,) * (1 + len(PLACE_COLUMNS))] * len(segments)
         numbers = defaultdict(list)
         for number, segment in enumerate(segments):
-            numbers[segment.speaker].append(number)
+            if segment.has_times:
+                numbers[segment.speaker].append(number)
         for speaker, own in numbers.items():
             if talk := for_speaker(self.talks, speaker):
                 rows = [segments[number] for number in own]
@@ -194,7 +195,9 @@ def _spoken(
     # Two tiers of one name are an error only where the segments come from them.
     with suppress(ValueError):
         for speaker, tier in find_tiers(tiers, names).items():
-            if intervals := sorted(i for i in tier.intervals if not is_pause(i.label)):
+            if intervals := sorted(
+                i for i in tier.intervals if i.has_times and not is_pause(i.label)
+            ):
                 spoken[speaker] = intervals
     return spoken
 

@@ -1,6 +1,7 @@
 """Reading one recording: its segments, and its pitch where that is wanted or already there."""
 
 import math
+import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils.types import Floats
-from ..dsp.grid import check_inside
+from ..dsp.grid import END_TOLERANCE, check_inside
 from ..dsp.measures import MEASURES
 from ..dsp.nuclei import band_level_analysis, detect_syllables
 from ..dsp.pitch.settings import PitchSettings
@@ -17,16 +18,18 @@ from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Sound
 from ..dsp.track import PitchTrack
 from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
-from ..io.audio import audio_stamp, open_audio
-from ..io.line_formats import NotAnAnnotationError
-from ..io.pitch_files import PITCH_SUFFIXES, read_pitch
+from ..io.audio import audio_name, audio_stamp, is_path, open_audio
+from ..io.pitch_files import PITCH_SUFFIXES, load_pitch
 from ..io.text import NotTextError, noting_doubts
-from ..io.tiers import Tier
+from ..io.tiers import NotAnAnnotationError, Tier
+from .channels import in_own_channel
 from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .segmentation import Segment, Segmentation
 from .tier_columns import labels_from_tier
 
 SEGMENT_COLUMNS = ("start", "end", "origin", "label", "word", "nucleus", "stress", "speaker")
+# Transcripts and notes beside a recording have these suffixes too.
+_MAY_BE_OTHER = (".txt", ".lab", ".mlf", ".json", ".words", ".phones", ".tones")
 
 
 class Recording(NamedTuple):
@@ -42,15 +45,32 @@ class Recording(NamedTuple):
             path for suffix in suffixes for path in self.companions if path.lower().endswith(suffix)
         ]
 
-    def tiers(self, sample_rate: float) -> list[Tier]:
+    def tiers(self, sample_rate: float, duration: float = math.nan) -> list[Tier]:
         """Of two files' tiers with one name, the preferred format's is kept."""
         tiers: list[Tier] = []
+        audio = os.fspath(self.audio) if is_path(self.audio) else None
         for path in self.files(ANNOTATION_SUFFIXES):
             taken = {tier.name for tier in tiers}
-            may_be_transcript = path.lower().endswith((".txt", ".lab"))
-            with suppress(*(NotAnAnnotationError, NotTextError) if may_be_transcript else ()):
-                tiers += [tier for tier in load_tiers(path, sample_rate) if tier.name not in taken]
-        return tiers
+            may_be_other = path.lower().endswith(_MAY_BE_OTHER)
+            with suppress(*(NotAnAnnotationError, NotTextError) if may_be_other else ()):
+                own = load_tiers(path, sample_rate, audio)
+                if offset := _offset(_span(own), duration):
+                    own = [tier.earlier_by(offset) for tier in own]
+                tiers += [tier for tier in own if tier.name not in taken]
+        taken = {tier.name for tier in tiers}
+        return tiers + [tier for tier in self.shared_tiers if tier.name not in taken]
+
+
+def _span(tiers: Sequence[Tier]) -> tuple[float, float]:
+    starts, ends = zip(*[tier.span for tier in tiers if tier.span] or [(0.0, 0.0)], strict=True)
+    return min(starts), max(ends)
+
+
+def _offset(span: tuple[float, float], duration: float) -> float:
+    """Praat keeps the times of a part cut from a longer sound, but a sound file starts at 0."""
+    start, end = span
+    misfit = abs(end - start - duration)
+    return start if misfit <= END_TOLERANCE and misfit < abs(end - duration) else 0.0
 
 
 @dataclass(frozen=True)
@@ -97,9 +117,10 @@ class RecordingReader:
             segments = self._given_segments(recording, tiers, sound)
         hierarchy = Hierarchy(() if options.unit == "file" else tiers, options)
         if segments is None and options.unit == "phrase" and hierarchy.talks:
-            segments = sorted(hierarchy.phrase_segments("pauses"), key=_start)
+            segments = _in_order(hierarchy.phrase_segments("pauses"))
         if segments:
-            _check_times(segments, recording, sound)
+            _check_times(segments, recording, sound, tiers)
+        segments = in_own_channel(segments, hierarchy, sound)
         track: Any = _given_track(recording, sound)
         if self.must_track or segments is None:
             track, levels = track_and_levels(
@@ -130,7 +151,7 @@ class RecordingReader:
     def _tiers(self, recording: Recording, sound: Sound) -> list[Tier]:
         gives_segments = recording.times is None and self.options.unit != "file"
         if gives_segments or self.options.columns_from:
-            tiers = recording.tiers(sound.sample_rate)
+            tiers = recording.tiers(sound.sample_rate, sound.duration)
             if not tiers and (self.options.columns_from or self.options.needs_annotation):
                 raise FileNotFoundError(
                     f"{sound.name} has no annotation, which this unit, tier or columns_from needs. "
@@ -140,7 +161,7 @@ class RecordingReader:
             return tiers
         if self.keep_tiers or recording.times is not None:
             with suppress(ValueError):  # these segments do not need it, so it may be broken
-                return recording.tiers(sound.sample_rate)
+                return recording.tiers(sound.sample_rate, sound.duration)
         return []
 
     def _given_segments(
@@ -152,7 +173,7 @@ class RecordingReader:
         if self.options.unit == "file":
             return [Segment(0.0, sound.duration, "file")]
         segments = self.options.from_tiers(tiers)
-        return segments and sorted(segments, key=_start)
+        return segments and _in_order(segments)
 
     def _columns(
         self, segments: list[Segment], hierarchy: Hierarchy, tiers: list[Tier], has_own_times: bool
@@ -161,7 +182,7 @@ class RecordingReader:
         words = columns.pop("word", None)
         if not has_own_times:
             columns |= segment_columns(segments)
-        is_built = bool(segments) and segments[0].syllable is not None
+        is_built = any(segment.syllable is not None for segment in segments)
         if self.options.unit == "phrase":
             columns.pop("word_id", None)
         elif words and self.name_words and not is_built:
@@ -211,15 +232,23 @@ def track_and_levels(
     return track, next(iter(levels), None)
 
 
-def _check_times(segments: list[Segment], recording: Recording, sound: Sound) -> None:
+def _check_times(
+    segments: list[Segment], recording: Recording, sound: Sound, tiers: Sequence[Tier]
+) -> None:
     files = " and ".join(recording.files(ANNOTATION_SUFFIXES)) if recording.times is None else ""
+    if files and abs(start := _span(tiers)[0]) > END_TOLERANCE:
+        files += f", whose times begin at {start:g} s; if the sound does, shift them to 0 in Praat"
     starts, ends = np.array([segment[:2] for segment in segments]).T
     name = f"{sound.name} (annotated in {files})" if files else sound.name
     check_inside(starts, ends, sound.duration, name)
 
 
-def _start(segment: Segment) -> float:
-    return segment.start
+def _in_order(segments: list[Segment]) -> list[Segment]:
+    """By their starts. One with no times stays behind the one that it followed."""
+    starts: list[float] = []
+    for segment in segments:
+        starts.append(segment.start if segment.has_times else starts[-1] if starts else -math.inf)
+    return [segments[i] for i in sorted(range(len(segments)), key=starts.__getitem__)]
 
 
 @contextmanager
@@ -227,14 +256,16 @@ def _naming_the_annotation(recording: Recording) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(
-            f"In {' and '.join(recording.files(ANNOTATION_SUFFIXES))}, {error}"
-        ) from None
+        files = " and ".join(recording.files(ANNOTATION_SUFFIXES))
+        place = files or f"the annotation of {audio_name(recording.audio, 'a recording')}"
+        raise ValueError(f"In {place}, {error}") from None
 
 
 def _given_track(recording: Recording, sound: Sound) -> PitchTrack | None:
     for path in recording.files(PITCH_SUFFIXES):
-        track = read_pitch(path)
+        track, span = load_pitch(path)
+        if offset := _offset(span, sound.duration):
+            track = PitchTrack(track.times - offset, track.f0)
         check_inside(
             track.times[:1], track.times[-1:], sound.duration, f"{sound.name} (pitch in {path})"
         )

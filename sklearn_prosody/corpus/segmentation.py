@@ -1,18 +1,23 @@
 """What counts as a segment, and which tiers give it."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .._utils.checks import check_number, listing
 from ..io.tiers import Interval, Tier
+from .alphabet_choice import alphabet_of_tier, choose_alphabet, is_enough
+from .alphabets import Arpabet, Kind, alphabet_named, kind_of
 from .phones import (
     MONOPHTHONGS,
-    Alphabet,
+    bare,
     is_pause,
     is_pause_among_syllables,
     is_pause_among_words,
+    without_position,
     without_stress,
 )
 from .syllabify import build_syllables
@@ -22,6 +27,7 @@ from .tier_names import (
     SYLLABLE_TIERS,
     WORD_TIERS,
     find_tiers,
+    for_speaker,
     require_tiers,
     with_usual_name,
 )
@@ -29,6 +35,8 @@ from .tier_names import (
 UNITS = ("syllable", "vowel", "rhyme", "phone", "word", "phrase", "file")
 # Seconds. The closure of a stop is shorter.
 DEFAULT_MIN_PAUSE = 0.15
+# How many recordings are asked for the alphabet: with no phones in any, and at most.
+MAX_WITHOUT_PHONES, MAX_ASKED = 20, 200
 
 
 class Segment(NamedTuple):
@@ -43,6 +51,10 @@ class Segment(NamedTuple):
     # A vowel or a rhyme has the pauses, and the place in the phrase, of its syllable.
     syllable: tuple[float, float] | None = None
 
+    @property
+    def has_times(self) -> bool:
+        return not math.isnan(self.end - self.start)
+
 
 @dataclass(frozen=True)
 class Segmentation:
@@ -54,6 +66,7 @@ class Segmentation:
     phone_tier: str | None = None
     columns_from: Sequence[str] = ()
     min_pause: float = DEFAULT_MIN_PAUSE
+    alphabet: str | None = None  # its name, once that is settled
 
     def __post_init__(self) -> None:
         if self.unit not in UNITS:
@@ -67,7 +80,9 @@ class Segmentation:
                 "or name the tier that holds the phones with phone_tier."
             )
         check_number("min_pause", self.min_pause, 0.001, unit="seconds")
-        if isinstance(self.vowels, str):
+        if isinstance(self.vowels, str) and (alphabet := alphabet_named(self.vowels)):
+            object.__setattr__(self, "alphabet", alphabet.name)
+        elif isinstance(self.vowels, str):
             named = MONOPHTHONGS if self.vowels == "monophthongs" else tuple(self.vowels.split())
             object.__setattr__(self, "vowels", named)
         names = [self.columns_from] if isinstance(self.columns_from, str) else self.columns_from
@@ -86,6 +101,32 @@ class Segmentation:
         """The one option that says what a segment is."""
         return {"unit": self.unit} if self.tier is None else {"tier": self.tier}
 
+    def settled(self, tiers_of_recordings: Iterable[Sequence[Tier]]) -> "Segmentation":
+        """These options with the corpus's alphabet, from as few recordings as show it."""
+        if (
+            self.alphabet
+            or self.tier is not None
+            or self.unit not in ("syllable", "vowel", "rhyme")
+        ):
+            return self
+        counts: Counter[str] = Counter()
+        for number, tiers in enumerate(tiers_of_recordings, 1):
+            with suppress(ValueError):  # a recording's own fault is told when it is read
+                spans = self.interval_tiers(tiers)
+                if not self._marked_syllables(spans):
+                    for tier in find_tiers(spans, self.phone_tiers).values():
+                        counts.update(_spoken_labels(tier))
+            if is_enough(counts) or number >= (MAX_ASKED if counts else MAX_WITHOUT_PHONES):
+                break
+        try:
+            return (
+                replace(self, alphabet=choose_alphabet(counts, self.vowels).name)
+                if counts
+                else self
+            )
+        except ValueError as error:
+            raise ValueError(f"In this corpus, {error}") from None
+
     def interval_tiers(self, tiers: Sequence[Tier]) -> list[Tier]:
         spans = [tier for tier in tiers if not tier.is_point and tier.intervals]
         return [with_usual_name(tier) for tier in spans] if self.phone_tier is None else spans
@@ -101,9 +142,7 @@ class Segmentation:
             found = require_tiers(spans, WORD_TIERS, "Name the one with the words in tier instead.")
             return _tier_segments(found, is_pause_among_words)
         if self.unit == "syllable" and self.phone_tier is None:
-            if marked := _tier_segments(
-                find_tiers(spans, SYLLABLE_TIERS), is_pause_among_syllables
-            ):
+            if marked := self._marked_syllables(spans):
                 return marked
             if not any(tier.labelled() for tier in find_tiers(spans, PHONE_TIERS).values()):
                 return None
@@ -126,7 +165,16 @@ class Segmentation:
                 for start, end, label in tier.intervals
                 if not is_pause(label)
             ]
-        return list(_syllable_parts(found, spans, self.unit, self.vowels))
+        return list(_syllable_parts(found, spans, self))
+
+    def _marked_syllables(self, spans: Sequence[Tier]) -> list[Segment]:
+        if self.unit != "syllable" or self.phone_tier is not None:
+            return []
+        return _tier_segments(find_tiers(spans, SYLLABLE_TIERS), is_pause_among_syllables)
+
+
+def _spoken_labels(tier: Tier) -> Iterator[str]:
+    return (label.strip() for _, _, label in tier.intervals if not is_pause(label))
 
 
 def _tier_segments(
@@ -141,18 +189,32 @@ def _tier_segments(
 
 
 def _syllable_parts(
-    found: dict[str | None, Tier], tiers: Sequence[Tier], unit: str, vowels: Collection[str] | None
+    found: dict[str | None, Tier], tiers: Sequence[Tier], options: Segmentation
 ) -> Iterator[Segment]:
     """Syllables, rhymes or vowels, from each speaker's phone tier."""
-    word_tiers = find_tiers(tiers, WORD_TIERS)
+    word_tiers, unit, vowels = find_tiers(tiers, WORD_TIERS), options.unit, options.vowels
     for speaker, tier in found.items():
-        phones = sorted(Interval(start, end, label.strip()) for start, end, label in tier.intervals)
-        words = sorted(word_tiers[speaker].labelled()) if speaker in word_tiers else []
-        alphabet = Alphabet({phone.label for phone in phones}, vowels)
+        if not (counts := Counter(_spoken_labels(tier))):
+            continue
+        alphabet = alphabet_of_tier(counts, options.alphabet, vowels)
+        wanted = {label for label in counts if kind_of(alphabet, label) is Kind.VOWEL}
+        if isinstance(alphabet, Arpabet) and vowels is not None and not isinstance(vowels, str):
+            # ARPAbet's other vowels are not wanted as vowels, and still make syllables.
+            named = {vowel.lower() for vowel in vowels}
+            wanted = {label for label in counts if {label.lower(), bare(label).lower()} & named}
+        phones = sorted(Interval(*i[:2], i.label.strip()) for i in tier.timed().intervals)
+        # A phone with no times has no syllable, and keeps a row so that it is not lost.
+        for phone in tier.labelled():
+            if not phone.has_times and not is_pause(phone.label):
+                yield Segment(phone.start, phone.end, "phones", phone.label, speaker=speaker)
+        word_tier = for_speaker(word_tiers, speaker)
+        words = sorted(word_tier.timed().labelled()) if word_tier else []
         for syllable in build_syllables(phones, words, alphabet):
             nucleus = syllable.phones[syllable.nucleus]
             vowel, stress = without_stress(nucleus.label)
-            if unit == "vowel" and nucleus.label not in alphabet.vowels:
+            if not isinstance(alphabet, Arpabet):  # pinyin's ao1 has a tone, and no stress
+                vowel, stress = without_position(nucleus.label), math.nan
+            if unit == "vowel" and nucleus.label not in wanted:
                 continue
             parts = syllable.phones if unit == "syllable" else syllable.phones[syllable.nucleus :]
             end = nucleus.end if unit == "vowel" else parts[-1].end

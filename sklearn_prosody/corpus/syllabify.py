@@ -3,11 +3,12 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..io.tiers import Interval
-from .phones import Alphabet, is_pause
+from .alphabets import Alphabet
+from .phones import is_pause, without_position
 
 # Seconds without a phone that count as a pause, in formats that leave pauses out.
 MIN_SILENCE = 0.02
@@ -22,7 +23,7 @@ class Syllable(NamedTuple):
 def build_syllables(
     phones: Sequence[Interval], words: Sequence[Interval], alphabet: Alphabet
 ) -> Iterator[Syllable]:
-    """Give each nucleus a syllable. Pauses, and sounds between pauses with no nucleus, get none."""
+    """Give each nucleus a syllable. Pauses, and words with no nucleus, get none."""
     word_starts = [word.start for word in words]
 
     def word_of(phone: Interval) -> float:
@@ -32,20 +33,46 @@ def build_syllables(
         return index if index >= 0 and middle < words[index].end else index + 0.5
 
     for stretch in _between_pauses(phones):
-        nuclei = [i for i, phone in enumerate(stretch) if phone.label in alphabet.nuclei]
-        owners = [word_of(phone) for phone in stretch]
-        cuts = [0]
-        for left, right in pairwise(nuclei):
-            if owners[left] != owners[right]:
-                cuts.append(next(i for i in range(left, right + 1) if owners[i] != owners[left]))
-            else:
-                cuts.append(
-                    right - alphabet.onset_length([p.label for p in stretch[left + 1 : right]])
-                )
-        for nucleus, (first, stop) in zip(nuclei, pairwise([*cuts, len(stretch)]), strict=False):
-            owner = owners[nucleus]
+        groups = [(owner, list(own)) for owner, own in groupby(stretch, word_of)]
+        for owner, own in _with_strays(groups, alphabet):
             word = words[int(owner)].label if owner % 1 == 0 else None
-            yield Syllable(stretch[first:stop], nucleus - first, word)
+            for part in _marked_words(own):
+                yield from _syllables(part, word, alphabet)
+
+
+def _syllables(phones: list[Interval], word: str | None, alphabet: Alphabet) -> Iterator[Syllable]:
+    labels = [phone.label for phone in phones]
+    nuclei = alphabet.nuclei(labels)
+    cuts = [
+        right - alphabet.onset_length(labels[left + 1 : right]) for left, right in pairwise(nuclei)
+    ]
+    for nucleus, (first, stop) in zip(nuclei, pairwise([0, *cuts, len(phones)]), strict=False):
+        yield Syllable(phones[first:stop], nucleus - first, word)
+
+
+def _with_strays(
+    groups: list[tuple[float, list[Interval]]], alphabet: Alphabet
+) -> list[tuple[float, list[Interval]]]:
+    """Consonants outside any word, as TIMIT has, join the next word, or else the last."""
+    joined: list[tuple[float, list[Interval]]] = []
+    strays: list[Interval] = []
+    for owner, own in groups:
+        if owner % 1 and not alphabet.nuclei([phone.label for phone in own]):
+            strays += own
+        else:
+            joined.append((owner, strays + own))
+            strays = []
+    if joined:
+        joined[-1][1].extend(strays)
+    return joined
+
+
+def _marked_words(phones: list[Interval]) -> list[list[Interval]]:
+    """Kaldi's marks show where words begin, also where there is no word tier."""
+    if any(without_position(phone.label) == phone.label for phone in phones):
+        return [phones]
+    starts = [i for i, phone in enumerate(phones) if i == 0 or phone.label[-1] in "BS"]
+    return [phones[first:stop] for first, stop in pairwise([*starts, len(phones)])]
 
 
 def _between_pauses(phones: Sequence[Interval]) -> Iterator[list[Interval]]:

@@ -26,10 +26,10 @@ def labels_from_tier(
                     "them. Give one tier's full name in columns_from."
                 )
             continue
-        marks = sorted(tier.labelled())
+        marks = sorted(tier.timed().labelled())
         middles = sorted(((mark.start + mark.end) / 2, i) for i, mark in enumerate(marks))
         times, starts = [time for time, _ in middles], [mark.start for mark in marks]
-        own = [number for number, segment in enumerate(segments) if segment.speaker == speaker]
+        own = [n for n, each in enumerate(segments) if each.speaker == speaker and each.has_times]
         ends = sorted(segments[number].end for number in own)
         for number in own:
             start, end = segments[number][:2]

@@ -11,25 +11,47 @@ from .._utils.checks import check_number, listing
 from .._utils.types import FilePath
 from .audio import audio_key
 from .elan import read_eaf
-from .line_formats import TIMIT_TIERS, read_audacity, read_ctm, read_lab, read_timit
+from .json_formats import read_json
+from .line_formats import TIMIT_TIERS, XLABEL_TIERS, read_audacity, read_lab, read_timit
+from .shared_formats import SHARED_SUFFIXES, load_shared, read_shared
+from .text import decoding
 from .textgrid import read_textgrid, write_textgrid
 from .tiers import Interval, Tier, append_lanes
 
+__all__ = [
+    "ANNOTATION_SUFFIXES",
+    "SHARED_SUFFIXES",
+    "load_shared",
+    "load_tiers",
+    "read_tiers",
+    "write_tiers",
+]
+
 _READERS = {
     ".textgrid": read_textgrid,
-    ".eaf": read_eaf,
     ".lab": read_lab,
-    ".ctm": read_ctm,
     ".txt": read_audacity,
+    ".json": read_json,
+    **dict.fromkeys(XLABEL_TIERS, read_lab),
 }
 # In order of preference, where two files of one recording have a tier of the same name.
-ANNOTATION_SUFFIXES = (*_READERS, *TIMIT_TIERS)
+ANNOTATION_SUFFIXES = (
+    *(".textgrid", ".eaf", ".lab", *SHARED_SUFFIXES, ".txt"),
+    *(*TIMIT_TIERS, *XLABEL_TIERS, ".json"),
+)
 
 
-def load_tiers(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
+def load_tiers(
+    path: FilePath, sample_rate: float | None = None, recording: str | None = None
+) -> list[Tier]:
+    """``recording`` is the audio's path, for the formats that may speak of several."""
     suffix = Path(path).suffix.lower()
     if suffix in _READERS:
         return _READERS[suffix](path)
+    if suffix == ".eaf":
+        return read_eaf(path, recording)
+    if suffix in SHARED_SUFFIXES:
+        return read_shared(path, recording)
     if suffix in TIMIT_TIERS:
         return read_timit(path, sample_rate)
     raise ValueError(
@@ -38,25 +60,34 @@ def load_tiers(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
     )
 
 
-def read_tiers(path: FilePath, *, sample_rate: float | None = None) -> pd.DataFrame:
+def read_tiers(
+    path: FilePath, *, sample_rate: float | None = None, encoding: str | None = None
+) -> pd.DataFrame:
     """Read an annotation file as a table.
 
     Parameters
     ----------
     path : path-like
-        A Praat TextGrid in any form, an ELAN ``.eaf``, an HTK or xlabel ``.lab``, a ``.ctm``, an
-        Audacity ``.txt``, or a TIMIT ``.phn``, ``.wrd`` or ``.syl``.
+        A Praat TextGrid in any form; an ELAN ``.eaf``; an HTK, HTS or xlabel ``.lab``; an xlabel
+        ``.phones``, ``.words``, ``.tones`` or ``.esps``; a ``.ctm`` or ``.mlf``; the ``.json`` of
+        the Montreal Forced Aligner or of Whisper; an Audacity ``.txt``; or a TIMIT ``.phn``,
+        ``.wrd`` or ``.syl``.
     sample_rate : float, optional
         For TIMIT files, whose times are sample numbers; 16,000 if None.
+    encoding : str, optional
+        The encoding of a file that is not Unicode, such as ``"gbk"`` or ``"cp1251"``. If None,
+        such a file is read as Windows-1252, with a warning.
 
     Returns
     -------
     DataFrame
         Columns ``tier``, ``start``, ``end`` (seconds) and ``label``, in the file's order.
         Empty intervals are included, and a point has ``start == end``. Formats with no tiers
-        give one named ``""``.
+        give one named ``""``. A word that Whisper gave no times has NaN.
     """
-    rows = [(tier.name, *i) for tier in load_tiers(path, sample_rate) for i in tier.intervals]
+    with decoding(encoding):
+        tiers = load_tiers(path, sample_rate)
+    rows = [(tier.name, *interval) for tier in tiers for interval in tier.intervals]
     types = {"tier": str, "start": float, "end": float, "label": str}
     table = pd.DataFrame(rows, columns=list(types))
     return table if rows else table.astype(types)

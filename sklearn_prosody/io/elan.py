@@ -1,8 +1,12 @@
 """ELAN's ``.eaf`` files."""
 
 import math
+import os
+import unicodedata
 from collections import defaultdict
+from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -14,8 +18,11 @@ from .tiers import Interval, Tier
 Span = tuple[float, float]
 
 
-def read_eaf(path: FilePath) -> list[Tier]:
-    """An annotation that depends on another takes that one's times, or an even share of them."""
+def read_eaf(path: FilePath, recording: str | None = None) -> list[Tier]:
+    """Read with the times of the medium whose file is named ``recording``.
+
+    An annotation that depends on another takes that one's times, or an even share of them.
+    """
     try:
         root = ElementTree.fromstring(read_bytes(path))
     except DefusedXmlException:
@@ -26,21 +33,60 @@ def read_eaf(path: FilePath) -> list[Tier]:
         raise ValueError(
             f"{path} is not well-formed XML ({error}). Save it again from ELAN."
         ) from error
+    origin = _time_origin(root, path, recording)
     try:
-        return _read_document(root)
+        return _read_document(root, float(origin))
     except (KeyError, ValueError, RecursionError) as error:
         raise ValueError(
             f"{path} is not a whole ELAN file ({error!r:.80}). Save it again from ELAN."
         ) from error
 
 
-def _read_document(root: Element) -> list[Tier]:
-    if root.tag != "ANNOTATION_DOCUMENT":
-        raise ValueError("no ANNOTATION_DOCUMENT")
-    # ELAN counts from the point at which the first medium was synchronised.
+def _time_origin(root: Element, path: FilePath, recording: str | None) -> str:
+    """ELAN counts from the point at which each medium was synchronised, in milliseconds."""
     media = root.findall("HEADER/MEDIA_DESCRIPTOR")
     sounds = [medium for medium in media if "audio" in medium.get("MIME_TYPE", "")] or media
-    origin = float(sounds[0].get("TIME_ORIGIN", 0)) if sounds else 0.0
+    own = _file_name(recording or os.fspath(path))
+    named = [medium for medium in media if own in _medium_names(medium)] or [
+        medium  # a copy in another format has the same stem
+        for medium in [*sounds, *media]
+        if any(PurePosixPath(n).stem == PurePosixPath(own).stem for n in _medium_names(medium))
+    ]
+    origins = [medium.get("TIME_ORIGIN", "0") for medium in named[:1] or sounds]
+    if recording is not None and len(set(origins)) > 1:
+        raise ValueError(
+            f"{path} links media with different time origins, and none is named {own!r}. Link "
+            "that recording in ELAN, under Edit > Linked Files."
+        )
+    return origins[0] if origins else "0"
+
+
+def _medium_names(medium: Element) -> set[str]:
+    urls = (medium.get(key, "") for key in ("MEDIA_URL", "RELATIVE_MEDIA_URL"))
+    return {_file_name(form) for url in urls for form in (url, unquote(url))}
+
+
+def _file_name(path: str) -> str:
+    return unicodedata.normalize("NFC", path.replace("\\", "/").rpartition("/")[2]).casefold()
+
+
+def _participants(tiers: list[Element]) -> list[str | None]:
+    """A tier with none has that of its parent, of its code after "@", or of the whole file."""
+    by_name = {tier.attrib["TIER_ID"]: tier.get("PARTICIPANT", "").strip() for tier in tiers}
+    codes = {name: name.partition("@")[2] for name in by_name}
+    by_code = {codes[name]: who for name, who in by_name.items() if who and codes[name]}
+    by_name = {n: who or by_code.get(codes[n], codes[n]) for n, who in by_name.items()}
+    for tier in tiers:  # ELAN writes a parent before its dependants
+        name = tier.attrib["TIER_ID"]
+        by_name[name] = by_name[name] or by_name.get(tier.get("PARENT_REF", name), "")
+    everyone = set(by_name.values()) - {""}
+    only = everyone.pop() if len(everyone) == 1 else None
+    return [by_name[tier.attrib["TIER_ID"]] or only for tier in tiers]
+
+
+def _read_document(root: Element, origin: float) -> list[Tier]:
+    if root.tag != "ANNOTATION_DOCUMENT":
+        raise ValueError("no ANNOTATION_DOCUMENT")
     slots = {
         slot.attrib["TIME_SLOT_ID"]: (float(slot.attrib["TIME_VALUE"]) + origin) / 1000
         for slot in root.iterfind("TIME_ORDER/TIME_SLOT")
@@ -69,7 +115,13 @@ def _read_document(root: Element) -> list[Tier]:
         return Interval(start, max(start, end), note.findtext("ANNOTATION_VALUE") or "")
 
     return [
-        Tier(t.attrib["TIER_ID"], sorted(map(interval, t.iterfind("ANNOTATION/*")))) for t in tiers
+        Tier(
+            tier.attrib["TIER_ID"],
+            sorted(map(interval, tier.iterfind("ANNOTATION/*"))),
+            speaker=speaker,
+            content=tier.get("LINGUISTIC_TYPE_REF", "") if speaker else "",
+        )
+        for tier, speaker in zip(tiers, _participants(tiers), strict=True)
     ]
 
 

@@ -1,26 +1,23 @@
-"""Annotation formats with one interval a line: TIMIT, HTK, xlabel, CTM and Audacity."""
+"""Annotation formats with one interval a line: TIMIT, HTK and HTS, xlabel and Audacity."""
 
 import math
 import re
-from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from .._utils.types import FilePath
 from .text import read_text
-from .tiers import Interval, Tier
+from .tiers import Interval, NotAnAnnotationError, Tier
 
 TIMIT_SAMPLE_RATE = 16_000
 TIMIT_TIERS = {".phn": "phones", ".wrd": "words", ".syl": "syllables"}
+XLABEL_TIERS = {".phones": "phones", ".words": "words", ".tones": "tones", ".esps": ""}
 HTK_UNITS_PER_SECOND = 10_000_000
-_NUMBER = r"[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
-_TWO_TIMES = re.compile(rf"\s*+({_NUMBER})\s++({_NUMBER})(?:\s(.*))?")
-_XLABEL = re.compile(rf"\s*+({_NUMBER})\s++\S++(.*)")
-_CTM = re.compile(rf"\s*+(\S++)\s++(\S++)\s++({_NUMBER})\s++({_NUMBER})\s++(\S++).*")
-
-
-class NotAnAnnotationError(ValueError):
-    """A file with an annotation's suffix that holds only text, as aligners' transcripts do."""
+NUMBER = r"[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
+_TWO_TIMES = re.compile(rf"\s*+({NUMBER})\s++({NUMBER})(?:\s(.*))?")
+_XLABEL = re.compile(rf"\s*+({NUMBER})\s++\S++(.*)")
+# A full-context label has its phone between "-" and "+", and may end in a state's number.
+_FULL_CONTEXT = re.compile(r"[^-]++-([^+]++)\+[^=]++=.*?(?:\[(\d{1,3})\])?")
 
 
 class Line(NamedTuple):
@@ -45,12 +42,12 @@ class Line(NamedTuple):
         )
 
 
-def _lines(path: FilePath) -> list[Line]:
+def read_lines(path: FilePath) -> list[Line]:
     numbered = enumerate(read_text(path).split("\n"), 1)
     return [Line(path, number, text) for number, text in numbered if text.strip()]
 
 
-def _number(text: str) -> float:
+def to_number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
@@ -59,7 +56,7 @@ def _spans(lines: list[Line], per_second: float) -> list[Interval]:
     for line in lines:
         start, end, label = line.fields(_TWO_TIMES, "a start, an end and a label")
         intervals.append(
-            line.interval(_number(start) / per_second, _number(end) / per_second, label)
+            line.interval(to_number(start) / per_second, to_number(end) / per_second, label)
         )
     return intervals
 
@@ -70,21 +67,34 @@ def _has_whole_times(lines: list[Line]) -> bool:
 
 def read_timit(path: FilePath, sample_rate: float | None = None) -> list[Tier]:
     """Times are sample numbers; where they have decimals, seconds."""
-    lines = _lines(path)
+    lines = read_lines(path)
     per_second = (sample_rate or TIMIT_SAMPLE_RATE) if _has_whole_times(lines) else 1
     return [Tier(TIMIT_TIERS[Path(path).suffix.lower()], _spans(lines, per_second))]
 
 
 def read_lab(path: FilePath) -> list[Tier]:
     """xlabel if there is a header that ends in ``#``; else HTK, or the like in seconds."""
-    lines = _lines(path)
+    lines = read_lines(path)
     texts = [line.text.strip() for line in lines]
-    if "#" in texts:
-        return [Tier("", _read_xlabel(lines[texts.index("#") + 1 :]))]
+    suffix = Path(path).suffix.lower()
+    name = XLABEL_TIERS.get(suffix, "")
+    if "#" not in texts:
+        return [Tier(name, htk_intervals(lines, path))]
+    header, body = texts[: texts.index("#")], lines[texts.index("#") + 1 :]
+    intervals = _read_xlabel(body, are_points=suffix == ".tones")
+    if suffix in XLABEL_TIERS:
+        # Further fields, such as Buckeye's pronunciations, follow the label.
+        marks = [text.split()[1] for text in header if re.match(r"separator\s+\S", text)]
+        mark = marks[0] if marks else ";"
+        intervals = [i._replace(label=i.label.partition(mark)[0].strip()) for i in intervals]
+    return [Tier(name, intervals, is_point=suffix == ".tones")]
+
+
+def htk_intervals(lines: list[Line], path: FilePath) -> list[Interval]:
     if not any(_TWO_TIMES.fullmatch(line.text) for line in lines[:2]):
         raise _only_text(path)
     if not _has_whole_times(lines):
-        return [Tier("", _spans(lines, 1))]
+        return _without_context(_spans(lines, 1))
     # Under 10 ms in all is no HTK file: a transcript that opens with two numbers, or other units.
     if max(float(line.text.split()[:2][-1]) for line in lines) < HTK_UNITS_PER_SECOND / 100:
         if len(lines) == 1:
@@ -92,38 +102,41 @@ def read_lab(path: FilePath) -> list[Tier]:
         raise lines[0].error("times in HTK's units of 100 ns, or seconds with a decimal point")
     spans = _spans(lines, HTK_UNITS_PER_SECOND)
     # A score, or the labels of higher levels, may follow the label.
-    return [Tier("", [span._replace(label=[*span.label.split(), ""][0]) for span in spans])]
+    return _without_context([span._replace(label=[*span.label.split(), ""][0]) for span in spans])
 
 
-def _read_xlabel(lines: list[Line]) -> list[Interval]:
-    """Each time marks an interval's end."""
+def _without_context(spans: list[Interval]) -> list[Interval]:
+    """The phones of HTS's full-context labels, each joined from its states if it has those."""
+    phones: list[Interval] = []
+    last_state = math.inf
+    for span in spans:
+        if not (match := _FULL_CONTEXT.fullmatch(span.label)):
+            return spans
+        state = int(match[2] or 0)
+        if state > last_state and match[1] == phones[-1].label and span.end >= phones[-1].end:
+            phones[-1] = phones[-1]._replace(end=span.end)
+        else:
+            phones.append(span._replace(label=match[1]))
+        last_state = state
+    return phones
+
+
+def _read_xlabel(lines: list[Line], are_points: bool) -> list[Interval]:
+    """Each time marks an interval's end, or a point."""
     intervals: list[Interval] = []
     for line in lines:
         end, label = line.fields(_XLABEL, "a time, a colour and a label")
-        intervals.append(
-            line.interval(intervals[-1].end if intervals else 0.0, _number(end), label)
-        )
+        start = to_number(end) if are_points else intervals[-1].end if intervals else 0.0
+        intervals.append(line.interval(start, to_number(end), label))
     return intervals
 
 
 def read_audacity(path: FilePath) -> list[Tier]:
     # A line that opens with a backslash gives the frequencies of the label above it.
-    lines = [line for line in _lines(path) if not line.text.startswith("\\")]
+    lines = [line for line in read_lines(path) if not line.text.startswith("\\")]
     if not any("\t" in line.text and _TWO_TIMES.fullmatch(line.text) for line in lines[:2]):
         raise _only_text(path)
     return [Tier("", _spans(lines, 1))]
-
-
-def read_ctm(path: FilePath) -> list[Tier]:
-    """One nameless tier; or, of several recordings or channels, a tier for each."""
-    tiers = defaultdict(list)
-    for line in _lines(path):
-        if not line.text.lstrip().startswith(";;"):
-            expected = "a recording, a channel, a start, a duration and a label"
-            recording, channel, start, duration, label = line.fields(_CTM, expected)
-            end = round(_number(start) + _number(duration), 9)
-            tiers[recording, channel].append(line.interval(round(_number(start), 9), end, label))
-    return [Tier(" ".join(key) if len(tiers) > 1 else "", spans) for key, spans in tiers.items()]
 
 
 def _only_text(path: FilePath) -> NotAnAnnotationError:

@@ -23,18 +23,22 @@ def read_pitch(path: FilePath) -> PitchTrack:
 
     Of a Pitch, the chosen candidate of each frame is read, so corrections made in Praat count.
     A PitchTier of frames is unvoiced where frames are missing. One of a few points, as left by
-    stylising, is joined by straight lines as Praat joins it.
+    stylising, is joined by straight lines as Praat joins it. A spreadsheet needs no header.
     """
+    return load_pitch(path)[0]
+
+
+def load_pitch(path: FilePath) -> tuple[PitchTrack, tuple[float, float]]:
+    """The track, and the time domain that its file states."""
     values = open_praat(path, "Pitch", "PitchTier")
-    values.number(), values.number()
+    span = values.number(), values.number()
     times, f0 = _read_frames(values) if values.object_class == "Pitch" else _read_points(values)
     if isinstance(values, TextValues) and not values.at_end():
         raise damaged(path, "it holds more than its sizes say")
     if (np.diff(times) <= 0).any() or not (np.abs(np.r_[times, f0]) < 1e9).all():
         raise damaged(path, "its times do not rise, or its values are out of range")
-    return (
-        PitchTrack(times, f0) if values.object_class == "Pitch" else _fill_gaps(times, f0, values)
-    )
+    is_pitch = values.object_class == "Pitch"
+    return PitchTrack(times, f0) if is_pitch else _fill_gaps(times, f0, values), span
 
 
 def _read_frames(values: Values) -> tuple[Floats, Floats]:

@@ -106,11 +106,25 @@ class BinaryValues:
 Values: TypeAlias = TextValues | BinaryValues
 
 
+def _with_header(text: str, path: FilePath) -> str:
+    """A PitchTier saved as a headerless spreadsheet is only rows of a time and a frequency."""
+    if not re.match(r"\s*+[-+.\d]", text):
+        return text
+    rows = [row for row in text.split("\n") if row.strip()]
+    if any(len(row.split()) != 2 for row in rows):
+        raise damaged(path, "with no header, each row must be a time, a tab and a frequency")
+    return f'"ooTextFile" "PitchTier" 0 0 {len(rows)}\n{text}'
+
+
 def open_praat(path: FilePath, *classes: str) -> Values:
     """Open a file that holds an object of one of ``classes``."""
     data = read_bytes(path)
-    is_binary = data.startswith(BINARY_MARK)
-    values = BinaryValues(data, path) if is_binary else TextValues(decode(data, path), path)
+    values: Values
+    if data.startswith(BINARY_MARK):
+        values = BinaryValues(data, path)
+    else:
+        text = decode(data, path)
+        values = TextValues(_with_header(text, path) if "PitchTier" in classes else text, path)
     values.object_class = values.object_class.partition(" ")[0]  # a version may follow
     if values.object_class not in classes:
         raise ValueError(

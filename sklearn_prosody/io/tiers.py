@@ -1,16 +1,28 @@
 """What every annotation format is read into, and written from."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+# Aligners name the tiers of a conversation "Ann - words" and "Ann - phones".
+SPEAKER_SEPARATOR = " - "
+
+
+class NotAnAnnotationError(ValueError):
+    """A file with an annotation's suffix that holds something else, such as a transcript."""
 
 
 class Interval(NamedTuple):
-    """Seconds and a label; a point has ``start == end``."""
+    """Seconds and a label; a point has ``start == end``, and a word with no times has NaN."""
 
     start: float
     end: float
     label: str
+
+    @property
+    def has_times(self) -> bool:
+        return not math.isnan(self.end - self.start)
 
 
 @dataclass(frozen=True)
@@ -19,9 +31,21 @@ class Tier:
     intervals: list[Interval]
     is_point: bool = False
     span: tuple[float, float] | None = None  # the time domain, where the format has one
+    speaker: str | None = None  # where the format tells it apart from the name
+    content: str = ""  # what the format says that the tier holds, such as ELAN's tier type
 
     def labelled(self) -> list[Interval]:
         return [interval for interval in self.intervals if interval.label.strip()]
+
+    def timed(self) -> "Tier":
+        return replace(self, intervals=[each for each in self.intervals if each.has_times])
+
+    def earlier_by(self, seconds: float) -> "Tier":
+        def moved(start: float, end: float) -> tuple[float, float]:
+            return round(start - seconds, 9), round(end - seconds, 9)
+
+        intervals = [Interval(*moved(start, end), label) for start, end, label in self.intervals]
+        return replace(self, intervals=intervals, span=self.span and moved(*self.span))
 
 
 def append_lanes(tiers: list[Tier], tier: Tier, reserved: Collection[str] = ()) -> None:

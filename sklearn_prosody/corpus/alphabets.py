@@ -1,0 +1,301 @@
+"""The phone alphabets: which symbols each knows, which of them are vowels, and its onsets."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import pairwise
+
+from .phones import ARPA_VOWELS, bare, without_position
+
+
+class Kind(Enum):
+    VOWEL = auto()
+    SYLLABIC = auto()
+    CONSONANT = auto()
+
+
+class Alphabet:
+    name: str
+
+    def kind(self, label: str) -> Kind | None:
+        """None for a symbol that is not of this alphabet."""
+        raise NotImplementedError
+
+    def is_typical(self, label: str) -> bool:
+        """Whether a symbol of this alphabet is one that the others hardly use."""
+        return False
+
+    def onset_length(self, consonants: Sequence[str]) -> int:
+        """How many of the consonants between two nuclei begin the second syllable."""
+        return _sonority_onset(tuple(map(bare, consonants)))
+
+    def nuclei(self, labels: Sequence[str]) -> list[int]:
+        """The places of the nuclei among the phones of a word."""
+        kinds = (kind_of(self, label) for label in labels)
+        return [place for place, kind in enumerate(kinds) if kind is not Kind.CONSONANT]
+
+
+@lru_cache(maxsize=16384)
+def kind_of(alphabet: Alphabet, label: str) -> Kind | None:
+    return alphabet.kind(label)
+
+
+_ARPA_SYLLABIC = frozenset(["el", "em", "en", "eng"])
+_ARPA_SINGLES = "b ch d dh dx f g hh hv jh k l m n nx p q r s sh t th v w wh y z zh".split()
+_TIMIT_CLOSURES = {"bcl": "b", "dcl": "d jh", "gcl": "g", "pcl": "p", "tcl": "t ch", "kcl": "k"}
+_ARPA_CONSONANTS = frozenset({*_ARPA_SINGLES, *_TIMIT_CLOSURES, "ng", "epi", "tq"})
+_ENGLISH_CLUSTERS = (
+    "p l,p r,p y,b l,b r,b y,t r,t w,d r,d w,k l,k r,k w,k y,g l,g r,g w,g y,f l,f r,f y,v y,"
+    "th r,th w,sh r,hh y,hh w,hv y,hv w,m y,s l,s w,s m,s n,s f,s p,s t,s k,"
+    "s p l,s p r,s p y,s t r,s k l,s k r,s k w,s k y"
+)
+_ENGLISH_ONSETS = frozenset([*_ARPA_SINGLES, *_ENGLISH_CLUSTERS.split(",")])
+
+
+class Arpabet(Alphabet):
+    """With the further symbols of TIMIT and Buckeye."""
+
+    name = "ARPAbet"
+
+    def kind(self, label: str) -> Kind | None:
+        symbol = bare(label).lower()
+        if re.search("[3-9]", label):  # a tone, since stress is 0 to 2
+            return None
+        if symbol.removesuffix("n") in ARPA_VOWELS:  # Buckeye marks nasal vowels so
+            return Kind.VOWEL
+        if symbol in _ARPA_SYLLABIC:
+            return Kind.SYLLABIC
+        return Kind.CONSONANT if symbol in _ARPA_CONSONANTS else None
+
+    def is_typical(self, label: str) -> bool:
+        # IPA has "aw" and "ow" too, but no capitals, and no vowel spelled with h, r or x.
+        symbol = bare(label)
+        return symbol.lower() in ARPA_VOWELS and bool(re.search("[A-Zhrx]|iy|uw", symbol))
+
+    def onset_length(self, consonants: Sequence[str]) -> int:
+        return _english_onset(tuple(bare(label).lower() for label in consonants))
+
+
+_PINYIN_INITIALS = frozenset("b p m f d t n l g k h j q x zh ch sh r z c s y w".split())
+# Dictionaries differ: some spell out iou and uei, and some set the coda or the medial apart.
+_PINYIN_FINALS = frozenset(
+    "a ai an ang ao e ei en eng er o ong ou i ia iai ian iang iao ie in ing io iong iou iu "
+    "u ua uai uan uang ue uei uen ueng ui un uo v va van ve vn ii iii ix iy iz ih".split()
+)
+# AISHELL and THCHS-30 write these where a syllable has no initial.
+_PINYIN_ZERO_INITIALS = frozenset("aa ee ii oo uu vv".split())
+_PINYIN_MEDIALS = _PINYIN_ZERO_INITIALS | {"i", "u", "v"}
+
+
+@lru_cache(maxsize=4096)
+def _pinyin_parts(label: str) -> tuple[str, bool]:
+    """The letters, and whether a tone's digit follows them."""
+    text = unicodedata.normalize("NFD", without_position(label).lower())
+    text = re.sub("[\u0300\u0301\u0304\u030c]", "", re.sub("u[\u0308:]", "v", text))
+    letters = re.sub("_?[0-6]$", "", text)
+    return letters, letters != text
+
+
+class Pinyin(Alphabet):
+    name = "pinyin"
+
+    def kind(self, label: str) -> Kind | None:
+        letters, has_tone = _pinyin_parts(label)
+        if letters.removesuffix("r") in _PINYIN_FINALS:
+            return Kind.VOWEL
+        if has_tone:
+            return Kind.SYLLABIC if letters in ("m", "n", "ng", "r") else None
+        is_known = letters in _PINYIN_INITIALS | _PINYIN_ZERO_INITIALS | {"ng", "rr"}
+        return Kind.CONSONANT if is_known else None
+
+    def is_typical(self, label: str) -> bool:
+        letters, has_tone = _pinyin_parts(label)
+        return has_tone or bool(re.fullmatch("zh|.*[aio]ng|iao|[iuv]an|v[en]", letters))
+
+    def onset_length(self, consonants: Sequence[str]) -> int:
+        letters = [_pinyin_parts(label)[0] for label in consonants]
+        medials = 0
+        while letters and letters[-1] in ("i", "u", "v", "y", "w"):
+            medials, letters = medials + 1, letters[:-1]
+        # Before y and w, which stand for no initial, n and r close the last syllable.
+        stands_alone = medials > 0 and _pinyin_parts(consonants[-medials])[0] in ("y", "w")
+        codas = ("ng", "rr", "n", "r") if stands_alone else ("ng", "rr")
+        return medials + (bool(letters) and letters[-1] not in codas)
+
+    def nuclei(self, labels: Sequence[str]) -> list[int]:
+        places = super().nuclei(labels)
+        parts = [_pinyin_parts(label) for label in labels]
+        toned = {place for place in places if parts[place][1]}
+        return [
+            place
+            for place in places
+            if place in toned or place + 1 not in toned or parts[place][0] not in _PINYIN_MEDIALS
+        ]
+
+
+_ROMAJI_CODAS = ("N", "cl", "q")
+
+
+class Romaji(Alphabet):
+    """The Japanese phones of Open JTalk and Julius, in which a capital vowel is devoiced."""
+
+    name = "romaji"
+
+    def kind(self, label: str) -> Kind | None:
+        symbol = without_position(label)
+        if re.fullmatch("[aiueoAIUEO]:?", symbol):
+            return Kind.VOWEL
+        is_onset = re.fullmatch("[bdfghkmnprtvz]y?|[jswy]|[kg]w|sh|ch|ts", symbol)
+        return Kind.CONSONANT if is_onset or symbol in _ROMAJI_CODAS else None
+
+    def is_typical(self, label: str) -> bool:
+        return bool(re.fullmatch(".y|cl|sh|ch", without_position(label)))
+
+    def onset_length(self, consonants: Sequence[str]) -> int:
+        return int(bool(consonants) and without_position(consonants[-1]) not in _ROMAJI_CODAS)
+
+
+IPA_VOWELS = frozenset("aeiouyæɐɑɒɔəɘɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏøœᵻᵿɿʅʮʯɩɷᴀᴇ")
+_IPA_LETTERS = IPA_VOWELS | {
+    *"bcdfghjklmnpqrstvwxzðħŋβθχⱱǀǁǂǃȡȴȵȶ",
+    *map(chr, range(0x250, 0x2B0)),  # Unicode's block of IPA Extensions
+}
+_SYLLABIC_MARKS, _NON_SYLLABIC_MARKS = {"\u0329", "\u030d"}, {"\u032f", "\u0311"}
+
+
+class Ipa(Alphabet):
+    name = "IPA"
+
+    def kind(self, label: str) -> Kind | None:
+        symbol = bare(label)
+        letters = {
+            each
+            for each in symbol
+            if unicodedata.category(each) not in ("Lm", "Mn", "Sk", "No") and each not in ":.'’‿"
+        }
+        if not letters or not letters <= _IPA_LETTERS:
+            return None
+        # One syllabic vowel makes a nucleus, whatever glides stand beside it in the label.
+        if any(
+            letter in IPA_VOWELS and after not in _NON_SYLLABIC_MARKS
+            for letter, after in pairwise(symbol + " ")
+        ):
+            return Kind.VOWEL
+        if _SYLLABIC_MARKS & set(symbol):
+            return Kind.SYLLABIC
+        # What has a tone's digit is a nucleus in some other alphabet, as pinyin's v3 is.
+        return None if re.search(r"\d", label) else Kind.CONSONANT
+
+    def is_typical(self, label: str) -> bool:
+        # Accents are left out, since pinyin and plain spelling have them too.
+        return bool(re.search("[^\0-\x7f\u0300-\u030c]", unicodedata.normalize("NFD", label)))
+
+
+_SAMPA_MARKS = r"(?:[:~`'=\\]|_[^_])*+"
+_SAMPA_VOWEL = rf"[aeiouyAEIMOQUVY@{{}}&1236789]{_SAMPA_MARKS}"
+_SAMPA_VOWELS = re.compile(rf"[jwH]?(?:{_SAMPA_VOWEL}){{1,3}}(?:[jwrlmn]{_SAMPA_MARKS})?")
+_SAMPA_CONSONANT = re.compile(
+    rf"=?(?:[td][`\\]?[_-]?[sSzZK]|p_?f|k_?[px]|g_?b|([a-zA-Z])\1|[MO]\\|[a-zA-Z?45]){_SAMPA_MARKS}"
+)
+# Onsets need only the sonority of a consonant, so one IPA letter stands for each class.
+_SAMPA_TO_IPA = str.maketrans("NJFL54RHPS", "ŋnmllrrwwʃ")
+
+
+class Sampa(Alphabet):
+    """X-SAMPA, and the national SAMPAs that it joins."""
+
+    name = "X-SAMPA"
+
+    def kind(self, label: str) -> Kind | None:
+        symbol = without_position(label).lstrip("\"%'")
+        if _SAMPA_VOWELS.fullmatch(symbol) and not symbol.startswith(("M\\", "O\\")):
+            is_glide = symbol.count("_^") == len(re.findall(_SAMPA_VOWEL, symbol))
+            return Kind.CONSONANT if is_glide else Kind.VOWEL
+        if _SAMPA_CONSONANT.fullmatch(symbol):
+            return Kind.SYLLABIC if "=" in symbol else Kind.CONSONANT
+        return None
+
+    def is_typical(self, label: str) -> bool:
+        pattern = r"[@{}&\\`~=?_]|^\d:|^[a-z][A-Z]|^[A-Z]:"
+        return bool(re.search(pattern, without_position(label).lstrip("\"%'")))
+
+    def onset_length(self, consonants: Sequence[str]) -> int:
+        symbols = (label.lstrip("\"%'").translate(_SAMPA_TO_IPA) for label in consonants)
+        return _sonority_onset(tuple("j" if "_^" in symbol else symbol for symbol in symbols))
+
+
+class NamedVowels(Alphabet):
+    """An alphabet of which the user has named the vowels, so that the rest are consonants."""
+
+    name = "custom"
+
+    def __init__(self, vowels: Collection[str]) -> None:
+        self._vowels = {unicodedata.normalize("NFD", vowel) for vowel in vowels}
+
+    def kind(self, label: str) -> Kind:
+        label = unicodedata.normalize("NFD", label)
+        forms = {label, without_position(label), bare(label)}
+        return Kind.VOWEL if forms & self._vowels else Kind.CONSONANT
+
+
+class ArpabetWithVowels(Arpabet):
+    """The user's vowels settle the symbols that ARPAbet lacks."""
+
+    def __init__(self, vowels: Collection[str]) -> None:
+        self._named = NamedVowels(vowels)
+
+    def kind(self, label: str) -> Kind:
+        return super().kind(label) or self._named.kind(label)
+
+
+ARPABET = Arpabet()
+# Of two that fit equally well, the earlier is taken.
+ALPHABETS = {each.name: each for each in (ARPABET, Ipa(), Sampa(), Pinyin(), Romaji())}
+
+
+def alphabet_named(name: str) -> Alphabet | None:
+    key = name.strip().lower().replace("-", "")
+    key = {"arpa": "arpabet", "timit": "arpabet", "sampa": "xsampa"}.get(key, key)
+    return {each.lower().replace("-", ""): ALPHABETS[each] for each in ALPHABETS}.get(key)
+
+
+@lru_cache(maxsize=4096)
+def _english_onset(symbols: tuple[str, ...]) -> int:
+    # TIMIT writes a stop as closure and release, and marks epenthetic silence.
+    sounds: list[tuple[int, str]] = []
+    for i, symbol in enumerate(symbols):
+        if i and symbol in _TIMIT_CLOSURES.get(symbols[i - 1], "").split():
+            sounds[-1] = (i - 1, symbol)
+        elif symbol != "epi":
+            sounds.append((i, symbol[0] if symbol in _TIMIT_CLOSURES else symbol))
+    for first in range(max(0, len(sounds) - 3), len(sounds)):
+        if " ".join(symbol for _, symbol in sounds[first:]) in _ENGLISH_ONSETS:
+            return len(symbols) - sounds[first][0]
+    return 0
+
+
+_OBSTRUENT, _NASAL, _LIQUID, _GLIDE = range(4)
+_SONORITY = {
+    symbol: rank
+    for rank, symbols in {_NASAL: "mɱnɳɲŋɴ", _LIQUID: "lɫɭʎʟrɾɽɹɻʀʁ", _GLIDE: "jwɥɰʋ"}.items()
+    for symbol in symbols
+}
+
+
+@lru_cache(maxsize=4096)
+def _sonority_onset(symbols: tuple[str, ...]) -> int:
+    """Onsets rise in sonority to a liquid or glide, and may begin with s before a stop."""
+    if not symbols or symbols[-1][:1] == "ŋ":
+        return 0
+    length = 1
+    for before, after in reversed(list(pairwise(symbol[:1] for symbol in symbols))):
+        low, high = _SONORITY.get(before, _OBSTRUENT), _SONORITY.get(after, _OBSTRUENT)
+        if before in "sʃ" and after in "ptkc":
+            return length + 1
+        rises = high - low >= 2 and before != "ŋ" and not (before in "td" and after in "lɫ")
+        if not rises:
+            break
+        length += 1
+    return length
