@@ -32,6 +32,8 @@ def object_array(items: list[Any]) -> np.ndarray:
 
 def as_floats(column: pd.Series) -> Floats:
     """NaN for any cell that is not a number."""
+    if column.dtype == np.float64:  # the usual case, which pandas would check at length
+        return column.to_numpy()
     return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
 
 

@@ -38,6 +38,8 @@ def lists_recordings(X: Any) -> bool:
 
 
 def _is_recording(item: Any) -> bool:
+    if getattr(item, "ndim", 0):  # an array could as well be a list of them, or a matrix's row
+        return False
     return is_one_recording(item) or isinstance(item, bytes) or hasattr(item, "read")
 
 
