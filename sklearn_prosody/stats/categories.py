@@ -271,7 +271,7 @@ def _test_pool(
             f"The speakers disagree: each keeps to their own of {n_peaks} peaks.",
         )
     sizes = np.bincount(landscape.labels(landscape.count(POSSIBLE_VALLEY)))
-    if min(guess, np.sum(sizes >= MIN_GROUP_ROWS)) > k:
+    if guess > k and np.sum(sizes >= MIN_GROUP_ROWS) > k:
         return result(
             "unknown",
             guess,
