@@ -23,7 +23,7 @@ from .valleys import Landscape
 
 # For so many rows, the evidence in standard errors that 1 in 200 simulated continua reach.
 # tools/calibrate_valleys.py prints these.
-CALIBRATION = {30: 2.70, 60: 3.15, 120: 3.27, 250: 2.83, 500: 2.55, 1000: 2.48}
+CALIBRATION = {30: 2.67, 60: 2.85, 120: 3.27, 250: 2.83, 500: 2.55, 1000: 2.48}
 # Once there are categories, a further valley needs less: it is not the best of a search through
 # a continuum. One with less again is possible: it confirms what another speaker has shown, and
 # on its own it leaves the count open.
