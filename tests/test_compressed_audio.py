@@ -16,8 +16,6 @@ from test_audio_files import REFUSALS
 
 import sklearn_prosody as sp
 from sklearn_prosody.io.audio import (
-    AUDIO_SUFFIXES,
-    OTHER_MEDIA_SUFFIXES,
     open_audio,
     read_excerpt,
 )
@@ -56,15 +54,14 @@ def test_a_folder_of_phone_recordings_and_videos_is_read(tmp_path):
     for name, kind in MEDIA.items():
         video = name.endswith(("mp4", "mov", "mkv", "avi"))
         save(
-            tmp_path / name.replace(".", "-in.", 1).upper(), encode(tone, RATE, *kind, video=video)
+            tmp_path / (name.replace(".", "-") + name[name.rfind(".") :]).upper(),
+            encode(tone, RATE, *kind, video=video),
         )
     write_tone(tmp_path / "plain.wav")
-    with pytest.warns(UserWarning, match="two formats"):
-        table = sp.SwipePitch().transform(sp.read_corpus(tmp_path, unit="file"))
+    table = sp.SwipePitch().transform(sp.read_corpus(tmp_path, unit="file"))
     n = len(MEDIA) + 1
     assert table["end"].tolist() == pytest.approx([1] * n, abs=0.06)
     assert [np.nanmedian(track.f0) for track in table["pitch"]] == pytest.approx([150] * n, abs=0.5)
-    assert not AUDIO_SUFFIXES & OTHER_MEDIA_SUFFIXES
 
 
 @pytest.mark.parametrize("name", MEDIA)

@@ -16,7 +16,6 @@ from sklearn.pipeline import make_pipeline, make_union
 
 import sklearn_prosody as sp
 from sklearn_prosody._utils.arrays import pair_numbers
-from sklearn_prosody.corpus.source import CorpusSource
 from sklearn_prosody.features import targets
 from sklearn_prosody.report.clips import ClipEncoder
 from sklearn_prosody.segments.table import recording_numbers, recordings, to_pandas
@@ -186,12 +185,10 @@ def test_scaled_f0_and_hertz_do_not_mix(syllables):
 
 @pytest.mark.filterwarnings("ignore:.*already scaled")
 @pytest.mark.parametrize("unit", ["hz", "z"])
-def test_contours_with_no_times_get_no_duration(tmp_path, monkeypatch, unit):
+def test_contours_with_no_times_get_no_duration(tmp_path, unit):
     shapes, source = blobs()[0], tmp_path / "f0.csv"
     values = 100 * 2 ** (shapes / 12) if unit == "hz" else shapes
     pd.DataFrame(values).add_prefix("f0_").to_csv(source, index=False)
-    read = CorpusSource.contour_table
-    monkeypatch.setattr(CorpusSource, "contour_table", lambda s: read(s).assign(origin="untimed"))
     out = tmp_path / "out"
     assert command("templates", source, "--k", 3, "--encoder", "dct", "-o", out) == 0
     assert command("label", out / "model.npz", source, "-o", tmp_path / "new") == 0

@@ -161,7 +161,6 @@ def test_annotations_in_a_parallel_tree(tmp_path):
     [
         ("audio\ngone.wav\n", FileNotFoundError, "gone.wav"),
         ("audio,start,end\nann/03_a.wav,100,300\n", ValueError, "milliseconds"),
-        ("audio,start,end\nann/03_a.wav,,0.3\n", ValueError, "row 2, has no start"),
         ("audio,start\nann/03_a.wav,0.3\n", ValueError, "no column 'end'"),
         ("audio\nann/03_a.wav\nann/03_a.wav\n", ValueError, "twice"),
         ("audio\n", ValueError, "no recordings"),

@@ -24,6 +24,7 @@ from ..metrics.model_parts import ContourModel
 from ..persistence import load_model
 from ..segments.speakers import SPEAKER_RULES
 from ..segments.steps import find_steps
+from ..segments.table import segment_lengths
 from ..templates.labelling import label_tracked, reference_finders, with_references
 from .messages import describe_corpus
 from .output import output_folder
@@ -132,8 +133,9 @@ class _Labeller:
                 )
             labelled = label_tracked(self.model, table)
             self.statuses.update(labelled["status"].value_counts().to_dict())
-            if len(table):
-                self.durations.append((table["end"] - table["start"]).median())
+            lengths = segment_lengths(table) if len(table) else np.empty(0)
+            if len(known := lengths[~np.isnan(lengths)]):
+                self.durations.append(float(np.median(known)))
             yield labelled
 
     def summarise(self, path: Path) -> None:

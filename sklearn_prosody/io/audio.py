@@ -18,12 +18,6 @@ AUDIO_SUFFIXES = COMPRESSED_SUFFIXES | frozenset(
     ".wav .wave .flac .ogg .oga .aif .aiff .aifc .sph .nist .au .snd .caf .w64 .rf64 .voc .sf "
     ".ircam .avr .paf .svx .pvf".split()
 )
-# Sound and video that is not read, so that such a file can be named and not merely passed over.
-OTHER_MEDIA_SUFFIXES = frozenset(
-    ".aa .aax .act .alaw .ape .au3 .aup .aup3 .dff .ds2 .dsf .dss .dts .dv .dvf .flv .g722 .g729 "
-    ".gsm .m2ts .m4p .mpc .mpeg .mpg .msv .mts .mxf .nsp .oma .pcm .qcp .ra .raw .rm .rmvb .sd2 "
-    ".shn .silk .tak .ts .tta .ulaw .vob .vox .wv .wv1 .wv2".split()
-)
 _FILE_CONTENTS = bytes | bytearray | memoryview | io.IOBase
 _FORMS = (
     "audio must be a path, a (samples, sample_rate) pair, a dict with 'array' and "

@@ -169,8 +169,6 @@ def script(run: TemplateRun) -> str:
     if "f0_unit" in run.table and source.holds_contours():
         lines.append(f"segments = sp.read_contours({str(source.path)!r}{options})")
     else:
-        if any(problem.is_failure for problem in run.problems):
-            lines.append("# First mend or remove the recordings that could not be read.")
         lines.append(f"pitch = sp.{run.pitch!r}")
         lines.append(f"segments = sp.read_corpus({str(source.path)!r}{options}, pitch=pitch)")
         lines.append("segments = pitch.transform(segments)")

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ..segments.steps import steps_of
-from ..segments.table import is_segment_table, recording_numbers
+from ..segments.table import as_table, is_segment_table, recording_numbers
 from .leakage import check_probes, read_nuisance
 from .leakage_cases import make_cases
 
@@ -24,6 +24,7 @@ class LeakageScorer:
     def __call__(
         self, estimator: Any, X: Any, y: Any = None, *, nuisance: Any = None, groups: Any = None
     ) -> float:
+        X = as_table(X) if is_segment_table(X) else X
         columns = getattr(X, "columns", ())
         if self.column in columns:
             nuisance = X[self.column]
