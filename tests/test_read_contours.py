@@ -220,6 +220,9 @@ def test_doubtful_bounds_are_never_guessed_in_silence(tmp_path):
     with pytest.raises(ValueError, match="'start_ms' and 'end_ms'"):
         read(tmp_path, wide(["0,300"]))
     assert read(tmp_path, wide(["0,300"]), time_unit="s")["end"][0] == 300
+    with pytest.warns(UserWarning, match="steps of 15.* taken as ms"):
+        read(tmp_path, "time,f0\n0,200\n15,210\n30,220")
+    assert read(tmp_path, "time_s,f0\n0,200\n15,210\n30,220")["end"][0] == pytest.approx(30)
 
 
 @pytest.mark.parametrize("text", [wide(["a"], "id"), long("id,point,f0", "{name},{n},{f0}")])
@@ -247,6 +250,7 @@ def test_semitones_from_one_hertz_or_a_low_voice(tmp_path):
     [
         ("Total,,,1,1500", "row 12, is a contour of one"),
         ("3,2,2.2,,150", "row 12, has no time"),
+        ("3,2,2.2,1e308,150", "row 12. (time is '1e308'|has no time)"),
         ("3,2,2.2,0.2,150", "row 12, repeats a time"),
         ("3,2,2.2,7,150", "row 12, has a time outside"),
         ("3,2,2.2,0,21,150", "row 12, has more cells"),

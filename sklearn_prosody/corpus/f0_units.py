@@ -39,11 +39,13 @@ def guess_time_unit(clock: str, stated: str, times: Floats, owners: Ints, path: 
             f"{path}: {clock} rises in steps of 1, which may be points or ms. Call "
             "the column 'point', 'time_ms' or 'time_s', or set time_unit."
         )
-    if 0.1 <= step < 1 and np.median(np.diff(spans)) > LIKELY_SECONDS:
-        raise ValueError(
-            f"{path}: {clock} rises in steps of {step:g}, which may be seconds or ms. Call the "
-            "column 'time_s' or 'time_ms', or set time_unit."
-        )
+    is_long = np.median(np.diff(spans)) > LIKELY_SECONDS
+    doubt = f"{path}: {clock} rises in steps of {step:g}, which may be seconds or ms."
+    mend = "Call the column 'time_s' or 'time_ms', or set time_unit."
+    if 0.1 <= step < 1 and is_long:
+        raise ValueError(f"{doubt} {mend}")
+    if step >= 1 and not is_long:
+        warnings.warn(f"{doubt} It is taken as ms. {mend}", stacklevel=2)
     return "ms" if step >= 1 else "s"
 
 

@@ -4,7 +4,6 @@ import math
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -22,7 +21,7 @@ _THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d{1,3})?")
 
 
-def spare_few(path: FilePath, rows: Sequence[Any], total: int, fault: str, mend: str) -> None:
+def spare_few(path: FilePath, rows: Any, total: int, fault: str, mend: str) -> None:
     """Warn that these rows are left out; if they are most of ``total``, the table is at fault."""
     if not len(rows):
         return
@@ -32,7 +31,7 @@ def spare_few(path: FilePath, rows: Sequence[Any], total: int, fault: str, mend:
     warnings.warn(f"{path}, row {rows[0]}, {fault}, and is left out.{others} {mend}", stacklevel=2)
 
 
-def _row_list(rows: Sequence[Any]) -> str:
+def _row_list(rows: Any) -> str:
     return f"row{'s' * (len(rows) > 1)} {listing(rows)}"
 
 
@@ -46,7 +45,9 @@ def to_number_grid(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
     numbers = np.empty(table.shape)
     for i, (_, column) in enumerate(table.items()):
         numbers[:, i] = _numbers(column)
-    rows, columns = np.nonzero(is_bad := np.isinf(numbers))
+    # No measurement is so small or so large, and sums and ratios of such numbers overflow.
+    numbers[np.abs(numbers) < 1e-100] = 0
+    rows, columns = np.nonzero(is_bad := np.abs(numbers) > 1e100)
     if len(rows):
         cell = str(table.iloc[rows[0], columns[0]])
         fault = (
@@ -54,7 +55,7 @@ def to_number_grid(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
             "which is not a number"
         )
         mend = "Write a plain number such as 1.25, with no unit and no thousands separator."
-        if len(rows) >= np.isfinite(numbers).sum():
+        if len(rows) >= (np.isfinite(numbers) & ~is_bad).sum():
             raise ValueError(f"{fault}. {mend}")
         later = table.index[np.unique(rows)[1:]]
         others = f" So it is with {_row_list(later)}." if len(later) else ""
