@@ -250,7 +250,7 @@ def test_semitones_from_one_hertz_or_a_low_voice(tmp_path):
     [
         ("Total,,,1,1500", "row 12, is a contour of one"),
         ("3,2,2.2,,150", "row 12, has no time"),
-        ("3,2,2.2,1e308,150", "row 12. (time is '1e308'|has no time)"),
+        ("3,2,2.2,1e308,150", "row 12. (time is '1e.308'|has no time)"),
         ("3,2,2.2,0.2,150", "row 12, repeats a time"),
         ("3,2,2.2,7,150", "row 12, has a time outside"),
         ("3,2,2.2,0,21,150", "row 12, has more cells"),
