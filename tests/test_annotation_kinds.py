@@ -162,6 +162,28 @@ def test_a_ctm_of_words_and_its_channels(tmp_path):
         assert read(b, **options)["label"] == ["well"]
 
 
+def test_a_ctm_named_as_phones_is_not_its_own_words(tmp_path):
+    (tmp_path / "a.ctm").write_text(samples.LINE_FORMATS["kaldi.ctm"])
+    table = sp.read_corpus(write_tone(tmp_path / "a.wav"), phone_tier="")
+    assert table["label"].tolist() == ["b aa"] and "word" not in table
+
+
+@pytest.mark.parametrize(
+    ("stem", "name"), [("ali.words", "words"), ("ali_phone", "phones"), ("telephones", "")]
+)
+def test_a_shared_files_name_tells_words_from_phones(tmp_path, stem, name):
+    (tmp_path / f"{stem}.ctm").write_text(samples.SHARED["all.ctm"])
+    assert load_shared(tmp_path / f"{stem}.ctm")["a"][0].name == name
+
+
+def test_one_participants_numbered_tier_does_not_hide_the_first(tmp_path):
+    content = samples.EAF_OF_TWO.replace('"words@AB"', '"words" PARTICIPANT="AB"')
+    (tmp_path / "room.eaf").write_text(content.replace("words@CD", "words2"))
+    assert sp.read_corpus(write_tone(tmp_path / "room.wav"), unit="word")["label"].tolist() == [
+        "so"
+    ]
+
+
 def test_a_bad_line_costs_only_its_recording(tmp_path):
     (path := tmp_path / "all.ctm").write_text(samples.SHARED["all.ctm"] + "b 1 x 1 d\n")
     with pytest.warns(UserWarning, match="'b' is left out.*line 5"):

@@ -40,7 +40,7 @@ def labels(folder, phones, words=None, **options):
         "n v3|er2|x van3|z e5",
         "zh o1 ng|g uo2|r e2 n|m i2 n",
         "ii i1|uu uan4|vv van2|sh ix4",
-        "x i ao3|h ua1 r|n2",
+        "n2|x i ao3|h ua1 r",
         "zh ong|y iao|q v",
         "l ǜ|y áng",
         "k E:|z @|t a",
@@ -94,7 +94,7 @@ def test_another_alphabet_needs_its_vowels_named(tmp_path):
 
 @pytest.mark.parametrize("phones", ["l y n a", "k V p a", "1 2 3"])
 def test_symbols_that_alphabets_read_differently_are_not_guessed(tmp_path, phones):
-    with pytest.raises(ValueError, match="vowels in one alphabet.*vowels="):
+    with pytest.raises(ValueError, match=r"vowels in one alphabet.*vowels="):
         labels(tmp_path, phones)
 
 
@@ -140,7 +140,7 @@ def test_the_alphabet_is_settled_once_for_the_corpus():
 
 def test_a_file_in_another_alphabet_is_refused():
     options = Segmentation().settled([phone_tiers("l y n ə")])
-    with pytest.raises(ValueError, match="look like ARPAbet.* like IPA"):
+    with pytest.raises(ValueError, match=r"look like ARPAbet.* like IPA"):
         options.from_tiers(phone_tiers("y uw z"))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from .._utils.checks import listing
-from .._utils.types import Floats, Mask
+from .._utils.types import Floats, Ints, Mask
 from ..dsp.sound import Sound
 from .hierarchy import Hierarchy
 from .segmentation import Segment
@@ -28,7 +28,7 @@ def in_own_channel(
     speaking = _speaking(segments or (), hierarchy, sound.duration)
     if len(speaking) < 2:
         return segments
-    n_voices = sum(speaking.values(), np.zeros(1, np.int32))
+    n_voices = np.sum(list(speaking.values()), axis=0)
     if sound.channel is None and (n_voices > 1).sum() * STEP <= MIN_OVERLAP:
         return segments
     measured = {segment.speaker for segment in segments or ()} & set(speaking)
@@ -66,7 +66,7 @@ def _speaking(
     segments: Sequence[Segment], hierarchy: Hierarchy, duration: float
 ) -> dict[str, Mask]:
     """For each named speaker, in the order of their tiers, the moments at which they speak."""
-    spans = defaultdict(list)
+    spans: dict[str | None, list[tuple[float, float]]] = defaultdict(list)
     for speaker, talk in hierarchy.talks.items():
         spans[speaker] += [stretch[:2] for stretch in talk.stretches]
     for segment in segments:
@@ -98,7 +98,7 @@ def _channel_powers(sound: Sound, n_moments: int) -> tuple[Floats, float]:
 
 
 def _loudest_channels(
-    speaking: Mapping[str, Mask], n_voices: Floats, powers: Floats
+    speaking: Mapping[str, Mask], n_voices: Ints, powers: Floats
 ) -> dict[str, int]:
     """The channel of each speaker who has one; nothing, unless some differ."""
     homes = {}

@@ -129,7 +129,14 @@ class Segmentation:
 
     def interval_tiers(self, tiers: Sequence[Tier]) -> list[Tier]:
         spans = [tier for tier in tiers if not tier.is_point and tier.intervals]
-        return [with_usual_name(tier) for tier in spans] if self.phone_tier is None else spans
+        if self.phone_tier is None:
+            spans = [with_usual_name(tier) for tier in spans]
+        # A tier of phones is none of words, whatever its format calls it.
+        untyped = (replace(tier, content="") if tier.content else tier for tier in spans)
+        return [
+            plain if plain is tier or find_tiers([plain], self.phone_tiers) else tier
+            for tier, plain in zip(spans, untyped, strict=True)
+        ]
 
     def from_tiers(self, tiers: Sequence[Tier]) -> list[Segment] | None:
         """The annotated segments; None for syllables or phrases that no tier of theirs gives."""

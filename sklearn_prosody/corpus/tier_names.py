@@ -36,6 +36,8 @@ def _tier_places(heads: tuple[Head, ...], names: tuple[str, ...]) -> dict[str | 
             matches = [
                 i for i, head in enumerate(heads) if key in (head[0].strip().lower(), parts[i][0])
             ]
+        exact = {parts[i][1] for i in matches if heads[i][0] == name}
+        matches = [i for i in matches if heads[i][0] == name or parts[i][1] not in exact]
         speakers = [parts[i][1] for i in matches]
         if len(set(speakers)) < len(speakers):
             raise ValueError(f"two tiers are named {name!r}. Rename or remove one.")

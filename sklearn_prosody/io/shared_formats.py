@@ -27,7 +27,9 @@ def load_shared(path: FilePath) -> dict[str, list[Tier]]:
     """
     # Words and phones come in two files, which only their names tell apart.
     stem = Path(path).stem.lower()
-    named = [name for name in ("phones", "words") if name[:-1] in stem]
+    named = [
+        n for n in ("phones", "words") if re.search(rf"(?<![a-z]){n[:-1]}(s(?![a-z])|$)", stem)
+    ]
     tiers, errors = {}, {}
     for recording, lines in _lines_by_recording(path).items():
         try:
