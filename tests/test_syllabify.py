@@ -190,3 +190,8 @@ def test_librispeech_has_a_syllable_for_each_stress_digit(data):
         sp.read_tiers(p).query("tier == 'phones'")["label"] for p in folder.glob("*/*.TextGrid")
     ]
     assert len(sp.read_corpus(folder)) == sum(p.str.contains(r"\d").sum() for p in phones)
+
+
+def test_a_very_long_label_is_only_unknown():
+    with pytest.raises(ValueError, match="vowels="):
+        Segmentation().from_tiers(phone_tiers("b a" + "1" * 200_000 + "x"))

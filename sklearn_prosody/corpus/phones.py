@@ -15,8 +15,6 @@ _PAUSES = frozenset(
 _UNKNOWN_WORDS = frozenset(["<unk>", "[bracketed]"])
 _ORDINARY_WORDS = frozenset("silence pause noise laugh unknown".split())
 ARPA_VOWELS = frozenset("aa ae ah ao aw ax ax-h axr ay eh er ey ih ix iy ow oy uh uw ux".split())
-# Marks of stress, tone and length around a symbol, and Kaldi's of its place in the word.
-_DECORATION = re.compile(r"^[ˈˌ']+|(?<=.)[\d˥˦˧˨˩ːˑ:]*(_[BIES])?$")
 
 
 @lru_cache(maxsize=4096)
@@ -65,4 +63,6 @@ def without_stress(label: str) -> tuple[str, float]:
 
 @lru_cache(maxsize=4096)
 def bare(label: str) -> str:
-    return _DECORATION.sub("", unicodedata.normalize("NFD", label.strip()))
+    """The symbol without the marks of stress, tone, length and position around it."""
+    symbol = unicodedata.normalize("NFD", without_position(label)).lstrip("ˈˌ'")
+    return symbol[:1] + symbol[1:].rstrip("0123456789˥˦˧˨˩ːˑ:")
