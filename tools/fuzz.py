@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import atheris
+import pandas as pd
 import parselmouth
 
 TESTS = Path(__file__).parents[1] / "tests"
@@ -102,6 +103,28 @@ def aligner_cases() -> list[Case]:
     return json_cases() + shared_cases() + text_cases(read_syllables, files) + spreadsheet
 
 
+def workbook_cases() -> list[Case]:
+    """As with a model, the members are changed inside a sound archive."""
+    book = io.BytesIO()
+    pd.read_csv(io.StringIO(samples.SEGMENTS)).to_excel(book, index=False)
+    with zipfile.ZipFile(book) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+
+    def replacing(name: str) -> Callable[[Path], Any]:
+        def read(path: Path) -> Any:
+            changed = members | {name: path.read_bytes()}
+            with zipfile.ZipFile(path, "w") as archive:
+                for key, content in changed.items():
+                    archive.writestr(key, content)
+            return list_recordings(path)
+
+        return read
+
+    names = [name for name in members if name.startswith("xl/") and "theme" not in name]
+    inner = [(replacing(name), ".xlsx", members[name]) for name in names]
+    return [(list_recordings, ".xlsx", book.getvalue()), *inner]
+
+
 PARSERS: dict[str, Callable[[], list[Case]]] = {
     "praat": praat_cases,
     "elan": lambda: [(read_tiers, ".eaf", samples.EAF.encode())],
@@ -111,8 +134,11 @@ PARSERS: dict[str, Callable[[], list[Case]]] = {
     "aligners": aligner_cases,
     "tables": lambda: (
         [(list_recordings, ".csv", samples.SEGMENTS.encode())]
+        + [(list_recordings, ".tsv", b'audio\tend (ms)\tlabel\n\tms\t\na\t1\t"Go.\nb\t2\tNo."\n')]
+        + [(read_contours, ".csv", b"id,point,f0\na,1,200\na,2,210\na,3,9\na,4,9\na,7,220\n")]
         + [(read_contours, ".csv", text.encode()) for text in samples.CONTOURS.values()]
     ),
+    "workbooks": workbook_cases,
     "model": model_cases,
 }
 
