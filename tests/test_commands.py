@@ -143,7 +143,7 @@ def test_like_names_overlaps_and_clashing_columns(tmp_path):
 def test_label_repeats_templates(fitted, corpus_folder, tmp_path, small_batches, jobs):
     assert command(*labelling(fitted, corpus_folder, tmp_path), "-j", jobs) == 0
     assert (tmp_path / "segments.csv").read_bytes() == (fitted / "segments.csv").read_bytes()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["problems.csv", "segments.csv"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["problems.csv", "segments.csv"]
 
 
 def test_label_keeps_the_order_of_a_shuffled_table(fitted, corpus, tmp_path, small_batches):
@@ -279,7 +279,7 @@ def test_label_resumes_with_no_row_lost_or_doubled(
 
 @pytest.mark.parametrize("source", ["", "syllables.csv"])
 def test_an_unreadable_file_costs_only_itself(corpus, tmp_path, capsys, source, small_batches):
-    (corpus / "s01" / "s01_02.wav").write_bytes(b"RIFF?")
+    (corpus / "s01" / "s01_02.wav").write_bytes(b"no sound")
     options = (corpus / source, "--speaker", "folder")
     assert command("templates", *options, "-o", tmp_path / "a", *QUICK) == 1
     assert "s01_02.wav cannot be read as audio" in capsys.readouterr().err
@@ -340,7 +340,7 @@ def test_inputs_are_never_overwritten(corpus, tmp_path):
     (tmp_path / "textgrids").rename(corpus)
     assert "is not the demo's" in command("demo", "-o", tmp_path)
     (corpus / "s01" / "s01_01.PitchTier").write_text("corrected")
-    assert "is an input" in command("pitch", corpus, "-o", corpus, "--format", "pitchtier")
+    assert "would be overwritten" in command("pitch", corpus, "-o", corpus, "--format", "pitchtier")
 
 
 def test_formulas_stay_text_and_come_back(hostile):
@@ -400,7 +400,7 @@ def test_pitch_as_csv_and_pitchtier(corpus, tmp_path, praat):
 )
 def test_errors_are_one_plain_message(corpus_folder, tmp_path, options, message):
     assert message in command("templates", corpus_folder, "-o", tmp_path, *options)
-    assert not list(tmp_path.iterdir())
+    assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
 
 
 def test_label_says_when_it_needs_speakers(fitted, corpus_folder, tmp_path):
@@ -460,7 +460,8 @@ def test_a_changed_output_is_not_overwritten(fitted, corpus_folder, tmp_path):
     assert "segments.csv was changed after it was written" in command(*arguments)
     assert (output / "segments.csv").read_text() == "corrected"
     (output / ".written").write_bytes(b"\xff[")
-    assert command(*arguments) == 0
+    assert "not on this folder's record" in command(*arguments)
+    assert command(*arguments, "--overwrite") == 0
 
 
 def test_pitch_resumes_and_writes_every_file(corpus, tmp_path, small_batches, monkeypatch, capsys):
@@ -493,7 +494,7 @@ def test_ctrl_c_while_training_leaves_no_model(corpus_folder, tmp_path, monkeypa
 
     monkeypatch.setattr("sklearn_prosody.neural.training.OnDeviceNet._step", interrupted)
     assert command("templates", corpus_folder, "-o", tmp_path) not in (0, None)
-    assert not list(tmp_path.iterdir())
+    assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
 
 
 def test_label_gives_one_condition_of_its_own_corpus_the_same_labels(corpus, tmp_path):

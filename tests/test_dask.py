@@ -43,6 +43,7 @@ def test_label_and_swipe_pitch_survive_a_dead_worker(
     expected = sp.SwipePitch().transform(files)["pitch"]
     # From here on this process cannot open audio: the workers must.
     monkeypatch.setattr("soundfile.SoundFile", None)
+    monkeypatch.setattr("sklearn_prosody.cli.messages.describe_audio", lambda paths: "")
     with joblib.parallel_config(backend="dask"):
         found = sp.SwipePitch(n_jobs=-1).transform(files)["pitch"]
     for ours, theirs in zip(expected, found, strict=True):

@@ -40,7 +40,9 @@ Speaker = Annotated[
     str | None,
     Option(help="'folder'; 'folder:2' for the one above; or a regular expression on the path."),
 ]
-Vowels = Annotated[str | None, Option(help="The vowels of another alphabet, as in 'a E @'.")]
+Vowels = Annotated[
+    str | None, Option(help="An alphabet, such as pinyin; or the vowels of another, as in 'a E @'.")
+]
 PhoneTier = Annotated[str | None, Option(help="The phone tier, if its name is unusual.")]
 Annotations = Annotated[Path | None, Option(help="A parallel folder tree of annotations.")]
 ColumnsFrom = Annotated[
@@ -236,14 +238,14 @@ def pitch(
 ) -> None:
     """Write each recording's pitch as a CSV or a Praat PitchTier. Run it again to resume."""
     from .._utils.parallel import workers
-    from ..corpus.source import CorpusSource
     from .messages import exit_status
     from .pitch import run_pitch
 
-    where = CorpusSource(source, encoding=encoding)
     settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
     with workers(scheduler):
-        problems = run_pitch(where, output, file_format, settings, _checked_jobs(jobs), overwrite)
+        problems = run_pitch(
+            source, output, file_format, settings, _checked_jobs(jobs), encoding, overwrite
+        )
     raise typer.Exit(exit_status(problems, output))
 
 

@@ -1,36 +1,46 @@
 """What a run says of its corpus: first what it found, and last what it left out."""
 
+import random
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .._utils.checks import listing
-from ..corpus.corpus import Corpus
+from ..corpus.paths import suffix_of
 from ..corpus.problems import Failure, Problem, attempt
 from ..io.audio import open_audio
+from ..io.compressed import COMPRESSED_SUFFIXES
 from ..io.files import file_stamp
 
+if TYPE_CHECKING:  # it would bring scikit-learn, which the pitch command does without
+    from ..corpus.corpus import Corpus
+
 MAX_SHOWN = 5
-# Opening every recording would delay a large run, so the length of the rest is estimated.
-MAX_MEASURED = 100
+# Opening every recording would delay a large run, so the length of the rest is estimated from
+# their size. A compressed file has to be decoded to be measured.
+MAX_MEASURED, MAX_DECODED_BYTES = 100, 2_000_000
 
 
 def describe_audio(paths: Sequence[str]) -> str:
-    paths = list(dict.fromkeys(paths))
-    step = -(-len(paths) // MAX_MEASURED)
-    measured = {path: attempt(lambda p: open_audio(p).duration, path) for path in paths[::step]}
-    known = {path: found for path, found in measured.items() if not isinstance(found, Failure)}
-    seconds = sum(known.values())
-    if step > 1:
-        sizes = {path: file_stamp(path)[0] for path in paths}
-        seconds *= sum(sizes.values()) / max(1, sum(sizes[path] for path in known))
+    sizes = {path: file_stamp(path)[0] for path in paths}
+    seconds, n_tried, measured_bytes, decoded_bytes = 0.0, 0, 0, 0
+    for path in random.Random(0).sample(list(sizes), min(len(sizes), MAX_MEASURED)):
+        n_tried += 1
+        if not isinstance(sound := attempt(open_audio, path), Failure):
+            seconds, measured_bytes = seconds + sound.duration, measured_bytes + sizes[path]
+        decoded_bytes += sizes[path] * (suffix_of(path) in COMPRESSED_SUFFIXES)
+        if decoded_bytes > MAX_DECODED_BYTES:
+            break
+    if is_estimate := n_tried < len(sizes):
+        seconds *= sum(sizes.values()) / max(1, measured_bytes)
     length = f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.1f} minutes"
-    about = "about " * (step > 1)
-    return f"Found {len(paths):,} recording{'s' * (len(paths) != 1)}, {about}{length} long."
+    count = f"{len(sizes):,} recording{'s' * (len(sizes) != 1)}"
+    return f"Found {count}, {'about ' * is_estimate}{length} long."
 
 
-def describe_corpus(corpus: Corpus) -> str:
+def describe_corpus(corpus: "Corpus") -> str:
     lines = [describe_audio([recording.audio for recording in corpus.recordings])]
     if "speaker" in corpus.rows:
         names = corpus.rows["speaker"].dropna().unique().tolist()
@@ -40,7 +50,7 @@ def describe_corpus(corpus: Corpus) -> str:
     kinds = Counter(Path(path).suffix for each in corpus.recordings for path in each.companions)
     kinds.update(Path(path).suffix for path in corpus.shared_files)
     counts = ", ".join(f"{n:,} {suffix}" for suffix, n in kinds.most_common())
-    lines.append(f"Annotations and pitch files: {counts or 'none'}.")
+    lines.append(f"Files that go with them: {counts or 'none'}.")
     if corpus.options.alphabet:
         lines.append(f"Phones: {corpus.options.alphabet}.")
     return "\n".join(lines)

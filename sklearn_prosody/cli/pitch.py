@@ -8,7 +8,6 @@ from ..corpus.listing import list_recordings
 from ..corpus.paths import recording_names
 from ..corpus.problems import Problem, problem_table, warned_of
 from ..corpus.recording import Recording
-from ..corpus.source import CorpusSource
 from ..corpus.unused import unused_files
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
@@ -38,24 +37,25 @@ class PitchJob:
 
 
 def run_pitch(
-    source: CorpusSource,
+    source: Path,
     output: Path,
     file_format: str,
     settings: PitchSettings,
     n_jobs: int,
+    encoding: str | None,
     overwrite: bool,
 ) -> list[Problem]:
     check_option("format", file_format.lower(), FORMATS)
     suffix, write = FORMATS[file_format.lower()]
-    with decoding(source.encoding):
-        found = list_recordings(source.path)
+    with decoding(encoding):
+        found = list_recordings(source)
     paths, channels, _ = zip(*recordings_to_read(found.rows), strict=True)
     problems = warned_of(found.problems + unused_files(found.others, paths, output))
     names = [name + suffix for name in recording_names(paths, channels)]
     recordings = [
         Recording(path, [], None, channel) for path, channel in zip(paths, channels, strict=True)
     ]
-    inputs = [source.path, *paths]
+    inputs = [source, *paths]
     with output_folder(output, "pitch", [*names, "problems.csv"], inputs, overwrite) as folder:
         print(describe_audio(paths))
         work = output / WORK_FOLDER

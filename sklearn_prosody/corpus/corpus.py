@@ -202,7 +202,7 @@ def _uses_own_times(options: Segmentation, companions: Companions) -> bool:
     if not options.needs_annotation:
         return True
     files = map(str.lower, companions.used)
-    if not all(path.endswith((".txt", *PITCH_SUFFIXES)) for path in files):
+    if not all(path.endswith((".txt", ".json", *PITCH_SUFFIXES)) for path in files):
         return False
     warnings.warn(
         f"With no annotations, the table's own times are taken as the {options.unit}s.",

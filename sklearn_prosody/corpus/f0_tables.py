@@ -16,7 +16,7 @@ from ..io.audio import is_path
 from ..io.cells import spare_few, to_number_grid, to_numbers
 from ..io.tables import read_with_units, take_table
 from ..io.text import decoding
-from ..segments.table import add_columns, require_column
+from ..segments.table import UNTIMED, add_columns, require_column
 from .f0_columns import (
     BOUND_NAMES,
     F0_NAMES,
@@ -227,7 +227,7 @@ def _spread_over_bounds(
             rows = rows.assign(start=starts / 1000, end=ends / 1000)
         rows = add_columns(rows, {"origin": "table"})
     else:
-        rows = add_columns(rows, {"start": 0.0, "end": 1.0, "origin": "untimed"})
+        rows = add_columns(rows, {"start": 0.0, "end": 1.0, "origin": UNTIMED})
     starts, ends = (rows[name].to_numpy()[frames.owners] for name in ("start", "end"))
     return rows, frames._replace(times=starts + frames.times * (ends - starts - INSIDE))
 

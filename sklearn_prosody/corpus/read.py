@@ -60,9 +60,10 @@ def read_corpus(
         expression whose first group is the speaker, which is tried on the file's name, then on
         ever more of its path. Without it, a ``speaker`` column or tier
         names such as ``Ann - phones`` are used. Speakers are never guessed.
-    vowels : list of str or "monophthongs", optional
-        The labels that count as vowels: needed for alphabets other than ARPAbet, TIMIT and IPA,
-        and a filter for ``unit="vowel"``. ``"monophthongs"`` is :data:`MONOPHTHONGS`.
+    vowels : list of str or str, optional
+        The phones' alphabet, where they leave it open: ``"arpabet"``, ``"ipa"``, ``"x-sampa"``,
+        ``"pinyin"`` or ``"romaji"``. Or the labels that count as vowels: for any other alphabet,
+        and as a filter for ``unit="vowel"``. ``"monophthongs"`` is :data:`MONOPHTHONGS`.
     phone_tier : str, optional
         The phone tier's name, if it is not a usual one.
     annotations : path-like, optional
