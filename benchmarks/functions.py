@@ -32,7 +32,7 @@ ESTIMATORS = {
     "PCAStylizer": sp.PCAStylizer(),
     **{
         f"TemplateClusterer, {m}": sp.TemplateClusterer(method=m, random_state=0)
-        for m in ("kmeans", "gmm", "ward")
+        for m in ("kmeans", "gmm", "tmm", "ward")
     },
     "SOMClusterer": sp.SOMClusterer(random_state=0),
     "StackedDenoisingAutoencoder": sp.StackedDenoisingAutoencoder(random_state=0),

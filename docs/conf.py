@@ -10,7 +10,10 @@ extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc", "sphinx.ext.autos
 exclude_patterns = ["_build"]
 html_theme = "furo"
 myst_heading_anchors = 3
-autodoc_default_options = {"members": True, "inherited-members": "BaseEstimator,_MetadataRequester"}
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseEstimator,Pipeline,_MetadataRequester",
+}
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 
