@@ -1,6 +1,7 @@
 """Each file of a source is used or told of, and one that is bad costs only itself."""
 
 import io
+import json
 import ntpath
 import os
 import shutil
@@ -169,3 +170,48 @@ def test_a_console_that_lacks_the_letters_of_a_path(corpus, tmp_path, monkeypatc
     assert command("pitch", corpus, "-o", tmp_path / "声调") == 0
     sys.stdout.seek(0)
     assert "\\u58f0" in sys.stdout.read()
+
+
+def test_a_pitch_file_serves_only_its_own_channel(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.c_[sawtooth(100, 1), sawtooth(230, 1)], 16000)
+    rows = pd.DataFrame({"audio": tmp_path / "a.wav", "start": 0.2, "end": 0.8, "channel": [0, 1]})
+    times = np.arange(0.1, 0.9, 0.005)
+    corrected = sp.PitchTrack(times, np.full(len(times), 240.0))
+    sp.write_pitch_tier(corrected, path := tmp_path / "a.PitchTier")
+    with pytest.raises(ValueError, match="does not say which"):
+        sp.read_corpus(rows)
+    path.rename(tmp_path / "a.channel1.PitchTier")
+    np.testing.assert_allclose(sp.describe_segments(sp.read_corpus(rows))["f0"], [100, 240], 0.02)
+    with pytest.raises(ValueError, match="is the pitch of one channel"):
+        sp.read_corpus(tmp_path, unit="file")
+
+
+def test_detected_syllables_keep_their_speakers_and_numbered_ones_stay_apart(tmp_path):
+    said = sp.datasets.make_utterance(random_state=0)
+    seconds = len(said.samples) / said.sample_rate
+    words = [
+        {"word": "a", "start": n * seconds, "end": (n + 1) * seconds, "speaker": f"SPEAKER_0{n}"}
+        for n in range(2)
+    ]
+    for name in "ab":
+        soundfile.write(tmp_path / f"{name}.wav", np.tile(said.samples, 2), said.sample_rate)
+        segments = [word | {"text": "a", "words": [word]} for word in words]
+        (tmp_path / f"{name}.json").write_text(json.dumps({"segments": segments}))
+    with pytest.warns(UserWarning, match="detected in the sound"):
+        table = sp.read_corpus(tmp_path)
+    turns = (table["nucleus"] // seconds).astype(int).astype(str)
+    assert table["speaker"].tolist() == (table["recording"] + "/SPEAKER_0" + turns).tolist()
+    assert table["speaker"].nunique() == 4
+
+
+def test_annotations_of_no_recording_are_told(tmp_path):
+    for name in "audio", "tree":
+        (tmp_path / name).mkdir()
+    soundfile.write(tmp_path / "audio" / "a.wav", sawtooth(100, 0.5), 16000)
+    (tmp_path / "tree" / "all.ctm").write_text("a 1 0.1 0.2 yes\nghost 1 0.1 0.2 no\n")
+    (tmp_path / "tree" / "lost.TextGrid").write_text("x")
+    with pytest.warns(UserWarning, match="No recording has|fits no recording") as caught:
+        sp.read_corpus(tmp_path / "audio", tier="", annotations=tmp_path / "tree")
+    said = " ".join(str(each.message) for each in caught)
+    assert "lost.TextGrid" in said
+    assert "'ghost'" in said

@@ -47,8 +47,9 @@ def describe_corpus(corpus: "Corpus") -> str:
         lines.append(f"Speakers: {len(names):,} ({listing(names, 10)}).")
     else:
         lines.append("Speakers: none are named, unless by the tiers.")
-    kinds = Counter(Path(path).suffix for each in corpus.recordings for path in each.companions)
-    kinds.update(Path(path).suffix for path in corpus.shared_files)
+    files = {path for each in corpus.recordings for path in each.companions}
+    files.update(corpus.shared_files)
+    kinds = Counter(Path(path).suffix for path in sorted(files))
     counts = ", ".join(f"{n:,} {suffix}" for suffix, n in kinds.most_common())
     lines.append(f"Files that go with them: {counts or 'none'}.")
     if corpus.options.alphabet:

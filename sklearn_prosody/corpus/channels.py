@@ -41,7 +41,8 @@ def in_own_channel(
         raise ValueError(
             f"In {sound.name}, {listing(speaking)} speak at once, and the channels differ, so "
             "their mix has nobody's pitch. Choose a channel with --channel 0 or "
-            "pitch=SwipePitch(channel=0), or give a table with a 'channel' column."
+            "pitch=SwipePitch(channel=0), or, for both, give as the source a table that lists the "
+            "file twice, with 0 and 1 in a 'channel' column."
         )
     homes = _loudest_channels(speaking, n_voices, powers)
     rule = "who are louder on another channel"

@@ -10,7 +10,15 @@ from .._utils.types import FilePath
 from ..io.annotations import ANNOTATION_SUFFIXES, SHARED_SUFFIXES, load_shared
 from ..io.pitch_files import PITCH_SUFFIXES
 from ..io.tiers import Tier
-from .paths import absolute, fold, match_by_tail, suffix_of, walk, without_audio_suffix
+from .paths import (
+    absolute,
+    companion_stem,
+    fold,
+    match_by_tail,
+    suffix_of,
+    walk,
+    without_audio_suffix,
+)
 from .problems import Failure, Problem, attempt
 
 SUFFIXES = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
@@ -19,7 +27,8 @@ SUFFIXES = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
 class Companions:
     """Files of a recording's stem, beside it or in a parallel ``tree``, and files for many.
 
-    ``others`` are the files of the source that are no recordings.
+    ``others`` are the files of the source that are no recordings. ``in_tree`` has all of the tree's
+    files, and ``strangers`` tells of the names in a shared file that fit no recording.
     """
 
     def __init__(self, paths: Iterable[str], others: Sequence[str], tree: FilePath | None) -> None:
@@ -34,6 +43,8 @@ class Companions:
             # A pitch file beside the audio may hold corrections, and so comes first.
             own, far = self._beside(beside, PITCH_SUFFIXES), self._in_tree(candidates)
             self.files = {path: own[path] + far[path] for path in self._stems}
+        self.in_tree = [] if tree is None else candidates
+        self.strangers: list[Problem] = []
         self.used = {file for files in self.files.values() for file in files}
         self.shared_files: list[str] = []
         self.shared_tiers: dict[str, list[Tier]] = defaultdict(list)
@@ -63,6 +74,9 @@ class Companions:
         if owners := match_by_tail(parts, self._stems.values()):
             self.used.add(file)
             self.shared_files.append(file)
+            if rest := sorted(parts.keys() - owners.values()):
+                cause = f"No recording has these of its names: {listing(rest, 5)}."
+                self.strangers.append(Problem(file, cause, False))
             for path, stem in self._stems.items():
                 self.shared_tiers[path] += parts.get(owners.get(stem, ""), [])
 
@@ -73,8 +87,9 @@ class Companions:
                 self.problems[0].cause
                 if self.problems
                 else f"Nothing in {tree} annotates {listing(rest, 2) or 'audio in memory'}. An "
-                "annotation has its recording's name, with a suffix such as .TextGrid. Check the "
-                "folder, or leave out annotations."
+                "annotation has its recording's name, with a suffix such as .TextGrid, and its "
+                "folder too where recordings share a name. Check the folder, or leave out "
+                "annotations."
             )
         self.problems += [Problem(path, f"It has no annotation in {tree}.", False) for path in rest]
 
@@ -89,5 +104,5 @@ def _by_stem(files: list[str], suffixes: Collection[str]) -> dict[str, list[str]
     by_stem = defaultdict(list)
     for file in files:
         if suffix_of(file) in suffixes:
-            by_stem[fold(without_audio_suffix(file[: file.rfind(".")]))].append(file)
+            by_stem[companion_stem(file)].append(file)
     return by_stem

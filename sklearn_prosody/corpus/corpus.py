@@ -1,6 +1,8 @@
 """A corpus whose recordings are listed at once, and opened only when asked."""
 
+import re
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from .._utils.checks import listing
 from .._utils.types import FilePath, Ints
 from ..dsp.measures import MEASURES
 from ..features.swipe_pitch import SwipePitch
-from ..io.audio import audio_name, is_path
+from ..io.audio import audio_key, audio_name, is_path
 from ..io.pitch_files import PITCH_SUFFIXES
 from ..io.text import decoding, noting_doubts, warn_of_encoding
 from ..io.tiers import Tier
@@ -30,7 +32,7 @@ from .companions import Companions
 from .hierarchy import PLACE_COLUMNS
 from .listing import list_recordings
 from .metadata import Metadata
-from .paths import recording_names
+from .paths import recording_names, suffix_of
 from .problems import Failure, attempt, warned_of
 from .recording import SEGMENT_COLUMNS, Recording, RecordingContents, RecordingReader, tier_column
 from .segmentation import Segmentation
@@ -60,9 +62,14 @@ class Corpus:
             companions = Companions(paths, others, annotations)
             # Metadata about speakers who are named only by tiers has to wait for those.
             self._late_metadata = None if metadata is None else Metadata(metadata)
-        unused = unused_files((f for f in others if f not in companions.used), paths, output)
+        # A table or a list may well select from what is annotated; a folder is the whole corpus.
+        is_whole = is_path(source) and Path(source).is_dir()
+        files = dict.fromkeys(others + companions.in_tree * is_whole)
+        unused = unused_files((f for f in files if f not in companions.used), paths, output)
+        unused += companions.strangers * is_whole
         self.problems = warned_of([*problems, *companions.problems, *unused])
         self.shared_files = companions.shared_files
+        self._has_ctm = any(suffix_of(file) == ".ctm" for file in companions.used)
         if has_times(rows) and not _uses_own_times(options, companions):
             rows = _one_row_each(rows)
         self.has_own_times = has_times(rows)
@@ -76,6 +83,7 @@ class Corpus:
         self.rows = rows
         audio, channels, self.places = zip(*recordings_to_read(rows), strict=True)
         self.names = recording_names(audio, channels)
+        uses = Counter(map(audio_key, audio))
         self.recordings = [
             Recording(
                 each,
@@ -83,6 +91,7 @@ class Corpus:
                 (starts[own], ends[own]) if self.has_own_times else None,
                 channel,
                 companions.shared_tiers.get(each, ()) if is_path(each) else (),
+                uses[audio_key(each)] > 1,
             )
             for each, channel, own in zip(audio, channels, self.places, strict=True)
         ]
@@ -158,7 +167,8 @@ class Corpus:
         )
         table = with_found_columns(table, found)
         if speakers is not None:
-            table["speaker"] = _join_speakers(table, pd.Series(speakers), owners)
+            people = self._people(pd.Series(speakers), found["recording"])
+            table["speaker"] = _join_speakers(table, people, owners)
         is_tracked = (
             keep_unread if isinstance(r, Failure) else r.track is not None for r in results
         )
@@ -170,6 +180,14 @@ class Corpus:
         first = [name for name in LEADING_COLUMNS if name in table]
         table = table[[*first, *table.columns.difference(first, sort=False)]]
         return table.iloc[rows.argsort(kind="stable")].reset_index(drop=True)
+
+    def _people(self, speakers: pd.Series, recordings: np.ndarray) -> pd.Series:
+        """whisperX's speakers, and the channels of a CTM, are numbered afresh in each recording."""
+        pattern = r"SPEAKER_\d+|unknown" + "|[A-Z0-9]" * self._has_ctm
+        local = [name for name in speakers.dropna().unique() if re.fullmatch(pattern, name)]
+        if not local or len(self.recordings) == 1:
+            return speakers
+        return speakers.mask(speakers.isin(local), recordings + "/" + speakers.fillna(""))
 
     def check_metadata(self, speakers: list[Any]) -> None:
         """Once all of several batches' speakers are known, say who found no partner."""

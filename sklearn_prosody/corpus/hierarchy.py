@@ -153,6 +153,18 @@ class Hierarchy:
             self.n_words += len(said)
             self.n_phrases += len(own.starts)
 
+    def speaker_at(self, time: float, reach: float) -> str | None:
+        """Who speaks then, or else nearest within ``reach``; None where two speak at once."""
+        gaps = {}
+        for speaker, talk in self.talks.items():
+            spans, after = talk.stretches, bisect_right(talk.stretches.starts, time)
+            since = max(0, time - spans.ends[after - 1]) if after else math.inf
+            gaps[speaker] = min(
+                [since, *(start - time for start in spans.starts[after : after + 1])]
+            )
+        nearest = [name for name, gap in gaps.items() if gap == min(reach, *gaps.values())]
+        return nearest[0] if len(nearest) == 1 else None
+
     def phrase_segments(self, origin: str) -> list[Segment]:
         """Each phrase, with its words as its label."""
         segments = []

@@ -121,6 +121,6 @@ def _check_distinct(rows: pd.DataFrame, source: FilePath) -> None:
     if twins:
         warnings.warn(
             f"{listing(twins, 3)}: each is there in two formats, and both are read. If they are "
-            "copies, pass a list of the files of one format.",
+            "copies, move one format away, or list the files to read in a table.",
             stacklevel=2,
         )

@@ -1,6 +1,7 @@
 """Finding and comparing paths as their users mean them."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,9 @@ from .._utils.checks import listing
 from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES, audio_key, is_path
 from ..io.files import file_status
+from ..io.pitch_files import PITCH_SUFFIXES
+
+_CHANNEL = re.compile(r"\.channel(\d+)$")
 
 
 def absolute(path: FilePath) -> str:
@@ -78,6 +82,18 @@ def without_audio_suffix(path: str) -> str:
     while suffix_of(path) in AUDIO_SUFFIXES:
         path = path[: path.rfind(".")]
     return path
+
+
+def channel_in_name(path: str) -> int | None:
+    found = _CHANNEL.search(path[: path.rfind(".")])
+    return int(found[1]) if found else None
+
+
+def companion_stem(path: str) -> str:
+    """The folded stem of the recording that an annotation or a pitch file is named for."""
+    stem = path[: path.rfind(".")]
+    is_pitch = suffix_of(path) in PITCH_SUFFIXES
+    return fold(without_audio_suffix(_CHANNEL.sub("", stem) if is_pitch else stem))
 
 
 def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:

@@ -24,6 +24,7 @@ from ..io.text import NotTextError, noting_doubts
 from ..io.tiers import NotAnAnnotationError, Tier
 from .channels import in_own_channel
 from .hierarchy import PLACE_COLUMNS, Hierarchy
+from .paths import channel_in_name
 from .segmentation import Segment, Segmentation
 from .tier_columns import labels_from_tier
 
@@ -38,6 +39,7 @@ class Recording(NamedTuple):
     times: tuple[Floats, Floats] | None  # those of the user's table
     channel: int | None = None  # that of the table's rows
     shared_tiers: Sequence[Tier] = ()  # its part of a file that annotates many recordings
+    is_split: bool = False  # whether another channel of its file is read too
 
     def files(self, suffixes: tuple[str, ...]) -> list[str]:
         """The companions with these suffixes, in the suffixes' order."""
@@ -120,8 +122,9 @@ class RecordingReader:
             segments = _in_order(hierarchy.phrase_segments("pauses"))
         if segments:
             _check_times(segments, recording, sound, tiers)
-        segments = in_own_channel(segments, hierarchy, sound)
-        track: Any = _given_track(recording, sound)
+        n_marked, segments = len(segments or ()), in_own_channel(segments, hierarchy, sound)
+        is_split = recording.is_split or len(segments or ()) < n_marked
+        track: Any = _given_track(recording, sound, is_split)
         if self.must_track or segments is None:
             track, levels = track_and_levels(
                 recording.audio, sound, track, self.settings, self.measures, segments is None
@@ -129,6 +132,10 @@ class RecordingReader:
         unused = []
         if segments is None:
             segments = detected_segments(levels, track, sound.duration)
+            if any(hierarchy.talks):  # the tiers name speakers
+                who = (hierarchy.speaker_at(each.nucleus, options.min_pause) for each in segments)
+                named = [s._replace(speaker=name) for s, name in zip(segments, who, strict=True)]
+                segments = in_own_channel(named, hierarchy, sound) or []
             hierarchy = Hierarchy(tiers, options, segments)
             segments = (
                 hierarchy.phrase_segments("detected") if options.unit == "phrase" else segments
@@ -261,8 +268,22 @@ def _naming_the_annotation(recording: Recording) -> Iterator[None]:
         raise ValueError(f"In {place}, {error}") from None
 
 
-def _given_track(recording: Recording, sound: Sound) -> PitchTrack | None:
-    for path in recording.files(PITCH_SUFFIXES):
+def _given_track(recording: Recording, sound: Sound, is_split: bool) -> PitchTrack | None:
+    """Where each channel is a voice, a pitch file must say which one it is of."""
+    channels = {path: channel_in_name(path) for path in recording.files(PITCH_SUFFIXES)}
+    own = [path for path, channel in channels.items() if channel == sound.channel]
+    plain = [path for path, channel in channels.items() if channel is None]
+    if not own and channels and sound.channel is None:
+        raise ValueError(
+            f"{min(channels)} is the pitch of one channel. Choose it, with --channel or a "
+            "'channel' column."
+        )
+    if not own and plain and is_split:
+        raise ValueError(
+            f"The channels of {sound.name} are different voices, and {plain[0]} does not say which "
+            "it is of. Put that in its name, as in 'a.channel0.PitchTier', or remove it."
+        )
+    for path in own or plain:
         track, span = load_pitch(path)
         if offset := _offset(span, sound.duration):
             track = PitchTrack(track.times - offset, track.f0)

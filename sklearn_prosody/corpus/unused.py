@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ..io.audio import AUDIO_SUFFIXES
 from .companions import SUFFIXES
-from .paths import absolute, fold, suffix_of, without_audio_suffix
+from .paths import absolute, companion_stem, fold, suffix_of, without_audio_suffix
 from .problems import Problem
 
 # Most corpora hold some, and nobody takes them to have been read.
 DOCUMENT_SUFFIXES = frozenset(
     ".csv .tsv .xls .xlsx .ods .parquet .txt .json .md .rst .html .pdf .doc .docx .odt .png .jpg "
-    ".jpeg .svg .py .r .praat .sh .yaml .yml .toml .ini .log .db .pfsx .npz".split()
+    ".jpeg .svg .py .r .praat .sh .yaml .yml .toml .ini .log .db .pfsx .npz .srt .vtt".split()
 )
 DOCUMENT_NAMES = ("readme", "license", "licence", "copying", "notice")
 
@@ -33,10 +33,10 @@ def unused_files(
             cause = "This video is not read, as a sound file beside it has the same name."
         elif suffix not in SUFFIXES:
             cause = "It is of a kind that is not read. If it is sound, convert it to WAV or FLAC."
-        elif fold(without_audio_suffix(file[: file.rfind(".")])) in stems:
+        elif companion_stem(file) in stems:
             continue  # the user has asked for other annotations, or for none
         else:
-            cause = "No recording beside it has its name. For a parallel tree, give annotations."
+            cause = "It fits no recording. Check its name or, for a parallel tree, annotations."
         problems.append(Problem(file, cause, False))
     return problems
 
