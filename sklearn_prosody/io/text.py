@@ -13,7 +13,7 @@ import chardet
 from .._utils.types import FilePath
 from .files import file_status
 
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 DEFAULT_LEGACY = "cp1252"
 MAX_TEXT_BYTES = 1 << 30
 
