@@ -11,6 +11,7 @@ from .._utils.checks import check_number, listing
 from .._utils.types import FilePath
 from .audio import audio_key
 from .elan import read_eaf
+from .frames import as_pandas
 from .json_formats import read_json
 from .line_formats import TIMIT_TIERS, XLABEL_TIERS, read_audacity, read_lab, read_timit
 from .shared_formats import SHARED_SUFFIXES, load_shared, read_shared
@@ -118,6 +119,7 @@ def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None =
     ...     read_tiers(f"{folder}/a.TextGrid")["label"].tolist()
     ['', 'yes', '']
     """
+    table = as_pandas(table, "table")
     if Path(path).suffix.lower() in set(ANNOTATION_SUFFIXES) - {".textgrid"}:
         raise ValueError(f"write_tiers writes a TextGrid, so {path} must end in .TextGrid.")
     if missing := [name for name in ("start", "end", "label") if name not in table]:

@@ -278,7 +278,7 @@ def _test_pool(
             f"There are at least {k}, and {n:,} contours leave it open whether there are more.",
         )
     reason = f"Among {n:,} contours, {surest}" + (n_peaks > 2) * (
-        f" In all, {n_peaks} peaks have valleys of the {FURTHER_VALLEY:g} that further ones need."
+        f" Further valleys need {FURTHER_VALLEY:g}, which gives {n_peaks} peaks in all."
     )
     variants = " Some of the peaks are different speakers' ways with one category." * (k < n_peaks)
     return result("categories", k, reason + variants)
