@@ -18,13 +18,14 @@ from helpers import command, need, read_csv, write_tone
 import sklearn_prosody as sp
 
 # Runs in the page: presses every button, and leaves what it saw in the title.
-PROBE = """<script>(async () => {
+PROBE = """<script>window.addEventListener("load", () => {
   const errors = [], played = [];
   window.onerror = message => errors.push(message);
   player.play = async () => played.push(player.src);
   const buttons = [...document.querySelectorAll("button")];
   buttons.forEach(button => button.click());
-  await Promise.all([...document.images].map(image => image.decode()));
+  // Waiting for decode() would race the browser's virtual clock.
+  for (const image of document.images) if (!image.naturalWidth) errors.push(image.alt);
   document.title = JSON.stringify({
     errors,
     hacked: "hacked" in window,
@@ -37,7 +38,7 @@ PROBE = """<script>(async () => {
     overflow: document.documentElement.scrollWidth > window.innerWidth,
     text: document.body.innerText,
   });
-})()</script>"""
+})</script>"""
 
 
 def in_browser(output, tmp_path, width=1200):
