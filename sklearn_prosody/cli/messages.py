@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._utils.checks import listing
-from ..corpus.paths import suffix_of
 from ..corpus.problems import Failure, Problem, attempt
 from ..io.audio import open_audio
 from ..io.compressed import COMPRESSED_SUFFIXES
-from ..io.files import file_stamp
+from ..io.files import file_stamp, suffix_of
 
 if TYPE_CHECKING:  # it would bring scikit-learn, which the pitch command does without
     from ..corpus.corpus import Corpus

@@ -8,16 +8,15 @@ from pathlib import Path
 from .._utils.checks import listing
 from .._utils.types import FilePath
 from ..io.annotations import ANNOTATION_SUFFIXES, SHARED_SUFFIXES, load_shared
+from ..io.files import suffix_of
 from ..io.pitch_files import PITCH_SUFFIXES
 from ..io.tiers import Tier
 from .paths import (
     absolute,
     companion_stem,
-    fold,
     match_by_tail,
-    suffix_of,
+    recording_stem,
     walk,
-    without_audio_suffix,
 )
 from .problems import Failure, Problem, attempt
 
@@ -32,7 +31,7 @@ class Companions:
     """
 
     def __init__(self, paths: Iterable[str], others: Sequence[str], tree: FilePath | None) -> None:
-        self._stems = {path: fold(without_audio_suffix(path)) for path in paths}
+        self._stems = {path: recording_stem(path) for path in paths}
         self.problems: list[Problem] = []
         folders = filter(os.path.isdir, set(map(os.path.dirname, self._stems)))
         beside = sorted(file.path for folder in folders for file in os.scandir(folder))
@@ -70,7 +69,7 @@ class Companions:
             self.problems.append(Problem(file, found.cause, True))
             self.used.add(file)
             return
-        parts = {fold(without_audio_suffix(name)): tiers for name, tiers in found.items()}
+        parts = {recording_stem(name): tiers for name, tiers in found.items()}
         if owners := match_by_tail(parts, self._stems.values()):
             self.used.add(file)
             self.shared_files.append(file)

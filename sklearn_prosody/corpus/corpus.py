@@ -16,6 +16,7 @@ from .._utils.types import FilePath, Ints
 from ..dsp.measures import MEASURES
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_key, audio_name, is_path
+from ..io.files import suffix_of
 from ..io.pitch_files import PITCH_SUFFIXES
 from ..io.text import decoding, noting_doubts, warn_of_encoding
 from ..io.tiers import Tier
@@ -32,7 +33,7 @@ from .companions import Companions
 from .hierarchy import PLACE_COLUMNS
 from .listing import list_recordings
 from .metadata import Metadata
-from .paths import recording_names, suffix_of
+from .paths import recording_names
 from .problems import Failure, attempt, warned_of
 from .recording import SEGMENT_COLUMNS, Recording, RecordingContents, RecordingReader, tier_column
 from .segmentation import Segmentation
@@ -149,8 +150,7 @@ class Corpus:
             for each, rows in zip(results, places, strict=True)
         ]
         sizes = [each.n_segments for each in contents]
-        rows = np.concatenate(places)
-        rows = rows if self.has_own_times else np.concatenate(list(map(np.repeat, places, sizes)))
+        rows = np.concatenate(places if self.has_own_times else list(map(np.repeat, places, sizes)))
         table = self.rows.iloc[rows].reset_index(drop=True)
         fields = {*(filled_fields(results) if fields is None else fields)}
         if self.has_own_times:

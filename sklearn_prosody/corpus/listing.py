@@ -13,9 +13,10 @@ from .._utils.arrays import object_array
 from .._utils.checks import listing
 from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
+from ..io.files import suffix_of
 from ..io.tables import TABLE_SUFFIXES, read_table
 from ..segments.table import has_times, recording_numbers, require_column, to_pandas
-from .paths import absolute, as_on_disk, fold, resolve, suffix_of, walk, without_audio_suffix
+from .paths import absolute, as_on_disk, recording_stem, resolve, walk, without_audio_suffix
 from .problems import Problem
 
 VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .wmv .avi .ogv".split())
@@ -78,18 +79,16 @@ def _expand(source: Any, others: list[str]) -> Iterator[Any]:
         yield str(path)
         return
     files = list(walk(path))
-    sounds = {_stem(file) for file in files if suffix_of(file) in SOUND_SUFFIXES}
+    sounds = {recording_stem(file) for file in files if suffix_of(file) in SOUND_SUFFIXES}
     for file in files:
         # ELAN's users keep a video beside the sound that was taken from it.
         suffix = suffix_of(file)
-        if suffix in SOUND_SUFFIXES or (suffix in VIDEO_SUFFIXES and _stem(file) not in sounds):
+        if suffix in SOUND_SUFFIXES or (
+            suffix in VIDEO_SUFFIXES and recording_stem(file) not in sounds
+        ):
             yield file
         else:
             others.append(file)
-
-
-def _stem(file: str) -> str:
-    return fold(without_audio_suffix(file))
 
 
 def _with_found_audio(rows: pd.DataFrame, file: Path | None) -> tuple[pd.DataFrame, list[Problem]]:

@@ -15,7 +15,7 @@ from ..io.cells import spare_few
 from ..io.frames import as_pandas
 from ..io.tables import read_table
 from ..segments.table import add_columns
-from .paths import absolute, fold, match_by_tail, resolve, without_audio_suffix
+from .paths import absolute, fold, match_by_tail, recording_stem, resolve
 
 
 class Metadata:
@@ -89,17 +89,15 @@ class Metadata:
         loose = [
             i for i, path in enumerate(resolved) if path not in known and not Path(path).is_file()
         ]
-        names = {fold(without_audio_suffix(self.cells[i])): i for i in loose}
-        stems = {path: fold(without_audio_suffix(path)) for path in paths}
+        names = {recording_stem(self.cells[i]): i for i in loose}
+        stems = {path: recording_stem(path) for path in paths}
         try:
             pairs = match_by_tail(names, stems.values())
         except ValueError as error:
             raise ValueError(f"{self.name}: {error}") from None
         near = {path: names[pairs[stem]] for path, stem in stems.items() if stem in pairs}
         twice = [resolved[i] for i in range(len(resolved)) if exact.get(resolved[i], i) != i]
-        twice += [
-            self.cells[i] for i in loose if names[fold(without_audio_suffix(self.cells[i]))] != i
-        ]
+        twice += [self.cells[i] for i in loose if names[recording_stem(self.cells[i])] != i]
         twice += [
             p for p in near if p in exact and "/" not in self.cells[near[p]].replace("\\", "/")
         ]

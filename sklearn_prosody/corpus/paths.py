@@ -13,7 +13,7 @@ from typing import Any
 from .._utils.checks import listing
 from .._utils.types import FilePath
 from ..io.audio import AUDIO_SUFFIXES, audio_key, is_path
-from ..io.files import file_status
+from ..io.files import file_status, suffix_of
 from ..io.pitch_files import PITCH_SUFFIXES
 
 _CHANNEL = re.compile(r"\.channel(\d+)$")
@@ -27,10 +27,6 @@ def absolute(path: FilePath) -> str:
 def fold(name: str) -> str:
     """Compare names as macOS and Windows do."""
     return unicodedata.normalize("NFC", name).lower()
-
-
-def suffix_of(path: str) -> str:
-    return path[path.rfind(".") :].lower()
 
 
 def walk(root: Path) -> Iterator[str]:
@@ -84,6 +80,11 @@ def without_audio_suffix(path: str) -> str:
     return path
 
 
+def recording_stem(path: str) -> str:
+    """What a recording's path, and any other name for it, have in common."""
+    return fold(without_audio_suffix(path))
+
+
 def channel_in_name(path: str) -> int | None:
     found = _CHANNEL.search(path[: path.rfind(".")])
     return int(found[1]) if found else None
@@ -93,7 +94,7 @@ def companion_stem(path: str) -> str:
     """The folded stem of the recording that an annotation or a pitch file is named for."""
     stem = path[: path.rfind(".")]
     is_pitch = suffix_of(path) in PITCH_SUFFIXES
-    return fold(without_audio_suffix(_CHANNEL.sub("", stem) if is_pitch else stem))
+    return recording_stem(_CHANNEL.sub("", stem) if is_pitch else stem)
 
 
 def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:

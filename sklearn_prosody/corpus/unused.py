@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ..io.audio import AUDIO_SUFFIXES
+from ..io.files import suffix_of
 from .companions import SUFFIXES
-from .paths import absolute, companion_stem, fold, suffix_of, without_audio_suffix
+from .paths import absolute, companion_stem, recording_stem
 from .problems import Problem
 
 # Most corpora hold some, and nobody takes them to have been read.
@@ -22,7 +23,7 @@ def unused_files(
 ) -> list[Problem]:
     """Say why each of these is not read; but not of documents, nor of what ``output`` holds."""
     files = [file for file in files if not _is_document(file)]
-    stems = {fold(without_audio_suffix(path)) for path in recordings} if files else set()
+    stems = {recording_stem(path) for path in recordings} if files else set()
     if output and files:
         inside = absolute(output) + os.sep
         if not any(path.startswith(inside) for path in recordings):

@@ -27,6 +27,10 @@ def write_text(path: FilePath, text: str) -> None:
         partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
+def suffix_of(path: str) -> str:
+    return path[path.rfind(".") :].lower()
+
+
 def file_status(path: FilePath) -> os.stat_result | None:
     try:
         return os.stat(path)  # noqa: PTH116  (a Path costs more than the look)

@@ -12,6 +12,7 @@ from .._utils.types import Floats
 from ..dsp.sound import BLOCK_SAMPLES, Sound
 from .compressed import COMPRESSED_SUFFIXES, CompressedFile, cut_short, open_bytes
 from .containers import UNKNOWN_LENGTH, split_parts
+from .files import suffix_of
 
 # How libsndfile logs a chunk of samples that is longer than the rest of the file.
 _SHORT_CHUNK = re.compile(
@@ -40,7 +41,7 @@ def _open_plain(source: str | bytes, name: str, channel: int | None) -> Sound | 
     def connect() -> soundfile.SoundFile:
         return soundfile.SoundFile(io.BytesIO(source) if isinstance(source, bytes) else source)
 
-    suffix = name[name.rfind(".") :].lower()
+    suffix = suffix_of(name)
     # soundfile takes any file named .raw for bare samples, and asks for their rate.
     if suffix in COMPRESSED_SUFFIXES or suffix == ".raw":
         return None
