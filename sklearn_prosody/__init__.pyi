@@ -51,3 +51,14 @@ from .templates.recipe import make_template_pipeline as make_template_pipeline
 from .templates.tones import describe_tones as describe_tones
 
 __version__: str
+
+from .corpus.corrections import apply_corrections as apply_corrections
+from .features.prominence import score_prominence as score_prominence
+from .features.prosody import ProsodyFeatures as ProsodyFeatures
+from .features.speaker_scaler import SpeakerScaler as SpeakerScaler
+from .features.voice import track_voice as track_voice
+from .stats.conditions import compare_contours as compare_contours
+from .stats.conditions import mean_contours as mean_contours
+from .synthesis.frame_targets import frame_targets as frame_targets
+from .synthesis.renditions import compare_prosody as compare_prosody
+from .synthesis.tokenizer import PitchTokenizer as PitchTokenizer

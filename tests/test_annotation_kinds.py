@@ -12,7 +12,7 @@ import sklearn_prosody as sp
 from sklearn_prosody.corpus.recording import Recording, RecordingReader
 from sklearn_prosody.corpus.segmentation import Segmentation
 from sklearn_prosody.io import text
-from sklearn_prosody.io.annotations import load_shared
+from sklearn_prosody.io.shared_formats import load_shared
 from sklearn_prosody.io.textgrid import write_textgrid
 from sklearn_prosody.io.tiers import Interval, Tier
 

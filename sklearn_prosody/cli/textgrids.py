@@ -10,9 +10,8 @@ import pandas as pd
 
 from .._utils.parallel import progress_bar
 from ..corpus.corpus import Corpus
-from ..corpus.tier_names import SPEAKER_SEPARATOR
 from ..io.textgrid import write_textgrid
-from ..io.tiers import Interval, Tier, append_lanes
+from ..io.tiers import SPEAKER_SEPARATOR, Interval, Tier, append_lanes
 from ..segments.table import lacks_times, recordings_to_read
 from ..templates.labelling import UNREADABLE
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from .._utils.checks import listing
 from .._utils.types import FilePath
-from ..io.annotations import ANNOTATION_SUFFIXES, SHARED_SUFFIXES, load_shared
+from ..io.annotations import ANNOTATION_SUFFIXES
 from ..io.files import suffix_of
 from ..io.pitch_files import PITCH_SUFFIXES
+from ..io.shared_formats import SHARED_SUFFIXES, load_shared
 from ..io.tiers import Tier
 from .paths import (
     absolute,

@@ -94,6 +94,8 @@ class PitchTrack(Track):
         Pitch in Hz; NaN where unvoiced. Zero or less is taken as unvoiced.
     strength : ndarray of shape (n_frames,)
         How periodic each frame is, voiced or not; NaN if the tracker gives none.
+    creak : ndarray of shape (n_frames,)
+        The probability that each frame is creaky voice; NaN if the tracker gives none.
     settings : PitchSettings or None
         How the track was made; None for a track made elsewhere.
     measures : dict of str to ndarray of shape (n_frames,)
@@ -111,6 +113,7 @@ class PitchTrack(Track):
     times: Floats
     f0: Floats
     strength: Floats
+    creak: Floats
     settings: PitchSettings | None
     measures: dict[str, Floats]
     source: tuple[Any, ...] | None
@@ -122,20 +125,21 @@ class PitchTrack(Track):
         strength: Any = None,
         settings: PitchSettings | None = None,
         *,
+        creak: Any = None,
         measures: dict[str, Floats] | None = None,
         source: tuple[Any, ...] | None = None,
     ) -> None:
         super().__init__(times, f0)
         f0 = self.values
         f0[f0 <= 0] = np.nan
-        strength = np.array(np.full(len(f0), np.nan) if strength is None else strength, np.float32)
-        if strength.shape != f0.shape:
-            raise ValueError(
-                f"f0 and strength must have one shape; got {f0.shape} and {strength.shape}."
-            )
-        self.__dict__.update(
-            f0=f0, strength=strength, settings=settings, measures=measures or {}, source=source
-        )
+        for name, given in ("strength", strength), ("creak", creak):
+            values = np.array(np.full(len(f0), np.nan) if given is None else given, np.float32)
+            if values.shape != f0.shape:
+                raise ValueError(
+                    f"f0 and {name} must have one shape; got {f0.shape} and {values.shape}."
+                )
+            self.__dict__[name] = values
+        self.__dict__.update(f0=f0, settings=settings, measures=measures or {}, source=source)
         if settings is not None:
             self.__dict__.update(hop=settings.hop, _covers_recording=True)
 

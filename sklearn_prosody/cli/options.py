@@ -1,0 +1,141 @@
+"""The options that commands share. Nothing heavy is imported, so that --help is quick."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..dsp.pitch.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_METHOD, PitchSettings
+
+Source = Annotated[
+    Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
+]
+Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
+Unit = Annotated[
+    str | None, Option(help="syllable (the default), vowel, rhyme, phone, word, phrase or file.")
+]
+TierName = Annotated[str | None, Option(help="Use this tier's labelled intervals as the segments.")]
+MetadataFile = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
+Speaker = Annotated[
+    str | None,
+    Option(help="'folder'; 'folder:2' for the one above; or a regular expression on the path."),
+]
+Vowels = Annotated[
+    str | None, Option(help="An alphabet, such as pinyin; or the vowels of another, as in 'a E @'.")
+]
+PhoneTier = Annotated[str | None, Option(help="The phone tier, if its name is unusual.")]
+Annotations = Annotated[Path | None, Option(help="A parallel folder tree of annotations.")]
+ColumnsFrom = Annotated[
+    list[str] | None,
+    Option(metavar="TIER", help="A tier whose labels become a column. Repeat it for more."),
+]
+MinPause = Annotated[
+    float | None,
+    Option(help="The shortest pause that ends a phrase, in seconds; 0.15 if not given."),
+]
+Tracker = Annotated[str, Option(help="robust, classic or pysptk.")]
+Fmin = Annotated[float, Option(help="The lowest pitch, in Hz.")]
+Fmax = Annotated[float, Option(help="The highest pitch, in Hz.")]
+Channel = Annotated[int | None, Option(help="The channel to use, from 0; else their mean.")]
+Jobs = Annotated[
+    int, Option("--jobs", "-j", help="Recordings to work on at once; -1 for all cores.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers can read the audio.")
+]
+Encoding = Annotated[
+    str | None, Option(help="That of text files that are not Unicode, such as gbk; else cp1252.")
+]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace files that were changed, or that no run wrote.")
+]
+
+
+def corpus_options(
+    source: Source,
+    unit: Unit = None,
+    tier: TierName = None,
+    metadata: MetadataFile = None,
+    speaker: Speaker = None,
+    vowels: Vowels = None,
+    phone_tier: PhoneTier = None,
+    annotations: Annotations = None,
+    columns_from: ColumnsFrom = None,
+    min_pause: MinPause = None,
+    encoding: Encoding = None,
+) -> Any:
+    from ..corpus.source import CorpusSource
+
+    return CorpusSource(
+        source,
+        unit=unit,
+        tier=tier,
+        metadata=metadata,
+        speaker=speaker,
+        vowels=vowels,
+        phone_tier=phone_tier,
+        annotations=annotations,
+        columns_from=columns_from or None,
+        min_pause=min_pause,
+        encoding=encoding,
+    )
+
+
+def pitch_options(
+    tracker: Tracker = DEFAULT_METHOD,
+    fmin: Fmin = DEFAULT_FMIN,
+    fmax: Fmax = DEFAULT_FMAX,
+    channel: Channel = None,
+) -> PitchSettings:
+    return PitchSettings(tracker, fmin, fmax, channel=channel)
+
+
+def jobs_option(jobs: Jobs = -1) -> int:
+    if jobs == 0:
+        raise ValueError("--jobs must be 1 or more, or -1 for all cores; got 0.")
+    return jobs
+
+
+@dataclass(frozen=True)
+class _Group:
+    build: Callable[..., Any]
+
+
+def shared(build: Callable[..., Any]) -> Any:
+    """A command's parameter with this default stands for all the options of ``build``."""
+    return _Group(build)
+
+
+def spell_out(command: Callable[..., None]) -> Callable[..., None]:
+    """Give Typer each shared option by itself, and the command what they build together."""
+    groups, parameters = {}, []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if isinstance(parameter.default, _Group):
+            members = inspect.signature(parameter.default.build).parameters
+            groups[name] = parameter.default.build, list(members)
+            parameters += members.values()
+        else:
+            parameters.append(parameter)
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        built = {
+            name: build(**{member: given.pop(member) for member in members})
+            for name, (build, members) in groups.items()
+        }
+        command(**given, **built)
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def pitch_step(settings: PitchSettings, jobs: int) -> Any:
+    from ..features.swipe_pitch import SwipePitch
+
+    return SwipePitch.from_settings(settings).set_params(n_jobs=jobs, verbose=True).fit([])
