@@ -4,14 +4,13 @@
 """
 
 import math
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats
+from ..network import load_network
 from .evidence import (
     BAND_FLOORS,
     BANDS,
@@ -92,48 +91,8 @@ def voicing_inputs(evidence: Floats) -> Floats:
     return inputs
 
 
-@cache
-def _weights() -> tuple[Any, ...]:
-    with files(__package__).joinpath("voicing.npz").open("rb") as file, np.load(file) as saved:
-        layers = range(len(DILATIONS))
-        weights = np.concatenate([saved[f"weight{layer}"] for layer in layers])
-        biases = np.stack([saved[f"bias{layer}"] for layer in layers])
-        return weights, biases, saved["output_weight"], float(saved["output_bias"][0])
-
-
 def voicing_logits(evidence: Floats) -> Floats:
     """The log odds that each frame is voiced, and at the pitch of the path."""
-    return _run_network(voicing_inputs(evidence), *_weights())
-
-
-@compiled_fast
-def _run_network(
-    inputs: Floats, weights: Floats, biases: Floats, last_weights: Floats, last_bias: float
-) -> Floats:
-    """``weights`` holds, one under another, the matrix of each tap of each layer."""
-    hidden = np.zeros((len(inputs) + 2 * REACH, inputs.shape[1]), np.float32)
-    for frame in range(len(inputs)):
-        for i in range(inputs.shape[1]):
-            hidden[REACH + frame, i] = inputs[frame, i]
-    for layer, gap in enumerate(DILATIONS):
-        length, width = len(hidden) - 2 * gap, hidden.shape[1]
-        units = np.zeros((length, biases.shape[1]), np.float32)
-        for tap in range(3):
-            products = np.dot(hidden[tap * gap : tap * gap + length], weights[:width]).flat
-            weights, sums = weights[width:], units.flat
-            for i in range(units.size):
-                sums[i] += products[i]
-        for frame in range(length):
-            for i in range(units.shape[1]):
-                unit = units[frame, i] + biases[layer, i]
-                units[frame, i] = unit if unit > 0 else np.float32(0)
-            for i in range(width if layer else 0):
-                units[frame, i] += hidden[frame + gap, i]
-        hidden = units
-    logits = np.empty(len(inputs), np.float32)
-    for frame in range(len(inputs)):
-        logit = last_bias
-        for i in range(len(last_weights)):
-            logit += hidden[frame, i] * last_weights[i]
-        logits[frame] = logit if inputs[frame, -1] else SILENT_LOGIT
-    return logits
+    inputs = voicing_inputs(evidence)
+    logits = load_network(__package__, "voicing.npz").run(inputs)[:, 0]
+    return np.where(inputs[:, -1], logits, np.float32(SILENT_LOGIT))
