@@ -13,13 +13,13 @@ import pandas as pd
 
 from .._utils.checks import check_option, import_extra
 from .._utils.threads import one_blas_thread
-from ..corpus.problems import Problem, problem_table
+from ..corpus.problems import Problem
 from ..corpus.recording import RecordingContents
 from ..corpus.source import CorpusSource
 from ..dsp.measures import MEASURES
 from ..features.contours import SyllableContours
 from ..features.swipe_pitch import SwipePitch
-from ..io.table_output import write_parquet, write_table, write_tables
+from ..io.table_output import write_parquet, write_tables
 from ..metrics.model_parts import ContourModel
 from ..persistence import load_model
 from ..segments.speakers import SPEAKER_RULES
@@ -86,7 +86,7 @@ def run_label(
                 for tables in stream.passes():
                     labeller.write(tables, stream.row_order, staging / name)
                 problems = runner.problems + corpus.problems
-            write_table(problem_table(problems), staging / "problems.csv")
+            folder.write_problems(problems, staging)
         if runner:
             runner.discard()
     labeller.summarise(output / name)

@@ -9,18 +9,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
+from ..corpus.problems import Problem, problem_table
 from ..io.files import file_identity, files_in, replacing
+from ..io.table_output import write_table
 
 STAGING, LOCK = ".staging", ".lock"
 # Each command's record has a line for each file that it wrote: the digest, a space, and the name.
-RECORDS = {
-    "templates": ".written",
-    "label": ".written-label",
-    "pitch": ".written-pitch",
-    "demo": ".written-demo",
+RECORDS = {"templates": ".written"} | {
+    command: f".written-{command}"
+    for command in ("annotate", "compare", "contours", "demo", "label", "measure", "pitch", "show")
 }
+# The one file that commands share: each replaces its own rows.
+PROBLEMS = Path("problems.csv")
 
 
 @contextmanager
@@ -53,13 +56,17 @@ class OutputFolder:
         self, path: Path, command: str, inputs: Iterable[str | Path], overwrite: bool
     ) -> None:
         self.path, self._inputs, self._overwrite = path, list(inputs), overwrite
-        self._record = path / RECORDS[command]
+        self._command, self._record = command, path / RECORDS[command]
         self._earlier = list(_read_record(self._record))
         self._written: dict[Path, str] = {}
         self._own: dict[Path, set[str]] = defaultdict(set)
-        for record in RECORDS.values():
+        self._writers: dict[Path, str] = {}
+        for writer, record in RECORDS.items():
             for name, digest in _read_record(path / record):
-                self._own[name].add(digest)
+                if writer == command or name == PROBLEMS:
+                    self._own[name].add(digest)
+                else:
+                    self._writers[name] = writer
 
     def check(self, names: Iterable[Path]) -> None:
         present = {file_identity(self.path / name): name for name in names}
@@ -83,6 +90,15 @@ class OutputFolder:
             self._move_in(staging)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+
+    def write_problems(self, problems: list[Problem], staging: Path) -> None:
+        """Stage ``problems.csv``, with the rows that other commands have put in it."""
+        table = problem_table(problems).assign(command=self._command)
+        if (self.path / PROBLEMS).exists() and self._is_own(PROBLEMS):
+            earlier = pd.read_csv(self.path / PROBLEMS, dtype=str, keep_default_na=False)
+            if "command" in earlier:
+                table = pd.concat([earlier[earlier["command"] != self._command], table.astype(str)])
+        write_table(table, staging / PROBLEMS)
 
     def remove_earlier_files(self) -> None:
         """Those that this command wrote in other runs, unless they have been changed or read."""
@@ -131,11 +147,11 @@ class OutputFolder:
     def _require_own(self, names: Iterable[Path]) -> None:
         for name in () if self._overwrite else names:
             if (path := self.path / name).exists() and not self._is_own(name):
-                why = (
-                    "was changed after it was written"
-                    if self._own[name]
-                    else "is not on this folder's record of the files that runs wrote"
-                )
+                why = "is not on this folder's record of the files that runs wrote"
+                if self._own[name]:
+                    why = "was changed after it was written"
+                elif name in self._writers:
+                    why = f"was written by the command {self._writers[name]}"
                 raise ValueError(
                     f"{path} {why}, and would be overwritten. Move it, give -o another folder, or "
                     "add --overwrite."

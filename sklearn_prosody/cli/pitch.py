@@ -6,7 +6,7 @@ from pathlib import Path
 from .._utils.checks import check_option
 from ..corpus.listing import list_recordings
 from ..corpus.paths import recording_names
-from ..corpus.problems import Problem, problem_table, warned_of
+from ..corpus.problems import Problem, warned_of
 from ..corpus.recording import Recording
 from ..corpus.unused import unused_files
 from ..dsp.pitch.settings import PitchSettings
@@ -14,7 +14,6 @@ from ..dsp.pitch.tracker import track_sound
 from ..dsp.track import PitchTrack
 from ..io.audio import open_audio
 from ..io.pitch_files import write_pitch_table, write_pitch_tier
-from ..io.table_output import write_table
 from ..io.text import decoding
 from ..segments.channels import using_channel
 from ..segments.table import recordings_to_read
@@ -67,7 +66,7 @@ def run_pitch(
                         write(result, staging / names[number])
         if (problems := runner.problems + problems) or (output / "problems.csv").exists():
             with folder.staged() as staging:
-                write_table(problem_table(problems), staging / "problems.csv")
+                folder.write_problems(problems, staging)
         runner.discard()
     print(f"Wrote {len(paths) - len(runner.problems):,} pitch files in {output}")
     return problems

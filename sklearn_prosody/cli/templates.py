@@ -10,7 +10,7 @@ import pandas as pd
 from .._utils.checks import listing
 from .._utils.parallel import map_jobs
 from ..corpus.corpus import Corpus, warn_of_contents
-from ..corpus.problems import Problem, attempt, problem_table, problems_of, require_some_read
+from ..corpus.problems import Problem, attempt, problems_of, require_some_read
 from ..corpus.source import CorpusSource
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import write_table
@@ -65,7 +65,7 @@ def run_templates(
             write_table(run.counts, staging / "counts.csv")
             if run.tones is not None:
                 write_table(run.tones, staging / "tones.csv")
-            write_table(problem_table(problems), staging / "problems.csv")
+            folder.write_problems(problems, staging)
             if corpus is not None:
                 write_textgrids(corpus, found, run.labelled, staging)
             save_model(run.model, staging / "model.npz")
