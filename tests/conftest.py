@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+from browser import chromium_pages
 from helpers import command, need
 
 import sklearn_prosody as sp
@@ -32,6 +33,13 @@ def pysptk():
 def praat():
     need(importlib.util.find_spec("parselmouth"), "praat-parselmouth")
     return importlib.import_module("parselmouth")
+
+
+@pytest.fixture(scope="module")
+def open_page():
+    """``open_page(path, width=1200)`` gives a Playwright page in Chromium."""
+    with chromium_pages() as opener:
+        yield opener
 
 
 @pytest.fixture(scope="session")

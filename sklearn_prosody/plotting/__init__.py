@@ -3,8 +3,11 @@
 from .clusters import plot_cluster_counts, plot_som, plot_templates, plot_tone_chart
 from .codes import plot_code_dimensions, plot_codes
 from .evidence import plot_dendrogram, plot_valleys
+from .lettering import save_figure
+from .style import FigureStyle
 
 __all__ = [
+    "FigureStyle",
     "plot_cluster_counts",
     "plot_code_dimensions",
     "plot_codes",
@@ -13,4 +16,5 @@ __all__ = [
     "plot_templates",
     "plot_tone_chart",
     "plot_valleys",
+    "save_figure",
 ]

@@ -11,9 +11,8 @@ from matplotlib.collections import PolyCollection
 from .._utils.checks import listing, plain_text
 from ..cluster.som import SOMClusterer
 from ..metrics.model_parts import ContourModel
-from .style import BESIDE, GREY, axes_or_new, colour, literal_legend, normalised_time, shortened
-
-INSIDE = {"loc": "best", "fontsize": "small"}
+from .layout import axes_or_new, label_axes, place_legend
+from .style import GREY, band_style, colour, line_style, normalised_time, shortened
 
 
 def plot_templates(
@@ -41,8 +40,7 @@ def plot_templates(
     ax : matplotlib Axes, optional
     """
     parts = ContourModel(model)
-    # Beside axes of the caller's own there may be others, and so no room.
-    ax, legend = axes_or_new(ax), BESIDE if ax is None else INSIDE
+    ax = axes_or_new(ax)
     found, points = None if X is None else parts.apply(X), parts.part(track)[1]
     for k, template in enumerate(parts.templates()[:, points]):
         name = str(k) if names is None else f"{k} {names[k]}"
@@ -50,8 +48,8 @@ def plot_templates(
         if found is not None and found.usable.any():
             members = found.contours[found.labels == k, points]
             name += f" ({len(members) / found.usable.sum():.0%})"
-        draw_template(ax, template, members, colour(k), name)
-    return finish_templates(ax, parts.axis_label(track), legend)
+        draw_template(ax, template, members, k, name)
+    return finish_templates(ax, parts.axis_label(track), True)
 
 
 def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -78,7 +76,7 @@ def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None
     for template, chao, tone, place in zip(
         own["template"], own["chao"], levels, places, strict=True
     ):
-        draw_template(ax, tone, None, colour(template))
+        draw_template(ax, tone, None, template)
         ax.text(1.03, place, chao, color=colour(template), va="center")
     limits = min(0, levels.min() - 0.1), max(6, levels.max() + 0.1)
     ax.set(xlim=(0, 1), ylim=limits, xticks=[], yticks=range(1, 6))
@@ -87,19 +85,19 @@ def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None
     return ax
 
 
-def finish_templates(ax: Axes, axis_label: str, legend: dict[str, Any] | None) -> Axes:
-    axes_or_new(ax).set(xlabel="Normalised time", ylabel=axis_label, xlim=(0, 1))
+def finish_templates(ax: Axes, axis_label: str, legend: bool) -> Axes:
+    label_axes(axes_or_new(ax), "Normalised time", axis_label).set_xlim(0, 1)
     if legend:
-        literal_legend(ax, legend)
+        place_legend(ax)
     return ax
 
 
-def draw_template(ax: Axes, template: Any, members: Any, ink: str, name: str | None = None) -> None:
+def draw_template(ax: Axes, template: Any, members: Any, k: int, name: str | None = None) -> None:
     time = normalised_time(template)
     if members is not None and len(members):
         low, high = np.percentile(members, [25, 75], axis=0)
-        ax.fill_between(time, low, high, color=ink, alpha=0.16, linewidth=0)
-    ax.plot(time, template, color=ink, linewidth=2.2, label=name, solid_capstyle="round")
+        ax.fill_between(time, low, high, **band_style(k))
+    ax.plot(time, template, linewidth=1.8, label=name, **line_style(k))
 
 
 def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = None) -> Axes:

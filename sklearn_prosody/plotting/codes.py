@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from ..metrics.model_parts import ContourModel
 from ..neural.split import SplitAutoencoder
-from .style import GREY, axes_or_new, colour, normalised_time
+from .layout import axes_or_new
+from .style import GREY, colour, normalised_time
 
 MAX_CODES = 4_000
 PERCENTILES = (5, 25, 50, 75, 95)

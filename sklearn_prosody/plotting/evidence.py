@@ -11,7 +11,8 @@ from ..metrics.model_parts import ContourModel
 from ..stats.categories import CategoryTest
 from ..stats.valleys import MAX_HEIGHT
 from ..templates.naming import name_templates
-from .style import BESIDE, GREY, axes_or_new, colour, literal_legend, normalised_time, shortened
+from .layout import axes_or_new, place_legend
+from .style import GREY, colour, normalised_time, shortened
 
 
 def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
@@ -44,7 +45,7 @@ def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.set(ylabel="Density over the lower peak's\n(log scale above 1)", ylim=(0, 1.1 * top))
     if ax.get_legend_handles_labels()[0]:
-        literal_legend(ax, BESIDE)
+        place_legend(ax)
     return ax
 
 
@@ -91,6 +92,6 @@ def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None)
     for label, name in zip(shown, np.take(name_templates(model), shown), strict=True):
         ax.plot([], [], color=colour(label), label=f"{label} {shortened(name)}")
     if shown:
-        literal_legend(ax, BESIDE)
+        place_legend(ax)
     ax.set(xlabel="Contours in each branch", ylabel=f"Distance, by {clusterer.method} linkage")
     return ax

@@ -1,10 +1,18 @@
-"""Colours and axes that all plots share."""
+"""The look that all plots share: the size, the lines and the names."""
 
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib import rc_context
+from matplotlib.font_manager import get_font_names
 
+from .._utils.checks import listing, plain_text
 from .._utils.types import Floats
 
 # The palette of Okabe and Ito (2008), which colour-blind readers can tell apart, and three more.
@@ -12,33 +20,129 @@ PALETTE = (
     "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
     "#332288", "#999933", "#882255", "#555555",
 )  # fmt: skip
-GREY = "#8a8f98"
-BESIDE = {"frameon": False, "loc": "center left", "bbox_to_anchor": (1, 0.5)}
+GREY, GRID = "#8a8f98", "#e1e4e8"
+# The eye tells few kinds of dash apart, so further lines also get markers.
+DASHES = ("-", (0, (3.6, 1.4)), (0, (1, 1.2)), (0, (4.5, 1.3, 1, 1.3)))
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
+WIDTHS_MM, FONT_SIZES = (40, 1000), (4, 40)
+
+
+@dataclass(frozen=True)
+class FigureStyle:
+    """How the plots look that are drawn inside ``with FigureStyle(...):``.
+
+    Parameters
+    ----------
+    width_mm : float, optional
+        The width of each new figure, in millimetres. One column of a journal is about 85 mm, and
+        two are about 170 mm. If None, each plot has its own width.
+    colour : bool, default=True
+        If False, all is black and grey. Lines differ in their dashes either way.
+    font_size : float, default=9
+        In points, at that width.
+    font : str, optional
+        An installed font, such as ``"Arial"``. Letters that it lacks come from other fonts.
+    names : dict, optional
+        Your own names for templates, conditions, speakers, tiers and axes, by their present ones,
+        as in ``{"q": "Question", "Normalised time": "Time (%)"}``.
+
+    See Also
+    --------
+    save_figure : Write a figure with text that stays text.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> model = sp.TemplateClusterer(2).fit([[0, 1, 2], [0, 1, 3], [2, 1, 0], [3, 1, 0]])
+    >>> with sp.plotting.FigureStyle(width_mm=85, colour=False):
+    ...     ax = sp.plotting.plot_templates(model)
+    >>> round(25.4 * ax.figure.get_figwidth())
+    85
+    """
+
+    width_mm: float | None = None
+    colour: bool = True
+    font_size: float = 9
+    font: str | None = None
+    names: Mapping[Any, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.width_mm is not None:
+            _check_range("A figure's width", self.width_mm, WIDTHS_MM, "millimetres")
+        _check_range("The font size", self.font_size, FONT_SIZES, "points")
+        if self.font is not None and self.font not in (fonts := sorted(get_font_names())):
+            raise ValueError(f"No font is called {self.font!r}. There are {listing(fonts, 30)}.")
+        if not isinstance(self.names, Mapping):
+            raise ValueError(f"names must be a dict from old names to new; got {self.names!r}.")
+        names = {plain_text(old): str(new) for old, new in self.names.items()}
+        object.__setattr__(self, "names", names)
+
+    def __enter__(self) -> "FigureStyle":
+        settings: Any = {"font.size": self.font_size, "axes.titlesize": "medium"}
+        if self.font is not None:
+            settings["font.family"] = [self.font, "sans-serif"]
+        undo = ExitStack()
+        undo.enter_context(rc_context(settings))
+        undo.callback(_ENTERED.reset, _ENTERED.set((self, undo)))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _ENTERED.get()[1].close()
+
+
+def _check_range(what: str, value: Any, limits: tuple[int, int], unit: str) -> None:
+    if not isinstance(value, Real) or not limits[0] <= float(value) <= limits[1]:
+        raise ValueError(f"{what} must be from {limits[0]} to {limits[1]} {unit}; got {value!r}.")
+
+
+_ENTERED: ContextVar[tuple[FigureStyle, ExitStack]] = ContextVar("figure_style")
+
+
+def current_style() -> FigureStyle:
+    return _ENTERED.get((FigureStyle(),))[0]
 
 
 def colour(index: int) -> str:
-    return PALETTE[index % len(PALETTE)]
+    return PALETTE[index % len(PALETTE)] if current_style().colour else "#000000"
 
 
-def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6, 4)) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot  # it picks a backend, which a caller with axes never needs
+def grey() -> str:
+    return GREY if current_style().colour else "#8f8f8f"
 
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+
+def marker(index: int) -> str:
+    return MARKERS[index % len(MARKERS)]
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """Options of ``ax.plot`` that tell 40 lines apart, with or without their colour."""
+    turn, dash = divmod(int(index), len(DASHES))
+    style = {"color": colour(index), "linestyle": DASHES[dash]}
+    if turn:
+        # Each line's markers start at another place, so that they do not pile up.
+        spacing = (0.04 + 0.05 * (index % 3), 0.2)
+        style |= {"marker": marker(turn - 1), "markevery": spacing, "markersize": 4.5}
+        style |= {"markerfacecolor": "white"}
+    return style
+
+
+def band_style(index: int) -> dict[str, Any]:
+    """Options of ``ax.fill_between`` for the band round that line."""
+    return {"color": colour(index), "alpha": 0.16 if current_style().colour else 0.09, "lw": 0}
 
 
 def normalised_time(contours: Any) -> Floats:
     return np.linspace(0, 1, np.shape(contours)[-1])
 
 
-def literal_legend(ax: Axes, options: dict[str, Any]) -> None:
-    """A legend of the user's own names, in which a dollar sign starts no formula."""
-    for text in ax.legend(**options).get_texts():
-        text.set_parse_math(False)
+def renamed(name: Any, limit: int = 30) -> str:
+    """The user's own name for it, whole; or else its present name, shortened."""
+    text = plain_text(name)
+    return current_style().names.get(text, shortened(text, limit))
 
 
 def shortened(name: Any, limit: int = 30) -> str:
-    text = str(name)
-    return text if len(text) <= limit else text[:limit] + "…"
+    """Cut in the middle, as names that are much alike mostly differ at an end."""
+    # Control characters have no glyph, and an SVG that holds one does not open.
+    text = re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", str(name))
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-(limit // 2) :]}"

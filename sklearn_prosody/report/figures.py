@@ -1,7 +1,5 @@
 """The report's figures: images for the page, and PDFs for a paper."""
 
-import base64
-import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,9 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from .._utils.arrays import sample_rows
 from .._utils.types import Floats
@@ -27,31 +23,27 @@ from ..plotting import (
 )
 from ..plotting.clusters import draw_template, finish_templates
 from ..plotting.codes import MAX_CODES
-from ..plotting.style import BESIDE, colour, shortened
+from ..plotting.lettering import save_figure
+from ..plotting.style import FigureStyle, shortened
+from .embedding import PageFigure, figure_files, publish_figure
 from .template_run import TemplateRun
 
 NAMES = ("templates", "valleys", "tones", "dendrogram", "codes", "dimensions", "som")
-FIGURES = tuple(f"figures/{name}.pdf" for name in NAMES)
+FIGURES = figure_files(NAMES)
 MAX_CHARTS, CHARTS_PER_ROW = 40, 4
 MAX_LEGEND, MAX_PLOTTED = 12, 20_000
 Plot = tuple[tuple[float, float], Callable[[Axes], Any]]  # its size, and how to draw it
 
 
-def write_figures(run: TemplateRun, folder: Path) -> dict[str, str]:
-    """Save each as PDF, and return each as a data URI."""
-    (folder / "figures").mkdir()
-    images = {}
-    for name, (size, draw) in _plots(run).items():
-        figure, image = Figure(size, layout="constrained"), io.BytesIO()
-        draw(figure.subplots())
-        figure.savefig(image, format="png", dpi=180)
-        figure.set_layout_engine("none")
-        with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
-            figure.savefig(folder / "figures" / f"{name}.pdf")
-        images[name] = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
-        if name == "templates":
-            (folder / "templates.png").write_bytes(image.getvalue())
-    return images
+def write_figures(
+    run: TemplateRun, folder: Path, style: FigureStyle | None
+) -> dict[str, PageFigure]:
+    figures = {
+        name: publish_figure(name, draw, size, folder, style)
+        for name, (size, draw) in _plots(run).items()
+    }
+    save_figure(figures["templates"].figure, folder / "templates.png", dpi=180)
+    return figures
 
 
 def _plots(run: TemplateRun) -> dict[str, Plot]:
@@ -96,5 +88,5 @@ def _overview(run: TemplateRun, contours: Floats, labels: np.ndarray, ax: Axes) 
     for row, template in zip(run.templates.itertuples(), run.parts.templates(), strict=True):
         members = contours[labels == row.template] if is_few else None
         name = f"{row.template}  {shortened(row.name)} ({row.share:.0%})"
-        draw_template(ax, template, members, colour(row.template), name)
-    finish_templates(ax, run.axis_label(), BESIDE if is_few else None)
+        draw_template(ax, template, members, row.template, name)
+    finish_templates(ax, run.axis_label(), is_few)

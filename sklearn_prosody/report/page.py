@@ -5,21 +5,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
-
 from .. import __version__
-from ..io.files import write_text
 from ..metrics.scorers import shape_r2
-from ..plotting.style import colour, shortened
+from ..plotting.style import FigureStyle, colour
 from ..templates.labelling import NO_REFERENCE, UNREADABLE, UNVOICED
 from . import prose
 from .cards import doubtful_examples, shown_templates, template_cards
 from .clips import ClipEncoder
 from .figures import write_figures
+from .rendering import write_page
 from .template_run import TemplateRun
 
 # What keeps the page small and readable for any corpus.
-MAX_COLUMNS, MAX_SPEAKERS, MAX_TEXT, MAX_PROBLEMS = 9, 40, 400, 50
+MAX_COLUMNS, MAX_SPEAKERS, MAX_PROBLEMS = 9, 40, 50
 LEFT_OUT = {
     UNVOICED: "had 25 ms of voicing or less, and so no contour",
     NO_REFERENCE: "are of speakers with under a second of voiced speech to centre on",
@@ -28,27 +26,22 @@ LEFT_OUT = {
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "torch", "numba")
 
 
-def write_report(run: TemplateRun, folder: Path) -> None:
-    pages = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters["short"] = lambda text, limit=MAX_TEXT: shortened(text, limit)
+def write_report(run: TemplateRun, folder: Path, style: FigureStyle | None = None) -> None:
     clips = ClipEncoder(run.pitch.channel)
     labelled = run.labelled
     ok, statuses = labelled[run.is_ok], labelled["status"].value_counts()
     source = run.source.path.resolve()
     versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
-    page = pages.get_template("report.html").render(
+    write_page(
+        "report.html",
+        folder / "report.html",
         run=run,
         prose=prose,
         title=f"{source.parent.name}/{source.name}" if source.is_file() else source.name,
         n_ok=len(ok),
         shape_r2=shape_r2(run.contours, labelled["template"].to_numpy()),
         stability=run.stability,
-        figures=write_figures(run, folder),
+        figures=write_figures(run, folder, style),
         cards=template_cards(run, clips),
         breakdowns=_breakdowns(run),
         doubts=ok["doubt"][ok["doubtful"]].value_counts().to_dict(),
@@ -57,7 +50,6 @@ def write_report(run: TemplateRun, folder: Path) -> None:
         problems=run.problems[:MAX_PROBLEMS],
         versions=versions | {name: version(name) for name in LIBRARIES},
     )
-    write_text(folder / "report.html", page)
 
 
 def _breakdowns(run: TemplateRun) -> list[dict[str, Any]]:

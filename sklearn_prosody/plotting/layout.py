@@ -1,0 +1,136 @@
+"""Figures, panels and legends that suit the width that they have."""
+
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakSet
+
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.gridspec import GridSpec
+
+from .lettering import literal
+from .style import current_style, renamed
+
+Size = tuple[float, float]  # in inches
+MM_PER_INCH, POINTS_PER_INCH = 25.4, 72
+# In heights of the font, so that larger type gets more room.
+LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT = 42, 11, 10.5
+# Only a figure that was made here may be resized, or be given a legend outside its axes.
+_OWN_FIGURES: WeakSet[Figure] = WeakSet()
+
+
+def new_axes(size: Size, make_figure: Any = Figure) -> Axes:
+    """On a figure of this size, or else of the style's width."""
+    width, height = size
+    if (width_mm := current_style().width_mm) is not None:
+        # Text takes the same room at any width, so the height changes less than the width.
+        width = width_mm / MM_PER_INCH
+        height *= (width / size[0]) ** 0.5
+    figure = make_figure(figsize=(width, height), layout="constrained")
+    _OWN_FIGURES.add(figure)
+    return figure.subplots()
+
+
+def axes_or_new(ax: Axes | None, size: Size = (6, 4)) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot  # it picks a backend, which a caller with axes never needs
+
+        ax = new_axes(size, pyplot.figure)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def em() -> float:
+    """The height of the font, in inches."""
+    return rcParams["font.size"] / POINTS_PER_INCH
+
+
+def width_in_ems(ax: Axes) -> float:
+    """With the room for its labels, if it has the figure to itself."""
+    box = ax.figure.bbox if len(ax.figure.axes) == 1 else ax.bbox
+    return box.width / ax.figure.dpi / em()
+
+
+def set_height(ax: Axes, inches: float) -> None:
+    """Of the figure, unless it is the caller's own."""
+    if isinstance(figure := ax.figure, Figure) and figure in _OWN_FIGURES:
+        figure.set_figheight(inches)
+
+
+def label_axes(ax: Axes, x: str | None = None, y: str | None = None) -> Axes:
+    for text, set_label in (x, ax.set_xlabel), (y, ax.set_ylabel):
+        if text is not None:
+            literal(set_label(renamed(text, 200), wrap=True))
+    return ax
+
+
+def grid_in_place_of(ax: Axes, rows: int, columns: int, **options: Any) -> Any:
+    """A grid that fills the place of ``ax``."""
+    if (place := ax.get_subplotspec()) is not None:
+        return place.subgridspec(rows, columns, **options)
+    left, bottom, right, top = ax.get_position().extents
+    return GridSpec(rows, columns, None, left, bottom, right, top, **options)
+
+
+def split_into_panels(
+    ax: Axes, titles: Sequence[Any], x: str | None = None, y: str | None = None
+) -> list[Axes]:
+    """A panel for each title, on shared scales, in as many columns as fit. ``ax`` is the first."""
+    most = max(1, int((width_in_ems(ax) - 4) / PANEL_WIDTH))
+    rows = -(-len(titles) // most)
+    columns = -(-len(titles) // rows)
+    set_height(ax, em() * (PANEL_HEIGHT * (rows if columns > 2 else 1.1 * rows) + 4))
+    grid = grid_in_place_of(ax, rows, columns)
+    ax.set_subplotspec(grid[0])
+    others = (ax.figure.add_subplot(grid[i], sharex=ax, sharey=ax) for i in range(1, len(titles)))
+    panels = [ax, *others]
+    for number, (panel, title) in enumerate(zip(panels, titles, strict=True)):
+        is_left, is_low = number % columns == 0, number + columns >= len(titles)
+        axes_or_new(panel).tick_params(labelleft=is_left, labelbottom=is_low)
+        literal(panel.set_title(renamed(title, 18), fontsize="medium"))
+        if ax.figure not in _OWN_FIGURES:
+            label_axes(panel, x if is_low else None, y if is_left else None)
+    if ax.figure in _OWN_FIGURES:
+        for text, set_label in (x, ax.figure.supxlabel), (y, ax.figure.supylabel):
+            if text is not None:
+                literal(set_label(renamed(text, 200), fontsize="medium"))
+    return panels
+
+
+def place_legend(ax: Axes, entries: Sequence[tuple[Any, str]] | None = None) -> None:
+    """Beside wide axes, above narrow ones and panels, and inside those of the caller's own.
+
+    ``entries`` are pairs of an artist and its name, and by default the labelled artists.
+    """
+    if entries is None:
+        entries = list(zip(*ax.get_legend_handles_labels(), strict=True))
+    if not entries:
+        return
+    figure: Any = ax.figure
+
+    def add(owner: Any, **options: Any) -> Any:
+        handles = [handle for handle, _ in entries]
+        # The names come afterwards, as matplotlib would leave out one that starts with "_".
+        legend = owner.legend(handles, ["?"] * len(handles), handlelength=2.8, **options)
+        for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
+            text.set_text(name)
+            literal(text)
+        return legend
+
+    if figure not in _OWN_FIGURES:
+        add(ax, loc="best", fontsize="small")
+        return
+    if len(figure.axes) == 1 and width_in_ems(ax) >= LEAST_FOR_LEGEND_BESIDE:
+        legend = add(ax, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+        box = legend.get_window_extent()
+        if box.width < 0.42 * figure.bbox.width and box.height < 0.9 * figure.bbox.height:
+            return
+        legend.remove()
+    above = {"frameon": False, "loc": "outside upper center", "columnspacing": 1, "borderpad": 0}
+    one_column = add(figure, **above)
+    most = int(figure.bbox.width / (one_column.get_window_extent().width + em() * figure.dpi))
+    one_column.remove()
+    rows = -(-len(entries) // max(1, most))
+    box = add(figure, ncols=-(-len(entries) // rows), **above).get_window_extent()
+    set_height(ax, figure.get_figheight() + box.height / figure.dpi)
