@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import rfft
 
 from .._utils.compiling import compiled_fast
-from .._utils.types import Floats
+from .._utils.types import Floats, Ints
 
 
 @lru_cache(maxsize=32)
@@ -22,15 +22,17 @@ def bin_magnitudes(samples: Floats, window: Floats, first: int, step: int, count
 
 def complex_spectra(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
     """The same spectra, each bin as its real and then its imaginary part."""
-    return rfft(_windowed(samples, window, first, step, count), overwrite_x=True).view(np.float32)
+    frames = frames_at(samples, window, np.arange(first, first + count * step, step))
+    return rfft(frames, overwrite_x=True).view(np.float32)
 
 
 @compiled_fast
-def _windowed(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
+def frames_at(samples: Floats, window: Floats, centres: Ints) -> Floats:
+    """The samples around each centre, under the window."""
     size = len(window)
-    frames = np.empty((count, size), np.float32)
-    for i in range(count):
-        start = first + i * step - size // 2
+    frames = np.empty((len(centres), size), np.float32)
+    for i in range(len(centres)):
+        start = centres[i] - size // 2
         part = samples[start : start + size]
         for j in range(len(part)):
             frames[i, j] = part[j] * window[j]
