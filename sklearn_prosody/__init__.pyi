@@ -7,6 +7,7 @@ from .corpus.detect import find_syllables as find_syllables
 from .corpus.f0_tables import read_contours as read_contours
 from .corpus.phones import MONOPHTHONGS as MONOPHTHONGS
 from .corpus.read import read_corpus as read_corpus
+from .corpus.selection import select_segments as select_segments
 from .dsp.pitch.tracker import track_pitch as track_pitch
 from .dsp.track import PitchTrack as PitchTrack
 from .dsp.track import Track as Track

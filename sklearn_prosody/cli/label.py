@@ -13,8 +13,10 @@ import pandas as pd
 
 from .._utils.checks import check_option, import_extra
 from .._utils.threads import one_blas_thread
+from ..corpus.corrections import Corrections, count_corrections
 from ..corpus.problems import Problem
 from ..corpus.recording import RecordingContents
+from ..corpus.selection import Selection
 from ..corpus.source import CorpusSource
 from ..dsp.measures import MEASURES
 from ..features.contours import SyllableContours
@@ -26,7 +28,7 @@ from ..segments.speakers import SPEAKER_RULES
 from ..segments.steps import find_steps
 from ..segments.table import segment_lengths
 from ..templates.labelling import label_tracked, reference_finders, with_references
-from .messages import describe_corpus
+from .messages import describe_corpus, describe_corrections
 from .output import output_folder
 from .runner import Runner
 from .streaming import SegmentStream
@@ -45,6 +47,7 @@ def run_label(
     channel: int | None,
     speakers: str | None,
     overwrite: bool,
+    corrections: Path | None = None,
 ) -> list[Problem]:
     check_option("format", file_format, WRITERS)
     check_option("--speakers", speakers or "auto", SPEAKER_RULES)
@@ -63,8 +66,9 @@ def run_label(
         raise ValueError(
             f"{output} holds a report, whose tables would be lost. Give -o another folder."
         )
-    names, inputs = [name, "problems.csv"], chain([model_path], source.inputs(corpus))
-    labeller, runner, problems = _Labeller(parts, file_format), None, []
+    names, inputs = [name, "problems.csv"], chain([model_path], source.inputs(corpus, corrections))
+    fixes = None if corrections is None else Corrections(corrections, source.encoding)
+    labeller, runner, problems = _Labeller(parts, file_format, source.selection(), fixes), None, []
     with output_folder(output, "label", names, inputs, overwrite) as folder:
         with folder.staged() as staging, one_blas_thread():
             if corpus is None:
@@ -86,6 +90,7 @@ def run_label(
                 for tables in stream.passes():
                     labeller.write(tables, stream.row_order, staging / name)
                 problems = runner.problems + corpus.problems
+            labeller.finish()
             folder.write_problems(problems, staging)
         if runner:
             runner.discard()
@@ -112,17 +117,28 @@ def _segmented_as_in_fit(source: CorpusSource, step: SyllableContours) -> Corpus
 class _Labeller:
     """Labels and writes tables, and keeps count of what it saw."""
 
-    def __init__(self, parts: ContourModel, file_format: str) -> None:
+    def __init__(
+        self, parts: ContourModel, file_format: str, selection: Selection, fixes: Corrections | None
+    ) -> None:
+        self.selection, self.fixes = selection, fixes
         self.model, self.step, self.file_format = parts.model, parts.part()[0], file_format
         self.needs_speakers = any(step.needs_speakers for step in parts.sources)
 
     def write(self, tables: Iterable[pd.DataFrame], order: np.ndarray | None, path: Path) -> None:
         self.statuses: Counter[str] = Counter()
+        self.corrections: Counter[str] = Counter()
         self.durations: list[float] = []
         labelled: Iterable[pd.DataFrame] = self._label(tables)
         if order is not None:  # the source is then a table, and itself in memory
             labelled = [pd.concat(labelled).iloc[order]]
-        WRITERS[self.file_format](labelled, path)
+        WRITERS[self.file_format](self._count(self.selection.filter(labelled)), path)
+
+    def finish(self) -> None:
+        if self.fixes:
+            self.fixes.finish()
+        self.selection.finish()
+        if self.fixes:
+            print(describe_corrections(self.corrections))
 
     def _label(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for table in tables:
@@ -131,12 +147,17 @@ class _Labeller:
                     "This model centres on the speaker, so it must know who speaks. Add --speaker "
                     "folder, --speaker with a regular expression, or --metadata."
                 )
-            labelled = label_tracked(self.model, table)
-            self.statuses.update(labelled["status"].value_counts().to_dict())
+            labelled = label_tracked(self.model, self.fixes.apply(table) if self.fixes else table)
             lengths = segment_lengths(table) if len(table) else np.empty(0)
             if len(known := lengths[~np.isnan(lengths)]):
                 self.durations.append(float(np.median(known)))
             yield labelled
+
+    def _count(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        for table in tables:
+            self.statuses.update(table["status"].value_counts().to_dict())
+            self.corrections.update(count_corrections(table) if self.fixes else {})
+            yield table
 
     def summarise(self, path: Path) -> None:
         typical, found = self.step.typical_duration_, np.median(self.durations or np.nan)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from .options import Output, Overwrite, Scheduler, corpus_options, jobs_option, shared
+from .options import Corrections, Output, Overwrite, Scheduler, corpus_options, jobs_option, shared
 
 
 def label(
@@ -20,6 +20,7 @@ def label(
             help="Whether speakers with the names of the model's are those people, or new ones.",
         ),
     ] = None,
+    corrections: Corrections = None,
     file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
     channel: Annotated[
         int | None, Option(help="The channel to use, from 0; else the model's.")
@@ -37,5 +38,7 @@ def label(
     from .messages import exit_status
 
     with workers(scheduler):
-        problems = run_label(model, source, output, file_format, jobs, channel, speakers, overwrite)
+        problems = run_label(
+            model, source, output, file_format, jobs, channel, speakers, overwrite, corrections
+        )
     raise typer.Exit(exit_status(problems, output))

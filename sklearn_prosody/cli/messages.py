@@ -56,6 +56,13 @@ def describe_corpus(corpus: "Corpus") -> str:
     return "\n".join(lines)
 
 
+def describe_corrections(counts: Counter[str]) -> str:
+    return (
+        f"Corrections: {counts['checked']:,} segments checked; {counts['exclude']:,} excluded, "
+        f"{counts['relabel']:,} relabelled, {counts['octave']:,} shifted by an octave."
+    )
+
+
 def exit_status(problems: list[Problem], output: Path) -> int:
     """Tell of the files that failed or were not used; 1 if any failed."""
     failures = [problem for problem in problems if problem.is_failure]

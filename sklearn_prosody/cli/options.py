@@ -18,7 +18,14 @@ Output = Annotated[Path, Option("--output", "-o", help="The folder to write to."
 Unit = Annotated[
     str | None, Option(help="syllable (the default), vowel, rhyme, phone, word, phrase or file.")
 ]
-TierName = Annotated[str | None, Option(help="Use this tier's labelled intervals as the segments.")]
+# These two are lists, or the parser would keep only the last one in silence.
+TierName = Annotated[
+    list[str] | None, Option(help="Use this tier's labelled intervals as the segments.")
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="CONDITION", help='Keep only some rows, as in "stress == 1 and phrase_final".'),
+]
 MetadataFile = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
 Speaker = Annotated[
     str | None,
@@ -37,6 +44,17 @@ MinPause = Annotated[
     float | None,
     Option(help="The shortest pause that ends a phrase, in seconds; 0.15 if not given."),
 ]
+Corrections = Annotated[
+    Path | None, Option(metavar="CSV", help="Corrections to single tokens, as from review.html.")
+]
+Landmarks = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN",
+        help="A column of times, such as nucleus, at which to align contours. Repeat it for more.",
+    ),
+]
+Scale = Annotated[str, Option(help="speaker, to even out their ranges; or none.")]
 Tracker = Annotated[str, Option(help="robust, classic or pysptk.")]
 Fmin = Annotated[float, Option(help="The lowest pitch, in Hz.")]
 Fmax = Annotated[float, Option(help="The highest pitch, in Hz.")]
@@ -67,13 +85,19 @@ def corpus_options(
     columns_from: ColumnsFrom = None,
     min_pause: MinPause = None,
     encoding: Encoding = None,
+    where: Where = None,
 ) -> Any:
     from ..corpus.source import CorpusSource
 
+    if len(set(tier or ())) > 1:
+        raise ValueError(
+            "--tier is given more than once, and segments come from one tier. To have another "
+            "tier's labels as a column, use --columns-from."
+        )
     return CorpusSource(
         source,
         unit=unit,
-        tier=tier,
+        tier=tier[0] if tier else None,
         metadata=metadata,
         speaker=speaker,
         vowels=vowels,
@@ -82,7 +106,20 @@ def corpus_options(
         columns_from=columns_from or None,
         min_pause=min_pause,
         encoding=encoding,
+        where=one_condition(where),
     )
+
+
+def one_condition(conditions: list[str] | None) -> str | None:
+    """A repeated --where asks for all of its conditions."""
+    if not conditions or len(conditions) == 1:
+        return conditions[0] if conditions else None
+    return " and ".join(f"({condition})" for condition in conditions)
+
+
+def column_names(given: list[str] | None) -> list[str] | None:
+    """Names that come in repeated options, or with commas between them."""
+    return [name.strip() for each in given or () for name in each.split(",")] or None
 
 
 def pitch_options(

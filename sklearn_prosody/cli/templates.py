@@ -1,32 +1,32 @@
 """The ``templates`` command: from a corpus to templates, tables, a model and a report."""
 
+from copy import copy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from .._utils.checks import listing
-from .._utils.parallel import map_jobs
-from ..corpus.corpus import Corpus, warn_of_contents
-from ..corpus.problems import Problem, attempt, problems_of, require_some_read
+from ..corpus.prepared import PreparedSegments
 from ..corpus.source import CorpusSource
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import write_table
+from ..metrics.model_parts import ContourModel
 from ..neural.denoising import StackedDenoisingAutoencoder
 from ..persistence import save_model
+from ..plotting.style import FigureStyle
 from ..report import prose
 from ..report.figures import FIGURES
 from ..report.page import write_report
 from ..report.template_run import TemplateRun
-from ..segments.speakers import SpeakerReferences
 from ..segments.steps import find_steps
-from ..segments.table import SEGMENTATION
 from ..templates.labelling import label_tracked, template_table, usable_rows
-from ..templates.recipe import check_choices, choose_recipe
+from ..templates.naming import name_templates
+from ..templates.pipeline import TemplatePipeline
+from ..templates.recipe import Recipe, check_choices, choose_recipe
 from ..templates.tones import chao_number, to_levels
-from .messages import describe_corpus
+from .loading import load_segments
 from .output import output_folder
 from .textgrids import textgrid_names, write_textgrids
 
@@ -48,62 +48,57 @@ def run_templates(
     pitch: SwipePitch,
     seed: int = 0,
     overwrite: bool = False,
+    *,
+    corrections: Path | None = None,
+    refit: bool = False,
+    landmarks: list[str] | None = None,
+    style: FigureStyle | None = None,
     **choices: Any,
 ) -> TemplateRun:
     check_choices(**choices)
+    if refit and corrections is None:
+        raise ValueError("--refit fits to corrected tokens. Add --corrections, or drop it.")
     corpus = None if source.holds_contours() else source.corpus(output)
-    grids = textgrid_names(corpus) if corpus else []
-    names: list[str | Path] = [*FILES, *FIGURES, *grids]
-    with output_folder(output, "templates", names, source.inputs(corpus), overwrite) as folder:
-        table, problems, found = (
-            _read(corpus, pitch) if corpus else (source.contour_table(), [], [])
+    names: list[str | Path] = [*FILES, *FIGURES, *(textgrid_names(corpus) if corpus else [])]
+    inputs = source.inputs(corpus, corrections)
+    with output_folder(output, "templates", names, inputs, overwrite) as folder:
+        loaded = load_segments(
+            source,
+            corpus,
+            pitch,
+            corrections=corrections,
+            reference=choices.get("reference", "mean"),
+            gaps=choices.get("gaps", "auto"),
+            landmarks=landmarks,
+            keep_tiers=True,
         )
-        run = _fit(source, table, problems, pitch, seed, choices)
+        choices |= {"gaps": loaded.gaps, "landmarks": landmarks}
+        recipe, model = _fit(
+            loaded.table if refit else loaded.uncorrected(), loaded.pitch, seed, choices
+        )
+        run = _labelled(loaded, recipe, model, seed, refit)
         with folder.staged() as staging:
             write_table(run.labelled, staging / "segments.csv")
             write_table(run.templates, staging / "templates.csv")
             write_table(run.counts, staging / "counts.csv")
             if run.tones is not None:
                 write_table(run.tones, staging / "tones.csv")
-            folder.write_problems(problems, staging)
+            folder.write_problems(run.problems, staging)
             if corpus is not None:
-                write_textgrids(corpus, found, run.labelled, staging)
-            save_model(run.model, staging / "model.npz")
-            write_report(run, staging)
+                write_textgrids(
+                    corpus, loaded.contents, run.labelled, _tiers(run.labelled), staging
+                )
+            save_model(model, staging / "model.npz")
+            write_report(run, staging, style)
         folder.remove_earlier_files()
     _summarise(run, output)
     return run
 
 
-def _read(corpus: Corpus, pitch: SwipePitch) -> tuple[pd.DataFrame, list[Problem], list[Any]]:
-    print(describe_corpus(corpus))
-    job = partial(attempt, corpus.reader(pitch, measures=(), must_track=True, keep_tiers=True))
-    results = list(map_jobs(job, corpus.recordings, pitch.n_jobs, "Reading recordings"))
-    problems = list(problems_of(corpus.recordings, results))
-    require_some_read(problems, len(results))
-    problems += corpus.problems
-    warn_of_contents(results)
-    table = corpus.assemble(range(len(results)), results)
-    table.attrs[SEGMENTATION] = corpus.options.kind()
-    if table.empty:
-        raise ValueError(
-            "No segments were found. Check that the recordings hold voiced speech, and that the "
-            "tier, if you named one, has labels."
-        )
-    return table, problems, results
-
-
 def _fit(
-    source: CorpusSource,
-    table: pd.DataFrame,
-    problems: list[Problem],
-    pitch: SwipePitch,
-    seed: int,
-    choices: dict[str, Any],
-) -> TemplateRun:
-    table = SpeakerReferences(choices.get("reference", "mean")).resolve(table)
+    table: pd.DataFrame, pitch: SwipePitch, seed: int, choices: dict[str, Any]
+) -> tuple[Recipe, TemplatePipeline]:
     recipe = choose_recipe(table[table["pitch"].notna()], random_state=seed, **choices)
-    pitch = SwipePitch.from_settings(pitch.settings)
     model = recipe.pipeline(pitch, seed)
     networks = list(find_steps(model, StackedDenoisingAutoencoder))
     for network in networks:
@@ -112,9 +107,18 @@ def _fit(
     model.fit(rows, None if recipe.seeds is None else rows[recipe.seeds])
     for network in networks:
         network.set_params(verbose=False)
+    return recipe, model
+
+
+def _labelled(
+    loaded: PreparedSegments, recipe: Recipe, model: TemplatePipeline, seed: int, refit: bool
+) -> TemplateRun:
+    table = loaded.corrected[loaded.is_selected].reset_index(drop=True)
     labelled = label_tracked(model, table)
+    if loaded.corrections:
+        model = _with_corrected_means(model, table, labelled)
     templates = template_table(model, labelled, None)
-    if len(empty := templates["name"][templates["count"] == 0]):
+    if len(empty := templates["name"][templates["count"] == 0]) and not loaded.corrections:
         mend = "Too few contours differ: lower --k."
         if recipe.seeds:
             counts = table[recipe.seeds].value_counts()
@@ -123,11 +127,31 @@ def _fit(
                 f"{counts.iloc[0]:,} of {len(table):,} rows; a row that is no seed must be empty."
             )
         raise ValueError(f"No contour is of template {listing(empty)}. {mend}")
-    run = TemplateRun(source, table, recipe, model, pitch, labelled, templates, problems, seed)
+    run = TemplateRun(loaded, table, recipe, model, labelled, templates, seed, refit)
     if not run.has_tones:
         return run
     chao = [chao_number(each) for each in to_levels(model.templates_)]
     return replace(run, templates=template_table(model, labelled, chao))
+
+
+def _with_corrected_means(
+    model: TemplatePipeline, table: pd.DataFrame, labelled: pd.DataFrame
+) -> TemplatePipeline:
+    """A copy to show, whose templates are the means of their members as those now are."""
+    is_ok = labelled["template"] >= 0
+    contours = pd.DataFrame(ContourModel(model).apply(table[is_ok], is_tracked=True).contours)
+    means = contours.groupby(labelled["template"][is_ok].to_numpy()).mean()
+    shown = copy(model)
+    shown.template_names_ = name_templates(model)
+    shown.templates_ = means.combine_first(pd.DataFrame(model.templates_)).to_numpy()
+    return shown
+
+
+def _tiers(labelled: pd.DataFrame) -> dict[str, pd.Series]:
+    return {
+        "template": labelled["template"].astype(str).mask(labelled["template"] < 0, ""),
+        "template name": labelled["template_name"].fillna(""),
+    }
 
 
 def _summarise(run: TemplateRun, output: Path) -> None:

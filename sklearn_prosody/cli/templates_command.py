@@ -6,10 +6,15 @@ import typer
 from typer import Option
 
 from ..dsp.pitch.settings import PitchSettings
+from .figure_options import figure_options
 from .options import (
+    Corrections,
+    Landmarks,
     Output,
     Overwrite,
+    Scale,
     Scheduler,
+    column_names,
     corpus_options,
     jobs_option,
     pitch_options,
@@ -24,7 +29,8 @@ def templates(
     k: Annotated[str, Option("--k", "-k", metavar="N|auto", help="How many templates.")] = "auto",
     encoder: Annotated[str, Option(help="sda, dct, pca, som or none.")] = "auto",
     center: Annotated[str, Option(help="speaker, recording, contour or none.")] = "auto",
-    scale: Annotated[str, Option(help="speaker, to even out their ranges; or none.")] = "auto",
+    scale: Scale = "auto",
+    landmarks: Landmarks = None,
     method: Annotated[str, Option(help="kmeans, gmm, tmm, ward, complete or average.")] = "auto",
     seeds: Annotated[
         str | None,
@@ -32,6 +38,11 @@ def templates(
     ] = None,
     gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
     reference: Annotated[str, Option(help="A speaker's usual pitch: mean or median.")] = "mean",
+    corrections: Corrections = None,
+    refit: Annotated[
+        bool, Option("--refit", help="Fit to the corrected tokens, so others may change too.")
+    ] = False,
+    style: Any = shared(figure_options),
     settings: PitchSettings = shared(pitch_options),
     seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
     jobs: int = shared(jobs_option),
@@ -46,8 +57,17 @@ def templates(
     step = pitch_step(settings, jobs)
     choices: dict[str, Any] = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}
     choices |= {"scale": scale, "reference": reference, "seeds": seeds}
+    choices |= {"k": int(k) if k.isdecimal() else k, "landmarks": column_names(landmarks)}
     with workers(scheduler):
         run = run_templates(
-            source, output, step, seed, overwrite, k=int(k) if k.isdecimal() else k, **choices
+            source,
+            output,
+            step,
+            seed,
+            overwrite,
+            corrections=corrections,
+            refit=refit,
+            style=style,
+            **choices,
         )
     raise typer.Exit(exit_status(run.problems, output))

@@ -1,6 +1,6 @@
-"""Each recording's own tiers, with the templates beside them."""
+"""Each recording's own tiers, with a command's results beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,10 @@ import pandas as pd
 
 from .._utils.parallel import progress_bar
 from ..corpus.corpus import Corpus
+from ..corpus.problems import Failure
 from ..io.textgrid import write_textgrid
 from ..io.tiers import SPEAKER_SEPARATOR, Interval, Tier, append_lanes
 from ..segments.table import lacks_times, recordings_to_read
-from ..templates.labelling import UNREADABLE
 
 
 def textgrid_names(corpus: Corpus) -> list[Path]:
@@ -22,29 +22,31 @@ def textgrid_names(corpus: Corpus) -> list[Path]:
 
 def write_textgrids(
     corpus: Corpus,
-    results: list[Any],
-    labelled: pd.DataFrame,
+    results: Sequence[Any] | Mapping[int, Any],
+    table: pd.DataFrame,
+    labels: Mapping[str, Any],
     folder: Path,
 ) -> None:
-    """``results`` has what was read of each of the corpus's recordings."""
+    """``results`` has what was read of each recording, by its number in the corpus.
+
+    ``labels`` has a text for each row, for each new tier. Rows with no times, and those of a
+    recording that could not be read, are left out.
+    """
     numbers = {(each.audio, each.channel): n for n, each in enumerate(corpus.recordings)}
     names = textgrid_names(corpus)
-    labelled = labelled[(labelled["status"] != UNREADABLE) & ~lacks_times(labelled)]
-    times = labelled[["start", "end"]].to_numpy()
-    texts = {
-        "template": np.where(labelled["template"] < 0, "", labelled["template"].astype(str)),
-        "template name": labelled["template_name"].fillna("").to_numpy(object),
-    }
-    speakers = labelled.get("speaker", labelled["audio"]).fillna("").to_numpy(object)
-    groups = recordings_to_read(labelled)
+    times = table[["start", "end"]].to_numpy()
+    texts = {name: np.asarray(cells, object) for name, cells in labels.items()}
+    speakers = table.get("speaker", table["audio"]).fillna("").to_numpy(object)
+    groups = recordings_to_read(table, np.flatnonzero(~lacks_times(table)))
     for path, channel, rows in progress_bar("Writing TextGrids", len(groups), "file", groups):
-        found = results[number := numbers[path, channel]]
+        if isinstance(found := results[number := numbers[path, channel]], Failure):
+            continue
         tiers = _own_tiers(found.tiers)
         voices = [rows[speakers[rows] == name] for name in dict.fromkeys(speakers[rows])]
         for own in voices:
             prefix = f"{speakers[own[0]]}{SPEAKER_SEPARATOR}" if len(voices) > 1 else ""
-            for name, labels in texts.items():
-                intervals = list(map(Interval, *times[own].T.tolist(), labels[own].tolist()))
+            for name, cells in texts.items():
+                intervals = list(map(Interval, *times[own].T.tolist(), cells[own].tolist()))
                 append_lanes(tiers, Tier(prefix + name, intervals))
         write_textgrid(folder / names[number], tiers, found.duration)
 

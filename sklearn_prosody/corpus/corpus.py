@@ -108,6 +108,12 @@ class Corpus:
             if not isinstance(tiers := attempt(self.recordings[number].tiers, 16_000), Failure):
                 yield tiers
 
+    def possible_columns(self) -> list[str]:
+        """Those that the segment table may come to have, as known before anything is read."""
+        late = [] if self._late_metadata is None else list(self._late_metadata.table)
+        tiers = map(tier_column, self.options.columns_from)
+        return [*self.rows, *late, *tiers, "recording", *SEGMENT_COLUMNS, *PLACE_COLUMNS]
+
     def reader(
         self,
         pitch: SwipePitch,

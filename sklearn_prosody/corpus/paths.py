@@ -128,6 +128,12 @@ def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:
     return {stem: rivals[0] for stem, (_, rivals) in best.items()}
 
 
+def shared_depth(paths: Iterable[list[str]]) -> int:
+    """How many folders these paths, each split into its parts, have in common."""
+    levels = zip(*{tuple(parts[:-1]) for parts in paths}, strict=False)
+    return len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+
+
 def recording_names(
     audio: Sequence[Any], channels: Sequence[int | None] | None = None
 ) -> list[str]:
@@ -147,8 +153,7 @@ def recording_names(
     paths = [
         absolute(each).replace(os.sep, "/").split("/") if is_path(each) else None for each in audio
     ]
-    levels = zip(*{tuple(parts[:-1]) for parts in paths if parts}, strict=False)
-    depth = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    depth = shared_depth(filter(None, paths))
     full = [
         str(number) if parts is None else "/".join(parts[depth:])
         for number, parts in enumerate(paths)

@@ -14,11 +14,12 @@ from ..io.text import noting_doubts
 from .f0_columns import has_contours
 from .f0_tables import read_contours
 from .segmentation import DEFAULT_MIN_PAUSE
+from .selection import Selection
 
 
 @dataclass(frozen=True)
 class CorpusSource:
-    """The arguments of ``read_corpus``."""
+    """The arguments of ``read_corpus``, and the condition that selects among its rows."""
 
     path: Path
     unit: str | None = None
@@ -31,6 +32,13 @@ class CorpusSource:
     columns_from: list[str] | None = None
     min_pause: float | None = None
     encoding: str | None = None
+    where: str | None = None
+
+    def __post_init__(self) -> None:
+        self.selection()  # a faulty condition is refused before any work
+
+    def selection(self) -> Selection:
+        return Selection(self.where)
 
     def holds_contours(self) -> bool:
         with noting_doubts(self.encoding):  # they are told when the table is read
@@ -59,13 +67,13 @@ class CorpusSource:
         return read_contours(self.path, **self.options())
 
     def options(self) -> dict[str, Any]:
-        """Those that were given, and are not the default."""
+        """Those of ``read_corpus`` that were given, and are not the default."""
         given = {k: str(v) if isinstance(v, Path) else v for k, v in asdict(self).items()}
-        defaults = ("path", str(self.path)), ("unit", "syllable")
+        defaults = ("path", str(self.path)), ("unit", "syllable"), ("where", self.where)
         return {k: v for k, v in given.items() if v is not None and (k, v) not in defaults}
 
-    def inputs(self, corpus: Corpus | None) -> Iterator[Path | str]:
-        yield from filter(None, (self.path, self.metadata))
+    def inputs(self, corpus: Corpus | None, *others: Path | None) -> Iterator[Path | str]:
+        yield from filter(None, (self.path, self.metadata, *others))
         yield from corpus.shared_files if corpus else ()
         for recording in corpus.recordings if corpus else ():
             yield from (recording.audio, *recording.companions)

@@ -44,7 +44,7 @@ def to_number_grid(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
     """The same for several columns. A few bad cells are NaN, with a warning; many are an error."""
     numbers = np.empty(table.shape)
     for i, (_, column) in enumerate(table.items()):
-        numbers[:, i] = _numbers(column)
+        numbers[:, i] = parse_numbers(column)
     # No measurement is so small or so large, and sums and ratios of such numbers overflow.
     numbers[np.abs(numbers) < 1e-100] = 0
     rows, columns = np.nonzero(is_bad := np.abs(numbers) > 1e100)
@@ -64,7 +64,7 @@ def to_number_grid(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
     return pd.DataFrame(numbers, table.index, table.columns)
 
 
-def _numbers(column: pd.Series) -> Floats:
+def parse_numbers(column: pd.Series) -> Floats:
     """Infinite where a cell is neither a number nor missing."""
     if column.dtype.kind in "iuf":
         return column.to_numpy(float, na_value=np.nan)

@@ -1,9 +1,13 @@
 """What can be said of a run in words, on the screen and in the report."""
 
+import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
 
+import pandas as pd
+
 from .._utils.checks import listing
+from ..features.swipe_pitch import SwipePitch
 from ..segments.table import UNTIMED, recording_numbers
 from ..templates.labelling import NO_REFERENCE
 from .template_run import TemplateRun
@@ -124,13 +128,15 @@ def stability(run: TemplateRun) -> str:
 
 
 def settings(run: TemplateRun) -> str:
-    return " ".join(f"--{name} {value}" for name, value in run.recipe.choices().items())
+    choices = run.recipe.choices().items()
+    texts = {name: ",".join(v) if isinstance(v, list) else str(v) for name, v in choices}
+    return " ".join(f"--{name} {shlex.quote(text)}" for name, text in texts.items())
 
 
-def methods(run: TemplateRun) -> str:
-    recipe, pitch = run.recipe, run.pitch
-    is_ours = [track.settings is not None for track in set(run.table["pitch"].dropna())]
-    sentences = [f"We analysed {segments(run)}."]
+def tracking(table: pd.DataFrame, pitch: SwipePitch) -> list[str]:
+    """The sentences on where the F0 came from."""
+    is_ours = [track.settings is not None for track in set(table["pitch"].dropna())]
+    sentences = []
     if any(is_ours):
         sentences.append(
             f"F0 was tracked every {pitch.hop * 1000:g} ms between {pitch.fmin:g} and "
@@ -138,12 +144,28 @@ def methods(run: TemplateRun) -> str:
         )
     if not all(is_ours):
         sentences.append(f"F0 was measured beforehand{' for some recordings' * any(is_ours)}.")
+    return sentences
+
+
+def methods(run: TemplateRun) -> str:
+    recipe, loaded = run.recipe, run.loaded
+    sentences = [
+        f"We analysed {segments(run)}.",
+        *tracking(run.table, run.pitch),
+        *loaded.methods(),
+    ]
     centring = CENTERS[recipe.center].format(reference=recipe.reference)
     sentences.append(
         f"Each segment's {STRETCHES[recipe.gaps]} was resampled to {run.contours.shape[1]} points"
         f"{' in semitones' * (not run.is_scaled)}; {run.is_ok.sum():,} segments had more "
-        f"than 25 ms of voicing. Contours were {centring}."
+        f"than 25 ms of voicing{' and were kept' * bool(loaded.counts['exclude'])}. Contours were "
+        f"{centring}."
     )
+    if recipe.landmarks:
+        sentences.append(
+            f"Time was warped piecewise linearly, so that {listing(recipe.landmarks)} fell at the "
+            "same place in every contour."
+        )
     if recipe.scale != "none":
         sentences.append(
             "Each speaker's range (5th to 95th percentile) was scaled to the mean one."
@@ -157,26 +179,27 @@ def methods(run: TemplateRun) -> str:
     if trim := getattr(run.parts.last, "trim", 0):
         method += f", fitted without the {trim:.0%} that lay furthest from the mean"
     sentences.append(f"They were grouped into {recipe.k} templates by {method}.")
-    sentences.append("Each template is the mean of its contours.")
+    if loaded.corrections and not run.is_refitted:
+        sentences.append("That model was fitted before the corrections.")
+    sentences.append(
+        f"Each template is the mean of its{' corrected' * bool(loaded.corrections)} contours."
+    )
     return " ".join(sentences)
 
 
 def script(run: TemplateRun) -> str:
     """Python that gives the same labels."""
-    source = run.source
-    options = "".join(f", {name}={value!r}" for name, value in source.options().items())
-    lines = ["import sklearn_prosody as sp", ""]
-    if "f0_unit" in run.table and source.holds_contours():
-        lines.append(f"segments = sp.read_contours({str(source.path)!r}{options})")
-    else:
-        lines.append(f"pitch = sp.{run.pitch!r}")
-        lines.append(f"segments = sp.read_corpus({str(source.path)!r}{options}, pitch=pitch)")
-        lines.append("segments = pitch.transform(segments)")
+    loaded, fitted = run.loaded, "segments"
+    lines = loaded.reading_script()
+    if loaded.corrections and not run.is_refitted:
+        fitted = "uncorrected"
+        lines += loaded.choosing_script(fitted, correct=False) or [f"{fitted} = segments"]
+    lines += loaded.choosing_script()
     choices = run.recipe.choices() | {"random_state": run.seed}
     arguments = ", ".join(f"{name}={value!r}" for name, value in choices.items())
-    lines.append(f"model = sp.make_template_pipeline(\n    segments, {arguments}\n)")
-    seeds = "" if run.recipe.seeds is None else f", segments[{run.recipe.seeds!r}]"
-    lines += [f"model.fit(segments{seeds})", "labelled = sp.label_segments(model, segments)"]
+    lines.append(f"model = sp.make_template_pipeline(\n    {fitted}, {arguments}\n)")
+    seeds = "" if run.recipe.seeds is None else f", {fitted}[{run.recipe.seeds!r}]"
+    lines += [f"model.fit({fitted}{seeds})", "labelled = sp.label_segments(model, segments)"]
     return "\n".join(lines)
 
 

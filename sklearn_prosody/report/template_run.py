@@ -1,5 +1,6 @@
 """A finished ``templates`` run."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,9 @@ from sklearn.pipeline import Pipeline
 from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints
 from ..cluster.clusterer import TemplateClusterer
+from ..corpus.corrections import CORRECTED
 from ..corpus.hierarchy import PLACE_COLUMNS
+from ..corpus.prepared import PreparedSegments
 from ..corpus.problems import Problem
 from ..corpus.source import CorpusSource
 from ..features.matrix import fill_rows
@@ -29,21 +32,32 @@ from ..templates.tones import tones_of
 MAX_LEVELS = 24
 # As an adjusted Rand index. Merging two of four tones gives about 0.7.
 MIN_AGREEMENT = 0.75
-NOT_GROUPINGS = {"audio", "recording", "speaker", "origin", "f0_unit", MEDIAN_COLUMN}
+NOT_GROUPINGS = {"audio", "recording", "speaker", "origin", "f0_unit", MEDIAN_COLUMN, CORRECTED}
 NOT_GROUPINGS |= {*NUMBER_COLUMNS, *PLACE_COLUMNS} - {"phrase_final"}
 
 
 @dataclass(frozen=True, eq=False)
 class TemplateRun:
-    source: CorpusSource
-    table: pd.DataFrame  # with tracks
+    loaded: PreparedSegments
+    table: pd.DataFrame  # the selected rows, corrected, with tracks; the excluded ones too
     recipe: Recipe
     model: Pipeline
-    pitch: SwipePitch
     labelled: pd.DataFrame
     templates: pd.DataFrame
-    problems: list[Problem]
     seed: int
+    is_refitted: bool  # to the corrected tokens
+
+    @property
+    def source(self) -> CorpusSource:
+        return self.loaded.source
+
+    @property
+    def pitch(self) -> SwipePitch:
+        return self.loaded.pitch
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self.loaded.problems
 
     @cached_property
     def parts(self) -> ContourModel:
@@ -55,7 +69,7 @@ class TemplateRun:
 
     @cached_property
     def output(self) -> ModelOutput:
-        """For the rows that have a contour."""
+        """For the rows that have a contour. Its labels are the model's, not the corrections'."""
         return self.parts.apply(self.table[self.is_ok], is_tracked=True)
 
     @cached_property
@@ -113,7 +127,9 @@ class TemplateRun:
     def tones(self) -> pd.DataFrame | None:
         if not self.has_tones or "speaker" not in self.table:
             return None
-        return tones_of(self.output, self.table[self.is_ok])
+        corrected = copy(self.output)
+        corrected.__dict__["labels"] = self.labelled["template"].to_numpy()[self.is_ok]
+        return tones_of(corrected, self.table[self.is_ok])
 
     @cached_property
     def groupings(self) -> list[str]:

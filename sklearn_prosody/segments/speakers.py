@@ -272,6 +272,8 @@ def recording_centres(
     numbers = recording_numbers(table)
     tallies = [Tally(is_pitch) for _ in range(numbers.max(initial=-1) + 1)]
     for track, rows in tracks:
+        # A correction to one token leaves the recording's others as they were.
+        values = getattr(track, "uncorrected", track.values)
         for number in set(numbers[rows].tolist()):
-            tallies[number].add(track.values[~np.isnan(track.values)], track.hop)
+            tallies[number].add(values[~np.isnan(values)], track.hop)
     return np.array([tally.summary().centre(statistic) for tally in tallies])[numbers]

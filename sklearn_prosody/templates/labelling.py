@@ -7,20 +7,22 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.types import Mask
+from .._utils.checks import listing
+from .._utils.types import Ints, Mask
 from ..cluster.som import SOMClusterer
+from ..corpus.corrections import CORRECTED_TEMPLATE, excluded_rows
 from ..features.contours import SyllableContours
 from ..features.describe import describe_tracked
 from ..features.matrix import fill_rows
 from ..metrics.model_parts import ContourModel
 from ..metrics.scorers import row_rmse
 from ..segments.speakers import SpeakerReferences, reference_columns
-from ..segments.table import add_columns, lacks_times, warn_of_no_times
+from ..segments.table import add_columns, lacks_times, time_column, warn_of_no_times
 from ..segments.tracking import PITCH, holds_tracks
 from .naming import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
-NO_TIMES = "no times"
+NO_TIMES, EXCLUDED = "no times", "excluded"
 DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage": 3}
 
 
@@ -37,13 +39,13 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     -------
     DataFrame
         Every row and column but ``pitch``, and: ``status`` (``"ok"``, ``"unvoiced"``,
-        ``"no times"`` where ``start`` or ``end`` is empty, or ``"too little speech"`` of the
-        speaker to centre on); ``template`` (-1 unless ok) and
-        ``template_name``; ``distance``, the RMSE from the template (that of pitch, if the model
-        joins several contours); ``confidence``, the template's probability, if the model gives
-        one; ``code0`` and so on; and the columns of
-        :func:`describe_segments`. One of the user's columns with such a name is kept as
-        ``<name>_input``.
+        ``"no times"`` where ``start``, ``end`` or a landmark is empty, or ``"too little speech"``
+        of the speaker to centre on); ``template`` (-1 unless ok) and ``template_name``;
+        ``distance``, the RMSE from the template (that of pitch, if the model joins several
+        contours); ``confidence``, the template's probability, if the model gives one; ``code0``
+        and so on; and the columns of :func:`describe_segments`. One of the user's columns with
+        such a name is kept as ``<name>_input``. A row that :func:`apply_corrections` has
+        relabelled gets that template.
     """
     parts = ContourModel(model)
     table = parts.tracked(segments)
@@ -75,15 +77,19 @@ def reference_finders(parts: ContourModel) -> list[SpeakerReferences]:
 
 
 def usable_rows(steps: Sequence[SyllableContours], table: pd.DataFrame) -> Mask:
-    """The rows whose recording could be read, and that have the times and references needed."""
+    """Those that could be read, have the times and references needed, and are not excluded."""
     needed = [reference_columns(step.track_name)[0] for step in steps if step.needs_speakers]
     is_filled = table.filter([PITCH, *needed]).notna().all(axis=1).to_numpy()
-    return is_filled & ~_lack_needed_times(steps, table)
+    return is_filled & ~_lack_needed_times(steps, table) & ~excluded_rows(table)
 
 
 def _lack_needed_times(steps: Sequence[SyllableContours], table: pd.DataFrame) -> Mask:
     needs_times = any(step.segments == "given" for step in steps)
-    return lacks_times(table) if needs_times else np.zeros(len(table), bool)
+    is_lacking = lacks_times(table) if needs_times else np.zeros(len(table), bool)
+    for names in (step.landmarks or [] for step in steps if len(table)):
+        for name in [names] if isinstance(names, str) else names:
+            is_lacking = is_lacking | np.isnan(time_column(table, name, may_be_empty=True))
+    return is_lacking
 
 
 def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
@@ -96,25 +102,47 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     )
     found = parts.apply(table if usable.all() else table[usable], is_tracked=True)
     labels = fill_rows(found.labels.astype(int), usable)
-    is_ok = labels >= 0
+    is_ok, names = labels >= 0, name_templates(model)
+    if CORRECTED_TEMPLATE in table:
+        chosen = _template_numbers(table[CORRECTED_TEMPLATE], names)
+        labels = np.where(is_ok & (chosen >= 0), chosen, labels)
+        table = table.drop(columns=CORRECTED_TEMPLATE)
     if isinstance(parts.last, SOMClusterer):
         codes = fill_rows(parts.last.positions_[labels[is_ok]], is_ok)
     else:
         codes = fill_rows(found.codes, usable) if found.has_code else np.empty((len(table), 0))
     distances = row_rmse(found.contours[:, points], templates[labels[usable], points])
-    cases = [is_ok, ~is_read, _lack_needed_times(parts.sources, table), ~usable]
+    cases = [
+        is_ok,
+        excluded_rows(table),
+        ~is_read,
+        _lack_needed_times(parts.sources, table),
+        ~usable,
+    ]
     columns = {
-        "status": np.select(cases, [OK, UNREADABLE, NO_TIMES, NO_REFERENCE], UNVOICED),
+        "status": np.select(cases, [OK, EXCLUDED, UNREADABLE, NO_TIMES, NO_REFERENCE], UNVOICED),
         "template": labels,
-        "template_name": object_array([*name_templates(model), None])[labels],
+        "template_name": object_array([*names, None])[labels],
         "distance": np.where(is_ok, fill_rows(distances, usable).round(4), np.nan),
     }
     if hasattr(parts.last, "predict_proba"):
-        columns["confidence"] = fill_rows(found.chances.max(axis=1), usable).round(4)
+        chances = np.take_along_axis(found.chances, labels[usable, None], axis=1)[:, 0]
+        columns["confidence"] = fill_rows(chances, usable).round(4)
     columns |= {f"code{i}": code.round(5) + 0 for i, code in enumerate(codes.T)}
     columns |= _measures(step, table, is_read)
     track_columns = [s.track_name for s in parts.sources if holds_tracks(table, s.track_name)]
     return add_columns(table.drop(columns=[PITCH, *track_columns]), columns)
+
+
+def _template_numbers(cells: pd.Series, names: list[str]) -> Ints:
+    """From a template's name or else its number; -1 where there is neither."""
+    numbers = {str(k): k for k in range(len(names))} | {name: k for k, name in enumerate(names)}
+    if unknown := [cell for cell in cells.dropna().unique() if cell not in numbers]:
+        raise ValueError(
+            f"The corrections name the template {listing(unknown)}, and these templates are "
+            f"{listing(names)}. Use the options of the run that was reviewed, or mend the names."
+        )
+    return np.array([numbers.get(cell, -1) for cell in cells], int)
 
 
 def _measures(step: SyllableContours, table: pd.DataFrame, is_read: Mask) -> dict[str, Any]:

@@ -39,6 +39,8 @@ def name_templates(model: Any) -> list[str]:
         A fitted clusterer, Pipeline or search. If it joins several contours, the words describe
         the pitch.
     """
+    if hasattr(model, "template_names_"):  # corrections move a template, and leave its name
+        return list(model.template_names_)
     parts = ContourModel(model)
     if parts.is_seeded:
         return [plain_text(name) for name in parts.last.classes_]

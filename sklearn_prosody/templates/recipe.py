@@ -56,7 +56,7 @@ class Recipe:
         The verdict of ``test``.
     test : CategoryTest
         The result of :func:`check_categories`, for contours with this recipe's centre.
-    k, encoder, center, scale, method, gaps, reference, seeds
+    k, encoder, center, scale, method, gaps, reference, seeds, landmarks
         The settings, as given or chosen.
     comparison : DataFrame or None
         The table of :func:`compare_cluster_counts`, for k-means on contours with that centre. It
@@ -75,6 +75,7 @@ class Recipe:
     is_k_chosen: bool
     was_height_dropped: bool
     table: pd.DataFrame = field(repr=False)
+    landmarks: list[str] | None = None
 
     @property
     def structure(self) -> str:
@@ -109,15 +110,16 @@ class Recipe:
             "scale": self.scale,
             "gaps": self.gaps,
             "reference": self.reference,
+            "landmarks": self.landmarks,
         }
         return {
             k: v
             for k, v in choices.items()
-            if (k, v) not in (("scale", "none"), ("reference", "mean"))
+            if (k, v) not in (("scale", "none"), ("reference", "mean"), ("landmarks", None))
         }
 
     def contours(self) -> SyllableContours:
-        step = _contour_step(self.table, self.center, self.gaps, self.reference)
+        step = _contour_step(self.table, self.center, self.gaps, self.reference, self.landmarks)
         return step.set_params(scale=None if self.scale == "none" else "typical")
 
     def clusterer(self, random_state: int = 0) -> Any:
@@ -193,6 +195,7 @@ def choose_recipe(
     gaps: str = "auto",
     reference: str = "mean",
     seeds: str | None = None,
+    landmarks: str | list[str] | None = None,
     random_state: int = 0,
 ) -> Recipe:
     """Find out whether a corpus's contours form categories, and choose settings to match.
@@ -223,6 +226,8 @@ def choose_recipe(
     seeds : str, optional
         A column in which a few rows have a label. The templates are then those classes, found by
         :class:`SeededTemplates`.
+    landmarks : str or list of str, optional
+        Columns of times at which to align the contours, as in :class:`SyllableContours`.
     random_state : int, default=0
 
     Returns
@@ -234,12 +239,13 @@ def choose_recipe(
     check_choices(k, encoder, center, scale, method, gaps, reference, seeds)
     table = SpeakerReferences(reference).resolve(with_pitch(segments))
     n_classes = 0 if seeds is None else _count_classes(table, seeds)
+    landmarks = [landmarks] if isinstance(landmarks, str) else landmarks
     if gaps == "auto":
-        gaps = _choose_gaps(table)
+        gaps = choose_gaps(table)
     centers = _centers_to_try(table) if center == "auto" else [center]
     tests: dict[str, CategoryTest] = {}
     for each in centers[:1] if seeds else centers:
-        step = _contour_step(table, each, gaps, reference)
+        step = _contour_step(table, each, gaps, reference, landmarks)
         tests[each] = check_categories(
             table[usable_rows([step], table)], contours=step, random_state=random_state
         )
@@ -275,6 +281,7 @@ def choose_recipe(
         is_k_chosen=k == "auto",
         was_height_dropped=chosen != centers[0],
         table=table,
+        landmarks=landmarks,
     )
 
 
@@ -344,16 +351,20 @@ def _count_classes(table: pd.DataFrame, seeds: str) -> int:
     return n_classes
 
 
-def _contour_step(table: pd.DataFrame, center: str, gaps: str, reference: str) -> SyllableContours:
+def _contour_step(
+    table: pd.DataFrame, center: str, gaps: str, reference: str, landmarks: list[str] | None
+) -> SyllableContours:
     return SyllableContours(
         center=None if center == "none" else center,
         segments="given" if has_times(table) else "whole",
         gaps=gaps,
         reference=reference,
+        landmarks=landmarks,
     )
 
 
-def _choose_gaps(table: pd.DataFrame) -> str:
+def choose_gaps(table: pd.DataFrame) -> str:
+    """Bridge in whole recordings, and where segments often have several voiced runs."""
     if not has_times(table) or (table.get("origin", pd.Series([""])) == "file").all():
         return "bridge"
     coverage = describe_segments(table[:: len(table) // SAMPLE_SIZE + 1])["coverage"].dropna()
