@@ -39,7 +39,7 @@ def _has_holes(missing: Mask) -> bool:
     return bool((is_lacking & (widths < beside.clip(2))).any())
 
 
-def _refuse_segments(X: Any, taker: str, made_by: str) -> None:
+def refuse_segments(X: Any, taker: str, made_by: str) -> None:
     """Left to scikit-learn, the message would print the recordings."""
     if is_segment_table(X) or lists_recordings(X):
         kind = "a segment table" if is_segment_table(X) else "a list of recordings"
@@ -50,7 +50,7 @@ def _refuse_segments(X: Any, taker: str, made_by: str) -> None:
 
 def check_matrix(X: Any, n_columns: int | None = None) -> tuple[Floats, Mask]:
     """Check contours or codes that belong to no estimator's input."""
-    _refuse_segments(X, "This", CONTOUR_STEPS)
+    refuse_segments(X, "This", CONTOUR_STEPS)
     X = check_array(X, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0)
     if n_columns is not None and X.shape[1] != n_columns:
         raise ValueError(f"X has {X.shape[1]} columns, but this model's code has {n_columns}.")
@@ -68,7 +68,7 @@ def validate_contours(
     """Check an estimator's input, and mark the rows that hold a contour."""
     if not reset:
         check_is_fitted(estimator)
-    _refuse_segments(X, type(estimator).__name__, made_by)
+    refuse_segments(X, type(estimator).__name__, made_by)
     if reset and getattr(X, "shape", None) and X.shape[0] == 0:
         raise ValueError("X has no rows to fit to: no syllables were found, or none were given.")
     X = validate_data(
