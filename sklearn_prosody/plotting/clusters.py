@@ -5,14 +5,33 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
 
 from .._utils.checks import listing, plain_text
 from ..cluster.som import SOMClusterer
+from ..io.frames import column_names
 from ..metrics.model_parts import ContourModel
-from .layout import axes_or_new, label_axes, place_legend
-from .style import GREY, band_style, colour, line_style, normalised_time, shortened
+from ..segments.table import as_table, require_column
+from ..templates.naming import name_templates
+from .layout import axes_or_new, label_axes, place_legend, split_into_panels, width_in_ems
+from .lettering import literal
+from .style import (
+    GREY,
+    GRID,
+    band_style,
+    colour,
+    line_style,
+    normalised_time,
+    own_name,
+    renamed,
+    told_apart,
+)
+
+TIME = "Normalised time"
+MAX_PANELS = 48
 
 
 def plot_templates(
@@ -20,6 +39,7 @@ def plot_templates(
     X: Any = None,
     *,
     names: Sequence[str] | None = None,
+    by: Any = None,
     track: str | int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -33,23 +53,122 @@ def plot_templates(
         Input of the model. With it, a band holds the middle half of each template's contours,
         and the legend gives their share.
     names : sequence of str, optional
-        For the legend.
+        For the legend. If None, those of :func:`name_templates`.
+    by : str or array-like of shape (n_rows,), optional
+        A column of ``X``, such as ``"speaker"``, or a value for each row. Each value gets a
+        panel, with the mean of its own contours of each template. The panels share the place of
+        ``ax``, which becomes the first. At most 48 can be drawn.
     track : str or int, optional
         Which contour to draw, if the model joins several: its track, such as ``"intensity"``, or
         its number from 0. If None, the pitch.
     ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    FigureStyle : Set the width, the font and your own names.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> X = [[0, 1, 2], [0, 2, 4], [1, 2, 3], [4, 2, 0]]
+    >>> ax = plot_templates(sp.TemplateClusterer(2).fit(X), X)
+    >>> [text.get_text() for text in ax.get_legend().texts]
+    ['0 rise (75%)', '1 fall (25%)']
     """
     parts = ContourModel(model)
-    ax = axes_or_new(ax)
-    found, points = None if X is None else parts.apply(X), parts.part(track)[1]
-    for k, template in enumerate(parts.templates()[:, points]):
-        name = str(k) if names is None else f"{k} {names[k]}"
-        members = None
-        if found is not None and found.usable.any():
-            members = found.contours[found.labels == k, points]
-            name += f" ({len(members) / found.usable.sum():.0%})"
-        draw_template(ax, template, members, k, name)
-    return finish_templates(ax, parts.axis_label(track), True)
+    points, axis_label = parts.part(track)[1], parts.axis_label(track)
+    templates = parts.templates()[:, points]
+    names = name_templates(model) if names is None else names
+    if len(names) != len(templates):
+        raise ValueError(
+            f"names needs one for each of {len(templates)} templates; got {len(names)}."
+        )
+    found = None if X is None else parts.apply(X)
+    if found is None or not found.usable.any():
+        if by is not None:
+            raise ValueError("by needs X, the model's input, with some rows that have a contour.")
+        return draw_templates(axes_or_new(ax), templates, legend_names(names), axis_label)
+    contours, labels = found.contours[found.usable, points], found.labels[found.usable]
+    if by is not None:
+        groups = _groups(X, by, len(found.usable))[found.usable]
+        ax = axes_or_new(ax, (7, 4))
+        return draw_panels(ax, contours, labels, groups, legend_names(names), axis_label)
+    shares = np.bincount(labels[labels >= 0], minlength=len(names)) / len(labels)
+    members = [contours[labels == k] for k in range(len(names))]
+    return draw_templates(
+        axes_or_new(ax), templates, legend_names(names, shares), axis_label, members
+    )
+
+
+def _groups(X: Any, by: Any, n_rows: int) -> pd.Series:
+    if isinstance(by, str):
+        if not column_names(X):
+            raise ValueError(
+                f"X is no table, so it has no column {by!r}. Give by a value for each row."
+            )
+        by = require_column(as_table(X), by, "Name one of those in by.")
+    if len(groups := pd.Series(by).reset_index(drop=True)) != n_rows:
+        raise ValueError(f"by needs a value for each of {n_rows} rows; got {len(groups)}.")
+    if (n_groups := groups.nunique(dropna=False)) > MAX_PANELS:
+        raise ValueError(
+            f"by has {n_groups} values, and at most {MAX_PANELS} panels can be drawn. Pass the "
+            "rows of some of them."
+        )
+    return groups
+
+
+def legend_names(names: Sequence[Any], shares: Any = None) -> list[str]:
+    """With each template's number, unless the user named it or the name has a number itself."""
+    texts = [plain_text(name) for name in names]
+    shown = []
+    for k, (text, short) in enumerate(zip(texts, told_apart(texts, 30), strict=True)):
+        name = own_name(text) or (short if any(map(str.isdigit, text)) else f"{k} {short}")
+        shown.append(name if shares is None else f"{name} ({shares[k]:.0%})")
+    return shown
+
+
+def draw_templates(
+    ax: Axes, templates: Any, names: Sequence[str] | None, axis_label: str, members: Any = None
+) -> Axes:
+    lines = [
+        draw_template(ax, template, None if members is None else members[k], k)
+        for k, template in enumerate(templates)
+    ]
+    label_axes(axes_or_new(ax), TIME, axis_label).set_xlim(0, 1)
+    if names is not None:
+        for line, name in zip(lines, names, strict=True):
+            line.set_label(name)
+        place_legend(ax, list(zip(lines, names, strict=True)))
+    return ax
+
+
+def draw_panels(
+    ax: Axes,
+    contours: Any,
+    labels: Any,
+    groups: pd.Series,
+    names: Sequence[str] | None,
+    axis_label: str,
+) -> Axes:
+    """Each group's own mean of each template. Rows in no group have a panel too."""
+    numbers, levels = pd.factorize(groups, sort=True, use_na_sentinel=False)
+    titles = ["(none)" if pd.isna(level) else level for level in levels]
+    lines = {}
+    for number, panel in enumerate(split_into_panels(ax, titles, TIME, axis_label)):
+        for k in np.unique(labels[(numbers == number) & (labels >= 0)]):
+            members = contours[(numbers == number) & (labels == k)]
+            lines[k] = draw_template(
+                panel, members.mean(axis=0), members if names else None, k, 1.4
+            )
+    ax.set_xlim(0, 1)
+    ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+    if names is not None:
+        place_legend(ax, [(lines[k], names[k]) for k in sorted(lines)])
+    return ax
 
 
 def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -71,33 +190,29 @@ def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None
     ax, levels = axes_or_new(ax, (3.4, 3.2)), own.filter(regex=r"^point\d+$").to_numpy()
     # The numbers stand at the tones' ends, moved apart where those meet.
     order = levels[:, -1].argsort()
-    places, room = levels[order, -1].clip(0.3, 5.7), 0.4 * np.arange(len(own))
+    places, room = levels[order, -1].clip(0.3, 5.7), 0.5 * np.arange(len(own))
     places = (np.maximum.accumulate(places - room) + room)[order.argsort()]
     for template, chao, tone, place in zip(
         own["template"], own["chao"], levels, places, strict=True
     ):
-        draw_template(ax, tone, None, template)
-        ax.text(1.03, place, chao, color=colour(template), va="center")
-    limits = min(0, levels.min() - 0.1), max(6, levels.max() + 0.1)
-    ax.set(xlim=(0, 1), ylim=limits, xticks=[], yticks=range(1, 6))
-    ax.grid(axis="y", color="#e1e4e8")
-    ax.set_title(shortened(speaker), parse_math=False, fontsize="medium")
+        draw_template(ax, tone, None, template, 1.5)
+        # A number may have been moved, and without colour only this line says whose it is.
+        ax.plot([1, 1.09], [tone[-1], place], color=GREY, linewidth=0.5)
+        ax.text(1.1, place, chao, color=colour(template), va="center", size="small")
+    limits = min(0, levels.min() - 0.1), max(6, levels.max() + 0.1, places.max() + 0.3)
+    ax.set(xlim=(0, 1.36), ylim=limits, xticks=[], yticks=range(1, 6))
+    ax.spines["bottom"].set_bounds(0, 1)
+    ax.hlines(range(1, 6), 0, 1, color=GRID, linewidth=0.8, zorder=0)
+    literal(ax.set_title(renamed(speaker), fontsize="medium"))
     return ax
 
 
-def finish_templates(ax: Axes, axis_label: str, legend: bool) -> Axes:
-    label_axes(axes_or_new(ax), "Normalised time", axis_label).set_xlim(0, 1)
-    if legend:
-        place_legend(ax)
-    return ax
-
-
-def draw_template(ax: Axes, template: Any, members: Any, k: int, name: str | None = None) -> None:
+def draw_template(ax: Axes, template: Any, members: Any, k: int, width: float = 1.8) -> Line2D:
     time = normalised_time(template)
     if members is not None and len(members):
         low, high = np.percentile(members, [25, 75], axis=0)
         ax.fill_between(time, low, high, **band_style(k))
-    ax.plot(time, template, linewidth=1.8, label=name, **line_style(k))
+    return ax.plot(time, template, linewidth=width, **line_style(k))[0]
 
 
 def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = None) -> Axes:
@@ -127,7 +242,7 @@ def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = No
         0.55 * (templates - (templates.max() + templates.min()) / 2) / (np.ptp(templates) or 1)
     )
     sizes = np.bincount(som.labels_[som.labels_ >= 0], minlength=len(templates))
-    font = min(9, 60 / max(som.map_shape))
+    font = rcParams["font.size"] * min(1, width_in_ems(ax) / 6 / max(som.map_shape))
     for (x, y), height, size in zip(som.positions_, heights, sizes, strict=True):
         ax.plot(
             x + 0.76 * (normalised_time(height) - 0.5), y - 0.04 - height, color=colour(0), lw=1.8
@@ -156,13 +271,6 @@ def plot_cluster_counts(
         ax.plot(k, comparison["stability"], "s:", color=colour(2), label=name)
     if chosen is not None:
         ax.axvline(chosen, color="black", linewidth=0.8, zorder=0)
-    ax.set(xlabel="Number of templates", xticks=k, ylim=(min(0, found.min()), 1.03))
-    ax.legend(
-        frameon=False,
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-        ncols=3,
-        fontsize="small",
-        columnspacing=1,
-    )
+    ax.set(xticks=k, ylim=(min(0, found.min()), 1.03))
+    place_legend(label_axes(ax, "Number of templates"))
     return ax

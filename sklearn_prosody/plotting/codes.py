@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.markers import MarkerStyle
 
 from ..metrics.model_parts import ContourModel
 from ..neural.split import SplitAutoencoder
-from .layout import axes_or_new
-from .style import GREY, colour, normalised_time
+from .layout import axes_or_new, label_axes, place_legend, width_in_ems
+from .lettering import literal
+from .style import GREY, colour, current_style, marker, normalised_time, renamed
 
 MAX_CODES = 4_000
 PERCENTILES = (5, 25, 50, 75, 95)
+DASHES, WEIGHTS = ("--", "--", ":", "-", "-"), (1.7, 0.9, 1.2, 0.9, 1.7)
 
 
 def plot_codes(
@@ -33,20 +36,34 @@ def plot_codes(
     has_labels = len(parts.last.classes_) if is_split else hasattr(parts.last, "predict")
     if has_labels:
         names, numbers = np.unique(found.labels, return_inverse=True)
-        inks = np.array([colour(k) for k in (range(len(names)) if is_split else names)])
+        kinds = np.arange(len(names)) if is_split else names
+        inks = np.array([colour(k) for k in kinds])
         for k, name in enumerate(names):
             shape = "circle" if len(str(name)) <= 2 else "round,pad=0.15"
             box = {"boxstyle": shape, "facecolor": "white", "edgecolor": inks[k]}
             middle = np.median(x[numbers == k]), np.median(y[numbers == k])
-            ax.text(*middle, str(name), ha="center", va="center", bbox=box, parse_math=False)
-    ax.scatter(x, y, s=6, c=inks[numbers] if has_labels else colour(0), alpha=0.55, linewidths=0)
+            text = renamed(name) if is_split else str(name)
+            literal(ax.text(*middle, text, ha="center", va="center", bbox=box))
+    # As an image, thousands of dots keep a PDF or an SVG small.
+    dots = ax.scatter(
+        x,
+        y,
+        s=7,
+        c=inks[numbers] if has_labels else colour(0),
+        alpha=0.55,
+        linewidths=0,
+        rasterized=True,
+    )
+    if has_labels:
+        shapes = [MarkerStyle(marker(k)) for k in kinds]
+        paths = [shape.get_path().transformed(shape.get_transform()) for shape in shapes]
+        dots.set_paths([paths[number] for number in numbers])
     # A few outliers must not set the scale.
     for values, limit in (x, ax.set_xlim), (y, ax.set_ylim):
         low, high = np.percentile(values, [0.5, 99.5])
         if high > low:
             limit(low - 0.1 * (high - low), high + 0.1 * (high - low))
-    ax.set(xlabel=f"code{shown[0]}", ylabel=f"code{shown[1]}")
-    return ax
+    return label_axes(ax, f"code{shown[0]}", f"code{shown[1]}")
 
 
 def plot_code_dimensions(
@@ -54,12 +71,14 @@ def plot_code_dimensions(
 ) -> Axes:
     """Show what each number of the code does to the contour.
 
-    In each panel one number runs from its 5th percentile in ``X`` (blue) to its 95th (red),
-    while the others stay at their medians. ``track`` is as in :func:`plot_templates`.
+    In each panel one number runs from its 5th percentile in ``X`` (dashed, blue) to its 95th
+    (solid, red), while the others stay at their medians. ``track`` is as in
+    :func:`plot_templates`.
     """
     parts, ax = ContourModel(model), axes_or_new(ax, (9, 3))
     levels = np.percentile(parts.apply(X).sample(MAX_CODES).codes, PERCENTILES, axis=0)
     inks = [*colormaps["RdBu_r"]([0.05, 0.25]), GREY, *colormaps["RdBu_r"]([0.75, 0.95])]
+    inks = inks if current_style().colour else ["black", "black", GREY, "black", "black"]
     shown, middle = _varying(levels), np.median(levels, axis=0)
     points = parts.part(track)[1]
     curves = {
@@ -69,12 +88,21 @@ def plot_code_dimensions(
     # Among joined contours, the numbers of another one do nothing to this one.
     shown = [i for i in shown if np.ptp(curves[i], axis=0).any()] or shown
     for panel, dimension in enumerate(shown):
-        for contour, ink in zip(curves[dimension], inks, strict=True):
-            ax.plot(panel + 0.85 * (normalised_time(contour) - 0.5), contour, color=ink)
-    ax.set_xticks(range(len(shown)), [f"code{i}" for i in shown])
+        for contour, ink, dash, weight in zip(
+            curves[dimension], inks, DASHES, WEIGHTS, strict=True
+        ):
+            time = panel + 0.85 * (normalised_time(contour) - 0.5)
+            ax.plot(time, contour, dash, color=ink, linewidth=weight)
+    is_tight = width_in_ems(ax) < 4 * len(shown) + 4
+    ax.set_xticks(range(len(shown)), [renamed(f"code{i}") for i in shown], rotation=90 * is_tight)
+    for text in ax.get_xticklabels():
+        literal(text)
     ax.tick_params(axis="x", length=0)
     ax.spines["bottom"].set_visible(False)
-    ax.set_ylabel(parts.axis_label(track))
+    place_legend(
+        label_axes(ax, y=parts.axis_label(track)),
+        [(line, f"{share}%") for line, share in zip(ax.lines[-5:], PERCENTILES, strict=True)],
+    )
     return ax
 
 

@@ -11,16 +11,17 @@ from ..metrics.model_parts import ContourModel
 from ..stats.categories import CategoryTest
 from ..stats.valleys import MAX_HEIGHT
 from ..templates.naming import name_templates
-from .layout import axes_or_new, place_legend
-from .style import GREY, colour, normalised_time, shortened
+from .clusters import legend_names
+from .layout import axes_or_new, label_axes, place_legend, width_in_ems
+from .style import GREY, all_renamed, colour, legend_line, line_style, normalised_time
 
 
 def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
     """Draw how the density of contours runs from one peak to the next, along the densest path.
 
     Between categories it falls almost to nothing, and in a continuum it stays up. Each speaker who
-    was tested has a colour. A dashed line is their best valley, where that is not a sure one. Only
-    the depth below the grey line counts, and above 1 the scale is logarithmic.
+    was tested has a kind of line. A thin one is their best valley, where that is not a sure one.
+    Only the depth below the grey line counts, and above 1 the scale is logarithmic.
 
     Parameters
     ----------
@@ -29,13 +30,15 @@ def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
     ax : matplotlib Axes, optional
     """
     ax = axes_or_new(ax)
-    for number, voice in enumerate(test.voices):
-        found = f"{voice.n_peaks} peaks" if voice.n_peaks > 1 else "no sure valley"
-        name: str | None = f"{shortened(voice.speaker or 'All contours')}: {found}"
+    names, entries = all_renamed((voice.speaker or "All contours" for voice in test.voices), 20), []
+    for number, (voice, name) in enumerate(zip(test.voices, names, strict=True)):
+        found, weight = (
+            (f"{voice.n_peaks} peaks", 1.8) if voice.n_peaks > 1 else ("no sure valley", 0.9)
+        )
         for density in voice.valleys:
-            style = "-" if voice.n_peaks > 1 else "--"
-            ax.plot(normalised_time(density), density, style, color=colour(number), label=name)
-            name = None
+            ax.plot(normalised_time(density), density, linewidth=weight, **line_style(number))
+        if len(voice.valleys):
+            entries.append((ax.lines[-1], f"{name}: {found}"))
     ax.axhline(MAX_HEIGHT, color=GREY, linewidth=0.8, zorder=0)
     ax.set_xticks([0, 1], ["Lower peak", "Higher peak"])
     # One peak may be many times as high as the other.
@@ -43,14 +46,13 @@ def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
     top = max([2.0, *(density.max() for voice in test.voices for density in voice.valleys)])
     ticks = [tick for tick in (0, 0.5, 1, 3, 10, 30, 100, 300) if tick < 1.1 * top]
     ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-    ax.set(ylabel="Density over the lower peak's\n(log scale above 1)", ylim=(0, 1.1 * top))
-    if ax.get_legend_handles_labels()[0]:
-        place_legend(ax)
+    ax.set_ylim(0, 1.1 * top)
+    place_legend(label_axes(ax, y="Density over the lower peak's\n(log scale above 1)"), entries)
     return ax
 
 
 def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None) -> Axes:
-    """Draw the tree of a hierarchical clustering, with each template's branch in its colour.
+    """Draw the tree of a hierarchical clustering, with each template's branch in its own line.
 
     Parameters
     ----------
@@ -58,8 +60,25 @@ def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None)
         A fitted :class:`TemplateClusterer` with the method ``"ward"``, ``"complete"`` or
         ``"average"``, or a Pipeline or search that ends in one.
     max_leaves : int, default=40
-        Below this many branches, the tree is not drawn. Each leaf shows its number of contours.
+        Below this many branches, the tree is not drawn; on narrow axes, fewer are. Each leaf shows
+        its number of contours.
     ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    plot_templates : The contour of each branch.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> X = [[0, 1, 2], [0, 2, 4], [1, 2, 3], [4, 2, 0], [3, 2, 1]]
+    >>> ax = plot_dendrogram(sp.TemplateClusterer(2, method="ward").fit(X))
+    >>> [text.get_text() for text in ax.get_legend().texts]
+    ['0 rise', '1 fall']
     """
     clusterer = ContourModel(model).last
     if (tree := getattr(clusterer, "linkage_", None)) is None:
@@ -72,26 +91,26 @@ def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None)
     for first, second in tree[:, :2].astype(int):
         labels.append(labels[first] if labels[first] == labels[second] else -1)
     sizes, ax = np.r_[np.ones(len(tree) + 1), tree[:, 3]], axes_or_new(ax, (8, 4))
+    if 1 < (k := clusterer.n_clusters) <= len(tree):
+        ax.axhline(tree[-k : len(tree) - k + 2, 2].mean(), color="black", linewidth=0.6)
+    n_leaves = min(max_leaves, max(int(width_in_ems(ax) - 8), clusterer.n_clusters, 2))
+    # SciPy hands back each link's "colour" as it was given, which tells whose branch it is.
     drawn = dendrogram(
-        tree,
-        max_leaves,
-        "lastp",
-        link_color_func=lambda node: GREY if labels[node] < 0 else colour(labels[node]),
-        leaf_label_func=lambda node: f"{sizes[node]:.0f}",
-        leaf_rotation=90,
-        leaf_font_size=8,
-        ax=ax,
+        tree, n_leaves, "lastp", link_color_func=lambda node: str(labels[node]), no_plot=True
     )
+    for x, y, owner in zip(
+        drawn["icoord"], drawn["dcoord"], map(int, drawn["color_list"]), strict=True
+    ):
+        look = {"color": GREY} if owner < 0 else line_style(owner) | {"markevery": [1, 2]}
+        ax.plot(x, y, linewidth=1.3, **look)
+    counts = [f"{sizes[node]:.0f}" for node in drawn["leaves"]]
+    ax.set_xticks(5 + 10 * np.arange(len(counts)), counts, rotation=90, size="small")
+    ax.tick_params(axis="x", length=0)
+    ax.set(xlim=(0, 10 * len(counts)), ylim=(0, 1.05 * tree[:, 2].max() or 1))
     for text, node in zip(ax.get_xticklabels(), drawn["leaves"], strict=True):
         text.set_color(GREY if labels[node] < 0 else colour(labels[node]))
-    if 1 < (k := clusterer.n_clusters) <= len(tree):
-        ax.axhline(
-            tree[-k : len(tree) - k + 2, 2].mean(), color="black", linestyle="--", linewidth=0.8
-        )
     shown = sorted({labels[node] for node in drawn["leaves"]} - {-1})
-    for label, name in zip(shown, np.take(name_templates(model), shown), strict=True):
-        ax.plot([], [], color=colour(label), label=f"{label} {shortened(name)}")
-    if shown:
-        place_legend(ax)
-    ax.set(xlabel="Contours in each branch", ylabel=f"Distance, by {clusterer.method} linkage")
+    names = legend_names(name_templates(model))
+    label_axes(ax, "Contours in each branch", f"Distance, by {clusterer.method} linkage")
+    place_legend(ax, [(legend_line(k), names[k]) for k in shown])
     return ax

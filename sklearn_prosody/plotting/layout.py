@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 
 from .lettering import literal
-from .style import current_style, renamed
+from .style import all_renamed, current_style, renamed
 
 Size = tuple[float, float]  # in inches
 MM_PER_INCH, POINTS_PER_INCH = 25.4, 72
 # In heights of the font, so that larger type gets more room.
-LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT = 42, 11, 10.5
+LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT = 42, 11, 12.5
 # Only a figure that was made here may be resized, or be given a legend outside its axes.
 _OWN_FIGURES: WeakSet[Figure] = WeakSet()
 
@@ -39,6 +39,12 @@ def axes_or_new(ax: Axes | None, size: Size = (6, 4)) -> Axes:
         ax = new_axes(size, pyplot.figure)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def lay_out(figure: Any) -> None:
+    """Put the axes where they will be when the figure is drawn."""
+    if (engine := figure.figure.get_layout_engine()) is not None:
+        engine.execute(figure.figure)
 
 
 def em() -> float:
@@ -80,15 +86,15 @@ def split_into_panels(
     most = max(1, int((width_in_ems(ax) - 4) / PANEL_WIDTH))
     rows = -(-len(titles) // most)
     columns = -(-len(titles) // rows)
-    set_height(ax, em() * (PANEL_HEIGHT * (rows if columns > 2 else 1.1 * rows) + 4))
+    set_height(ax, em() * (PANEL_HEIGHT * rows + 4))
     grid = grid_in_place_of(ax, rows, columns)
     ax.set_subplotspec(grid[0])
     others = (ax.figure.add_subplot(grid[i], sharex=ax, sharey=ax) for i in range(1, len(titles)))
     panels = [ax, *others]
-    for number, (panel, title) in enumerate(zip(panels, titles, strict=True)):
+    for number, (panel, title) in enumerate(zip(panels, all_renamed(titles, 16), strict=True)):
         is_left, is_low = number % columns == 0, number + columns >= len(titles)
         axes_or_new(panel).tick_params(labelleft=is_left, labelbottom=is_low)
-        literal(panel.set_title(renamed(title, 18), fontsize="medium"))
+        literal(panel.set_title(title, fontsize="medium"))
         if ax.figure not in _OWN_FIGURES:
             label_axes(panel, x if is_low else None, y if is_left else None)
     if ax.figure in _OWN_FIGURES:

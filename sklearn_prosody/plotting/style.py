@@ -1,18 +1,21 @@
 """The look that all plots share: the size, the lines and the names."""
 
 import re
-from collections.abc import Mapping
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from numbers import Real
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.font_manager import get_font_names
+from matplotlib.lines import Line2D
 
-from .._utils.checks import listing, plain_text
+from .._utils.checks import check_number, listing, plain_text
 from .._utils.types import Floats
 
 # The palette of Okabe and Ito (2008), which colour-blind readers can tell apart, and three more.
@@ -20,11 +23,19 @@ PALETTE = (
     "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
     "#332288", "#999933", "#882255", "#555555",
 )  # fmt: skip
-GREY, GRID = "#8a8f98", "#e1e4e8"
+GREY, GRID = "#8c8c8c", "#e3e3e3"
 # The eye tells few kinds of dash apart, so further lines also get markers.
 DASHES = ("-", (0, (3.6, 1.4)), (0, (1, 1.2)), (0, (4.5, 1.3, 1, 1.3)))
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
-WIDTHS_MM, FONT_SIZES = (40, 1000), (4, 40)
+WIDTHS_MM, FONT_SIZES, MAX_OWN_NAME = (40, 1000), (4, 40), 200
+
+
+class _Names(dict[str, str]):
+    """New names by their old ones, with a note of all that were looked up."""
+
+    def __init__(self, names: Mapping[str, str]) -> None:
+        super().__init__(names)
+        self.asked: dict[str, None] = {}
 
 
 @dataclass(frozen=True)
@@ -68,14 +79,15 @@ class FigureStyle:
 
     def __post_init__(self) -> None:
         if self.width_mm is not None:
-            _check_range("A figure's width", self.width_mm, WIDTHS_MM, "millimetres")
-        _check_range("The font size", self.font_size, FONT_SIZES, "points")
+            check_number("A figure's width", self.width_mm, *WIDTHS_MM, "millimetres")
+        check_number("The font size", self.font_size, *FONT_SIZES, "points")
         if self.font is not None and self.font not in (fonts := sorted(get_font_names())):
             raise ValueError(f"No font is called {self.font!r}. There are {listing(fonts, 30)}.")
         if not isinstance(self.names, Mapping):
             raise ValueError(f"names must be a dict from old names to new; got {self.names!r}.")
-        names = {plain_text(old): str(new) for old, new in self.names.items()}
-        object.__setattr__(self, "names", names)
+        if not isinstance(self.names, _Names):  # copies of a style share it
+            names = _Names({plain_text(old): str(new) for old, new in self.names.items()})
+            object.__setattr__(self, "names", names)
 
     def __enter__(self) -> "FigureStyle":
         settings: Any = {"font.size": self.font_size, "axes.titlesize": "medium"}
@@ -90,11 +102,6 @@ class FigureStyle:
         _ENTERED.get()[1].close()
 
 
-def _check_range(what: str, value: Any, limits: tuple[int, int], unit: str) -> None:
-    if not isinstance(value, Real) or not limits[0] <= float(value) <= limits[1]:
-        raise ValueError(f"{what} must be from {limits[0]} to {limits[1]} {unit}; got {value!r}.")
-
-
 _ENTERED: ContextVar[tuple[FigureStyle, ExitStack]] = ContextVar("figure_style")
 
 
@@ -107,7 +114,7 @@ def colour(index: int) -> str:
 
 
 def grey() -> str:
-    return GREY if current_style().colour else "#8f8f8f"
+    return GREY
 
 
 def marker(index: int) -> str:
@@ -126,6 +133,10 @@ def line_style(index: int) -> dict[str, Any]:
     return style
 
 
+def legend_line(index: int) -> Line2D:
+    return Line2D([], [], **line_style(index) | {"markevery": None})
+
+
 def band_style(index: int) -> dict[str, Any]:
     """Options of ``ax.fill_between`` for the band round that line."""
     return {"color": colour(index), "alpha": 0.16 if current_style().colour else 0.09, "lw": 0}
@@ -135,10 +146,48 @@ def normalised_time(contours: Any) -> Floats:
     return np.linspace(0, 1, np.shape(contours)[-1])
 
 
+def own_name(name: Any) -> str | None:
+    """The user's own name for it, if there is one."""
+    names: Any = current_style().names
+    names.asked[text := plain_text(name)] = None
+    return shortened(names[text], MAX_OWN_NAME) if text in names else None
+
+
 def renamed(name: Any, limit: int = 30) -> str:
-    """The user's own name for it, whole; or else its present name, shortened."""
-    text = plain_text(name)
-    return current_style().names.get(text, shortened(text, limit))
+    """The user's own name for it; or else its present name, shortened."""
+    return all_renamed([name], limit)[0]
+
+
+def all_renamed(names: Iterable[Any], limit: int = 30) -> list[str]:
+    """The same for names that stand together, which stay different."""
+    texts = [plain_text(name) for name in names]
+    pairs = zip(map(own_name, texts), told_apart(texts, limit), strict=True)
+    return [short if own is None else own for own, short in pairs]
+
+
+def warn_of_unused_names(style: FigureStyle) -> None:
+    names: Any = style.names
+    if unused := [name for name in names if name not in names.asked]:
+        warnings.warn(
+            f"Nothing is called {listing(unused)}, so --rename left it. The names that were shown "
+            f"are {listing(names.asked, 30)}.",
+            stacklevel=2,
+        )
+
+
+def told_apart(names: Iterable[str], limit: int) -> list[str]:
+    """Shorten each, but keep the place where it differs from any that it would then equal."""
+    names, alike = list(names), defaultdict(list)
+    for name in dict.fromkeys(names):
+        alike[shortened(name, limit)].append(name)
+    shown = {name: short for short, group in alike.items() for name in group}
+    for short, group in alike.items():
+        if len(group) > 1 and min(map(len, group)) > limit:
+            columns = enumerate(zip_longest(*group))
+            cut = max(1, next(place for place, letters in columns if len(set(letters)) > 1) - 3)
+            rests = told_apart((name[cut:] for name in group), limit)
+            shown |= {name: f"{short[:3]}…{rest}" for name, rest in zip(group, rests, strict=True)}
+    return [shown[name] for name in names]
 
 
 def shortened(name: Any, limit: int = 30) -> str:

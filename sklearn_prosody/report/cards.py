@@ -1,21 +1,34 @@
 """The report's cards: a template or a segment, drawn and with its sound."""
 
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from .._utils.checks import plain_text
 from .._utils.types import Floats
 from ..dsp.track import FROM_HZ, TO_HZ
-from ..plotting.style import colour
+from ..plotting.style import all_renamed, colour, own_name, renamed, told_apart
 from ..segments.channels import row_channels
 from ..segments.table import UNTIMED
-from .clips import ClipEncoder
+from .clips import MAX_SECONDS, ClipEncoder
 from .template_run import TemplateRun
 
-MAX_CARDS, N_EXAMPLES, N_DOUBTFUL = 36, 4, 9
+MAX_CARDS, N_EXAMPLES, N_DOUBTFUL, MAX_NAME = 36, 4, 9, 100
+
+
+def template_names(run: TemplateRun) -> list[str]:
+    """A seed that is only a number gets its column's name, or it would pass for the template's."""
+    names = [plain_text(name) for name in run.templates["name"]]
+    return [
+        f"{run.recipe.seeds} {name}" if name.isdecimal() and own_name(name) is None else name
+        for name in names
+    ]
+
+
+def shown_names(run: TemplateRun) -> list[str]:
+    return all_renamed(template_names(run), 60)
 
 
 def shown_templates(run: TemplateRun) -> pd.DataFrame:
@@ -29,7 +42,7 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
     bands = [np.percentile(run.contours[rows], [10, 25, 75, 90], axis=0) for rows in members]
     low, high = float(np.min(bands)), float(np.max(bands))
     usual = 0 if run.recipe.center == "none" else FROM_HZ["semitone"](labelled["f0"].median())
-    cards = []
+    names, cards = shown_names(run), []
     for row, band in zip(shown.itertuples(), bands, strict=True):
         template = templates[row.template]
         hz = TO_HZ["semitone"](template + usual)
@@ -37,6 +50,7 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
         cards.append(
             {
                 "row": row,
+                "name": names[row.template],
                 "seconds": seconds,
                 "colour": colour(row.template),
                 "line": _points(template, low, high),
@@ -53,6 +67,7 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
         for card, rows in zip(cards, closest, strict=True):
             if turn < len(rows):
                 card["examples"].append(_example(run, rows[turn], clips, (low, high)))
+    name_apart([item for card in cards for item in card["examples"]])
     return cards
 
 
@@ -72,29 +87,60 @@ def doubtful_examples(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, An
     rows = run.labelled[run.is_ok & run.labelled["doubtful"]]
     rows = rows.sort_values("distance", ascending=False)
     chosen = rows.groupby("doubt").cumcount().sort_values(kind="stable").index[:N_DOUBTFUL]
-    return [_example(run, row, clips, None) for row in chosen]
+    items, templates, names = [], run.parts.templates(), shown_names(run)
+    for position in chosen:
+        row = run.labelled.iloc[position]
+        both = contour, template = run.contours[position], templates[row["template"]]
+        limits = np.min(both) - 0.5, np.max(both) + 0.5
+        items.append(
+            _example(run, position, clips, limits)
+            | {"doubt": row["doubt"], "span": np.ptp(contour), "behind": _points(template, *limits)}
+            | {"template": f"template {row['template']}, {names[row['template']]}"}
+        )
+    return name_apart(items)
 
 
 def _example(
-    run: TemplateRun, position: int, clips: ClipEncoder, limits: tuple[float, float] | None
+    run: TemplateRun, position: int, clips: ClipEncoder, limits: tuple[float, float]
 ) -> dict[str, Any]:
-    row, contour = run.labelled.iloc[position].dropna(), run.contours[position]
+    channel = int(row_channels(run.table.iloc[[position]])[0])
+    return example(
+        run.labelled.iloc[position], position, run.contours[position], limits, clips, channel
+    )
+
+
+def example(
+    row: pd.Series,
+    position: int,
+    contour: Floats,
+    limits: tuple[float, float],
+    clips: ClipEncoder,
+    channel: int,
+) -> dict[str, Any]:
+    """For the macro ``example`` in ``parts.html``, once ``name_apart`` has seen all on the page."""
+    row = row.dropna()
     # The start and end of an untimed contour are no place in its recording.
-    is_timed, channel = row["origin"] != UNTIMED, int(row_channels(run.table)[position])
-    sound = None
-    if is_timed:
-        sound = clips.excerpt(row.get("audio"), row["start"], row["end"], channel)
-    source = row.get("audio", row.get("recording"))
+    is_timed = row.get("origin") != UNTIMED
+    audio = row.get("audio")
+    # This name has the folders that tell it from another recording's.
+    name = row.get("recording", audio if isinstance(audio, str) else f"row {position + 1}")
     return {
-        "name": f"row {position + 1}" if source is None else PurePath(source).name,
-        "start": row["start"] if is_timed else None,
-        "label": row.get("label"),
-        "speaker": row.get("speaker"),
-        "doubt": row["doubt"],
-        "span": np.ptp(contour),
-        "line": _points(contour, *(limits or (contour.min() - 1, contour.max() + 1))),
-        "sound": sound,
+        "name": plain_text(name),
+        "times": f"{row['start']:.2f}–{row['end']:.2f} s" if is_timed else None,
+        "label": plain_text(row["label"]) if "label" in row else None,
+        "speaker": renamed(row["speaker"], MAX_NAME) if "speaker" in row else None,
+        "line": _points(contour, *limits),
+        "sound": clips.excerpt(audio, row["start"], row["end"], channel) if is_timed else None,
+        "is_cut": is_timed and row["end"] - row["start"] > MAX_SECONDS,
     }
+
+
+def name_apart(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    for item, name in zip(
+        items, told_apart((item["name"] for item in items), MAX_NAME), strict=True
+    ):
+        item["name"] = name
+    return items
 
 
 def _height(value: Any, low: float, high: float) -> Any:

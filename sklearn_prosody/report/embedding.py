@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 
-from ..plotting.layout import MM_PER_INCH, Size, new_axes
+from ..plotting.layout import MM_PER_INCH, Size, lay_out, new_axes
 from ..plotting.lettering import glyph_warnings_off, render
 from ..plotting.style import FigureStyle
 
@@ -17,7 +17,7 @@ KINDS = ("pdf", "svg")
 # At this width, 9-point type is 12 pixels high on a screen of 375.
 NARROW_MM = 90
 PIXELS_PER_INCH = 112  # on a wide screen, where 9 points are then 14 pixels
-MAX_SVG_BYTES = 600_000
+MAX_SVG_BYTES = 500_000
 Draw = Callable[[Axes], Any]
 
 
@@ -63,16 +63,18 @@ def publish_figure(
 def drawn(draw: Draw, size: Size, style: FigureStyle) -> Any:
     """The figure, with no part in pyplot. No text of a command's is a formula."""
     with style, rc_context({"text.parse_math": False}), glyph_warnings_off():
-        figure = (ax := new_axes(size)).figure
+        figure: Any = (ax := new_axes(size)).figure
         draw(ax)
+        # The layout takes most of the time, and once is enough for all formats.
+        lay_out(figure)
+        with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
     return figure
 
 
 def _rendered(figure: Any, kind: str, style: FigureStyle, dpi: float = 300) -> bytes:
     with style:  # ticks are made as late as this
-        content = render(figure, kind, dpi)
-    figure.set_layout_engine("none")  # it takes most of the time, and once is enough
-    return content
+        return render(figure, kind, dpi)
 
 
 def _data_uri(figure: Any, style: FigureStyle, svg: bytes | None = None) -> str:
