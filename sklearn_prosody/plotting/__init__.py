@@ -4,6 +4,7 @@ from .clusters import plot_cluster_counts, plot_som, plot_templates, plot_tone_c
 from .codes import plot_code_dimensions, plot_codes
 from .evidence import plot_dendrogram, plot_valleys
 from .lettering import save_figure
+from .recording import plot_recording
 from .style import FigureStyle
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "plot_code_dimensions",
     "plot_codes",
     "plot_dendrogram",
+    "plot_recording",
     "plot_som",
     "plot_templates",
     "plot_tone_chart",

@@ -58,10 +58,14 @@ def width_in_ems(ax: Axes) -> float:
     return box.width / ax.figure.dpi / em()
 
 
+def is_own(ax: Axes) -> bool:
+    return ax.figure in _OWN_FIGURES
+
+
 def set_height(ax: Axes, inches: float) -> None:
     """Of the figure, unless it is the caller's own."""
-    if isinstance(figure := ax.figure, Figure) and figure in _OWN_FIGURES:
-        figure.set_figheight(inches)
+    if is_own(ax):
+        ax.figure.figure.set_figheight(inches)
 
 
 def label_axes(ax: Axes, x: str | None = None, y: str | None = None) -> Axes:
@@ -95,9 +99,9 @@ def split_into_panels(
         is_left, is_low = number % columns == 0, number + columns >= len(titles)
         axes_or_new(panel).tick_params(labelleft=is_left, labelbottom=is_low)
         literal(panel.set_title(title, fontsize="medium"))
-        if ax.figure not in _OWN_FIGURES:
+        if not is_own(ax):
             label_axes(panel, x if is_low else None, y if is_left else None)
-    if ax.figure in _OWN_FIGURES:
+    if is_own(ax):
         for text, set_label in (x, ax.figure.supxlabel), (y, ax.figure.supylabel):
             if text is not None:
                 literal(set_label(renamed(text, 200), fontsize="medium"))
@@ -124,7 +128,7 @@ def place_legend(ax: Axes, entries: Sequence[tuple[Any, str]] | None = None) -> 
             literal(text)
         return legend
 
-    if figure not in _OWN_FIGURES:
+    if not is_own(ax):
         add(ax, loc="best", fontsize="small")
         return
     if len(figure.axes) == 1 and width_in_ems(ax) >= LEAST_FOR_LEGEND_BESIDE:

@@ -129,7 +129,9 @@ def _families() -> list[str]:
     for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
         with suppress(OSError, RuntimeError, NotImplementedError):
             fontManager.addfont(path)
-    names = {font.name for font in fontManager.ttflist if font.style == "normal"}
+    names = {
+        font.name for font in fontManager.ttflist if (font.style, font.weight) == ("normal", 400)
+    }
     # Those of last resort have every letter, as a box.
     usable = [name for name in names if "lastresort" not in name.replace(" ", "").lower()]
     return sorted(usable, key=lambda name: ("Sans" not in name, "Mono" in name, name))

@@ -1,0 +1,257 @@
+"""One recording, or a stretch of it: the waveform, the spectrogram, the pitch and the tiers."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._utils.checks import check_number, check_option
+from ..corpus.recording import RecordingReader
+from ..corpus.segmentation import Segmentation
+from ..dsp.spectrogram import RATE
+from ..dsp.track import PitchTrack
+from ..features.swipe_pitch import SwipePitch
+from ..io.audio import is_path, open_audio, read_excerpt
+from ..io.frames import as_pandas
+from ..io.text import decoding
+from ..io.tiers import Tier
+from ..segments.channels import UNSET, row_channels
+from ..segments.table import require_column, segment_times
+from . import tier_rows
+from .layout import axes_or_new, em, grid_in_place_of, is_own, label_axes, set_height
+from .lettering import glyph_warnings_off, literal
+from .recording_inputs import (
+    as_row,
+    chosen_tiers,
+    find_companions,
+    found_tiers,
+    holds_tiers,
+    stretch_of,
+)
+from .sound_panels import PITCH_LABELS, draw_pitch, draw_spectrogram, draw_waveform, shade
+from .style import GREY, current_style, shortened
+
+# In inches. A figure with no width of the user's grows until its labels have room.
+SIZE, MAX_WIDTH = (8.0, 5.0), 18.0
+# In heights of the font.
+HEIGHTS = {"waveform": 4.5, "spectrogram": 10.0, "pitch": 10.0, "tiers": tier_rows.ROW_HEIGHT}
+# Seconds on either side of a table's row, and the most that are read without streaming.
+CONTEXT, MAX_EXCERPT = 0.15, 120
+MAX_GUIDES = 60
+
+
+def plot_recording(
+    audio: Any,
+    start: float | None = None,
+    end: float | None = None,
+    *,
+    tiers: Any = None,
+    annotations: Any = None,
+    pitch: PitchTrack | SwipePitch | None = None,
+    unit: str = "hz",
+    pitch_range: tuple[float, float] | None = None,
+    max_hz: float = 5000,
+    highlight: Any = None,
+    hide: str | Sequence[str] = (),
+    title: str | None = None,
+    sample_rate: float | None = None,
+    channel: int | None = None,
+    encoding: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a recording's waveform, spectrogram, pitch and tiers, on one axis of time.
+
+    Creak is hatched in the pitch panel. A label that has no room is left out, and the figure
+    says how many were.
+
+    Parameters
+    ----------
+    audio : path, (samples, sample_rate), or one row of a segment table
+        Any recording that :class:`SwipePitch` takes. A row is shown shaded, with 0.15 s on either
+        side, and with its own ``pitch`` and ``channel`` if it has them.
+    start, end : float, optional
+        The stretch to show, in seconds. By default, all of the recording.
+    tiers : str or list of str, optional
+        The names of the tiers to show, in order. If None, all of them.
+    annotations : path or DataFrame, optional
+        Where the tiers are: a file, a folder of annotations, or a table like that of
+        :func:`read_tiers`. If None, they are looked for beside the recording. A table, or the path
+        of a file, may also be given as ``tiers``.
+    pitch : PitchTrack or SwipePitch, optional
+        The track to draw, or the tracker to make it with. Unless it is a track, a pitch file
+        beside the recording comes first, as in :func:`read_corpus`.
+    unit : {"hz", "semitone", "erb"}, default="hz"
+        That of the pitch axis. Semitones are counted from 100 Hz.
+    pitch_range : (float, float), optional
+        The bottom and the top of the pitch axis, in ``unit``. By default it holds every frame.
+    max_hz : float, default=5000
+        The top of the spectrogram, up to 8,000 Hz.
+    highlight : DataFrame, optional
+        Segments of this recording to shade, with ``start`` and ``end`` in seconds.
+    hide : str or list of str, default=()
+        Any of ``"waveform"``, ``"spectrogram"``, ``"pitch"`` and ``"tiers"``.
+    title : str, optional
+        Goes above the first panel.
+    sample_rate : float, optional
+        In Hz, for a bare array.
+    channel : int, optional
+        The channel to show, from 0. If None, the tracker's, which by default is their mean.
+    encoding : str, optional
+        That of annotation files that are not Unicode, such as ``"gbk"``.
+    ax : matplotlib Axes, optional
+        The panels share its place.
+
+    Returns
+    -------
+    matplotlib Axes
+        ``ax``, which is now the pitch panel, or the first one if the pitch is hidden. Its x axis
+        is in seconds from the start of the recording. All the panels are in ``ax.figure.axes``.
+
+    See Also
+    --------
+    save_figure : Write the figure as PDF or SVG.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> syllables = sp.datasets.make_corpus(1, 1)
+    >>> ax = plot_recording(syllables["audio"][0], 0.5, 1.5, annotations=syllables)
+    >>> [panel.get_label() for panel in ax.figure.axes]
+    ['pitch', 'waveform', 'spectrogram', 'tiers']
+    """
+    parts = _parts(hide)
+    _check_scales(unit, pitch_range, max_hz)
+    if not isinstance(pitch, PitchTrack | SwipePitch | None):
+        raise ValueError(f"pitch must be a PitchTrack or a SwipePitch; got {type(pitch).__name__}.")
+    if (row := as_row(audio)) is not None:
+        audio = require_column(row, "audio", "Only a row with a recording can be drawn.").iloc[0]
+        if pitch is None and "pitch" in row and isinstance(row["pitch"].iloc[0], PitchTrack):
+            pitch = row["pitch"].iloc[0]
+        if channel is None and (own := int(row_channels(row)[0])) != UNSET:
+            channel = own
+        if "start" in row and np.isfinite(times := np.ravel(segment_times(row))).all():
+            start = max(times[0] - CONTEXT, 0) if start is None else start
+            end = times[1] + CONTEXT if end is None else end
+            highlight = row if highlight is None else highlight
+    tracker = pitch if isinstance(pitch, SwipePitch) else SwipePitch()
+    settings = getattr(pitch, "settings", None) or tracker.settings
+    channel = settings.channel if channel is None else channel
+    sample_rate = tracker.sample_rate if sample_rate is None else sample_rate
+    sound = open_audio(audio, sample_rate, channel)
+    start, end = stretch_of(sound, start, end)
+    if annotations is None and holds_tiers(tiers):
+        tiers, annotations = None, tiers
+    recording, rows = find_companions(audio, annotations), []
+    if "tiers" in parts:
+        with decoding(encoding):
+            found = found_tiers(recording, annotations, sound)
+        rows = tier_rows.in_view(chosen_tiers(found, tiers), start, end)
+    if "pitch" in parts and not isinstance(pitch, PitchTrack):
+        # All of the recording, so that the frames are those that every analysis gets.
+        whole, settings = Segmentation(unit="file"), replace(settings, channel=channel)
+        read = RecordingReader(whole, settings, sample_rate, (), True, encoding=encoding)
+        pitch = read(recording).track
+    if not (parts := [part for part in parts if part != "tiers" or rows]):
+        raise ValueError("Nothing is left to draw, as the recording has no tiers. Hide less.")
+    offset = 0.0
+    if is_path(audio) and end - start < MAX_EXCERPT < sound.duration:
+        offset = max(int(start) - 1, 0)
+        sound = read_excerpt(audio, offset, end + 1, channel)
+    ax = axes_or_new(ax, SIZE)
+    if is_own(ax) and current_style().width_mm is None:
+        wanted = em() * (tier_rows.wanted_width(rows, start, end) + 6)
+        ax.figure.figure.set_figwidth(np.clip(wanted, SIZE[0], MAX_WIDTH))
+    panels = _panels(ax, parts, len(rows))
+    notes = {}
+    if "waveform" in panels:
+        draw_waveform(panels["waveform"], sound, offset, start, end)
+    if "spectrogram" in panels:
+        draw_spectrogram(panels["spectrogram"], sound, offset, start, end, max_hz)
+    if isinstance(pitch, PitchTrack) and "pitch" in panels:
+        if n_outside := draw_pitch(ax, pitch, start, end, unit, pitch_range):
+            notes["Widen it to see them."] = f"Frames outside the pitch range: {n_outside:,}."
+        _draw_guides(ax, rows)
+    if highlight is not None:
+        _highlight(panels, highlight, start, end)
+    ax.set_xlim(start, end)
+    with glyph_warnings_off():
+        _finish(ax, panels, rows, title, notes)
+    return ax
+
+
+def _parts(hide: str | Sequence[str]) -> list[str]:
+    hidden = [hide] if isinstance(hide, str) else list(hide)
+    for part in hidden:
+        check_option("hide", part, HEIGHTS)
+    return [part for part in HEIGHTS if part not in hidden]
+
+
+def _check_scales(unit: str, pitch_range: Any, max_hz: float) -> None:
+    check_option("unit", unit, PITCH_LABELS)
+    check_number("The top of the spectrogram", max_hz, 500, RATE / 2, "Hz")
+    if pitch_range is not None and not (
+        np.shape(pitch_range) == (2,) and -np.inf < pitch_range[0] < pitch_range[1] < np.inf
+    ):
+        raise ValueError(f"The pitch range must be a low and a high number; got {pitch_range!r}.")
+
+
+def _panels(ax: Axes, parts: list[str], n_rows: int) -> dict[str, Axes]:
+    heights = [HEIGHTS[part] * (n_rows if part == "tiers" else 1) for part in parts]
+    gap = 0 if ax.figure.get_constrained_layout() else 0.1  # that layout leaves a gap itself
+    grid = grid_in_place_of(ax, len(parts), 1, height_ratios=heights, hspace=gap)
+    main, panels = "pitch" if "pitch" in parts else parts[0], {}
+    for number, part in enumerate(parts):
+        panel = ax if part == main else ax.figure.add_subplot(grid[number], sharex=ax)
+        panel.set(subplotspec=grid[number], label=part)
+        panel.spines[:].set_visible(True)
+        if part == "waveform":
+            panel.spines[["top", "right"]].set_visible(False)
+        panel.tick_params(bottom=part == parts[-1], labelbottom=part == parts[-1])
+        panels[part] = panel
+    ax.ticklabel_format(axis="x", useOffset=False, style="plain")
+    return panels
+
+
+def _draw_guides(ax: Axes, rows: list[Tier]) -> None:
+    """The boundaries of the first tier of intervals run on through the pitch."""
+    times = next((tier_rows.boundaries(row.labelled()) for row in rows if not row.is_point), [])
+    if len(times) <= MAX_GUIDES:
+        look: Any = {"color": GREY, "linewidth": 0.5, "linestyles": ":", "zorder": 1}
+        ax.vlines(times, *ax.get_ylim(), **look)
+
+
+def _highlight(panels: dict[str, Axes], table: Any, start: float, end: float) -> None:
+    starts, ends = segment_times(as_pandas(table, "highlight"))
+    seen, ink = (ends > start) & (starts < end), "#fbe9b7" if current_style().colour else "#e6e6e6"
+    for part in panels.keys() - {"spectrogram"}:
+        shade(panels[part], starts[seen], ends[seen], facecolor=ink, label="_highlight")
+
+
+def _finish(
+    ax: Axes, panels: dict[str, Axes], rows: list[Tier], title: str | None, notes: dict[str, str]
+) -> None:
+    first, last = next(iter(panels.values())), list(panels.values())[-1]
+    if title is not None:
+        literal(first.set_title(shortened(title, 200), fontsize="medium", wrap=True))
+    label_axes(last, "Time (s)")
+    ax.figure.align_ylabels(list(panels.values()))
+    if creak := [each for each in ax.collections if each.get_label() == "creak"]:
+        legend = ax.legend(handles=creak, loc="best", fontsize="small", borderpad=0.25)
+        legend.set_in_layout(False)
+    grid: Any = ax.get_subplotspec().get_gridspec()  # type: ignore[union-attr]
+    heights = list(grid.get_height_ratios())
+    if rows:
+        height, n_lost = tier_rows.draw_rows(last, rows, is_own(ax))
+        grid.set_height_ratios(heights := [*heights[:-1], height])
+        if n_lost:
+            notes["Show a shorter stretch, or a wider figure."] = (
+                f"Labels with no room: {n_lost:,}."
+            )
+    for mend, note in notes.items():
+        warnings.warn(f"{note} {mend}", stacklevel=3)
+        last.set_xlabel(f"{last.get_xlabel()}\n{note}")
+    margins = 4.5 + 0.7 * len(panels) + 1.8 * (title is not None) + 1.2 * len(notes)
+    set_height(ax, em() * (sum(heights) + margins))

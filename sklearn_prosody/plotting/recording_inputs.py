@@ -1,0 +1,100 @@
+"""What `plot_recording` is given, turned into a stretch of sound and its tiers."""
+
+import os
+import warnings
+from typing import Any
+
+import pandas as pd
+
+from .._utils.checks import check_number, listing, plain_text
+from ..corpus.companions import Companions
+from ..corpus.paths import absolute
+from ..corpus.recording import Recording
+from ..dsp.sound import Sound
+from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
+from ..io.audio import is_path
+from ..io.frames import as_pandas, from_frame
+from ..io.pitch_files import PITCH_SUFFIXES
+from ..io.tiers import Interval, Tier
+from ..segments.table import segment_times
+
+MAX_TIERS = 30
+
+
+def as_row(audio: Any) -> pd.DataFrame | None:
+    if isinstance(audio, pd.Series) and "audio" in audio.index:
+        return audio.to_frame().T.infer_objects()
+    if (table := from_frame(audio)) is not None and len(table) != 1:
+        raise ValueError(
+            f"plot_recording draws one recording or one row, and this table has {len(table):,} "
+            "rows. Pass one, such as table.iloc[0], or its audio."
+        )
+    return table
+
+
+def stretch_of(sound: Sound, start: float | None, end: float | None) -> tuple[float, float]:
+    """An end beyond the recording's is taken as its end."""
+    start, end = 0.0 if start is None else start, sound.duration if end is None else end
+    check_number("The start", start, 0, unit="seconds")
+    check_number("The end", end, 0, unit="seconds")
+    if start >= min(end, sound.duration):
+        raise ValueError(
+            f"There is nothing from {start:g} to {end:g} s. {sound.name} lasts "
+            f"{sound.duration:g} s: give a start before its end, and an end after the start."
+        )
+    return float(start), float(min(end, sound.duration))
+
+
+def holds_tiers(tiers: Any) -> bool:
+    is_file = isinstance(tiers, str) and tiers.lower().endswith(ANNOTATION_SUFFIXES)
+    return is_file or isinstance(tiers, os.PathLike) or from_frame(tiers) is not None
+
+
+def find_companions(audio: Any, annotations: Any) -> Recording:
+    """With its pitch files, and the annotations in the named file or folder, or else beside it."""
+    own = [os.fspath(annotations)] if is_path(annotations) else []
+    tree = own.pop() if own and os.path.isdir(own[0]) else None  # noqa: PTH112
+    if own and not os.path.isfile(own[0]):  # noqa: PTH113
+        raise FileNotFoundError(f"There is no annotation file or folder {own[0]}. Check the path.")
+    paths = [absolute(audio)] if is_path(audio) else []
+    found = Companions(paths, [], tree)
+    if not paths:
+        return Recording(audio, own, None)
+    files, shared = found.files[paths[0]], found.shared_tiers.get(paths[0], ())
+    if own:
+        files, shared = own + [file for file in files if file.lower().endswith(PITCH_SUFFIXES)], ()
+    return Recording(paths[0], files, None, shared_tiers=shared)
+
+
+def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Tier]:
+    if annotations is None or is_path(annotations):
+        found = recording.tiers(sound.sample_rate, sound.duration)
+        if not found and annotations is not None and recording.companions:
+            load_tiers(recording.companions[0])  # it says what is wrong with the file
+        return found
+    return tiers_of(as_pandas(annotations, "annotations"))
+
+
+def tiers_of(table: pd.DataFrame) -> list[Tier]:
+    """With no column ``tier``, the rows are one tier with no name."""
+    texts = table.reindex(columns=["tier", "label"]).astype(object).map(plain_text, "ignore")
+    by_name: dict[str, list[Interval]] = {}
+    for name, label, *times in zip(*texts.fillna("").T.values, *segment_times(table), strict=True):
+        by_name.setdefault(name, []).append(Interval(*times, label))
+    return [Tier(name, intervals) for name, intervals in by_name.items()]
+
+
+def chosen_tiers(found: list[Tier], names: Any) -> list[Tier]:
+    if names is None:
+        if len(found) > MAX_TIERS:
+            warnings.warn(
+                f"Only the first {MAX_TIERS} of {len(found)} tiers are drawn. Name those to show.",
+                stacklevel=3,
+            )
+        return found[:MAX_TIERS]
+    by_name = {tier.name: tier for tier in reversed(found)}
+    names = [names] if isinstance(names, str) else list(names)
+    if missing := [name for name in names if name not in by_name]:
+        known = f"only {listing(tier.name for tier in found)}" if found else "as none were found"
+        raise ValueError(f"The recording has no tier {listing(missing)}, {known}.")
+    return [by_name[name] for name in names]
