@@ -237,7 +237,7 @@ def _finish(
     if title is not None:
         literal(first.set_title(shortened(title, 200), fontsize="medium", wrap=True))
     label_axes(last, "Time (s)")
-    ax.figure.align_ylabels(list(panels.values()))
+    ax.figure.align_ylabels([panel for panel in panels.values() if panel.get_ylabel()])
     if creak := [each for each in ax.collections if each.get_label() == "creak"]:
         legend = ax.legend(handles=creak, loc="best", fontsize="small", borderpad=0.25)
         legend.set_in_layout(False)

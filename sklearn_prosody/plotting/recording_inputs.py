@@ -47,7 +47,8 @@ def stretch_of(sound: Sound, start: float | None, end: float | None) -> tuple[fl
 
 def holds_tiers(tiers: Any) -> bool:
     is_file = isinstance(tiers, str) and tiers.lower().endswith(ANNOTATION_SUFFIXES)
-    return is_file or isinstance(tiers, os.PathLike) or from_frame(tiers) is not None
+    is_read = isinstance(tiers, list) and all(isinstance(tier, Tier) for tier in tiers)
+    return is_file or is_read or isinstance(tiers, os.PathLike) or from_frame(tiers) is not None
 
 
 def find_companions(audio: Any, annotations: Any) -> Recording:
@@ -67,6 +68,8 @@ def find_companions(audio: Any, annotations: Any) -> Recording:
 
 
 def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Tier]:
+    if isinstance(annotations, list):  # the command has read them
+        return annotations
     if annotations is None or is_path(annotations):
         found = recording.tiers(sound.sample_rate, sound.duration)
         if not found and annotations is not None and recording.companions:

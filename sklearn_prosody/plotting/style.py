@@ -86,7 +86,7 @@ class FigureStyle:
         if not isinstance(self.names, Mapping):
             raise ValueError(f"names must be a dict from old names to new; got {self.names!r}.")
         if not isinstance(self.names, _Names):  # copies of a style share it
-            names = _Names({plain_text(old): str(new) for old, new in self.names.items()})
+            names = _Names({_key(old): str(new) for old, new in self.names.items()})
             object.__setattr__(self, "names", names)
 
     def __enter__(self) -> "FigureStyle":
@@ -146,10 +146,15 @@ def normalised_time(contours: Any) -> Floats:
     return np.linspace(0, 1, np.shape(contours)[-1])
 
 
+def _key(name: Any) -> str:
+    """An axis may have its name on two lines."""
+    return plain_text(name).replace("\n", " ")
+
+
 def own_name(name: Any) -> str | None:
     """The user's own name for it, if there is one."""
     names: Any = current_style().names
-    names.asked[text := plain_text(name)] = None
+    names.asked[text := _key(name)] = None
     return shortened(names[text], MAX_OWN_NAME) if text in names else None
 
 

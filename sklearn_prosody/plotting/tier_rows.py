@@ -10,7 +10,6 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
-from ..dsp.grid import END_TOLERANCE
 from ..io.tiers import Interval, Tier, append_lanes
 from .layout import em, lay_out
 from .lettering import literal
@@ -30,7 +29,7 @@ class _Place(NamedTuple):
     time: float
     left: float
     right: float
-    is_whole: bool  # the edge of the figure does not cut it
+    is_scrap: bool  # the edge of the figure leaves little of it
 
 
 def in_view(tiers: Sequence[Tier], start: float, end: float) -> list[Tier]:
@@ -48,7 +47,7 @@ def in_view(tiers: Sequence[Tier], start: float, end: float) -> list[Tier]:
 
 def wanted_width(tiers: Sequence[Tier], start: float, end: float) -> float:
     """That at which nearly every label has room to stand upright."""
-    rooms = [[p.right - p.left for p in _places(tier, start, end) if p.is_whole] for tier in tiers]
+    rooms = [[p.right - p.left for p in _places(tier, start, end) if not p.is_scrap] for tier in tiers]
     least = min((np.percentile(each, 3) for each in rooms if each), default=end - start)
     return (SMALL + PADDING) * (end - start) / least
 
@@ -70,7 +69,7 @@ def draw_rows(ax: Axes, tiers: Sequence[Tier], may_grow: bool) -> tuple[float, i
     tallest = MAX_LABEL_HEIGHT if may_grow else ax.bbox.height / pixels / len(tiers) - PADDING
     for tier in tiers:
         fitted = [(p, _fitted(ax, p, scale, tallest)) for p in _places(tier, start, end)]
-        n_lost += sum(text is None and place.is_whole for place, text in fitted)
+        n_lost += sum(text is None and not place.is_scrap for place, text in fitted)
         texts = [text for _, text in fitted if text is not None]
         margin = 2 * POINT_MARK * tier.is_point + 2 * PADDING
         needed = (text.get_window_extent().height / pixels + margin for text in texts if may_grow)
@@ -92,13 +91,14 @@ def _places(tier: Tier, start: float, end: float) -> Iterator[_Place]:
     times = [-np.inf, *(each.start for each in labelled), np.inf]
     for before, (left, right, label), after in zip(times, labelled, times[2:], strict=False):
         time = (max(left, start) + min(right, end)) / 2
-        is_whole = start <= left and right <= end + END_TOLERANCE
+        seen = min(right, end) - max(left, start)
+        is_scrap = seen < min(right - left, (end - start) / 20)
         if tier.is_point:
             left, right = (before + time) / 2, (time + after) / 2
         # A line break is kept, and other white space becomes a blank.
         lines = "\n".join(" ".join(line.split()) for line in label.strip().splitlines())
         yield _Place(
-            shortened(lines, MAX_LETTERS), time, max(left, start), min(right, end), is_whole
+            shortened(lines, MAX_LETTERS), time, max(left, start), min(right, end), is_scrap
         )
 
 

@@ -20,7 +20,7 @@ from ..plotting.style import (
     told_apart,
     warn_of_unused_names,
 )
-from ..templates.labelling import NO_REFERENCE, UNREADABLE, UNVOICED
+from ..templates.labelling import EXCLUDED, NO_REFERENCE, UNREADABLE, UNVOICED
 from . import prose
 from .cards import MAX_CARDS, doubtful_examples, shown_names, shown_templates, template_cards
 from .clips import MAX_SECONDS, ClipEncoder
@@ -38,7 +38,7 @@ LEFT_OUT = {
     NO_REFERENCE: "are of speakers with under a second of voiced speech to centre on",
     UNREADABLE: "are in recordings that could not be read",
     "no times": "have no start or no end",
-    "excluded": "were excluded by the corrections",
+    EXCLUDED: "were excluded by the corrections",
 }
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "torch", "numba")
 
