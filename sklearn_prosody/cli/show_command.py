@@ -89,7 +89,7 @@ def show(
         encoding,
         where,
     )
-    look = {"unit": pitch_unit, "pitch_range": pitch_range, "max_hz": max_hz, "title": title}
-    look |= {"start": start, "end": end, "hide": hide or ()}
+    look: dict[str, Any] = {"unit": pitch_unit, "pitch_range": pitch_range, "max_hz": max_hz}
+    look |= {"title": title, "start": start, "end": end, "hide": hide or ()}
     with workers(scheduler):
         run_show(source, output, pitch_step(settings, jobs), tier, style, overwrite, look)

@@ -36,7 +36,7 @@ def plot_codes(
     has_labels = len(parts.last.classes_) if is_split else hasattr(parts.last, "predict")
     if has_labels:
         names, numbers = np.unique(found.labels, return_inverse=True)
-        kinds = np.arange(len(names)) if is_split else names
+        kinds = range(len(names)) if is_split else names.tolist()
         inks = np.array([colour(k) for k in kinds])
         for k, name in enumerate(names):
             shape = "circle" if len(str(name)) <= 2 else "round,pad=0.15"

@@ -64,8 +64,9 @@ def plot_recording(
 ) -> Axes:
     """Draw a recording's waveform, spectrogram, pitch and tiers, on one axis of time.
 
-    Creak is hatched in the pitch panel. A label that has no room is left out, and the figure
-    says how many were.
+    Creak is hatched in the pitch panel. A label that has no room becomes a dot, and the figure
+    says how many did. Unless a :class:`FigureStyle` gives a width, a new figure widens to make
+    room, up to 18 inches.
 
     Parameters
     ----------
@@ -217,7 +218,7 @@ def _panels(ax: Axes, parts: list[str], n_rows: int) -> dict[str, Axes]:
 
 def _draw_guides(ax: Axes, rows: list[Tier]) -> None:
     """The boundaries of the first tier of intervals run on through the pitch."""
-    times = next((tier_rows.boundaries(row.labelled()) for row in rows if not row.is_point), [])
+    times = tier_rows.boundaries(next((row.labelled() for row in rows if not row.is_point), []))
     if len(times) <= MAX_GUIDES:
         look: Any = {"color": GREY, "linewidth": 0.5, "linestyles": ":", "zorder": 1}
         ax.vlines(times, *ax.get_ylim(), **look)

@@ -124,7 +124,7 @@ def marker(index: int) -> str:
 def line_style(index: int) -> dict[str, Any]:
     """Options of ``ax.plot`` that tell 40 lines apart, with or without their colour."""
     turn, dash = divmod(int(index), len(DASHES))
-    style = {"color": colour(index), "linestyle": DASHES[dash]}
+    style: dict[str, Any] = {"color": colour(index), "linestyle": DASHES[dash]}
     if turn:
         # Each line's markers start at another place, so that they do not pile up.
         spacing = (0.04 + 0.05 * (index % 3), 0.2)
@@ -134,7 +134,9 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def legend_line(index: int) -> Line2D:
-    return Line2D([], [], **line_style(index) | {"markevery": None})
+    line = Line2D([], [], **line_style(index))
+    line.set_markevery(None)
+    return line
 
 
 def band_style(index: int) -> dict[str, Any]:

@@ -47,7 +47,9 @@ def in_view(tiers: Sequence[Tier], start: float, end: float) -> list[Tier]:
 
 def wanted_width(tiers: Sequence[Tier], start: float, end: float) -> float:
     """That at which nearly every label has room to stand upright."""
-    rooms = [[p.right - p.left for p in _places(tier, start, end) if not p.is_scrap] for tier in tiers]
+    rooms = [
+        [p.right - p.left for p in _places(tier, start, end) if not p.is_scrap] for tier in tiers
+    ]
     least = min((np.percentile(each, 3) for each in rooms if each), default=end - start)
     return (SMALL + PADDING) * (end - start) / least
 
@@ -69,7 +71,7 @@ def draw_rows(ax: Axes, tiers: Sequence[Tier], may_grow: bool) -> tuple[float, i
     tallest = MAX_LABEL_HEIGHT if may_grow else ax.bbox.height / pixels / len(tiers) - PADDING
     for tier in tiers:
         fitted = [(p, _fitted(ax, p, scale, tallest)) for p in _places(tier, start, end)]
-        n_lost += sum(text is None and not place.is_scrap for place, text in fitted)
+        lost = [place.time for place, text in fitted if text is None and not place.is_scrap]
         texts = [text for _, text in fitted if text is not None]
         margin = 2 * POINT_MARK * tier.is_point + 2 * PADDING
         needed = (text.get_window_extent().height / pixels + margin for text in texts if may_grow)
@@ -80,6 +82,10 @@ def draw_rows(ax: Axes, tiers: Sequence[Tier], may_grow: bool) -> tuple[float, i
             text.set(y=top + height / 2, fontsize=min(size, text.get_fontsize()))
         _draw_marks(ax, tier, top, top + height, (end - start) * scale)
         middles.append(top + height / 2)
+        n_lost += len(lost)
+        if 0 < len(lost) * LEAST_MEAN_INTERVAL < (end - start) * scale:
+            # Or the interval would pass for an empty one.
+            ax.plot(lost, np.full(len(lost), middles[-1]), "o", color=GREY, ms=1.5, mew=0)
         top += height
     name_rows(ax, tiers, middles)
     ax.set_ylim(top, 0)
@@ -116,8 +122,8 @@ def _fitted(ax: Axes, place: _Place, scale: float, tallest: float) -> Text | Non
     level = [(label, 1.0, 0), *((each, SMALL, 0) for each in (label, *wrapped) if each)]
     for content, size, angle in [*level, (flat, SMALL, 90), (label, TINY, 0), (flat, TINY, 90)]:
         text.set(text=content, fontsize=size * rcParams["font.size"], rotation=angle)
-        wide, high = text.get_window_extent().size / (em() * ax.figure.dpi)
-        wide += PADDING * (not angle)  # an upright line's box has blank room of its own
+        wide, high = np.divide(text.get_window_extent().size, em() * ax.figure.dpi)
+        wide += PADDING * size**2 * (not angle)  # an upright line's box has blank room of its own
         if wide <= width and high <= tallest:
             half = wide / scale / 2
             text.set_x(np.clip(place.time, place.left + half, place.right - half))

@@ -97,7 +97,7 @@ def _panels(run: TemplateRun, groups: pd.Series, ax: Axes) -> None:
 
 
 def _tone_charts(run: TemplateRun, speakers: Any, ax: Axes) -> None:
-    limits = []
+    limits: list[float] = []
     for speaker, panel in zip(
         speakers, split_into_panels(ax, speakers, y="Chao level"), strict=True
     ):
