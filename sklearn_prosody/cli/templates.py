@@ -17,7 +17,7 @@ from ..neural.denoising import StackedDenoisingAutoencoder
 from ..persistence import save_model
 from ..plotting.style import FigureStyle
 from ..report import prose
-from ..report.figures import FIGURES
+from ..report.figures import FIGURES, check_panels
 from ..report.page import write_report
 from ..report.template_run import TemplateRun
 from ..segments.steps import find_steps
@@ -53,6 +53,7 @@ def run_templates(
     refit: bool = False,
     landmarks: list[str] | None = None,
     style: FigureStyle | None = None,
+    panels: str | None = None,
     **choices: Any,
 ) -> TemplateRun:
     check_choices(**choices)
@@ -72,6 +73,7 @@ def run_templates(
             landmarks=landmarks,
             keep_tiers=True,
         )
+        check_panels(panels, loaded.table)
         choices |= {"gaps": loaded.gaps, "landmarks": landmarks}
         recipe, model = _fit(
             loaded.table if refit else loaded.uncorrected(), loaded.pitch, seed, choices
@@ -89,7 +91,7 @@ def run_templates(
                     corpus, loaded.contents, run.labelled, _tiers(run.labelled), staging
                 )
             save_model(model, staging / "model.npz")
-            write_report(run, staging, style)
+            write_report(run, staging, style, panels)
         folder.remove_earlier_files()
     _summarise(run, output)
     return run

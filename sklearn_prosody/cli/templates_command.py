@@ -42,6 +42,10 @@ def templates(
     refit: Annotated[
         bool, Option("--refit", help="Fit to the corrected tokens, so others may change too.")
     ] = False,
+    panels: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Also draw the templates in a panel for each of its values."),
+    ] = None,
     style: Any = shared(figure_options),
     settings: PitchSettings = shared(pitch_options),
     seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
@@ -68,6 +72,7 @@ def templates(
             corrections=corrections,
             refit=refit,
             style=style,
+            panels=panels,
             **choices,
         )
     raise typer.Exit(exit_status(run.problems, output))
