@@ -55,7 +55,7 @@ __version__: str
 
 from .corpus.corrections import apply_corrections as apply_corrections
 from .features.prominence import score_prominence as score_prominence
-from .features.prosody import ProsodyFeatures as ProsodyFeatures
+from .measurement.prosody import ProsodyFeatures as ProsodyFeatures
 from .features.speaker_scaler import SpeakerScaler as SpeakerScaler
 from .features.voice import track_voice as track_voice
 from .stats.conditions import compare_contours as compare_contours

@@ -1,0 +1,1 @@
+"""Named features of whole recordings and of their segments."""

@@ -1,0 +1,275 @@
+"""Every column of ProsodyFeatures: its name, its unit, how it is computed, and its definition."""
+
+import numpy as np
+
+from ..dsp.track import TO_HZ
+from .formulas import (
+    Feature,
+    above,
+    change,
+    gap,
+    modulation,
+    of,
+    peak_position,
+    percent,
+    pitch_level_correlation,
+    speaking_time,
+    variation,
+)
+from .series import FLUX_BANDS, MODULATION_BANDS, UNVOICED_BANDS, VOICED_BANDS
+
+ST, DB, HEIGHT, RATE = "semitones", "dB", "semitones from 100 Hz", "syllables/s"
+OCTAVES = "octaves from 1 kHz"
+GEMAPS, PRAAT = "Eyben et al. (2016)", "Boersma and Weenink"
+RATES, PAUSES = "de Jong and Wempe (2009)", "Goldman-Eisler (1968)"
+PVI, RHYTHM, VARCO = "Grabe and Low (2002)", "Ramus et al. (1999)", "White and Mattys (2007)"
+HNR, CPP, SAUCE = "Boersma (1993)", "Hillenbrand et al. (1994)", "Shue et al. (2011)"
+SHAPE, DECLINATION = "Grabe et al. (2007)", "Lieberman et al. (1985)"
+ALIGNMENT, ENVELOPE = "Silverman and Pierrehumbert (1990)", "Tilsen and Johnson (2008)"
+
+SOURCES = {
+    HNR: "Accurate short-term analysis of the fundamental frequency and the harmonics-to-noise "
+    "ratio of a sampled sound. Proceedings of the Institute of Phonetic Sciences, Amsterdam, 17.",
+    PRAAT: "Praat: doing phonetics by computer. The manual's pages on intensity and voice.",
+    RATES: "Praat script to detect syllable nuclei and measure speech rate automatically. "
+    "Behavior Research Methods, 41.",
+    GEMAPS: "The Geneva minimalistic acoustic parameter set (GeMAPS) for voice research and "
+    "affective computing. IEEE Transactions on Affective Computing, 7.",
+    PAUSES: "Psycholinguistics: experiments in spontaneous speech. Academic Press.",
+    PVI: "Durational variability in speech and the rhythm class hypothesis. Laboratory "
+    "Phonology 7.",
+    SHAPE: "Connecting intonation labels to mathematical descriptions of fundamental frequency. "
+    "Language and Speech, 50.",
+    CPP: "Acoustic correlates of breathy vocal quality. Journal of Speech and Hearing Research, 37.",
+    DECLINATION: "Measures of the sentence intonation of read and spontaneous speech in American "
+    "English. Journal of the Acoustical Society of America, 77.",
+    RHYTHM: "Correlates of linguistic rhythm in the speech signal. Cognition, 73.",
+    SAUCE: "VoiceSauce: a program for voice analysis. Proceedings of ICPhS XVII.",
+    ALIGNMENT: "The timing of prenuclear high accents in English. Papers in Laboratory Phonology I.",
+    ENVELOPE: "Low-frequency Fourier analysis of speech rhythm. Journal of the Acoustical Society "
+    "of America, 124.",
+    VARCO: "Calibrating rhythm: first language and second language studies. Journal of "
+    "Phonetics, 35.",
+}
+
+# fmt: off
+PITCH = [
+    Feature("f0_median", "Hz", lambda s: TO_HZ["semitone"](s["pitch", "median"]),
+            "The median pitch."),
+    Feature("f0_mean", HEIGHT, of("pitch"), "The mean pitch.", GEMAPS),
+    Feature("f0_low", HEIGHT, of("pitch", "p5"), "The 5th percentile of pitch."),
+    Feature("f0_high", HEIGHT, of("pitch", "p95"), "The 95th percentile of pitch."),
+    Feature("f0_range", ST, gap("pitch", "p95", "p5"),
+            "The distance from the 5th to the 95th percentile of pitch."),
+    Feature("f0_iqr", ST, gap("pitch", "p75", "p25"),
+            "The distance from the 25th to the 75th percentile of pitch."),
+    Feature("f0_upper_range", ST, gap("pitch", "p95", "median"),
+            "The distance from the median to the 95th percentile of pitch."),
+    Feature("f0_sd", ST, of("pitch", "sd"), "The standard deviation of pitch."),
+    Feature("f0_slope", f"{ST}/s", of("pitch", "slope"),
+            "Declination: the slope of the regression line of pitch. A fall is negative.",
+            DECLINATION),
+    Feature("f0_curvature", ST, of("pitch", "curve"),
+            "How far the ends of the best parabola lie above its middle. A peak is negative.",
+            SHAPE),
+    Feature("f0_wave", ST, of("pitch", "wave"),
+            "The leading coefficient of the best cubic, with time from -1 to 1. A rise, fall and "
+            "rise is positive.", SHAPE),
+    Feature("f0_initial", ST, above("start_pitch", "pitch"),
+            "The mean pitch in the first fifth of the voiced stretch, less `f0_mean`."),
+    Feature("f0_final", ST, above("end_pitch", "pitch"),
+            "The mean pitch in the last fifth of the voiced stretch, less `f0_mean`."),
+    Feature("f0_final_slope", f"{ST}/s", of("end_pitch", "slope"),
+            "The slope of pitch in that last fifth."),
+    Feature("f0_peak_position", "%", peak_position("pitch"),
+            "How far through the row the highest pitch comes."),
+    Feature("f0_peak_alignment", "%", percent("syllable_alignment"),
+            "How far through its syllable the highest pitch comes, as a mean over syllables.",
+            ALIGNMENT),
+    Feature("f0_rise_speed", f"{ST}/s", of("pitch_rise"),
+            "The mean speed of pitch where it rises.", GEMAPS),
+    Feature("f0_fall_speed", f"{ST}/s", of("pitch_fall"),
+            "The mean speed of pitch where it falls.", GEMAPS),
+    Feature("f0_vowel_speed", f"{ST}/s", of("vowel_speed", "median"),
+            "The median speed of pitch in vowels, up or down."),
+    Feature("f0_rising_share", "%", percent("rising"),
+            "The share of the vowels' time in which pitch rises by 10 semitones a second or more."),
+    Feature("f0_falling_share", "%", percent("falling"),
+            "The share of the vowels' time in which pitch falls by 10 semitones a second or more."),
+    Feature("f0_syllable_sd", ST, of("syllable_pitch", "sd"),
+            "The standard deviation of the syllables' mean pitch."),
+    Feature("f0_syllable_step", ST, of("syllable_step_pitch"),
+            "The mean size of the step in mean pitch from one syllable to the next."),
+    Feature("f0_syllable_movement", ST, of("syllable_movement"),
+            "The standard deviation of pitch inside a syllable, as a mean over syllables."),
+    Feature("f0_syllable_slope", f"{ST}/s", of("syllable_slope"),
+            "The mean of the syllables' slopes of pitch."),
+    Feature("f0_syllable_slope_sd", f"{ST}/s", of("syllable_slope", "sd"),
+            "The standard deviation of the syllables' slopes of pitch."),
+    Feature("f0_syllable_curvature", ST, of("syllable_curve"),
+            "The mean of the syllables' curvatures of pitch.", SHAPE),
+    Feature("f0_syllable_curvature_sd", ST, of("syllable_curve", "sd"),
+            "The standard deviation of the syllables' curvatures of pitch.", SHAPE),
+]
+
+INTENSITY = [
+    Feature("intensity_mean", "dB from full scale", lambda s: 10 * np.log10(s["power", "mean"]),
+            "The level of the mean power of the speech. It is the only column that gain changes.",
+            PRAAT),
+    Feature("intensity_range", DB, gap("level", "p95", "p5"),
+            "The distance from the 5th to the 95th percentile of intensity."),
+    Feature("intensity_upper_range", DB, gap("level", "p95", "median"),
+            "The distance from the median to the 95th percentile of intensity."),
+    Feature("intensity_sd", DB, of("level", "sd"), "The standard deviation of intensity."),
+    Feature("intensity_voiced_sd", DB, of("voiced_level", "sd"),
+            "The standard deviation of intensity in voiced frames."),
+    Feature("intensity_unvoiced", DB, above("unvoiced_level", "voiced_level"),
+            "The mean intensity of unvoiced speech, less that of voiced speech."),
+    Feature("intensity_slope", f"{DB}/s", of("voiced_level", "slope"),
+            "The slope of the regression line of intensity in voiced frames."),
+    Feature("intensity_curvature", DB, of("voiced_level", "curve"),
+            "The same as `f0_curvature`, for intensity in voiced frames."),
+    Feature("intensity_initial", DB, above("start_voiced_level", "voiced_level"),
+            "The same as `f0_initial`, for intensity in voiced frames."),
+    Feature("intensity_final", DB, above("end_voiced_level", "voiced_level"),
+            "The same as `f0_final`, for intensity in voiced frames."),
+    Feature("intensity_peak_position", "%", peak_position("level"),
+            "How far through the row the highest intensity comes."),
+    Feature("intensity_rise_speed", f"{DB}/s", of("level_rise"),
+            "The mean speed of intensity where it rises.", GEMAPS),
+    Feature("intensity_fall_speed", f"{DB}/s", of("level_fall"),
+            "The mean speed of intensity where it falls.", GEMAPS),
+    Feature("intensity_syllable_sd", DB, of("syllable_level", "sd"),
+            "The standard deviation of the syllables' peaks of intensity."),
+    Feature("intensity_syllable_step", DB, of("syllable_step_level"),
+            "The mean size of the step in peak intensity from one syllable to the next."),
+    Feature("intensity_syllable_curvature", DB, of("syllable_level_curve"),
+            "The mean of the syllables' curvatures of intensity."),
+    Feature("intensity_f0_correlation", "r", pitch_level_correlation,
+            "The correlation of intensity with pitch."),
+    *(
+        Feature(f"modulation_{low}_{high}", DB, modulation(f"modulation_{low}_{high}"),
+                f"How strongly loudness swings at {low} to {high} Hz, relative to its mean.",
+                ENVELOPE)
+        for low, high in MODULATION_BANDS
+    ),
+]
+
+TIMING = [
+    Feature("duration", "s", lambda s: s.durations,
+            "The time from the start of the speech to its end."),
+    Feature("syllable_count", "syllables", of("syllable_length", "count"),
+            "The number of syllables."),
+    Feature("speech_rate", RATE, lambda s: s["syllable_length", "count"] / s.durations,
+            "The number of syllables over the duration, pauses included.", RATES),
+    Feature("articulation_rate", RATE, lambda s: s["syllable_length", "count"] / speaking_time(s),
+            "The number of syllables over the duration without its pauses.", RATES),
+    Feature("pause_count", "pauses", of("pause", "count"), "The number of pauses.", PAUSES),
+    Feature("pause_duration", "s", lambda s: s["pause", "sum"] / s["pause", "count"].clip(1),
+            "The mean length of the pauses, and 0 if there is none.", PAUSES),
+    Feature("pause_share", "%", lambda s: 100 * s["pause", "sum"] / s.durations,
+            "The share of the duration that the pauses fill.", PAUSES),
+    Feature("syllable_duration", "s", of("syllable_length"), "The mean length of the syllables."),
+    Feature("syllable_varco", "%", variation("syllable_length"),
+            "The standard deviation of the syllables' lengths, over their mean.", VARCO),
+    Feature("syllable_npvi", "%", percent("syllable_step_length"),
+            "nPVI: the difference in length of two successive syllables over their mean length, "
+            "as a mean over pairs.", PVI),
+    Feature("final_lengthening", "ratio",
+            lambda s: s["syllable_length", "last"] / s["syllable_length", "mean"],
+            "The length of the last syllable, over the mean length."),
+    Feature("vowel_share", "%", lambda s: 100 * s["vowel_length", "sum"] / speaking_time(s),
+            "%V: the share of the duration, without its pauses, that vowels fill.", RHYTHM),
+    Feature("vowel_duration", "s", of("vowel_length"), "The mean length of the vowels."),
+    Feature("vowel_varco", "%", variation("vowel_length"),
+            "VarcoV: the standard deviation of the vowels' lengths, over their mean.", VARCO),
+    Feature("vowel_npvi", "%", percent("vowel_step_length"),
+            "The same as `syllable_npvi`, for vowels.", PVI),
+    Feature("voiced_share", "%", percent("voiced"), "The share of the speech that is voiced."),
+    Feature("voiced_run_duration", "s", of("voicing"),
+            "The mean length of an unbroken run of voiced frames.", GEMAPS),
+]
+
+VOICE = [
+    Feature("jitter", "%", percent("jitter"),
+            "Local jitter: the mean difference in length of two successive cycles, over their "
+            "length.", PRAAT),
+    Feature("shimmer", "%", percent("shimmer"),
+            "Local shimmer: the mean difference in amplitude of two successive cycles, over their "
+            "amplitude.", PRAAT),
+    Feature("hnr", DB, of("hnr"),
+            "The mean harmonics-to-noise ratio, by cross-correlation. Hoarseness lowers it.", HNR),
+    Feature("cpp", DB, of("cpp"),
+            "The mean cepstral peak prominence, on VoiceSauce's scale. Breathiness and creak "
+            "lower it.", CPP),
+    Feature("cpp_change", DB, change("cpp"),
+            "How far the regression line of CPP rises from the first voiced frame to the last."),
+    Feature("h1_h2", DB, of("h1_h2"),
+            "The mean level of the first harmonic over the second, not corrected for formants. It "
+            "is high in breathy voice, and low in creak.", SAUCE),
+    Feature("h1_h2_sd", DB, of("h1_h2", "sd"), "The standard deviation of H1–H2."),
+    Feature("h1_h2_low", DB, of("h1_h2", "p5"), "The 5th percentile of H1–H2."),
+    Feature("h1_h2_change", DB, change("h1_h2"), "The same as `cpp_change`, for H1–H2."),
+    Feature("h2_h4", DB, of("h2_h4"),
+            "The mean level of the second harmonic over the fourth, not corrected for formants.",
+            SAUCE),
+    Feature("h2_h4_sd", DB, of("h2_h4", "sd"), "The standard deviation of H2–H4."),
+    Feature("f0_roughness", ST, of("pitch_roughness", "median"),
+            "The median size of the second difference of pitch, from frame to frame."),
+    Feature("intensity_roughness", DB, of("level_roughness"),
+            "The mean size of the second difference of intensity, from frame to frame."),
+    Feature("creak_share", "%", percent("creaky"),
+            "The share of the voiced or creaky frames that the pitch tracker finds creaky."),
+]
+
+SPECTRUM = [
+    Feature("tilt", DB, of("tilt"),
+            "The alpha ratio: the power from 1,000 to 3,600 Hz over that from 50 to 1,000 Hz, as "
+            "a mean over voiced frames. Vocal effort raises it.", GEMAPS),
+    *(
+        Feature(f"{kind}_{low}_{high}", DB, of(f"{kind}_{low}_{high}"),
+                f"The share of a frame's power from {low:,} to {high:,} Hz, as a mean over {kind} "
+                "speech.")
+        for kind, bands in (("voiced", VOICED_BANDS), ("unvoiced", UNVOICED_BANDS))
+        for low, high in bands
+    ),
+    *(
+        Feature(f"voiced_{low}_{high}_sd", DB, of(f"voiced_{low}_{high}", "sd"),
+                f"The standard deviation of the share from {low:,} to {high:,} Hz in voiced frames.")
+        for low, high in VOICED_BANDS[:2]
+    ),
+    *(
+        Feature(f"{kind}_centroid", OCTAVES, of(f"{kind}_centroid"),
+                f"The spectrum's centre of gravity, as a mean over {kind} speech.")
+        for kind in ("voiced", "unvoiced")
+    ),
+    Feature("voiced_centroid_sd", "octaves", of("voiced_centroid", "sd"),
+            "The standard deviation of the centre of gravity in voiced frames."),
+    Feature("vowel_openness", OCTAVES, of("openness"),
+            "The vowels' mean centre of gravity from 250 to 1,000 Hz, which rises with their "
+            "first formant."),
+    Feature("vowel_openness_sd", "octaves", of("openness", "sd"),
+            "The standard deviation of that centre of gravity."),
+    *(
+        Feature(f"{kind}_flux", DB, of(f"{kind}_flux"),
+                "Spectral flux: how much a critical band's share of the power changes from frame "
+                f"to frame, as a mean over bands and {kind} speech.", GEMAPS)
+        for kind in ("voiced", "unvoiced")
+    ),
+    *(
+        Feature(f"vowel_flux_{low}_{high}", DB, of(f"vowel_flux_{low}_{high}"),
+                f"The mean spectral flux from {low:,} to {high:,} Hz in vowels.")
+        for low, high in FLUX_BANDS
+    ),
+]
+# fmt: on
+
+GROUPS = {
+    "pitch": PITCH,
+    "intensity": INTENSITY,
+    "timing": TIMING,
+    "voice": VOICE,
+    "spectrum": SPECTRUM,
+}
+# The measures of dsp/voice.py that a group needs.
+VOICE_NEEDS = {"voice": ("hnr", "h1_h2", "cpp"), "spectrum": ("bands",)}

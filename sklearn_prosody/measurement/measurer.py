@@ -1,0 +1,59 @@
+"""From one recording and its rows to their features.
+
+Workers import this file, and start sooner because it does without scikit-learn.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._utils.checks import listing
+from .._utils.types import Floats
+from ..dsp.grid import check_inside
+from .catalogue import GROUPS, VOICE_NEEDS
+from .formulas import Feature
+from .series import summarise
+from .speech import Speech
+
+
+def chosen_groups(groups: Any) -> tuple[str, ...]:
+    """Check the names of groups. None is all of them."""
+    if groups is None:
+        return tuple(GROUPS)
+    names = (
+        list(groups) if isinstance(groups, Iterable) and not isinstance(groups, str) else [groups]
+    )
+    if not names or not all(isinstance(name, str) and name in GROUPS for name in names):
+        raise ValueError(f"groups must be one or more of {listing(GROUPS)}; got {groups!r}.")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def features_of(groups: Iterable[str]) -> list[Feature]:
+    return [feature for group in groups for feature in GROUPS[group]]
+
+
+def voice_needs(groups: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(name for group in groups for name in VOICE_NEEDS.get(group, ())))
+
+
+def measure_rows(
+    speech: Speech,
+    spans: Floats,
+    speakers: Sequence[str | None],
+    groups: Iterable[str],
+    min_pause: float,
+) -> Floats:
+    """Each row's features, from its start and end, which are infinite for a whole recording."""
+    check_inside(*np.where(np.isinf(spans), 0, spans).T, speech.duration, speech.name)
+    features = features_of(groups)
+    values = np.empty((len(features), len(spans)))
+    owners = [speech.whose(name) for name in speakers] if len(speech.units) > 1 else [None]
+    for owner in set(owners):
+        rows = np.equal(owners, owner) if len(owners) > 1 else slice(None)
+        with np.errstate(all="ignore"):
+            stats = summarise(speech, speech.units[owner], spans[rows], min_pause)
+            # A row with no speech has no count or share either.
+            values[:, rows] = [feature.formula(stats) for feature in features] + 0 * stats.durations
+    values[np.isinf(values)] = np.nan
+    return values.T

@@ -1,0 +1,197 @@
+"""The series that features summarise, and their statistics over each row of a table."""
+
+import numpy as np
+
+from .._utils.types import Floats, Mask
+from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE
+from ..dsp.summaries import Statistics
+from ..dsp.track import FROM_HZ
+from ..dsp.voice import BAND_EDGES, Frames
+from .speech import HOP, Speech, Units, runs_of
+
+# All in Hz. Bands of the spectrum, for its balance and for its change; and of the envelope.
+VOICED_BANDS = ((50, 250), (250, 500), (500, 1000), (1000, 2000), (2000, 3600), (3600, 7000))
+UNVOICED_BANDS = ((50, 500), (2000, 3600), (3600, 7000))
+FLUX_BANDS = ((50, 1000), (1000, 3600), (3600, 7000))
+FIRST_FORMANT = (250, 1000)
+MODULATION_BANDS = ((2, 4), (4, 8), (8, 16))
+# Semitones a second. No voice glides faster than the first; slower than the second, it is level.
+MAX_GLIDE, LEVEL_GLIDE = 300, 10
+# The share of a row's voiced stretch that counts as its start, and as its end.
+EDGE_SHARE = 0.2
+# dB under a frame's whole power. Weaker bands hold the recording's noise more than the voice.
+BAND_FLOOR = 50
+LOUDNESS_POWER = 0.3  # Stevens' law
+
+
+def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> Statistics:
+    """``spans`` has each row's start and end, which may be infinite."""
+    frames, stretches = speech.frames, units.stretches
+    times = np.arange(len(frames["f0"])) * HOP
+    if not len(stretches) and len(audible := runs_of(frames["intensity"] > -np.inf)):
+        # No voice and no syllable, so nothing tells the sound from its background.
+        stretches = np.array([[audible[0, 0] * HOP, min(audible[-1, 1] * HOP, speech.duration)]])
+    stats = Statistics(_without_silent_ends(spans, stretches, speech.duration, min_pause))
+    is_voiced = frames["f0"] > 0
+    is_speech = _inside(stretches, times) | is_voiced
+    # A series times one of these keeps only such frames.
+    voiced, spoken, unvoiced, vowel = np.where(
+        [is_voiced, is_speech, is_speech & ~is_voiced, is_voiced & _inside(units.vowels, times)],
+        np.float32(1),
+        np.float32("nan"),
+    )
+    pitch = FROM_HZ["semitone"](frames["f0"]).astype(np.float32)
+    level = frames["intensity"] * spoken
+    melody = {"pitch": pitch, "voiced_level": level * voiced}
+    series = melody | _pitch_series(pitch, vowel) | _level_series(level, spoken)
+    series |= {
+        "unvoiced_level": level * unvoiced,
+        "pitch_times_level": pitch * level,
+        "voiced": is_voiced * spoken,
+        "creaky": np.where(frames["creak"] > 0.5, 1, 0 * frames["creak"] * voiced),
+    }
+    series |= {name: frames[name] for name in frames.keys() - {"f0", "creak", "intensity", "bands"}}
+    if "bands" in frames:
+        series |= _spectrum_series(frames["bands"], voiced, unvoiced, vowel)
+    stats.add(times, series, ranked=("pitch", "level", "vowel_speed", "pitch_roughness", "h1_h2"))
+
+    first, last = stats["pitch", "first_time"], stats["pitch", "last_time"]
+    edge = EDGE_SHARE * (last - first) + HOP / 2
+    stats.add(times, melody, "start_", np.array([first, first + edge]).T)
+    stats.add(times, melody, "end_", np.array([last - edge, last + HOP / 2]).T)
+    _add_units(stats, "syllable", units.syllables, _syllable_series(units, times, pitch, level))
+    _add_units(stats, "vowel", units.vowels, {})
+    for name, runs in ("voicing", runs_of(is_voiced) * HOP), ("pause", stretches.ravel()[1:-1]):
+        starts, ends = runs.reshape(-1, 2).T
+        stats.add((starts + ends) / 2, {name: ends - starts})
+    return stats
+
+
+def _inside(spans: Floats, times: Floats) -> Mask:
+    """Mark the times that lie in any of the spans."""
+    starts, ends = np.sort(spans, axis=0).T - TIME_TOLERANCE
+    return starts.searchsorted(times) > ends.searchsorted(times)
+
+
+def _without_silent_ends(
+    spans: Floats, stretches: Floats, duration: float, min_pause: float
+) -> Floats:
+    """Cut a pause off either end, and any silence off a whole recording. With no speech, NaN."""
+    if not len(stretches):
+        return np.full_like(spans, np.nan)
+    (starts, ends), (onsets, offsets) = spans.T, stretches.T
+    first = offsets.searchsorted(starts + TIME_TOLERANCE)
+    last = onsets.searchsorted(ends - TIME_TOLERANCE) - 1
+    onsets, offsets = onsets.take(first, mode="clip"), offsets.take(last, mode="clip")
+    least = np.where((starts <= HOP) & (ends >= duration - END_TOLERANCE), 0, min_pause)
+    cut = np.where([onsets - starts >= least, ends - offsets >= least], [onsets, offsets], spans.T)
+    return np.where(first <= last, cut, np.nan).T
+
+
+def _change(values: Floats) -> Floats:
+    """From the value before, along the last axis."""
+    change = np.empty_like(values)
+    change[..., :1], change[..., 1:] = np.nan, values[..., 1:] - values[..., :-1]
+    return change
+
+
+def _rises_and_falls(name: str, speed: Floats) -> Frames:
+    return {
+        f"{name}_rise": np.where(speed > 0, speed, np.nan),
+        f"{name}_fall": np.where(speed < 0, -speed, np.nan),
+        f"{name}_roughness": abs(_change(speed)) * HOP,
+    }
+
+
+def _pitch_series(pitch: Floats, vowel: Floats) -> Frames:
+    speed = _change(pitch) / HOP
+    speed[abs(speed) > MAX_GLIDE] = np.nan
+    in_vowels = speed * vowel
+    measured = 0 * in_vowels
+    return _rises_and_falls("pitch", speed) | {
+        "vowel_speed": abs(in_vowels),
+        "rising": measured + (in_vowels >= LEVEL_GLIDE),
+        "falling": measured + (in_vowels <= -LEVEL_GLIDE),
+    }
+
+
+def _band_pass(low: float, high: float) -> Floats:
+    """A filter of one second, which lets no constant through."""
+    taps = np.arange(-50, 51) * HOP
+    window = np.cos(np.pi * taps) ** 2
+    below_high, below_low = (np.sinc(2 * hz * taps) * window for hz in (high, low))
+    return (below_high / below_high.sum() - below_low / below_low.sum()).astype(np.float32)
+
+
+_MODULATION_FILTERS = {band: _band_pass(*band) for band in MODULATION_BANDS}
+
+
+def _level_series(level: Floats, spoken: Floats) -> Frames:
+    loudness = np.fmax(10 ** (level * (LOUDNESS_POWER / 10)), 0)
+    series = {"level": level, "power": 10 ** (level / 10), "loudness": loudness * spoken}
+    for (low, high), taps in _MODULATION_FILTERS.items():
+        swing = np.convolve(loudness, taps)[len(taps) // 2 :][: len(level)]
+        series[f"modulation_{low}_{high}"] = swing * spoken
+    return series | _rises_and_falls("level", _change(level) / HOP)
+
+
+def _members(*bands: tuple[int, int]) -> Floats:
+    """For each wide band, a row that marks the narrow bands in it."""
+    lows, highs = np.array(bands).T[..., None]
+    return ((BAND_EDGES[:-1] >= lows) & (BAND_EDGES[1:] <= highs)).astype(np.float32)
+
+
+_WIDE, _FLUX = _members(*VOICED_BANDS, *UNVOICED_BANDS), _members(*FLUX_BANDS)
+_FLUX /= _FLUX.sum(axis=1, keepdims=True)
+_OCTAVES = np.log2(BAND_EDGES[:-1] * BAND_EDGES[1:] / 1000**2, dtype=np.float32) / 2
+_CENTROIDS = np.array([_OCTAVES, *_members(FIRST_FORMANT) * _OCTAVES, *_members(FIRST_FORMANT)])
+_NAMES = [
+    *(f"voiced_{low}_{high}" for low, high in VOICED_BANDS),
+    *(f"unvoiced_{low}_{high}" for low, high in UNVOICED_BANDS),
+    *(f"vowel_flux_{low}_{high}" for low, high in FLUX_BANDS),
+]
+
+
+def _spectrum_series(bands: Floats, voiced: Floats, unvoiced: Floats, vowel: Floats) -> Frames:
+    held, floor = np.count_nonzero(~np.isnan(bands[0])), 10 ** (-BAND_FLOOR / 10)
+    shares = bands[:, :held].T / bands[:, :held].sum(axis=1)
+    steps = abs(_change(10 * np.log10(shares + floor)))
+    wide, flux = 10 * np.log10(_WIDE[:, :held] @ shares + floor), _FLUX[:, :held] @ steps
+    for values, members in (wide, _WIDE), (flux, _FLUX):
+        values[members[:, held:].any(axis=1)] = np.nan
+    wide[: len(VOICED_BANDS)] *= voiced
+    wide[len(VOICED_BANDS) :] *= unvoiced
+    centroid, moment, weight = _CENTROIDS[:, :held] @ shares
+    all_flux = steps.sum(axis=0) / held
+    return dict(zip(_NAMES, [*wide, *flux * vowel], strict=True)) | {
+        "voiced_flux": all_flux * voiced,
+        "unvoiced_flux": all_flux * unvoiced,
+        "voiced_centroid": centroid * voiced,
+        "unvoiced_centroid": centroid * unvoiced,
+        "openness": moment / weight * vowel,
+    }
+
+
+def _syllable_series(units: Units, times: Floats, pitch: Floats, level: Floats) -> Frames:
+    each = Statistics(units.syllables)
+    each.add(times, {"pitch": pitch, "level": level})
+    return {
+        "pitch": each["pitch", "mean"],
+        "level": each["level", "max"],
+        "alignment": (each["pitch", "peak_time"] - each.spans[:, 0]) / each.durations,
+        "slope": each["pitch", "slope"],
+        "curve": each["pitch", "curve"],
+        "movement": each["pitch", "sd"],
+        "level_curve": each["level", "curve"],
+    }
+
+
+def _add_units(stats: Statistics, kind: str, spans: Floats, series: Frames) -> None:
+    """A unit belongs to the row that holds its middle; a pair, to one that holds both middles."""
+    middles, lengths = (spans[:, 0] + spans[:, 1]) / 2, spans[:, 1] - spans[:, 0]
+    stats.add(middles, series | {"length": lengths}, f"{kind}_")
+    change = _change(lengths)
+    pairs = {name: abs(_change(series[name])) for name in series.keys() & {"pitch", "level"}}
+    pairs["length"] = abs(change) / (lengths - change / 2)
+    after_first = stats[f"{kind}_length", "first_time"] + 2 * TIME_TOLERANCE
+    stats.add(middles, pairs, f"{kind}_step_", np.array([after_first, stats.spans[:, 1]]).T)
