@@ -1,64 +1,42 @@
 """report.html in a real browser."""
 
 import base64
-import html
 import io
-import json
-import os
 import re
-import shutil
-import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from helpers import command, need, read_csv, write_tone
+from browser import as_printed, clipped
+from helpers import command, read_csv, write_tone
 
 import sklearn_prosody as sp
 
-# Runs in the page: presses every button, and leaves what it saw in the title.
-PROBE = """<script>window.addEventListener("load", () => {
-  const errors = [], played = [];
-  window.onerror = message => errors.push(message);
-  player.play = async () => played.push(player.src);
-  const buttons = [...document.querySelectorAll("button")];
-  buttons.forEach(button => button.click());
-  // Waiting for decode() would race the browser's virtual clock.
-  for (const image of document.images) if (!image.naturalWidth) errors.push(image.alt);
-  document.title = JSON.stringify({
-    errors,
-    hacked: "hacked" in window,
-    cards: [...document.querySelectorAll(".card h3")].map(title => title.textContent),
-    allPlayed: buttons.every((button, i) => played[i] === button.dataset.sound),
-    canPlay: player.canPlayType("audio/wav"),
-    buttons: buttons.length,
-    images: document.images.length,
-    requests: performance.getEntriesByType("resource").length,
-    overflow: document.documentElement.scrollWidth > window.innerWidth,
-    text: document.body.innerText,
-  });
-})</script>"""
+STEM = "session_" * 8 + "take{}_" + "final_" * 12
+PERSON = "a participant of the second wave, number {}, recorded in the quiet room"
 
 
-def in_browser(output, tmp_path, width=1200):
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    need(browser, "Chromium")
-    page = tmp_path / "page.html"
-    page.write_text(
-        (output / "report.html").read_text("utf-8").replace("</body>", PROBE + "</body>"), "utf-8"
-    )
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking".split()
-    flags += "disable-component-update disable-sync dump-dom virtual-time-budget=20000".split()
-    flags += [f"user-data-dir={tmp_path / 'profile'}", f"window-size={width},900"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags.append("no-sandbox")
-    done = subprocess.run(
-        [browser, *(f"--{flag}" for flag in flags), page.as_uri()], capture_output=True, timeout=120
-    )
-    return json.loads(
-        html.unescape(re.search(r"(?s)<title>(.*?)</title>", done.stdout.decode())[1])
-    )
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """Long names that differ only in the middle, tones named by numbers, and some octave jumps."""
+    folder, random, rows = tmp_path_factory.mktemp("awkward"), np.random.default_rng(0), []
+    for row in range(90):
+        f0 = 150 * 2 ** (np.linspace(-0.2, 0.2, 30) * (row % 3 - 1) + random.normal(0, 0.004, 30))
+        f0[20:] *= 2 if row > 86 else 1
+        token = {"recording": STEM.format(row), "speaker": PERSON.format(row % 2), "item": row % 45}
+        token |= {"start": row, "end": row + 0.3, "tone": row % 3 + 1 if row < 9 else None}
+        rows.append(token | {"lab": "A"} | {f"f0_{i + 1}": hz for i, hz in enumerate(f0)})
+    pd.DataFrame(rows).to_csv(folder / "f0.csv", index=False)
+    options = "--seeds", "tone", "--encoder", "none", "--rename", "tone 3=Rising"
+    assert command("templates", folder / "f0.csv", *options, "-o", folder / "out") == 0
+    return folder / "out"
+
+
+def svg_of(image):
+    source = image.evaluate("image => image.currentSrc")
+    return ElementTree.fromstring(base64.b64decode(source.partition(",")[2]))
 
 
 def sounds(output, kind):
@@ -68,25 +46,116 @@ def sounds(output, kind):
     return [soundfile.read(io.BytesIO(base64.b64decode(sound))) for sound in found]
 
 
-@pytest.mark.parametrize("width", [1200, 500])
-def test_the_page_works_offline(fitted, tmp_path, width):
-    seen = in_browser(fitted, tmp_path, width)
-    assert seen["cards"] == read_csv(fitted / "templates.csv")["name"].tolist()
-    assert (seen["errors"], seen["requests"], seen["images"], seen["overflow"]) == ([], 0, 5, False)
-    assert seen["buttons"] >= 20
-    assert seen["allPlayed"]
-    assert seen["canPlay"]
+@pytest.mark.parametrize("width", [1200, 375])
+def test_the_page_works_offline(fitted, open_page, width):
+    page = open_page(fitted / "report.html", width)
+    names = read_csv(fitted / "templates.csv")["name"].tolist()
+    assert page.locator(".card h3").all_inner_texts() == names
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    assert page.locator("button").count() >= 20
+    assert page.evaluate(
+        """[...document.querySelectorAll("button")].every(button =>
+          (button.click(), player.src == button.dataset.sound))"""
+    )
+    page.locator(".hum").first.click()
+    page.wait_for_function("() => player.duration > 0.3")
+    assert (page.problems, clipped(page)) == ([], [])
 
 
-def test_users_text_stays_text(hostile, tmp_path):
-    seen = in_browser(hostile, tmp_path)
-    assert not seen["hacked"]
+def test_users_text_stays_text(hostile, open_page):
+    page = open_page(hostile / "report.html")
+    assert not page.evaluate("'hacked' in window")
     for text in (
         "<script>hacked=1</script>",
         "<img src=x onerror=hacked=1>",
         "</pre><b id=hacked>s01",
     ):
-        assert text in seen["text"]
+        assert text in page.inner_text("body")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+@pytest.mark.parametrize("width", [1200, 375])
+def test_long_names_show_where_they_differ(awkward, open_page, width):
+    page = open_page(awkward / "report.html", width)
+    shown = page.locator(".card .examples li").all_inner_texts()
+    assert len(shown) == 12
+    for text in shown:
+        assert f"take{re.search(r'([0-9]+).00–', text)[1]}_" in text
+    speakers = page.locator(".tables section").first.locator("tbody th").all_inner_texts()
+    assert [re.search(r"\d", name)[0] for name in speakers] == ["0", "1"]
+    assert not clipped(page)
+
+
+def test_nothing_is_clipped_in_print(awkward, open_page):
+    page = as_printed(open_page(awkward / "report.html"))
+    assert max(map(len, page.inner_text("#python").splitlines())) > 100
+    assert not clipped(page)
+
+
+def test_a_phone_shows_every_column_under_its_heading(fitted, open_page):
+    page = open_page(fitted / "report.html", 375)
+    cells = page.locator(".tables tbody tr").first.locator("td")
+    headings = cells.evaluate_all("all => all.map(td => getComputedStyle(td, '::before').content)")
+    names = ["Contours", *read_csv(fitted / "templates.csv")["name"]]
+    assert headings == [f'"{name}"' for name in names]
+    assert page.locator("td").evaluate_all(
+        "all => all.every(td => td.getBoundingClientRect().right <= 375)"
+    )
+    page.set_viewport_size({"width": 1200, "height": 900})
+    page.locator(".tables thead").first.wait_for(state="visible")
+
+
+def test_legends_can_be_read_on_a_phone(fitted, open_page):
+    images = open_page(fitted / "report.html", 375).locator("img").all()
+    for image in images:
+        svg = svg_of(image)
+        scale = image.bounding_box()["width"] / float(svg.get("viewBox").split()[2])
+        texts = svg.findall(".//{*}text")
+        sizes = [float(re.search(r"([\d.]+)px", text.get("style"))[1]) for text in texts]
+        assert np.median(sizes) * scale > 11
+        assert min(sizes) * scale > 9.5
+    legend = " ".join(svg_of(images[0]).itertext())
+    assert all(name in legend for name in read_csv(fitted / "templates.csv")["name"])
+
+
+def test_a_doubtful_contour_shows_its_template_and_its_end(awkward, open_page):
+    items = open_page(awkward / "report.html").locator("ul.wide li").all()
+    rows = read_csv(awkward / "segments.csv").query("doubtful")
+    templates = read_csv(awkward / "templates.csv").filter(like="point").to_numpy()
+    assert len(items) == len(rows) == 3
+    for row in rows.itertuples():
+        (item,) = [i for i in items if f"{row.start:.2f}–{row.end:.2f} s" in i.inner_text()]
+        assert f"template {row.template}, " in item.inner_text()
+        template, own = (
+            np.array([point.split(",") for point in line.get_attribute("points").split()], float)
+            for line in item.locator("polyline").all()
+        )
+        assert np.corrcoef(template[:, 1], templates[row.template])[0, 1] < -0.99
+        assert own[-1, 0] == 200
+        assert 0 < own[:, 1].min() < own[:, 1].max() < 100
+
+
+def test_columns_with_no_table_are_named(awkward, open_page):
+    text = open_page(awkward / "report.html").inner_text("#uncounted")
+    assert "item (45 values)" in text
+    assert "only one value, or none: lab." in text
+
+
+def test_templates_are_headed_by_names(awkward, open_page):
+    page, names = open_page(awkward / "report.html"), ["tone 1", "tone 2", "Rising"]
+    assert page.locator(".card h3").all_inner_texts() == names
+    assert page.locator(".tables thead").first.locator("th").all_inner_texts()[2:] == names
+    legend = " ".join(svg_of(page.locator("img").first).itertext())
+    assert all(f"{name} (" in legend for name in names)
+
+
+def test_each_button_has_a_name_of_its_own(fitted, open_page):
+    page = open_page(fitted / "report.html")
+    for row in read_csv(fitted / "templates.csv").itertuples():
+        name = f"hum template {row.template}, {row.name}"
+        assert page.get_by_role("button", name=name, exact=True).count() == 1
+    names = page.locator("button").evaluate_all("all => all.map(button => button.ariaLabel)")
+    assert len(set(names)) == len(names)
 
 
 def test_a_hum_has_its_templates_shape(fitted):
@@ -104,18 +173,24 @@ def test_clusters_that_are_speakers_are_flagged(corpus_folder, tmp_path, capsys)
     assert 'class="flag"' in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_many_templates_speakers_and_long_segments_stay_under_10_mb(tmp_path):
+def test_a_large_run_stays_small_and_says_what_it_leaves_out(tmp_path, open_page):
     random = np.random.default_rng(0)
     write_tone(tmp_path / "a.wav", 12, lambda time: 200 + 50 * np.sin(time**1.5))
     starts = random.uniform(0, 7, 600)
     table = pd.DataFrame(
         {"audio": "a.wav", "start": starts, "end": starts + 5, "label": "x" * 30_000}
     )
-    table.assign(speaker=range(600)).to_csv(tmp_path / "t.csv", index=False)
+    columns = {f"column{i}": random.integers(0, 24, 600) for i in range(10)}
+    table.assign(speaker=range(600), **columns).to_csv(tmp_path / "t.csv", index=False)
     assert (
         command(
             "templates", tmp_path / "t.csv", "--k", "60", "--encoder", "dct", "-o", tmp_path / "out"
         )
         == 0
     )
-    assert 5e6 < (tmp_path / "out" / "report.html").stat().st_size < 10e6
+    assert 5e6 < (tmp_path / "out" / "report.html").stat().st_size < 12e6
+    page = as_printed(open_page(tmp_path / "out" / "report.html"))
+    text = page.inner_text("body")
+    for said in "36 largest of the 60", "have no sound", "first 3 seconds", "560 more", "column9.":
+        assert said in text
+    assert not clipped(page)

@@ -127,7 +127,9 @@ def legend_names(names: Sequence[Any], shares: Any = None) -> list[str]:
     shown = []
     for k, (text, short) in enumerate(zip(texts, told_apart(texts, 30), strict=True)):
         name = own_name(text) or (short if any(map(str.isdigit, text)) else f"{k} {short}")
-        shown.append(name if shares is None else f"{name} ({shares[k]:.0%})")
+        if shares is not None:
+            name += " (<1%)" if 0 < shares[k] < 0.005 else f" ({shares[k]:.0%})"
+        shown.append(name)
     return shown
 
 

@@ -43,7 +43,7 @@ def plot_codes(
             box = {"boxstyle": shape, "facecolor": "white", "edgecolor": inks[k]}
             middle = np.median(x[numbers == k]), np.median(y[numbers == k])
             text = renamed(name) if is_split else str(name)
-            literal(ax.text(*middle, text, ha="center", va="center", bbox=box))
+            literal(ax.text(*middle, text, ha="center", va="center", bbox=box, clip_on=True))
     # As an image, thousands of dots keep a PDF or an SVG small.
     dots = ax.scatter(
         x,

@@ -101,7 +101,11 @@ def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None)
     for x, y, owner in zip(
         drawn["icoord"], drawn["dcoord"], map(int, drawn["color_list"]), strict=True
     ):
-        look = {"color": GREY} if owner < 0 else line_style(owner) | {"markevery": [1, 2]}
+        look = (
+            {"color": GREY}
+            if owner < 0
+            else line_style(owner) | {"markevery": [1], "markersize": 3.5}
+        )
         ax.plot(x, y, linewidth=1.3, **look)
     counts = [f"{sizes[node]:.0f}" for node in drawn["leaves"]]
     ax.set_xticks(5 + 10 * np.arange(len(counts)), counts, rotation=90, size="small")

@@ -1,5 +1,6 @@
 """Figures, panels and legends that suit the width that they have."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 from weakref import WeakSet
@@ -9,13 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 
-from .lettering import literal
+from .lettering import glyph_warnings_off, literal
 from .style import all_renamed, current_style, renamed
 
 Size = tuple[float, float]  # in inches
 MM_PER_INCH, POINTS_PER_INCH = 25.4, 72
 # In heights of the font, so that larger type gets more room.
 LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT = 42, 11, 12.5
+LETTER_WIDTH = 0.52
 # Only a figure that was made here may be resized, or be given a legend outside its axes.
 _OWN_FIGURES: WeakSet[Figure] = WeakSet()
 
@@ -69,10 +71,17 @@ def set_height(ax: Axes, inches: float) -> None:
 
 
 def label_axes(ax: Axes, x: str | None = None, y: str | None = None) -> Axes:
-    for text, set_label in (x, ax.set_xlabel), (y, ax.set_ylabel):
+    width, height = ax.figure.bbox.size / ax.figure.dpi
+    for text, set_label, room in (x, ax.set_xlabel, width), (y, ax.set_ylabel, height):
         if text is not None:
-            literal(set_label(renamed(text, 200), wrap=True))
+            literal(set_label(wrapped(renamed(text, 200), room - 3 * em())))
     return ax
+
+
+def wrapped(text: str, inches: float) -> str:
+    """Matplotlib's own wrapping would take a dollar sign for the start of a formula."""
+    letters = max(12, int(inches / em() / LETTER_WIDTH))
+    return "\n".join(textwrap.fill(line, letters) for line in text.splitlines())
 
 
 def grid_in_place_of(ax: Axes, rows: int, columns: int, **options: Any) -> Any:
@@ -87,18 +96,20 @@ def split_into_panels(
     ax: Axes, titles: Sequence[Any], x: str | None = None, y: str | None = None
 ) -> list[Axes]:
     """A panel for each title, on shared scales, in as many columns as fit. ``ax`` is the first."""
-    most = max(1, int((width_in_ems(ax) - 4) / PANEL_WIDTH))
+    width = width_in_ems(ax) - 4
+    most = max(1, int(width / PANEL_WIDTH))
     rows = -(-len(titles) // most)
     columns = -(-len(titles) // rows)
+    room = em() * (width / columns - 1)
     set_height(ax, em() * (PANEL_HEIGHT * rows + 4))
     grid = grid_in_place_of(ax, rows, columns)
     ax.set_subplotspec(grid[0])
     others = (ax.figure.add_subplot(grid[i], sharex=ax, sharey=ax) for i in range(1, len(titles)))
     panels = [ax, *others]
-    for number, (panel, title) in enumerate(zip(panels, all_renamed(titles, 16), strict=True)):
+    for number, (panel, title) in enumerate(zip(panels, all_renamed(titles, 24), strict=True)):
         is_left, is_low = number % columns == 0, number + columns >= len(titles)
         axes_or_new(panel).tick_params(labelleft=is_left, labelbottom=is_low)
-        literal(panel.set_title(title, fontsize="medium"))
+        literal(panel.set_title(wrapped(title, room), fontsize="medium"))
         if not is_own(ax):
             label_axes(panel, x if is_low else None, y if is_left else None)
     if is_own(ax):
@@ -108,6 +119,7 @@ def split_into_panels(
     return panels
 
 
+@glyph_warnings_off()
 def place_legend(ax: Axes, entries: Sequence[tuple[Any, str]] | None = None) -> None:
     """Beside wide axes, above narrow ones and panels, and inside those of the caller's own.
 

@@ -21,7 +21,7 @@ from ..io.tiers import Tier
 from ..segments.channels import UNSET, row_channels
 from ..segments.table import require_column, segment_times
 from . import tier_rows
-from .layout import axes_or_new, em, grid_in_place_of, is_own, label_axes, set_height
+from .layout import axes_or_new, em, grid_in_place_of, is_own, label_axes, set_height, wrapped
 from .lettering import glyph_warnings_off, literal
 from .recording_inputs import (
     as_row,
@@ -236,7 +236,8 @@ def _finish(
 ) -> None:
     first, last = next(iter(panels.values())), list(panels.values())[-1]
     if title is not None:
-        literal(first.set_title(shortened(title, 200), fontsize="medium", wrap=True))
+        title = wrapped(shortened(title, 200), ax.bbox.width / ax.figure.dpi)
+        literal(first.set_title(title, fontsize="medium"))
     label_axes(last, "Time (s)")
     ax.figure.align_ylabels([panel for panel in panels.values() if panel.get_ylabel()])
     if creak := [each for each in ax.collections if each.get_label() == "creak"]:
@@ -254,5 +255,5 @@ def _finish(
     for mend, note in notes.items():
         warnings.warn(f"{note} {mend}", stacklevel=3)
         last.set_xlabel(f"{last.get_xlabel()}\n{note}")
-    margins = 4.5 + 0.7 * len(panels) + 1.8 * (title is not None) + 1.2 * len(notes)
+    margins = 4.5 + 0.7 * len(panels) + 1.5 * len((title or "").splitlines()) + 1.2 * len(notes)
     set_height(ax, em() * (sum(heights) + margins))

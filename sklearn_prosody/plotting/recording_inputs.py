@@ -80,11 +80,10 @@ def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Ti
 
 def tiers_of(table: pd.DataFrame) -> list[Tier]:
     """With no column ``tier``, the rows are one tier with no name."""
-    texts = table.reindex(columns=["tier", "label"]).astype(object).map(plain_text, "ignore")
+    cells = table.reindex(columns=["tier", "label"]).to_numpy(object).T
+    texts = [["" if pd.isna(cell) else plain_text(cell) for cell in column] for column in cells]
     by_name: dict[str, list[Interval]] = {}
-    for name, label, start, end in zip(
-        *texts.fillna("").T.values, *segment_times(table), strict=True
-    ):
+    for name, label, start, end in zip(*texts, *segment_times(table), strict=True):
         by_name.setdefault(name, []).append(Interval(start, end, label))
     return [Tier(name, intervals) for name, intervals in by_name.items()]
 

@@ -191,9 +191,14 @@ def told_apart(names: Iterable[str], limit: int) -> list[str]:
     for short, group in alike.items():
         if len(group) > 1 and min(map(len, group)) > limit:
             columns = enumerate(zip_longest(*group))
-            cut = max(1, next(place for place, letters in columns if len(set(letters)) > 1) - 3)
+            cut = max(
+                1, next(place for place, letters in columns if len(set(letters)) > 1) - limit // 6
+            )
             rests = told_apart((name[cut:] for name in group), limit)
-            shown |= {name: f"{short[:3]}…{rest}" for name, rest in zip(group, rests, strict=True)}
+            shown |= {
+                name: f"{short[: limit // 2]}…{rest}"
+                for name, rest in zip(group, rests, strict=True)
+            }
     return [shown[name] for name in names]
 
 

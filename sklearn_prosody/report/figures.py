@@ -26,7 +26,7 @@ from ..plotting import (
 from ..plotting.clusters import draw_panels, draw_templates, legend_names
 from ..plotting.codes import MAX_CODES
 from ..plotting.layout import Size, label_axes, place_legend, split_into_panels
-from ..plotting.style import colour, legend_line, marker
+from ..plotting.style import all_renamed, colour, legend_line, marker
 from .cards import template_names
 from .embedding import Draw, PageFigure, figure_files, publish_figure
 from .template_run import TemplateRun
@@ -111,10 +111,12 @@ def _tone_charts(run: TemplateRun, speakers: Any, ax: Axes) -> None:
 
 def _codes(run: TemplateRun, table: pd.DataFrame, ax: Axes) -> None:
     plot_codes(run.model, table, ax=ax)
-    dots = [
-        Line2D([], [], color=colour(k), marker=marker(k), ls="", ms=4) for k in range(MAX_LEGEND)
-    ]
-    place_legend(ax, list(zip(dots, _legend(run) or [], strict=False)))
+    if len(run.templates) <= MAX_LEGEND:
+        entries = [
+            (Line2D([], [], color=colour(k), marker=marker(k), ls="", ms=4), f"{k}: {name}")
+            for k, name in enumerate(all_renamed(template_names(run)))
+        ]
+        place_legend(ax, entries)
 
 
 def _dimensions(run: TemplateRun, table: pd.DataFrame, ax: Axes) -> None:
