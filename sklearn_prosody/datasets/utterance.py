@@ -31,6 +31,8 @@ from .voices import Voice
 DECLINATION = 2.0  # semitones over an utterance
 PITCH_SMOOTHING = 8  # milliseconds
 PAUSE_CHANCE = 0.15
+# A planted boundary: how much longer the rhyme before it is, and the semitones that pitch regains.
+FINAL_LENGTHENING, RESET = 1.4, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,8 @@ class Utterance:
     pitch : PitchTrack
         The true pitch, without its jitter, every 5 ms.
     tiers : dict of str to Tier
-        ``words``, ``syllables``, ``phones``, and ``planted``: each syllable's template.
+        ``words``, ``syllables``, ``phones``, and ``planted``: each syllable's template. With
+        planted boundaries, also ``phrases``.
     """
 
     samples: Floats
@@ -60,6 +63,7 @@ def make_utterance(
     templates: Sequence[str] = tuple(TEMPLATES),
     excursion: float = 5.0,
     tempo: float = 1.0,
+    boundaries: float = 0.0,
     snr: float | None = 35.0,
     sample_rate: int = SAMPLE_RATE,
     random_state: Seed = None,
@@ -77,6 +81,9 @@ def make_utterance(
         Their typical span in semitones. They ride on a fall of 2 semitones over the phrase.
     tempo : float, default=1
         About 3.5 syllables a second at 1.
+    boundaries : float, default=0
+        The chance that a word ends a phrase. Its last rhyme is then 40% longer, and the next
+        phrase starts 2 semitones higher. Above 0, there are no pauses between words.
     snr : float or None, default=35
         Level of the whole recording over that of added pink noise, in dB.
     sample_rate : int, default=16000
@@ -89,16 +96,20 @@ def make_utterance(
     """
     check_integer("n_syllables", n_syllables, 1, 100_000)
     check_number("tempo", tempo, 0.1, 4)
+    check_number("boundaries", boundaries, 0, 1)
     for name in templates:
         check_option("Each of templates", name, TEMPLATES)
     voice, random = voice or Voice(), check_random_state(random_state)
-    gestures, tiers = _draw_script(n_syllables, tempo, random)
+    gestures, tiers = _draw_script(n_syllables, tempo, boundaries, random)
     voicing = control_track(gestures, "voicing", SOURCE_SMOOTHING)
     planted = [
         s._replace(label=str(random.choice(templates))) for s in tiers["syllables"].intervals
     ]
     tiers["planted"] = Tier("planted", planted)
-    f0 = voice.f0 * 2 ** (_melody(planted, voicing, excursion, random) / 12)
+    melody = _melody(planted, voicing, excursion, random)
+    if boundaries:
+        melody += _resets(tiers["phrases"].intervals, len(melody))
+    f0 = voice.f0 * 2 ** (melody / 12)
     return _record(gestures, voicing, f0, tiers, voice, snr, sample_rate, random)
 
 
@@ -131,15 +142,17 @@ def make_vowel(
 
 
 def _draw_script(
-    n_syllables: int, tempo: float, random: np.random.RandomState
+    n_syllables: int, tempo: float, boundaries: float, random: np.random.RandomState
 ) -> tuple[list[Gesture], dict[str, Tier]]:
     gestures: list[Gesture] = []
     tiers = {name: Tier(name, []) for name in ("words", "syllables", "phones")}
+    if boundaries:
+        tiers["phrases"] = Tier("phrases", [])
     now = 0.0
 
-    def say(parts: list[Gesture], loudness: float = 1.0) -> None:
+    def say(parts: list[Gesture], loudness: float = 1.0, lengthening: float = 1.0) -> None:
         nonlocal now
-        stretch = random.uniform(0.75, 1.3) / tempo
+        stretch = lengthening * random.uniform(0.75, 1.3) / tempo
         for part in parts:
             seconds = max(round(part.seconds * stretch, 3), 0.004)
             formants = tuple(part.formants * random.normal(1, 0.03, 3))
@@ -151,18 +164,25 @@ def _draw_script(
         tiers[tier].intervals.append(Interval(start, now, label))
 
     say([SILENCE])
+    phrase_start = now
     while n_syllables:
         word, word_start = draw_word(min(n_syllables, random.randint(1, 4)), random), now
+        n_syllables -= len(word)
+        ends_phrase = boundaries > 0 and (not n_syllables or random.rand() < boundaries)
         for syllable in word:
-            syllable_start, loudness = now, random.uniform(0.65, 1.0)
+            syllable_start, loudness, lengthening = now, random.uniform(0.65, 1.0), 1.0
             for phone in syllable:
+                if ends_phrase and syllable is word[-1] and phone in VOWELS:
+                    lengthening = FINAL_LENGTHENING
                 phone_start = now
-                say(PHONES[phone], loudness)
+                say(PHONES[phone], loudness, lengthening)
                 mark("phones", phone_start, phone)
             mark("syllables", syllable_start, " ".join(syllable))
         mark("words", word_start, "".join(p for syllable in word for p in syllable).lower())
-        n_syllables -= len(word)
-        if not n_syllables or random.rand() < PAUSE_CHANCE:
+        if ends_phrase:
+            mark("phrases", phrase_start, "phrase")
+            phrase_start = now
+        if not n_syllables or (not boundaries and random.rand() < PAUSE_CHANCE):
             say([SILENCE])
     return gestures, tiers
 
@@ -183,6 +203,13 @@ def _melody(
     wobble = gaussian_filter1d(random.standard_normal(len(melody)), 15)
     declination = np.linspace(DECLINATION / 2, -DECLINATION / 2, len(melody))
     return gaussian_filter1d(melody, PITCH_SMOOTHING) + 0.5 * wobble + declination
+
+
+def _resets(phrases: list[Interval], length: int) -> Floats:
+    """Semitones for each millisecond: each phrase falls by as much as the next one regains."""
+    edges = np.array([phrase[:2] for phrase in phrases]) * CONTROL_RATE - [0, 1]
+    falls = np.interp(np.arange(length), edges.ravel(), [RESET / 2, -RESET / 2] * len(phrases))
+    return gaussian_filter1d(falls, PITCH_SMOOTHING)
 
 
 def _record(

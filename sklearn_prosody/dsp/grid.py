@@ -36,6 +36,12 @@ def first_frame_from(times: Floats, time: float) -> int:
     return low
 
 
+def covered(times: Floats, spans: Floats) -> Mask:
+    """Mark the frames that lie in any of the spans, which have shape (n, 2)."""
+    opened, closed = (np.sort(each).searchsorted(times + TIME_TOLERANCE) for each in spans.T)
+    return opened > closed
+
+
 # Annotations often end a little after the sound: aligners round to 10 ms, and MP3s are padded.
 END_TOLERANCE = 0.05
 

@@ -23,19 +23,24 @@ def contour_spans(
     """Times of the first and last frame of each row's contour; NaN where it has none."""
     check_option("gaps", gaps, GAPS)
     check_number("min_voiced", min_voiced, 0, unit="seconds")
-    starts, ends = segment_times(table, whole)
-    spans, durations = np.column_stack([starts, ends]), np.empty(len(table))
+    spans = np.column_stack(segment_times(table, whole))
+    if not whole:
+        check_rows_inside(table, tracks, *spans.T)
     for track, rows in tracks:
         min_frames = max(1.0, (min_voiced + TIME_TOLERANCE) / (track.hop or np.inf))
         fill_spans(spans, rows, track.times, track.values, gaps == "bridge", min_frames)
+    return spans
+
+
+def check_rows_inside(table: pd.DataFrame, tracks: RowTracks, starts: Floats, ends: Floats) -> None:
+    durations = np.empty(len(table))
+    for track, rows in tracks:
         durations[rows] = track.recording_duration
-    outside = ~np.isinf(durations) & lie_outside(starts, ends, durations)
-    if not whole and outside.any():
+    if (outside := ~np.isinf(durations) & lie_outside(starts, ends, durations)).any():
         row = outside.argmax()
         audio = table["audio"].iloc[row] if "audio" in table else None
         name = audio_name(audio, f"the recording of row {row}")
         check_inside(starts[[row]], ends[[row]], durations[row], name)
-    return spans
 
 
 def segment_durations(table: pd.DataFrame, tracks: RowTracks, whole: bool) -> Floats:

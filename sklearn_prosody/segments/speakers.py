@@ -244,8 +244,10 @@ def _warn_if_unsure(names: Collection[str]) -> None:
         )
 
 
-def warn_of_no_reference(table: pd.DataFrame, lacking: Mask, track: str) -> None:
-    """Say why these rows, which could be measured, get NaN."""
+def warn_of_no_reference(
+    table: pd.DataFrame, lacking: Mask, track: str, outcome: str = "NaN"
+) -> None:
+    """Say why these rows, which could be measured, get no result."""
     if not lacking.any():
         return
     speakers = table["speaker"][lacking] if "speaker" in table else pd.Series()
@@ -260,7 +262,7 @@ def warn_of_no_reference(table: pd.DataFrame, lacking: Mask, track: str) -> None
             f"speaker is missing in row {speakers.index[speakers.isna()][0]}. Fill it in."
         )
     warnings.warn(
-        " ".join([f"Rows with no speaker's reference get NaN: {lacking.sum():,}.", *causes]),
+        " ".join([f"Rows with no speaker's reference get {outcome}: {lacking.sum():,}.", *causes]),
         stacklevel=3,
     )
 

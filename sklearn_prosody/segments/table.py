@@ -187,6 +187,18 @@ def segment_times(
     return starts, ends
 
 
+def require_spans(table: pd.DataFrame, user: str) -> Floats:
+    """Starts and ends, of shape (n_rows, 2), for a ``user`` that cannot take whole recordings."""
+    if has_times(table):
+        return np.column_stack(segment_times(table))
+    if len(table):
+        raise ValueError(
+            f"{user} needs a row for each segment, with start and end in seconds. Get them from "
+            "read_corpus(files, unit=...) or, from the sound alone, find_syllables(files)."
+        )
+    return np.empty((0, 2))
+
+
 def segment_lengths(table: pd.DataFrame) -> Floats:
     """From start to end in seconds; NaN where that is not known."""
     starts, ends = segment_times(table)

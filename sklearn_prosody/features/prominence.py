@@ -1,0 +1,146 @@
+"""How prominent each word or syllable is, and how strong a boundary follows it."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.arrays import as_floats
+from .._utils.types import Floats
+from ..dsp.track import Track
+from ..segments.spans import check_rows_inside
+from ..segments.table import as_table, require_spans, warn_of_no_times
+from ..segments.tracking import RowTracks, holds_tracks, row_tracks, with_pitch
+from .prominence_cues import CUES, measure_cues, voice_frames
+
+# Each cue's weight, and its unit: beyond about that much, more of the cue counts for ever less.
+WEIGHTS = {
+    "prominence": {
+        "length": (2.0, 2.0),
+        "loudness": (0.5, 10.0),
+        "pitch_rise": (1.0, 1.0),
+        "pitch_drop": (1.0, 1.0),
+        "pitch_peak": (0.5, 1.0),
+    },
+    "boundary": {
+        "pause": (2.0, 0.1),
+        "final_lengthening": (2.0, 1.0),
+        "pitch_reset": (1.0, 2.0),
+        "loudness_reset": (0.5, 10.0),
+    },
+}
+
+
+def score_prominence(table: Any) -> pd.DataFrame:
+    """Score how much each word or syllable stands out, and how strong a boundary follows it.
+
+    The scores are fixed sums of cues in the sound. Nothing is trained, and no text is read. Each
+    row is judged beside its neighbours, so pass all the rows of a recording, and select afterwards.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A segment table of words or of syllables, as from :func:`read_corpus` or
+        :func:`find_syllables`. Pitch is tracked, with default settings, if it is not there yet.
+        Each ``speaker`` of a recording is scored alone.
+
+    Returns
+    -------
+    DataFrame
+        With the table's index, and only numbers. A row is NaN if it has no times, or if nothing in
+        its recording is voiced. The scores have no unit:
+
+        - ``prominence``: about 0 for a plain word, and above 2 for most clear accents.
+        - ``boundary``: about 0 inside a phrase, and above 4 before most pauses.
+
+        The cues to prominence. The neighbours are the rows within 2 s, and pitch counts in full
+        only where the voice is loud.
+
+        - ``length``: the duration beside the neighbours', in doublings.
+        - ``loudness``: the highest level beside the neighbours', in dB.
+        - ``pitch_rise``: how far pitch rises within the row, in semitones.
+        - ``pitch_drop``: how far it stands above the quarter second or so that follows.
+        - ``pitch_peak``: how far it stands above both what precedes and what follows.
+
+        The cues to a boundary at the row's end:
+
+        - ``pause``: in seconds, up to 1. The recording's last row has 1.
+        - ``final_lengthening``: the duration of the last vowel and what follows it, beside the
+          neighbours', in doublings.
+        - ``pitch_reset``, ``loudness_reset``: how much higher the speech after the end is than
+          that before it, in semitones and in dB.
+
+    See Also
+    --------
+    find_syllables : Rows to score, from the sound alone.
+
+    References
+    ----------
+    Wightman, C. W., Shattuck-Hufnagel, S., Ostendorf, M. and Price, P. J. (1992). Segmental
+    durations in the vicinity of prosodic phrase boundaries. *Journal of the Acoustical Society of
+    America*, 91(3), 1707-1717.
+
+    Examples
+    --------
+    Five words of one length, with a peak of pitch on the fourth:
+
+    >>> from sklearn_prosody.datasets import make_vowel
+    >>> sound = make_vowel([120] * 7 + [170] + [110] * 3, 1.5, random_state=0).samples, 16000
+    >>> words = pd.DataFrame({"audio": [sound] * 5, "start": np.arange(5) * 0.3})
+    >>> int(score_prominence(words.assign(end=words["start"] + 0.3))["prominence"].idxmax())
+    3
+    """
+    table = as_table(table)
+    require_spans(table, "score_prominence")  # before any recording is read
+    warn_of_no_times(table)
+    return score_tracked(with_pitch(table))
+
+
+def score_tracked(table: pd.DataFrame) -> pd.DataFrame:
+    """The same, for a table that has its pitch."""
+    tracks, (starts, ends) = row_tracks(table), require_spans(table, "score_prominence").T
+    check_rows_inside(table, tracks, starts, ends)
+    intensities, cues = _intensities(table, tracks), np.full((len(table), len(CUES)), np.nan)
+    pauses = as_floats(table.get("pause_after", pd.Series(np.nan, table.index)))
+    speakers = np.zeros(len(table), int)
+    if "speaker" in table:
+        speakers = pd.factorize(table["speaker"], use_na_sentinel=False)[0]
+    for pitch, rows in tracks:
+        rows = rows[~np.isnan(starts[rows])]
+        rows = rows[np.lexsort((ends[rows], starts[rows]))]
+        for speaker in set(speakers[rows].tolist()):
+            own, others = rows[speakers[rows] == speaker], rows[speakers[rows] != speaker]
+            spans = np.c_[starts[own], ends[own]], np.c_[starts[others], ends[others]]
+            if frames := voice_frames(pitch, intensities[own[0]], *spans):
+                cues[own] = measure_cues(frames, starts[own], ends[own], pauses[own])
+    columns = dict(zip(CUES, cues.T, strict=True))
+    scores = {name: _weighted(columns, weights) for name, weights in WEIGHTS.items()}
+    for name in "loudness", "loudness_reset":
+        columns[name][pd.isna(intensities)] = np.nan
+    return pd.DataFrame(scores | columns, index=table.index)
+
+
+def _weighted(cues: dict[str, Floats], weights: dict[str, tuple[float, float]]) -> Floats:
+    terms = [weight * np.arcsinh(cues[name] / unit) for name, (weight, unit) in weights.items()]
+    return np.sum(terms, axis=0)
+
+
+def _intensities(table: pd.DataFrame, tracks: RowTracks) -> np.ndarray:
+    """Each row's track of intensity; None where there is neither one nor a recording."""
+    cells = np.full(len(table), None)
+    if not holds_tracks(table, "intensity"):
+        for pitch, rows in tracks:
+            if "intensity" in (measures := getattr(pitch, "measures", {})):
+                cells[rows] = Track.on_grid(measures["intensity"], pitch.hop)
+    if len(lacking := np.flatnonzero(pd.isna(cells))):
+        if "audio" in table or holds_tracks(table, "intensity"):
+            for track, rows in row_tracks(table.iloc[lacking], "intensity"):
+                cells[lacking[rows]] = track
+        else:
+            warnings.warn(
+                "The table has no 'audio', so loudness is NaN, and the scores rest on pitch and "
+                "times alone. Add the recordings for better ones.",
+                stacklevel=4,
+            )
+    return cells

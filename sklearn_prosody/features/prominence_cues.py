@@ -1,0 +1,155 @@
+"""The cues to prominence and to boundaries, from one voice's pitch, intensity and times."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, uniform_filter1d
+from scipy.signal import find_peaks, lfilter, peak_widths
+
+from .._utils.types import Floats, Ints, Mask
+from ..dsp.grid import covered
+from ..dsp.track import FROM_HZ, Track
+
+CUES = (
+    "length",
+    "loudness",
+    "pitch_rise",
+    "pitch_drop",
+    "pitch_peak",
+    "pause",
+    "final_lengthening",
+    "pitch_reset",
+    "loudness_reset",
+)
+# In seconds: the frames' step; a pitch movement too quick to hear; about a syllable, over which
+# pitch is compared with what came before and after; and how far away the neighbours reach.
+HOP, SMOOTHING, CONTEXT, NEIGHBOURHOOD = 0.01, 0.03, 0.25, 2.0
+# Added to each duration, so that an aligner's error in a very short one does not count for much.
+TIMING_ERROR = 0.04
+# A silence is a pause if no stop's closure is so long. Pauses beyond the longest are all alike.
+MIN_SILENCE, MAX_PAUSE = 0.2, 1.0
+# In dB. Levels count from the loudest voice nearby.
+FLOOR, SILENCE, WEAKEST_VOWEL, UNVOICED_PENALTY = -50, -35, -25, 10
+# A vowel is a peak of level with dips of so many dB beside it, and lasts within so many of it.
+VOWEL_DIP, VOWEL_RANGE = 4, 6
+# Where a context holds less voice than this, as at a recording's end, it is like the frame itself.
+LEAST_CONTEXT = 0.05
+
+
+class Frames(NamedTuple):
+    """One voice, every ``HOP`` seconds."""
+
+    pitch: Floats  # semitones, with the gaps bridged
+    level: Floats  # dB
+    voiced: Mask
+
+    @property
+    def sonority(self) -> Floats:
+        return self.level - UNVOICED_PENALTY * ~self.voiced
+
+
+def voice_frames(
+    pitch: Track, intensity: Track | None, own: Floats, others: Floats
+) -> Frames | None:
+    """The voice that speaks in the spans ``own``, and not in ``others``; None with no pitch."""
+    times = np.arange(math.ceil(max(own.max(), pitch.times.max(initial=0)) / HOP) + 2) * HOP
+    is_known = ~np.isnan(pitch.values)
+    if not is_known.any():
+        return None
+    voiced = np.interp(times, pitch.times, is_known, 0, 0) >= 0.5
+    if len(others):
+        voiced &= covered(times, own) | ~covered(times, others)
+    if not voiced.any():
+        return None
+    semitones = np.interp(times, pitch.times[is_known], FROM_HZ["semitone"](pitch.values[is_known]))
+    steady = median_filter(semitones[voiced], 5, mode="nearest")
+    level = np.zeros(len(times))
+    if intensity is not None:
+        level = np.interp(times, intensity.times, np.fmax(intensity.values, -200))
+        loud = np.where(voiced, level, level[voiced].max() + FLOOR)
+        width = 2 * round(NEIGHBOURHOOD / HOP) + 1
+        level -= uniform_filter1d(maximum_filter1d(loud, width), width // 4)
+    return Frames(np.interp(times, times[voiced], steady), level.clip(FLOOR, 0), voiced)
+
+
+def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -> Floats:
+    """A row of ``CUES`` for each segment, in order of time. ``pauses`` is NaN where not known."""
+    first = np.rint(starts / HOP).astype(int).clip(0, len(frames.level) - 2)
+    stop = np.rint(ends / HOP).astype(int).clip(first + 1, len(frames.level) - 1)
+    amplitude = 10 ** (frames.level / 20)
+    weights = amplitude * frames.voiced + 1e-4  # pitch is heard where the voice is loud
+    smooth, total, heard = gaussian_filter1d(
+        [frames.pitch * weights, weights, weights], SMOOTHING / HOP, mode="constant"
+    )
+    smooth /= total
+    before, after = _contexts(
+        np.array([frames.pitch, frames.level]), weights, [smooth, frames.level]
+    )
+    above_before, above_after = smooth - before[0], smooth - after[0]
+    curves = [frames.sonority, above_after * heard, np.minimum(above_before, above_after) * heard]
+    loudness, drop, peak = np.maximum.reduceat(curves, np.c_[first, stop].ravel(), axis=1)[:, ::2]
+    rise = _sums(np.gradient(smooth).clip(0) * weights, first, stop)
+
+    silent, silences = _silences(frames, stop)
+    gaps = np.append(starts[1:] - ends[:-1], MAX_PAUSE)
+    pauses = np.maximum(np.where(np.isnan(pauses), gaps, pauses), silences).clip(0, MAX_PAUSE)
+    onset, offset = _last_vowels(frames, first, stop)
+    spoken = ends - starts - HOP * _sums(silent, first, stop)
+    rhyme, vowel = HOP * _sums(~silent, onset, stop), HOP * _sums(frames.voiced, onset, offset)
+    length, rhyme, vowel = np.log2(np.array([spoken, rhyme, vowel]).clip(0) + TIMING_ERROR)
+    length, loudness, lengthening = _among_neighbours(
+        np.array([length, loudness, (rhyme + vowel) / 2]), starts
+    )
+    resets = (after - before)[:, stop]
+    resets[:, -1] *= pauses[-1] < MAX_PAUSE
+    return np.array([length, loudness, rise, drop, peak, pauses, lengthening, *resets]).T
+
+
+def _sums(values: np.ndarray, first: Ints, stop: Ints) -> Floats:
+    totals = np.append(0, values.cumsum())
+    return totals[stop] - totals[first]
+
+
+def _contexts(values: Floats, weights: Floats, own: list[Floats]) -> Floats:
+    """Each curve's weighted mean before each frame, and after it, fading with distance."""
+    kept = math.exp(-HOP / CONTEXT)
+    terms = np.vstack([values * weights, weights])
+    sums = lfilter([1 - kept], [1, -kept], [terms, terms[:, ::-1]])
+    sums[1] = sums[1, :, ::-1]
+    return (sums[:, :-1] + LEAST_CONTEXT * np.array(own)) / (sums[:, -1:] + LEAST_CONTEXT)
+
+
+def _silences(frames: Frames, stop: Ints) -> tuple[Mask, Floats]:
+    """The frames of long silences, and the seconds of those nearest to each segment's end.
+
+    Some aligners, such as Whisper, leave no gap between words, and count a pause as part of one.
+    """
+    is_quiet = (frames.level < SILENCE) & ~frames.voiced
+    runs = np.flatnonzero(np.diff(is_quiet, prepend=False, append=False)).reshape(-1, 2)
+    silent, seconds = np.zeros(len(is_quiet), bool), np.zeros(len(stop))
+    for low, high in runs[runs[:, 1] - runs[:, 0] >= MIN_SILENCE / HOP].tolist():
+        silent[low:high] = True
+        nearest = np.abs(stop - (low + high) / 2).argmin()
+        if low > 0 and low - MIN_SILENCE / HOP <= stop[nearest] <= high + MIN_SILENCE / HOP:
+            seconds[nearest] += (high - low) * HOP
+    return silent, seconds
+
+
+def _last_vowels(frames: Frames, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """Where each segment's last vowel begins and ends. With no peak, that is the whole segment."""
+    level = gaussian_filter1d(frames.sonority, 1)
+    peaks, found = find_peaks(level, WEAKEST_VOWEL, prominence=VOWEL_DIP, wlen=NEIGHBOURHOOD / HOP)
+    depths = found["prominences"].clip(max=VOWEL_RANGE), found["left_bases"], found["right_bases"]
+    if not len(peaks):
+        return first, stop
+    last = peaks.searchsorted(stop) - 1
+    edges = np.rint(peak_widths(level, peaks, 1, depths)[2:]).astype(int)[:, last]
+    onset, offset = np.where((last >= 0) & (peaks[last] >= first), edges, [first, stop])
+    return onset.clip(first, stop), offset.clip(first, stop)
+
+
+def _among_neighbours(values: Floats, times: Floats) -> Floats:
+    """Each row of values, less its mean over the segments nearby."""
+    low, high = times.searchsorted([times - NEIGHBOURHOOD, times + NEIGHBOURHOOD])
+    return np.array([each - _sums(each, low, high) / (high - low) for each in values])
