@@ -1,4 +1,4 @@
-"""Fit once, save, and give every syllable a template token for a speech synthesiser.
+"""Give every syllable two pitch tokens, and make a new speaker's pitch again from those alone.
 
 python examples/tokens_for_synthesis.py [FOLDER with a subfolder per speaker]
 """
@@ -10,15 +10,18 @@ import sklearn_prosody as sp
 syllables = (
     sp.read_corpus(sys.argv[1], speaker="folder") if sys.argv[1:] else sp.datasets.make_corpus()
 )
-syllables = sp.SwipePitch(n_jobs=-1).fit_transform(syllables)
-sp.save_model(sp.make_template_pipeline(syllables, k=8).fit(syllables), "tokens.npz")
+syllables = sp.add_speaker_f0(sp.SwipePitch(n_jobs=-1).fit_transform(syllables))
+is_new = syllables["speaker"] == syllables["speaker"].iloc[-1]
+training = syllables if is_new.all() else syllables[~is_new]
+sp.save_model(sp.PitchTokenizer(64, n_stages=2).fit(training), "tokens.npz")
 
 # For a large corpus: sklearn-prosody label tokens.npz FOLDER --speaker folder -o labels
-model = sp.load_model("tokens.npz")
-labelled = sp.label_segments(model, syllables)
-print(labelled.filter(regex="^(label|template|level|code)").head().round(2).to_string())
-print("Tokens:", *(f"<t{k}>" if k >= 0 else "<unvoiced>" for k in labelled["template"][:10]))
+tokenizer = sp.load_model("tokens.npz")
+sentence = syllables[syllables["recording"] == syllables["recording"].iloc[-1]]
+tokens = tokenizer.transform(sentence)
+print("Tokens:", *(f"<{coarse}.{fine}>" for coarse, fine in tokens[:10]))
 
-# And back: the first sentence's pitch in Hz, from its codes.
-first = [track is syllables["pitch"].iloc[0] for track in syllables["pitch"]]
-print(sp.stylize_pitch(model, syllables[first], use=labelled[first].filter(like="code")))
+# And back. This is all that a synthesiser has: tokens, times, and the voice's usual pitch.
+plan = sentence[["start", "end", "speaker_f0"]]
+print("On mel frames:", tokenizer.decode(tokens, plan, hop=256 / 22050))
+print(f"RMSE for the last speaker: {-tokenizer.score(syllables[is_new]):.2f} semitones")

@@ -27,7 +27,7 @@ FORMAT, FORMAT_VERSION = "sklearn-prosody model", 2
 _CLASSES = {
     "sklearn_prosody": "SwipePitch SyllableContours SpectrogramWindows DCTStylizer PCAStylizer "
     "PolynomialStylizer SplineStylizer TemplateClusterer SOMClusterer StackedDenoisingAutoencoder "
-    "OrthogonalAutoencoder PaperBaseline SeededTemplates TemplatePipeline",
+    "OrthogonalAutoencoder PaperBaseline SeededTemplates TemplatePipeline PitchTokenizer",
     "sklearn.pipeline": "Pipeline FeatureUnion",
     "sklearn.compose": "ColumnTransformer",
     "sklearn.impute": "SimpleImputer MissingIndicator",

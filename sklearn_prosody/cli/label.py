@@ -2,32 +2,44 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils.checks import check_option, import_extra
 from .._utils.threads import one_blas_thread
-from ..corpus.corrections import Corrections, count_corrections
+from ..corpus.corrections import CORRECTED_TEMPLATE, Corrections, count_corrections, excluded_rows
 from ..corpus.problems import Problem
 from ..corpus.recording import RecordingContents
 from ..corpus.selection import Selection
 from ..corpus.source import CorpusSource
 from ..dsp.measures import MEASURES
-from ..features.contours import SyllableContours
+from ..features.matrix import fill_rows
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import write_parquet, write_tables
 from ..metrics.model_parts import ContourModel
 from ..persistence import load_model
-from ..segments.speakers import SPEAKER_RULES
-from ..segments.steps import find_steps
-from ..segments.table import segment_lengths
-from ..templates.labelling import label_tracked, reference_finders, with_references
+from ..segments.speakers import SPEAKER_RULES, SpeakerReferences
+from ..segments.steps import find_steps, steps_of
+from ..segments.table import add_columns, lacks_times, segment_lengths
+from ..segments.tracking import PITCH
+from ..synthesis.tokenizer import PitchTokenizer
+from ..templates.labelling import (
+    EXCLUDED,
+    NO_REFERENCE,
+    NO_TIMES,
+    OK,
+    UNREADABLE,
+    label_tracked,
+    reference_finders,
+)
 from .messages import describe_corpus, describe_corrections
 from .output import output_folder
 from .runner import Runner
@@ -53,14 +65,15 @@ def run_label(
     check_option("--speakers", speakers or "auto", SPEAKER_RULES)
     if file_format == "parquet":
         import_extra("pyarrow", "parquet")
-    parts, name = ContourModel(load_model(model_path)), f"segments.{file_format}"
-    steps, corpus = parts.require_contour_steps(), None
+    model, name, corpus = load_model(model_path), f"segments.{file_format}", None
+    parts = _parts_of(model)
+    steps, pitch = parts.steps, next(find_steps(model, SwipePitch), SwipePitch())
     for step in steps if speakers else ():
         step.set_params(speakers=speakers)
-    for step in find_steps(parts.model, SwipePitch) if channel is not None else ():
+    for step in [pitch, *find_steps(model, SwipePitch)] if channel is not None else ():
         step.set_params(channel=channel)
     if not source.holds_contours():
-        source = _segmented_as_in_fit(source, parts.part()[0])
+        source = _segmented_as_in_fit(source, parts.main_step)
         corpus = source.corpus(output)
     if (output / "templates.csv").exists() and (output / "report.html").exists():
         raise ValueError(
@@ -72,12 +85,13 @@ def run_label(
     with output_folder(output, "label", names, inputs, overwrite) as folder:
         with folder.staged() as staging, one_blas_thread():
             if corpus is None:
-                table = with_references(parts, source.contour_table())
+                table = source.contour_table()
+                for finder in parts.make_finders():
+                    table = finder.resolve(table)
                 labeller.write([table], None, staging / name)
             else:
                 print(describe_corpus(corpus))
                 measures = [name for name in MEASURES if any(s.track_name == name for s in steps)]
-                pitch = parts.pitch_step or SwipePitch(channel=channel)
                 runner = Runner(
                     corpus.reader(pitch, measures, must_track=True),
                     corpus.recordings,
@@ -86,7 +100,7 @@ def run_label(
                     title="Reading recordings",
                     kinds=[RecordingContents],
                 )
-                stream = SegmentStream(corpus, runner, partial(reference_finders, parts))
+                stream = SegmentStream(corpus, runner, parts.make_finders)
                 for tables in stream.passes():
                     labeller.write(tables, stream.row_order, staging / name)
                 problems = runner.problems + corpus.problems
@@ -98,7 +112,45 @@ def run_label(
     return problems
 
 
-def _segmented_as_in_fit(source: CorpusSource, step: SyllableContours) -> CorpusSource:
+class _Parts(NamedTuple):
+    """What the command needs of a model, whether it gives templates or tokens."""
+
+    steps: list[Any]  # those that measure the segments
+    main_step: Any
+    make_finders: Callable[[], list[SpeakerReferences]]
+    label: Callable[[pd.DataFrame], pd.DataFrame]
+
+
+def _parts_of(model: Any) -> _Parts:
+    match [step for step in steps_of(model) if not isinstance(step, SwipePitch)]:
+        case [PitchTokenizer() as step]:
+            check_is_fitted(step)
+            return _Parts([step], step, lambda: [step.reference_finder()], partial(_tokenise, step))
+    parts = ContourModel(model)
+    steps, finders = parts.require_contour_steps(), partial(reference_finders, parts)
+    return _Parts(steps, parts.part()[0], finders, partial(label_tracked, model))
+
+
+def _tokenise(tokenizer: PitchTokenizer, table: pd.DataFrame) -> pd.DataFrame:
+    """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
+    if CORRECTED_TEMPLATE in table and table[CORRECTED_TEMPLATE].notna().any():
+        raise ValueError(
+            "The corrections give some rows a template, and this model gives tokens. Remove those "
+            "lines from a copy of the file; the others apply."
+        )
+    table = table.drop(columns=CORRECTED_TEMPLATE, errors="ignore")
+    is_read = table[PITCH].notna().to_numpy() if len(table) else np.zeros(0, bool)
+    usable = is_read & table.filter(["speaker_f0"]).notna().all(axis=1).to_numpy()
+    usable &= ~lacks_times(table) & ~excluded_rows(table)
+    tokens = fill_rows(np.asarray(tokenizer.transform(table[usable])), usable)
+    cases = [usable, excluded_rows(table), ~is_read, lacks_times(table)]
+    columns = {"status": np.select(cases, [OK, EXCLUDED, UNREADABLE, NO_TIMES], NO_REFERENCE)}
+    return add_columns(
+        table, columns | dict(zip(tokenizer.get_feature_names_out(), tokens.T, strict=True))
+    )
+
+
+def _segmented_as_in_fit(source: CorpusSource, step: Any) -> CorpusSource:
     """With neither --unit nor --tier, take those of the run that made the model."""
     is_whole = step.segments == "whole"
     fitted = {"unit": "file"} if is_whole else step.segmentation_
@@ -118,11 +170,11 @@ class _Labeller:
     """Labels and writes tables, and keeps count of what it saw."""
 
     def __init__(
-        self, parts: ContourModel, file_format: str, selection: Selection, fixes: Corrections | None
+        self, parts: _Parts, file_format: str, selection: Selection, fixes: Corrections | None
     ) -> None:
         self.selection, self.fixes = selection, fixes
-        self.model, self.step, self.file_format = parts.model, parts.part()[0], file_format
-        self.needs_speakers = any(step.needs_speakers for step in parts.sources)
+        self.label, self.step, self.file_format = parts.label, parts.main_step, file_format
+        self.needs_speakers = any(step.needs_speakers for step in parts.steps)
 
     def write(self, tables: Iterable[pd.DataFrame], order: np.ndarray | None, path: Path) -> None:
         self.statuses: Counter[str] = Counter()
@@ -147,7 +199,7 @@ class _Labeller:
                     "This model centres on the speaker, so it must know who speaks. Add --speaker "
                     "folder, --speaker with a regular expression, or --metadata."
                 )
-            labelled = label_tracked(self.model, self.fixes.apply(table) if self.fixes else table)
+            labelled = self.label(self.fixes.apply(table) if self.fixes else table)
             lengths = segment_lengths(table) if len(table) else np.empty(0)
             if len(known := lengths[~np.isnan(lengths)]):
                 self.durations.append(float(np.median(known)))
@@ -157,7 +209,7 @@ class _Labeller:
         for table in tables:
             self.statuses.update(table["status"].value_counts().to_dict())
             self.corrections.update(count_corrections(table) if self.fixes else {})
-            yield table
+            yield table.drop(columns=PITCH, errors="ignore")
 
     def summarise(self, path: Path) -> None:
         typical, found = self.step.typical_duration_, np.median(self.durations or np.nan)

@@ -1,0 +1,121 @@
+"""Finding which moment of one recording matches each moment of another, from their timbre."""
+
+import numpy as np
+from scipy.fft import dct
+from scipy.ndimage import gaussian_filter1d
+
+from .._utils.compiling import compiled_fast
+from .._utils.types import Floats, Ints
+from ..dsp.sound import Analysis, Sound
+from ..dsp.spectra import hann
+from ..dsp.spectrogram import RATE, blur_filters, mel_filters
+from .listening import spectral_analysis
+
+HOP_LENGTH, WINDOW, N_BANDS, N_CEPSTRA = 160, 512, 24, 10
+HOP = HOP_LENGTH / RATE
+# Hz. A spectrum that is blurred so much shows no harmonics, and so no pitch.
+BLUR, LOWEST, HIGHEST = 150.0, 200.0, 7000.0
+# In dB under the loudest frame: what counts as speech, and below what all sound is alike.
+SPEECH_RANGE, FLOOR_RANGE = 30, 55
+# Speech is also this many dB above the noise, which is that percentile of the frames.
+NOISE_MARGIN, NOISE_PERCENTILE = 6, 5
+# The cost of a step that departs from an even tempo, in dB of spectral distance.
+DETOUR = 2.0
+# Frames: the most that are searched in full, and how far a finer path may stray from a coarser.
+FULL_SEARCH, RADIUS = 400, 40
+
+
+def envelope_analysis(sound: Sound, lowest_rate: float) -> Analysis:
+    """The power in each band of each frame, up to what both recordings of a pair can hold."""
+    bands = mel_filters(N_BANDS, WINDOW, LOWEST, min(HIGHEST, 0.44 * lowest_rate))
+    filters = (blur_filters(BLUR, WINDOW) @ bands).astype(np.float32)
+    return spectral_analysis(sound, RATE, HOP_LENGTH, hann(WINDOW), lambda power: power @ filters)
+
+
+def speech_frames(power: Floats) -> np.ndarray:
+    level = 10 * np.log10(power.sum(axis=1) + 1e-30)
+    above_noise = min(np.percentile(level, NOISE_PERCENTILE), level.max() - 15) + NOISE_MARGIN
+    return level >= max(level.max() - SPEECH_RANGE, above_noise)
+
+
+def align(reference: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """For each frame of ``reference``: its place among those of ``other``, and their distance.
+
+    The other recording is first stretched evenly until its speech lasts as long, so that where the
+    timbre says nothing, as in a held vowel, the tempo is taken to be even.
+    """
+    speech = speech_frames(reference), speech_frames(other)
+    ours, theirs = _cepstra((reference, other), speech)
+    (first, last), (start, end) = (np.flatnonzero(each)[[0, -1]] for each in speech)
+    stretch = np.clip((end - start + 1) / (last - first + 1), 0.25, 4)
+    places = np.arange(0, len(other) - 0.5, stretch)
+    theirs = np.column_stack([np.interp(places, np.arange(len(other)), c) for c in theirs.T])
+    rows, columns = _path(ours, theirs)
+    counts, steps = np.bincount(rows), np.arange(len(ours))
+    # A frame that meets many, as before a longer pause, is placed at the likest of them.
+    distances = np.linalg.norm(ours[rows] - theirs[columns], axis=1)
+    likest = np.lexsort((distances, rows))[counts.cumsum() - counts]
+    middles = np.bincount(rows, columns) / counts
+    leads = np.where(counts > 2, columns[likest], middles) - steps
+    smooth = leads + (gaussian_filter1d(leads, 1, mode="nearest") - leads).clip(-0.5, 0.5)
+    return (steps + smooth) * stretch, distances[likest]
+
+
+def _cepstra(powers: tuple[Floats, Floats], speech: tuple[np.ndarray, np.ndarray]) -> list[Floats]:
+    """Without what the microphone, the gain and the noise add. Their distances are RMS dB."""
+    gains = [
+        p[s].mean(axis=0) + 1e-6 * p[s].mean() + 1e-30 for p, s in zip(powers, speech, strict=True)
+    ]
+    shared = np.sqrt(gains[0] / gains[0].max() * gains[1] / gains[1].max())
+    alike = [power / gain * shared for power, gain in zip(powers, gains, strict=True)]
+    noise = np.maximum(*(np.percentile(each, NOISE_PERCENTILE, axis=0) for each in alike))
+    floor = np.maximum(2 * noise.clip(max=shared / 10), 10 ** (1 - FLOOR_RANGE / 10))
+    levels = [10 * np.log10(np.maximum(each, floor)) for each in alike]
+    return [dct(each, norm="ortho")[:, :N_CEPSTRA] / np.sqrt(N_BANDS) for each in levels]
+
+
+def _path(ours: Floats, theirs: Floats) -> Ints:
+    """Dynamic time warping, from coarse to fine, so that time and memory grow with the length."""
+    low, high = np.zeros(len(ours), np.int64), np.full(len(ours), len(theirs))
+    if min(len(ours), len(theirs)) > FULL_SEARCH:
+        rows, columns = 2 * _path(_halved(ours), _halved(theirs))
+        steps = np.arange(len(ours))
+        low = (columns[rows.searchsorted(steps - RADIUS)] - RADIUS).clip(0)
+        last = rows.searchsorted(steps + RADIUS, "right") - 1
+        high = (columns[last] + RADIUS).clip(max=len(theirs))
+    ours, theirs = (np.ascontiguousarray(each, np.float32) for each in (ours, theirs))
+    return _cheapest_path(ours, theirs, low, high, np.r_[0, np.cumsum(high - low)], DETOUR)
+
+
+def _halved(frames: Floats) -> Floats:
+    return gaussian_filter1d(frames, 1, axis=0)[::2]
+
+
+@compiled_fast
+def _cheapest_path(
+    ours: Floats, theirs: Floats, low: Ints, high: Ints, offsets: Ints, detour: float
+) -> Ints:
+    """The pairs of frames, of shape (2, n). Row ``i`` may meet ``low[i]`` to ``high[i]``."""
+    moves, never = np.empty(offsets[-1], np.uint8), 1e30
+    above, costs = np.empty(len(theirs)), np.empty(len(theirs))
+    for i in range(len(ours)):
+        for j in range(low[i], high[i]):
+            square = np.float32(0)
+            for k in range(ours.shape[1]):
+                square += (ours[i, k] - theirs[j, k]) ** 2
+            distance = np.sqrt(square)
+            best, move = (never if i or j else 0.0), 0
+            if i and low[i - 1] < j <= high[i - 1]:
+                best = above[j - 1] + 2 * distance
+            if i and j < high[i - 1] and above[j] + distance + detour < best:
+                best, move = above[j] + distance + detour, 1
+            if j > low[i] and costs[j - 1] + distance + detour < best:
+                best, move = costs[j - 1] + distance + detour, 2
+            costs[j], moves[offsets[i] + j - low[i]] = best, move
+        above, costs = costs, above
+    path = np.zeros((2, len(ours) + len(theirs)), np.int64)
+    i, j, at = len(ours) - 1, len(theirs) - 1, path.shape[1] - 1
+    while i or j:
+        path[0, at], path[1, at], move = i, j, moves[offsets[i] + j - low[i]]
+        i, j, at = i - (move != 2), j - (move != 1), at - 1
+    return path[:, at:]

@@ -1,0 +1,276 @@
+"""Durations, pitch and energy on the frames of a synthesiser's mel spectrogram."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._utils.arrays import as_floats, key_numbers
+from .._utils.checks import check_integer, check_option, listing
+from .._utils.parallel import map_jobs
+from .._utils.types import Floats, Ints
+from ..corpus.hierarchy import PLACE_COLUMNS
+from ..corpus.phones import is_silent_phone
+from ..corpus.syllabify import MIN_SILENCE
+from ..dsp.grid import TIME_TOLERANCE, check_inside
+from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from ..dsp.spectra import hann
+from ..dsp.track import TO_HZ
+from ..features.swipe_pitch import SwipePitch
+from ..io.audio import audio_name
+from ..segments.table import add_columns, as_table, require_spans, warn_of_no_times
+from ..segments.tracking import PITCH
+from .listening import Source, find_sources, spectral_analysis
+from .segment_pitch import bridged_semitones
+
+# The Montreal Forced Aligner's labels for a pause, and for speech that it could not transcribe.
+PAUSE, UNKNOWN = "sil", "spn"
+# Even where it is the same in all rows of a recording, such a column does not describe its pauses.
+OF_A_PHONE = ("start", "end", "label", "word", "nucleus", "stress", "origin", *PLACE_COLUMNS)
+MEASURES = ("f0", "energy", "voiced")
+
+
+def frame_targets(
+    phones: Any,
+    *,
+    sample_rate: int,
+    hop_length: int,
+    win_length: int | None = None,
+    n_fft: int | None = None,
+    per: str = "phone",
+    pitch: SwipePitch | None = None,
+) -> pd.DataFrame:
+    """Give each phone the duration, pitch and energy on which FastSpeech 2 and its kin train.
+
+    Pauses are filled in, so that a recording's durations sum to the frames of its centred STFT:
+    ``samples // hop_length + 1``, after resampling to ``sample_rate`` as ``librosa.load`` does.
+
+    Parameters
+    ----------
+    phones : DataFrame
+        A segment table, as from ``read_corpus(folder, unit="phone")``. Other units work too.
+    sample_rate : int
+        That of the mel spectrogram, in Hz. The recordings may have any.
+    hop_length : int
+        Samples between its frames.
+    win_length, n_fft : int, optional
+        The samples of its Hann window, and of its FFT. Only ``energy`` depends on them. If one is
+        None it equals the other, and if both are, they are ``4 * hop_length``.
+    per : {"phone", "frame"}, default="phone"
+        What a row of the result is.
+    pitch : SwipePitch, optional
+        How to track pitch, and ``n_jobs``. If None, tracks in the table are used as they are.
+
+    Returns
+    -------
+    DataFrame
+        The recordings in turn, each in order of time. For phones, it has the table's columns but
+        ``pitch``, and these, which are never NaN:
+
+        - ``frames``: the duration. Each boundary is rounded to the nearest frame, and a phone
+          that is shorter than a frame still gets one.
+        - ``f0``: the mean of its frames' pitch in Hz, with unvoiced stretches bridged. In a
+          recording with no voice at all it is 0, with a warning.
+        - ``energy``: the mean of its frames' energy, which is the L2 norm of the STFT's magnitudes.
+        - ``voiced``: the share of its frames that are voiced.
+        - ``is_pause``: whether the row is a pause. One that was filled in has the label
+          ``"sil"``. Speech that has no phones, such as an unknown word, gets ``"spn"``.
+
+        For frames, it has ``audio``, ``recording`` and ``label`` where the table does, and
+        ``phone`` (the row's position in the result for phones), ``frame`` (from 0 in each
+        recording), ``time`` (seconds), ``f0``, ``energy`` and ``voiced``.
+
+    See Also
+    --------
+    PitchTokenizer : Pitch as whole numbers.
+
+    References
+    ----------
+    Ren, Y., Hu, C., Tan, X., Qin, T., Zhao, S., Zhao, Z. and Liu, T.-Y. (2021). FastSpeech 2: Fast
+    and high-quality end-to-end text to speech. *ICLR*.
+
+    Examples
+    --------
+    >>> sound = np.arange(16000) * 150 / 16000 % 1 - 0.5, 16000
+    >>> phones = pd.DataFrame([{"audio": sound, "start": 0.2, "end": 0.7, "label": "a"}])
+    >>> targets = frame_targets(phones, sample_rate=16000, hop_length=200)
+    >>> targets[["label", "frames", "f0"]].round()
+      label  frames     f0
+    0   sil      16  150.0
+    1     a      40  150.0
+    2   sil      25  150.0
+    """
+    check_option("per", per, ("phone", "frame"))
+    grid, table = _MelGrid.of(sample_rate, hop_length, win_length, n_fft), as_table(phones)
+    spans = require_spans(table, "frame_targets")
+    warn_of_no_times(table, "get no frames")
+    sources, groups, pitch = find_sources(table, pitch)
+    jobs = [(source, spans[rows]) for source, rows in zip(sources, groups, strict=True)]
+    found = list(map_jobs(grid, jobs, pitch.n_jobs, "Measuring frames" if pitch.verbose else None))
+    pairs = enumerate(zip(sources, found, strict=True))
+    if silent := [audio_name(s.audio, f"recording {n}") for n, (s, f) in pairs if not f.has_voice]:
+        warnings.warn(
+            f"No frame is voiced in {listing(silent, 3)}, so f0 is 0 there.", stacklevel=2
+        )
+    targets = _phone_table(table.drop(columns=PITCH, errors="ignore"), groups, found, grid.hop)
+    return targets if per == "phone" else _frame_table(targets, found, grid.hop)
+
+
+class _Timeline(NamedTuple):
+    """One recording's phones and pauses, in order."""
+
+    rows: Ints  # among the recording's; for a gap, those of a phone beside it
+    is_gap: np.ndarray
+    spans: Floats
+    lengths: Ints
+    means: Floats  # of MEASURES
+    frames: Floats  # the same for each frame
+
+    @property
+    def has_voice(self) -> bool:
+        return bool(self.frames[0, 0])
+
+
+@dataclass(frozen=True)
+class _MelGrid:
+    """The frames of a spectrogram. Called with a recording, it is the job of a worker."""
+
+    rate: int
+    hop_length: int
+    window: Floats
+
+    @classmethod
+    def of(cls, rate: int, hop: int, win_length: int | None, n_fft: int | None) -> "_MelGrid":
+        check_integer("sample_rate", rate, MIN_SAMPLE_RATE, MAX_SAMPLE_RATE)
+        check_integer("hop_length, in samples,", hop, 1, rate)
+        width = next(size for size in (win_length, n_fft, 4 * hop) if size is not None)
+        check_integer("n_fft" if win_length is None and n_fft else "win_length", width, 2, 4 * rate)
+        size = width if n_fft is None else n_fft
+        check_integer("n_fft", size, width, 4 * rate)
+        lead = (size - width) // 2
+        return cls(rate, hop, np.pad(hann(width), (lead, size - width - lead)))
+
+    @property
+    def hop(self) -> float:
+        return self.hop_length / self.rate
+
+    def __call__(self, job: tuple[Source, Floats]) -> _Timeline:
+        source, spans = job
+        sound = source.open()
+        check_inside(spans[:, 0], spans[:, 1], sound.duration, sound.name)
+        rows, is_gap, spans, starts = _fill_gaps(spans, sound.duration, self.hop, sound.name)
+        analysis = spectral_analysis(sound, self.rate, self.hop_length, self.window, _norms)
+        track, [energy] = source.listen(sound, analysis)
+        times = np.arange(len(energy)) * self.hop
+        f0 = np.nan_to_num(TO_HZ["semitone"](bridged_semitones(track, times)))
+        voiced = np.zeros(len(times))
+        if len(track.times):
+            last = track.times[-1] + track.hop
+            voiced = (np.interp(times, track.times, track.f0 > 0, 0) >= 0.5) & (times <= last)
+        frames = np.column_stack([f0, energy, voiced])
+        edges = _frame_edges(starts / self.hop, ~np.isnan(spans[:, 0]), len(frames))
+        # For a row with no frames, reduceat gives the frame at its place.
+        sums = np.add.reduceat(np.vstack([frames, frames[-1:]]), edges)[:-1]
+        lengths = np.diff(edges)
+        return _Timeline(rows, is_gap, spans, lengths, sums / lengths.clip(1)[:, None], frames)
+
+
+def _norms(power: Floats) -> Floats:
+    return np.sqrt(power.sum(axis=1))
+
+
+def _fill_gaps(
+    spans: Floats, duration: float, hop: float, name: str
+) -> tuple[Ints, np.ndarray, Floats, Floats]:
+    """Put the rows in order, with a gap wherever a frame or more lies between them.
+
+    Returns the rows, which of them are gaps, their spans, and where each begins on the timeline.
+    """
+    # A row with no times stays behind the one that it followed.
+    places = pd.Series(spans[:, 1]).ffill().fillna(0).to_numpy()
+    placed = np.where(np.isnan(spans), places[:, None], spans)
+    order = np.lexsort(placed.T[::-1])
+    starts, ends = placed[order].T
+    reached = np.maximum.accumulate(np.r_[0, ends])
+    if (is_hidden := (reached[1:-1] - starts[1:] > hop) & (ends - starts > 0)[1:]).any():
+        raise ValueError(
+            f"In {name}, two segments overlap at {starts[1:][is_hidden][0]:g} s, and a frame can "
+            "belong to only one. Give the phones of one speaker, from one tier."
+        )
+    gaps = np.c_[reached, np.r_[starts, duration]]
+    [before] = np.nonzero(gaps[:, 1] - gaps[:, 0] >= hop - TIME_TOLERANCE)
+    return (
+        np.insert(order, before, order[(before - 1).clip(0)]),
+        np.insert(np.zeros(len(order), bool), before, True),
+        np.insert(spans[order], before, gaps[before], axis=0),
+        np.insert(starts, before, gaps[before, 0]),
+    )
+
+
+def _frame_edges(starts: Floats, is_timed: np.ndarray, n_frames: int) -> Ints:
+    """Each row's first frame, and then the end. Timed rows get a frame, if there are enough."""
+    edges = np.r_[0, np.rint(starts[1:]), n_frames].astype(np.int64)
+    least = np.r_[0, is_timed.cumsum()] * (is_timed.sum() <= n_frames)
+    edges = np.maximum.accumulate(edges - least).clip(0, n_frames - least[-1]) + least
+    timed = np.flatnonzero(np.r_[is_timed, True])
+    edges[timed[0]] = 0
+    return edges[timed[timed.searchsorted(np.arange(len(edges)))]]
+
+
+def _phone_table(
+    table: pd.DataFrame, groups: list[Ints], found: list[_Timeline], hop: float
+) -> pd.DataFrame:
+    def joined(field: str, empty: np.ndarray) -> np.ndarray:
+        return np.concatenate([empty, *(getattr(each, field) for each in found)])
+
+    none = np.empty(0, np.int64)
+    rows = np.concatenate(
+        [none, *(own[each.rows] for own, each in zip(groups, found, strict=True))]
+    )
+    is_gap, spans = joined("is_gap", none > 0), joined("spans", np.empty((0, 2)))
+    recordings = np.repeat(np.arange(len(found)), [len(each.rows) for each in found])
+    targets = table.iloc[rows].reset_index(drop=True)
+    is_speech = is_gap & _holds_speech(targets, spans, hop)
+    for name in targets.columns.drop("audio"):
+        if name in OF_A_PHONE or _varies(targets[name], recordings):
+            targets[name] = targets[name].mask(is_gap)
+    labels = targets.get("label", pd.Series("", targets.index)).astype(object)
+    labels = labels.mask(is_gap, PAUSE).mask(is_speech, UNKNOWN)
+    pauses = [x for x in labels.unique() if isinstance(x, str) and x and is_silent_phone(x)]
+    columns = {"frames": joined("lengths", none)}
+    columns |= dict(zip(MEASURES, joined("means", np.empty((0, 3))).T, strict=True))
+    columns["is_pause"] = labels.isin(pauses).to_numpy()
+    return add_columns(targets.assign(start=spans[:, 0], end=spans[:, 1], label=labels), columns)
+
+
+def _holds_speech(neighbours: pd.DataFrame, gaps: Floats, hop: float) -> np.ndarray:
+    """A gap is more than a pause if a phone beside it has a shorter pause on that side."""
+    if not {"pause_before", "pause_after"} <= set(neighbours):
+        return np.zeros(len(gaps), bool)
+    before, after = (as_floats(neighbours[name]) for name in ("pause_before", "pause_after"))
+    is_first, is_last = gaps[:, 0] == 0, np.append(gaps[1:, 0] < gaps[:-1, 1] - hop / 2, True)
+    lengths = gaps[:, 1] - gaps[:, 0]
+    shortest = np.fmin(
+        np.where(is_first, np.nan, after), np.where(is_last, np.nan, np.roll(before, -1))
+    )
+    return shortest < lengths - MIN_SILENCE
+
+
+def _varies(column: pd.Series, recordings: Ints) -> bool:
+    try:
+        codes = pd.factorize(column)[0]
+    except TypeError:  # cells such as lists
+        codes = key_numbers(column.to_numpy(object), id)
+    return bool((np.diff(codes) != 0)[np.diff(recordings) == 0].any())
+
+
+def _frame_table(targets: pd.DataFrame, found: list[_Timeline], hop: float) -> pd.DataFrame:
+    phones = targets.index.repeat(targets["frames"])
+    table = targets.filter(["audio", "recording", "channel", "label"]).take(phones)
+    numbers = np.concatenate([np.arange(0), *(np.arange(len(each.frames)) for each in found)])
+    f0, energy, voiced = np.vstack([np.empty((0, 3)), *(each.frames for each in found)]).T
+    return table.reset_index(drop=True).assign(
+        phone=phones, frame=numbers, time=numbers * hop, f0=f0, energy=energy, voiced=voiced > 0
+    )
