@@ -1,6 +1,8 @@
 """Reading a whole corpus into memory, for the commands that need all of it at once."""
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from ..corpus.corrections import CORRECTED, Corrections
 from ..corpus.prepared import PreparedSegments
 from ..corpus.problems import Problem, attempt, problems_of, require_some_read
 from ..corpus.source import CorpusSource
+from ..corpus.tier_columns import is_tier_time
 from ..dsp.measures import MEASURES
 from ..features.swipe_pitch import SwipePitch
 from ..segments.speakers import SpeakerReferences
@@ -31,25 +34,26 @@ def load_segments(
     corrections: Path | None = None,
     reference: str = "mean",
     tracks: Sequence[str] = (),
+    measures: Sequence[str] = (),
     gaps: str = "auto",
     landmarks: Sequence[str] | None = None,
     keep_tiers: bool = False,
 ) -> PreparedSegments:
     """Track, take the speakers' references, correct, and select, in that order.
 
-    ``corpus`` is None for a table of F0. ``tracks`` are those wanted beside pitch. ``gaps`` matters
-    to a condition on what is measured of a contour, such as ``doubtful``. ``landmarks`` are only
-    checked.
+    ``corpus`` is None for a table of F0. ``tracks`` and ``measures`` are those wanted beside pitch,
+    with and without their references. ``gaps`` matters to a condition on what is measured of a
+    contour, such as ``doubtful``. ``landmarks`` are read from the tiers that they name.
     """
     selection = source.selection()
     fixes = None if corrections is None else Corrections(corrections, source.encoding)
     if corpus is None:
         table, problems, contents = source.contour_table(), [], []
     else:
+        source = source.with_landmarks(landmarks)
+        corpus.options = replace(corpus.options, columns_from=source.columns_from or ())
         selection.require_possible(corpus.possible_columns() + [CORRECTED] * bool(fixes))
-        table, problems, contents = _read(corpus, pitch, tracks, keep_tiers)
-    for name in landmarks or ():
-        _check_landmark(table, name)
+        table, problems, contents = _read(corpus, pitch, [*tracks, *measures], keep_tiers)
     referenced = []
     for track in dict.fromkeys(PITCH if name == "f0" else name for name in (PITCH, *tracks)):
         finder = SpeakerReferences(reference, track, needs_range=track != PITCH)
@@ -81,18 +85,31 @@ def load_segments(
         print(describe_corrections(loaded.counts))
         if loaded.table.empty:
             raise ValueError(f"{corrections} excludes every segment, so none is left to work on.")
+    _check_landmarks(loaded.table, landmarks or ())
     return loaded
 
 
-def _check_landmark(table: pd.DataFrame, name: str) -> None:
-    if name not in table:
-        starts, ends = table["start"], table["end"]
-        numbers = table.select_dtypes("number").drop(columns=["start", "end"])
-        times = [n for n, cells in numbers.items() if cells.between(starts, ends).mean() > 0.9]
-        raise ValueError(
-            f"--landmarks names {name!r}, which is no column. It takes a column of times within "
-            f"each segment, in seconds; this table has {listing(times) or 'none'}."
-        )
+def _check_landmarks(table: pd.DataFrame, names: Sequence[str]) -> None:
+    starts, ends = table["start"], table["end"]
+    for name in names:
+        if name not in table:
+            numbers = table.select_dtypes("number").drop(columns=["start", "end"])
+            times = [n for n, cells in numbers.items() if cells.between(starts, ends).mean() > 0.9]
+            raise ValueError(
+                f"--landmarks names {name!r}, which is no column. The columns of times within each "
+                f"segment are: {listing(times) or 'none'}. For a tier, write {name}:time for its "
+                f"points, or {name}:start or {name}:end for its intervals."
+            )
+        why = " A segment needs exactly one such mark on the tier; TIER=LABEL:time picks a label."
+        why *= is_tier_time(name)
+        if (n_lacking := table[name].isna().sum()) == len(table):
+            raise ValueError(f"No segment has the landmark {name}.{why}")
+        if n_lacking:
+            warnings.warn(
+                f"Segments that lack the landmark {name} get no contour: {n_lacking:,} of "
+                f"{len(table):,}.{why}",
+                stacklevel=2,
+            )
 
 
 def _read(

@@ -51,7 +51,7 @@ Landmarks = Annotated[
     list[str] | None,
     Option(
         metavar="COLUMN",
-        help="A column of times, such as nucleus, at which to align contours. Repeat it for more.",
+        help="Times at which to align contours: a column, or TIER:start, TIER:end or TIER:time.",
     ),
 ]
 Scale = Annotated[str, Option(help="speaker, to even out their ranges; or none.")]

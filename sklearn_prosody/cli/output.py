@@ -1,6 +1,7 @@
 """The output folder. One run writes at a time, and replaces only its own, unchanged files."""
 
 import hashlib
+import json
 import os
 import shutil
 import warnings
@@ -9,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
 from ..corpus.problems import Problem, problem_table
@@ -92,13 +92,14 @@ class OutputFolder:
             shutil.rmtree(staging, ignore_errors=True)
 
     def write_problems(self, problems: list[Problem], staging: Path) -> None:
-        """Stage ``problems.csv``, with the rows that other commands have put in it."""
-        table = problem_table(problems).assign(command=self._command)
-        if (self.path / PROBLEMS).exists() and self._is_own(PROBLEMS):
-            earlier = pd.read_csv(self.path / PROBLEMS, dtype=str, keep_default_na=False)
-            if "command" in earlier:
-                table = pd.concat([earlier[earlier["command"] != self._command], table.astype(str)])
-        write_table(table, staging / PROBLEMS)
+        """Stage ``problems.csv``, with what the other commands last put in it."""
+        with replacing(self.path / f".problems-{self._command}") as partial:
+            partial.write_text(json.dumps(problems), "ascii")
+        files = (self.path / f".problems-{name}" for name in RECORDS if name != self._command)
+        others = (row for file in files if file.exists() for row in json.loads(file.read_bytes()))
+        own = set(problems)
+        more = [each for each in dict.fromkeys(map(Problem._make, others)) if each not in own]
+        write_table(problem_table(problems + more), staging / PROBLEMS)
 
     def remove_earlier_files(self) -> None:
         """Those that this command wrote in other runs, unless they have been changed or read."""

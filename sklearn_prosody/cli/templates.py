@@ -19,6 +19,7 @@ from ..plotting.style import FigureStyle
 from ..report import prose
 from ..report.figures import FIGURES, check_panels
 from ..report.page import write_report
+from ..report.review import check_review_column, write_review
 from ..report.template_run import TemplateRun
 from ..segments.steps import find_steps
 from ..templates.labelling import label_tracked, template_table, usable_rows
@@ -38,6 +39,7 @@ FILES = (
     "problems.csv",
     "model.npz",
     "report.html",
+    "review.html",
     "templates.png",
 )
 
@@ -54,6 +56,7 @@ def run_templates(
     landmarks: list[str] | None = None,
     style: FigureStyle | None = None,
     panels: str | None = None,
+    review_by: str | None = None,
     **choices: Any,
 ) -> TemplateRun:
     check_choices(**choices)
@@ -74,6 +77,7 @@ def run_templates(
             keep_tiers=True,
         )
         check_panels(panels, loaded.table)
+        check_review_column(review_by, loaded.as_read)
         choices |= {"gaps": loaded.gaps, "landmarks": landmarks}
         recipe, model = _fit(
             loaded.table if refit else loaded.uncorrected(), loaded.pitch, seed, choices
@@ -92,6 +96,7 @@ def run_templates(
                 )
             save_model(model, staging / "model.npz")
             write_report(run, staging, style, panels)
+            write_review(run, staging, review_by)
         folder.remove_earlier_files()
     _summarise(run, output)
     return run
@@ -165,4 +170,5 @@ def _summarise(run: TemplateRun, output: Path) -> None:
         print(f"{row.template:4}  {row.share:4.0%}  {row.name}{chao}")
     for caution in prose.cautions(run):
         print(f"Note: {caution}")
+    print(f"To check single tokens, and correct them: {output / 'review.html'}")
     print(f"Open {output / 'report.html'}")

@@ -46,6 +46,10 @@ def templates(
         str | None,
         Option(metavar="COLUMN", help="Also draw the templates in a panel for each of its values."),
     ] = None,
+    review_by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Labels for review.html to check the templates against."),
+    ] = None,
     style: Any = shared(figure_options),
     settings: PitchSettings = shared(pitch_options),
     seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
@@ -72,6 +76,7 @@ def templates(
             corrections=corrections,
             refit=refit,
             style=style,
+            review_by=review_by,
             panels=panels,
             **choices,
         )

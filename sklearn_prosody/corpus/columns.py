@@ -11,6 +11,9 @@ from ..segments.table import add_columns
 from .hierarchy import PLACE_COLUMNS
 from .problems import Failure
 from .recording import RecordingContents
+from .tier_columns import is_tier_time
+
+NUMBERS = ("start", "end", "nucleus", "stress", "pause_before", "pause_after")
 
 
 def filled_fields(results: Iterable[RecordingContents | Failure]) -> set[str]:
@@ -40,7 +43,7 @@ def join_columns(
             values = np.array(cells, float) + offsets.get(name, 0)
             plain, with_gaps = ("int64", "Int64") if name in offsets else ("bool", "boolean")
             columns[name] = pd.Series(values).astype(with_gaps if np.isnan(values).any() else plain)
-        elif name in ("start", "end", "nucleus", "stress", "pause_before", "pause_after"):
+        elif name in NUMBERS or is_tier_time(name):
             columns[name] = np.array(cells, float)
         else:
             columns[name] = pd.Series(cells, dtype=None if any(cells) else object)

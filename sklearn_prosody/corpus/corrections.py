@@ -138,10 +138,12 @@ class Corrections:
                 self._used.add(item.place)
         return own
 
+    def unused(self) -> list[Correction]:
+        return [item for item in self.items if item.place not in self._used]
+
     def finish(self) -> None:
         """Tell of the corrections whose recordings never came."""
-        unused = [item for item in self.items if item.place not in self._used]
-        if not unused or not self.is_strict:
+        if not (unused := self.unused()) or not self.is_strict:
             return
         first = f"such as {_named(unused[0].key)}"
         if not self._used:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from .._utils.types import Mask
+from .._utils.types import Ints, Mask
 from ..segments.tracking import PITCH
 from .corrections import CORRECTED, EXCLUDE, RELABEL, Corrections, count_corrections, excluded_rows
 from .problems import Problem
@@ -30,10 +31,14 @@ class PreparedSegments:
     gaps: str  # "auto", unless it was given, or the selection had to settle it
 
     @cached_property
+    def places(self) -> Ints:
+        """The positions of the rows to work on: those that are selected, and not excluded."""
+        return np.flatnonzero(self.is_selected & ~excluded_rows(self.corrected))
+
+    @cached_property
     def table(self) -> pd.DataFrame:
-        """The rows to work on: selected, corrected, and not excluded."""
-        rows = self.is_selected & ~excluded_rows(self.corrected)
-        return self.corrected[rows].reset_index(drop=True)
+        """Those rows, corrected."""
+        return self.corrected.iloc[self.places].reset_index(drop=True)
 
     def uncorrected(self) -> pd.DataFrame:
         """The rows that a run with no corrections would work on."""

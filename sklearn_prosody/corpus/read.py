@@ -73,7 +73,9 @@ def read_corpus(
     columns_from : str or list of str, optional
         Other tiers, of intervals or points, whose labels become columns. A segment gets the labels
         whose middle lies inside it, and that of the interval around its own middle, joined by
-        spaces. A point on a boundary goes to the segment that ends there.
+        spaces. A point on a boundary goes to the segment that ends there. A name such as
+        ``"vowel:start"``, ``"vowel:end"`` or ``"tones=H*:time"`` gives a column of times instead:
+        that of the segment's one mark on the tier, or of its one mark with that label.
     min_pause : float, default=0.15
         The shortest pause that ends a phrase, in seconds.
     encoding : str, optional

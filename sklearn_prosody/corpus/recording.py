@@ -26,7 +26,7 @@ from .channels import in_own_channel
 from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .paths import channel_in_name
 from .segmentation import Segment, Segmentation
-from .tier_columns import labels_from_tier
+from .tier_columns import column_from_tier, tier_of
 
 SEGMENT_COLUMNS = ("start", "end", "origin", "label", "word", "nucleus", "stress", "speaker")
 # Transcripts and notes beside a recording have these suffixes too.
@@ -141,7 +141,7 @@ class RecordingReader:
                 hierarchy.phrase_segments("detected") if options.unit == "phrase" else segments
             )
             unused = [tier.name for tier in tiers if tier.labelled()]
-            unused = [name for name in unused if name not in options.columns_from]
+            unused = [name for name in unused if name not in map(tier_of, options.columns_from)]
         with _naming_the_annotation(recording):
             columns = self._columns(segments, hierarchy, tiers, recording.times is not None)
         return RecordingContents(
@@ -203,7 +203,7 @@ class RecordingReader:
         if "phrase_final" in known:
             known |= {name: columns[name] for name in ("phrase_id", "pause_before", "pause_after")}
         for name in self.options.columns_from:
-            known[tier_column(name)] = labels_from_tier(tiers, name, segments)
+            known[tier_column(name)] = column_from_tier(tiers, name, segments)
         return known
 
 

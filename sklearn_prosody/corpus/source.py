@@ -1,7 +1,7 @@
 """The options that say where a corpus is, and how to read it."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from .f0_columns import has_contours
 from .f0_tables import read_contours
 from .segmentation import DEFAULT_MIN_PAUSE
 from .selection import Selection
+from .tier_columns import is_tier_time
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,16 @@ class CorpusSource:
 
     def selection(self) -> Selection:
         return Selection(self.where)
+
+    def with_landmarks(self, landmarks: str | Sequence[str] | None) -> "CorpusSource":
+        """Also read those of these columns that are times on a tier."""
+        names = [landmarks] if isinstance(landmarks, str) else landmarks or ()
+        wanted = dict.fromkeys([*(self.columns_from or ()), *filter(is_tier_time, names)])
+        return replace(self, columns_from=list(wanted) or None)
+
+    def title(self) -> str:
+        path = self.path.resolve()
+        return f"{path.parent.name}/{path.name}" if path.is_file() else path.name
 
     def holds_contours(self) -> bool:
         with noting_doubts(self.encoding):  # they are told when the table is read

@@ -1,4 +1,4 @@
-"""Sound for the report: excerpts of recordings and hummed templates, within a budget of bytes."""
+"""Sound for the pages: excerpts of recordings and hummed templates, within a budget of bytes."""
 
 import base64
 import io
@@ -17,6 +17,27 @@ MAX_SECONDS, MARGIN, FADE = 3.0, 0.03, 0.01
 HUM_SECONDS = (0.35, 2.0)  # a template with no duration gets the shortest
 
 
+def _read(audio: Any, start: float, end: float, channel: int | None) -> Floats | None:
+    if not isinstance(audio, str):
+        return None
+    try:
+        samples = read_excerpt(audio, start, end, channel).samples(RATE)
+    except (ValueError, OSError):  # a table of F0 may name recordings that are not here
+        return None
+    return samples if len(samples) else None
+
+
+def compact_excerpt(
+    audio: Any, start: float, end: float, channel: int | None
+) -> tuple[str, float] | None:
+    """Base64 of bare mu-law, which takes a byte a sample; and how many seconds that is."""
+    if (samples := _read(audio, start, end, channel)) is None:
+        return None
+    file, loud = io.BytesIO(), 0.9 * samples / (np.abs(samples).max() or 1)
+    soundfile.write(file, loud, RATE, format="RAW", subtype="ULAW")
+    return base64.b64encode(file.getvalue()).decode(), len(samples) / RATE
+
+
 class ClipEncoder:
     """Gives data URIs until the budget is spent, and None from then on."""
 
@@ -24,18 +45,9 @@ class ClipEncoder:
         self.channel, self.bytes_left = channel, BUDGET_BYTES
 
     def excerpt(self, audio: Any, start: float, end: float, channel: int = UNSET) -> str | None:
-        if not isinstance(audio, str):
-            return None
-        try:
-            sound = read_excerpt(
-                audio,
-                start - MARGIN,
-                min(end + MARGIN, start + MAX_SECONDS),
-                self.channel if channel == UNSET else channel,
-            )
-            return self._pack(sound.samples(RATE))
-        except (ValueError, OSError):  # a table of F0 may name recordings that are not here
-            return None
+        first, last = start - MARGIN, min(end + MARGIN, start + MAX_SECONDS)
+        samples = _read(audio, first, last, self.channel if channel == UNSET else channel)
+        return None if samples is None else self._pack(samples)
 
     def hum(self, hz: Floats, seconds: float | None) -> str | None:
         length = round(np.clip(seconds or 0, *HUM_SECONDS) * RATE)

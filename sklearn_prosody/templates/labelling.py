@@ -96,10 +96,7 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
     parts = ContourModel(model)
     (step, points), templates = parts.part(), parts.templates()
-    is_read, usable = (
-        table[PITCH].notna().to_numpy(),
-        usable_rows(parts.require_contour_steps(), table),
-    )
+    usable = usable_rows(parts.require_contour_steps(), table)
     found = parts.apply(table if usable.all() else table[usable], is_tracked=True)
     labels = fill_rows(found.labels.astype(int), usable)
     is_ok, names = labels >= 0, name_templates(model)
@@ -112,15 +109,8 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     else:
         codes = fill_rows(found.codes, usable) if found.has_code else np.empty((len(table), 0))
     distances = row_rmse(found.contours[:, points], templates[labels[usable], points])
-    cases = [
-        is_ok,
-        excluded_rows(table),
-        ~is_read,
-        _lack_needed_times(parts.sources, table),
-        ~usable,
-    ]
     columns = {
-        "status": np.select(cases, [OK, EXCLUDED, UNREADABLE, NO_TIMES, NO_REFERENCE], UNVOICED),
+        "status": row_statuses(parts.sources, table, is_ok),
         "template": labels,
         "template_name": object_array([*names, None])[labels],
         "distance": np.where(is_ok, fill_rows(distances, usable).round(4), np.nan),
@@ -129,7 +119,7 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
         chances = np.take_along_axis(found.chances, labels[usable, None], axis=1)[:, 0]
         columns["confidence"] = fill_rows(chances, usable).round(4)
     columns |= {f"code{i}": code.round(5) + 0 for i, code in enumerate(codes.T)}
-    columns |= _measures(step, table, is_read)
+    columns |= measure_rows(step, table)
     track_columns = [s.track_name for s in parts.sources if holds_tracks(table, s.track_name)]
     return add_columns(table.drop(columns=[PITCH, *track_columns]), columns)
 
@@ -145,7 +135,21 @@ def _template_numbers(cells: pd.Series, names: list[str]) -> Ints:
     return np.array([numbers.get(cell, -1) for cell in cells], int)
 
 
-def _measures(step: SyllableContours, table: pd.DataFrame, is_read: Mask) -> dict[str, Any]:
+def row_statuses(steps: Sequence[SyllableContours], table: pd.DataFrame, is_ok: Mask) -> np.ndarray:
+    """Why each row has no contour, if it has none."""
+    cases = {
+        OK: is_ok,
+        EXCLUDED: excluded_rows(table),
+        UNREADABLE: table[PITCH].isna().to_numpy(),
+        NO_TIMES: _lack_needed_times(steps, table),
+        NO_REFERENCE: ~usable_rows(steps, table),
+    }
+    return np.select(list(cases.values()), list(cases), UNVOICED)
+
+
+def measure_rows(step: SyllableContours, table: pd.DataFrame) -> dict[str, Any]:
+    """The columns of ``describe_segments``, rounded; empty where reading failed."""
+    is_read = table[PITCH].notna().to_numpy()
     rows, whole = table.reset_index(drop=True)[is_read], step.segments == "whole"
     measures = describe_tracked(rows, whole, step.gaps, step.min_voiced, step.reference)
     measures = measures.reindex(range(len(table))).round(DECIMALS)

@@ -1,0 +1,182 @@
+"""The ``contours`` command: a long table, with a row for each point of each token."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from .._utils.arrays import has_contour
+from .._utils.checks import check_option, import_extra
+from .._utils.types import Floats, Ints
+from ..corpus.corrections import CORRECTED_TEMPLATE
+from ..corpus.problems import Problem
+from ..corpus.source import CorpusSource
+from ..dsp.grid import TIME_TOLERANCE
+from ..dsp.measures import MEASURES
+from ..dsp.track import Track
+from ..features.contours import SyllableContours
+from ..features.matrix import fill_rows
+from ..features.swipe_pitch import SwipePitch
+from ..io.table_output import write_parquet, write_tables
+from ..segments.spans import GAPS
+from ..segments.table import UNTIMED, add_columns, rows_with, scaled_rows
+from ..segments.tally import STATISTICS
+from ..segments.tracking import PITCH, row_tracks
+from ..templates.labelling import measure_rows, row_statuses, usable_rows
+from ..templates.recipe import CENTERS, choose_gaps
+from .loading import load_segments
+from .output import output_folder
+
+WRITERS = {"csv": write_tables, "parquet": write_parquet}
+BLOCK_ROWS = 100_000
+ZEROS = {
+    "speaker": "each speaker's {reference} pitch",
+    "recording": "each recording's {reference} pitch",
+    "contour": "each contour's own mean",
+    None: "100 Hz",
+}
+
+
+@dataclass(frozen=True)
+class ContourChoices:
+    points: int
+    center: str
+    scale: str
+    landmarks: list[str] | None
+    gaps: str
+    reference: str
+    tracks: list[str]
+
+    def __post_init__(self) -> None:
+        check_option("--center", self.center, ("auto", *CENTERS))
+        check_option("--scale", self.scale, ("speaker", "none"))
+        check_option("--gaps", self.gaps, ("auto", *GAPS))
+        check_option("--reference", self.reference, STATISTICS)
+        for name in self.tracks:
+            check_option("--track", name, MEASURES)
+
+    def step(self, table: pd.DataFrame, gaps: str) -> SyllableContours:
+        has_speakers = bool({"speaker", "speaker_f0"} & set(table))
+        if "speaker" in (self.center, self.scale) and not has_speakers:
+            raise ValueError(
+                "To centre on or scale by the speaker, say who speaks. Add --speaker folder, "
+                "--speaker with a regular expression, or --metadata."
+            )
+        center = self.center
+        if center == "auto":
+            center = "speaker" if has_speakers and not scaled_rows(table).any() else "none"
+        return SyllableContours(
+            self.points,
+            center=None if center == "none" else center,
+            gaps=choose_gaps(table[table[PITCH].notna()]) if gaps == "auto" else gaps,
+            scale="typical" if self.scale == "speaker" else None,
+            landmarks=self.landmarks,
+            reference=self.reference,
+        )
+
+
+def run_contours(
+    source: CorpusSource,
+    output: Path,
+    pitch: SwipePitch,
+    choices: ContourChoices,
+    corrections: Path | None,
+    file_format: str,
+    overwrite: bool,
+) -> list[Problem]:
+    check_option("--format", file_format, WRITERS)
+    if file_format == "parquet":
+        import_extra("pyarrow", "parquet")
+    corpus = None if source.holds_contours() else source.corpus(output)
+    if corpus is None and choices.tracks:
+        raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
+    name, inputs = f"contours.{file_format}", source.inputs(corpus, corrections)
+    with output_folder(output, "contours", [name, "problems.csv"], inputs, overwrite) as folder:
+        loaded = load_segments(
+            source,
+            corpus,
+            pitch,
+            corrections=corrections,
+            reference=choices.reference,
+            measures=choices.tracks,
+            gaps=choices.gaps,
+            landmarks=choices.landmarks,
+        )
+        table = loaded.table
+        step = choices.step(table, loaded.gaps)
+        points = _points(table, step, choices.tracks)
+        tokens = _tokens(table, step, points["semitones"])
+        with folder.staged() as staging:
+            WRITERS[file_format](_long(tokens, loaded.places + 1, points), staging / name)
+            folder.write_problems(loaded.problems, staging)
+    _summarise(tokens, step, output / name)
+    return loaded.problems
+
+
+def _points(table: pd.DataFrame, step: SyllableContours, tracks: list[str]) -> dict[str, Floats]:
+    """Each column's values by token and point. A token with no reference still has its Hz."""
+    plain = clone(step).set_params(center=None, scale=None)
+    usable = usable_rows([plain], table)
+    rows = table[usable]
+    times, hz = plain.to_pitch(rows, plain.fit_transform(rows))
+    found = {
+        "time": np.where(rows_with(rows, "origin", UNTIMED)[:, None], np.nan, times).round(6),
+        "hz": np.where(scaled_rows(rows)[:, None], np.nan, hz).round(3),
+        "semitones": step.fit_transform(rows).round(4),
+    }
+    for name in PITCH, *tracks:
+        found[name] = np.full(times.shape, np.nan)
+        for track, own in row_tracks(rows, name):
+            found[name][own] = _values_at(track, times[own]).round(4)
+    found["bridged"] = np.where(np.isnan(times), np.nan, np.isnan(found.pop(PITCH)))
+    return {name: fill_rows(values, usable) for name, values in found.items()}
+
+
+def _values_at(track: Track, times: Floats) -> Floats:
+    """On a line between the frames on either side; NaN unless both were measured."""
+    if not len(track.times):
+        return np.full(times.shape, np.nan)
+    nearest = track.times[np.searchsorted(track.times[:-1], times - TIME_TOLERANCE)]
+    on_frames = np.where(np.abs(nearest - times) <= TIME_TOLERANCE, nearest, times)
+    return np.interp(on_frames, track.times, track.values)
+
+
+def _tokens(table: pd.DataFrame, step: SyllableContours, semitones: Floats) -> pd.DataFrame:
+    measures = measure_rows(step, table)
+    del measures["f0"]  # the token's mean, which R's users would take for the point's own
+    columns = {"status": row_statuses([step], table, has_contour(semitones)), **measures}
+    return add_columns(table.drop(columns=[PITCH, CORRECTED_TEMPLATE], errors="ignore"), columns)
+
+
+def _long(tokens: pd.DataFrame, numbers: Ints, points: dict[str, Floats]) -> Iterator[pd.DataFrame]:
+    n_points = points["time"].shape[1]
+    size = max(1, BLOCK_ROWS // n_points)
+    for first in range(0, len(tokens), size):
+        rows = np.arange(first, min(first + size, len(tokens)))
+        columns = {
+            "token": numbers[rows].repeat(n_points),
+            "point": np.tile(np.arange(n_points), len(rows)),
+            "position": np.tile(np.linspace(0, 1, n_points).round(6), len(rows)),
+            **{name: values[rows].ravel() for name, values in points.items()},
+        }
+        columns["bridged"] = pd.array(columns["bridged"], "boolean")
+        block = add_columns(tokens.iloc[rows.repeat(n_points)].reset_index(drop=True), columns)
+        yield block[["token", *block.columns.drop("token")]]
+
+
+def _summarise(tokens: pd.DataFrame, step: SyllableContours, path: Path) -> None:
+    counts = ", ".join(f"{n:,} {status}" for status, n in Counter(tokens["status"]).most_common())
+    print(f"Wrote {len(tokens):,} tokens ({counts}), of {step.n_points} points each, to {path}")
+    zero = ZEROS[step.center].format(reference=step.reference)
+    if step.is_scaled_:
+        unit = "The F0 came already scaled, so hz is empty and semitones is in the table's unit"
+        print(f"{unit}{f', from {zero}' * bool(step.center)}.")
+    else:
+        scaled = ", with each speaker's range scaled to the mean one" * bool(step.scale)
+        print(f"Semitones count from {zero}{scaled}.")
+    stretch = "bridges unvoiced gaps" if step.gaps == "bridge" else "is the longest voiced run"
+    print(f"A contour {stretch} (--gaps {step.gaps}).")

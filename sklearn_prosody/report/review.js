@@ -1,0 +1,297 @@
+// The page itself. The user's text reaches it only as textContent, or as a field's value.
+
+const byId = id => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const { tokens, templates, columns } = data;
+const N_KEYS = 10, SHORTEST_STRETCH = 0.01;
+const NO_CONTOUR = {
+  unvoiced: "It has too little voicing for a contour.",
+  unreadable: "Its recording could not be read.",
+  "no times": "It lacks a start, an end or a landmark.",
+  "too little speech": "Its speaker has too little speech to centre on.",
+};
+const KEYS = {
+  ArrowLeft: "previous", ArrowUp: "previous", ArrowRight: "next", ArrowDown: "next", " ": "listen", c: "context", h: "hum",
+  k: "keep", x: "exclude", u: "up", d: "down", z: "undo", l: "label",
+};
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function complain(text) {
+  Object.assign(byId("notice"), { textContent: text, hidden: false });
+}
+
+for (const token of tokens) token.id = JSON.stringify(token.key);
+const choices = new Choices(data.corpus, data.applied, complain);
+const views = [...data.views, { title: "Checked" }];
+const past = [];  // what each change replaced, for undoing
+let view, listed, place, token, samples, pictures, stretch, offered;
+
+// Choices outlive a run, and the next run's templates may have other names.
+const templateNumber = value => {
+  const number = templates.findIndex(template => template.name == value);
+  return number < 0 && /^\d+$/.test(value) && value < templates.length ? +value : number;
+};
+const isStale = ([action, column, value]) => action == "relabel" && column == "template" && templateNumber(value) < 0;
+const rowsOf = token => choices.get(token.id).filter(row => !isStale(row));
+const templateOf = token => {
+  const value = newLabel(rowsOf(token), "template");
+  return value === undefined || token.template < 0 ? token.template : templateNumber(value);
+};
+const columnNumber = () => Math.max(0, columns.findIndex(column => column.name == view.column));
+const labelOf = (token, number) => newLabel(rowsOf(token), columns[number].name) ?? token.labels[number];
+
+// The pitch on the page already has the shifts that the run applied.
+function addedOctaves(token, time) {
+  const isInside = time >= token.start - 1e-4 && time < token.end - 1e-7;
+  return isInside ? octavesAt(time, rowsOf(token)) - octavesAt(time, choices.before(token.id)) : 0;
+}
+
+function contourOf(token) {
+  const shifts = token.times.map(time => 12 * addedOctaves(token, time));
+  const mean = data.isCentredOnItself ? shifts.reduce((a, b) => a + b) / shifts.length : 0;
+  return { values: token.contour.map((value, i) => value + (shifts[i] - mean) / token.unit), zero: token.zero + mean };
+}
+
+const pitchOf = token => token.f0.map((hz, i) => hz * 2 ** addedOctaves(token, token.frames[i]));
+const placeOf = token => token.name + (token.isTimed && token.shown && !token.isWhole ? `, ${token.start.toFixed(2)} s` : "");
+
+function listItem(token, number) {
+  const template = templates[templateOf(token)], lines = [];
+  if (template) lines.push([template.points, template.colour + "70", 4], [contourOf(token).values, "#1c2128", 1.4]);
+  const values = lines.flatMap(line => line[0]), picture = sketch(lines, Math.min(...values), Math.max(...values));
+  picture.classList.add("spark");
+  const label = view.column && `${view.column} ${labelOf(token, columnNumber())}`;
+  const what = element("span", { className: "what" },
+    element("span", {}, placeOf(token)),
+    element("small", {}, [token.about.label, template?.name ?? token.status, label, token.doubt].filter(Boolean).join(" · ")),
+    element("span", { className: "choice" }, inWords(rowsOf(token))));
+  const button = element("button", { tabIndex: -1, onclick: () => moveTo(number) }, picture, what);
+  return element("li", {}, button);
+}
+
+function showView(number, at = 0) {
+  view = views[number];
+  byId("view").value = number;
+  listed = view.tokens?.map(i => tokens[i]) ?? tokens.filter(token => rowsOf(token).length);
+  const total = view.total ?? choices.all().length, hidden = total - listed.length;
+  byId("count").textContent = `${listed.length.toLocaleString("en")} token${listed.length == 1 ? "" : "s"}` +
+    (hidden > 0 ? `; ${hidden.toLocaleString("en")} more are not on this page` : "");
+  byId("list").replaceChildren(...listed.map(listItem));
+  if (columns.length) {
+    const column = columns[columnNumber()];
+    byId("labelling").hidden = false;
+    byId("column").textContent = column.name;
+    byId("levels").replaceChildren(...column.values.map(value => element("option", { value })));
+  }
+  byId("token").hidden = !listed.length;
+  token = undefined;
+  showTally();
+  if (listed.length) showToken(at);
+}
+
+function showToken(number) {
+  place = Math.min(listed.length - 1, Math.max(0, number));
+  token = listed[place];
+  [samples, pictures, stretch] = [token.sound && decodeSound(token.sound), {}, null];
+  choices.inStorage(() => sessionStorage.setItem(choices.prefix, JSON.stringify([view.title, token.id])));
+  refresh();
+  const list = byId("list"), { offsetTop, offsetHeight } = list.children[place];
+  list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
+}
+
+function refresh() {
+  const rows = rowsOf(token), template = templates[templateOf(token)];
+  document.querySelector("#list [aria-current]")?.removeAttribute("aria-current");
+  byId("list").children[place].replaceWith(listItem(token, place));
+  byId("list").children[place].firstChild.setAttribute("aria-current", true);
+  byId("name").textContent = placeOf(token);
+  const facts = new Map([...Object.entries(token.about), ...columns.map((column, i) => [column.name, labelOf(token, i)])]);
+  byId("about").textContent = [`${place + 1} of ${listed.length}`, ...[...facts].filter(fact => fact[1]).map(fact => fact.join(": "))].join(" · ");
+  const measures = { probability: token.confidence, margin: token.margin, distance: token.distance };
+  byId("result").replaceChildren(
+    template ? `The model's template: ${templates[token.template].name}` : NO_CONTOUR[token.status] ?? token.status,
+    ...Object.entries(measures).filter(pair => pair[1] !== undefined).map(([name, value]) => ` · ${name} ${value.toFixed(2)}`),
+    element("span", { className: "doubt" }, token.doubt ? ` · doubtful: ${token.doubt}` : ""));
+  byId("choice").textContent = inWords(rows);
+  if (columns.length) byId("label").value = labelOf(token, columnNumber());
+  const canShift = !data.isScaled && token.f0?.length;
+  const can = { listen: samples, context: samples, hum: canShift, up: canShift, down: canShift, undo: past.length };
+  for (const button of document.querySelectorAll("[data-do]")) {
+    const name = button.dataset.do;
+    button.disabled = name in can && !can[name];
+    if (name == "keep" || name == "exclude") button.setAttribute("aria-pressed", has(rows, name));
+  }
+  showTemplates();
+  showSignal();
+  showTally();
+}
+
+function showSignal() {
+  byId("signal").hidden = !token.shown;
+  const parts = [];
+  if (token.shown) {
+    const plotted = data.isScaled ? semitones : hz => hz, own = templates[templateOf(token)];
+    const zero = own && contourOf(token).zero;
+    drawSignal(byId("signal"), token, {
+      samples, pictures, stretch,
+      rate: data.rate,
+      unit: data.isScaled ? "F0" : "Hz",
+      pitch: { values: pitchOf(token).map(plotted), before: token.f0.map(plotted) },
+      template: own && { times: token.times, values: own.points.map(value => plotted(hertz(zero + value * token.unit))) },
+    });
+    parts.push(own ? "The dots are the pitch, and the dashed line is the template." : "The dots are the pitch.");
+    if (!samples) parts.push("There is no sound for this token.");
+    if (token.isCut) parts.push("Only the beginning of this long token is shown and played.");
+    if (stretch) parts.push("A shift now moves only the marked stretch.");
+    else if (!data.isScaled) parts.push("Drag to shift only a part.");
+  }
+  byId("caption").textContent = parts.join(" ");
+}
+
+// With more templates than digits, the digits go to the nearest ones.
+function showTemplates() {
+  const own = templateOf(token), contour = own < 0 ? [] : contourOf(token).values;
+  const distance = k => (k == own ? -1 : templates[k].points.reduce((sum, value, i) => sum + (value - contour[i]) ** 2, 0));
+  offered = own < 0 ? [] : [...templates.keys()];
+  if (offered.length > N_KEYS) offered = offered.sort((a, b) => distance(a) - distance(b)).slice(0, N_KEYS);
+  const values = [...contour, ...offered.flatMap(k => templates[k].points)];
+  byId("templates").replaceChildren(...offered.map((k, digit) => {
+    const { points, colour, name } = templates[k];
+    const picture = sketch([[points, colour + "90", 5], [contour, "#1c2128", 1.4]], Math.min(...values), Math.max(...values));
+    const button = element("button", { onclick: () => setTemplate(k) }, picture, name, element("kbd", {}, digit));
+    button.setAttribute("aria-pressed", k == own);
+    return button;
+  }));
+  byId("axis").hidden = own < 0;
+  byId("others").hidden = own < 0 || templates.length <= N_KEYS;
+  byId("template").value = own;
+}
+
+function showTally() {
+  const all = choices.all(), nChanged = all.filter(([, rows]) => without(rows, "keep").length).length;
+  byId("tally").textContent = `${all.length} checked, ${nChanged} corrected; ${choices.changed.size} not yet applied`;
+}
+
+function moveTo(number) {
+  if (number < 0 || number >= listed.length) return;
+  showToken(number);
+  if (byId("autoplay").checked) actions.listen();
+}
+
+function change(rows, goesOn) {
+  past.push([views.indexOf(view), token, choices.get(token.id)]);
+  choices.set(token.id, rows);
+  refresh();
+  if (goesOn) moveTo(place + 1);
+}
+
+function setTemplate(k) {
+  change(relabelled(rowsOf(token), "template", templates[k].name, templates[token.template].name), true);
+}
+
+function playStretch(from, to) {
+  const at = time => Math.max(0, Math.round((time - token.shown[0]) * data.rate));
+  if (samples) play(wavAddress(samples.slice(at(from), at(to)), data.rate));
+}
+
+const actions = {
+  previous: () => moveTo(place - 1),
+  next: () => moveTo(place + 1),
+  listen: () => playStretch(...(stretch ?? [token.start, token.end])),
+  context: () => playStretch(...token.shown),
+  hum() {
+    const isInside = (_, i) => token.frames[i] >= token.start && token.frames[i] <= token.end;
+    play(wavAddress(humOf(token.frames.filter(isInside), pitchOf(token).filter(isInside), data.rate), data.rate));
+  },
+  keep() {
+    const rows = without(rowsOf(token), "exclude");
+    change(rows.length ? rows : [choice("keep")], true);
+  },
+  exclude: () => change([...without(rowsOf(token), "keep", "exclude"), choice("exclude")], true),
+  up: () => change(shifted(rowsOf(token), "octave up", stretch)),
+  down: () => change(shifted(rowsOf(token), "octave down", stretch)),
+  undo() {
+    const [number, earlier, rows] = past.pop();
+    choices.set(earlier.id, rows);
+    showView(number);
+    if (listed.includes(earlier)) showToken(listed.indexOf(earlier));
+  },
+  label: () => byId("label").select(),
+};
+
+function download() {
+  const rows = choices.all().flatMap(([key, own]) => own.filter(row => !isStale(row)).map(row => [...key, ...row]));
+  const href = URL.createObjectURL(new Blob([asCsv(data.header, rows)], { type: "text/csv" }));
+  element("a", { href, download: "corrections.csv" }).click();
+}
+
+document.addEventListener("click", event => {
+  const button = event.target.closest("button");
+  if (event.detail) button?.blur();  // or Space would press it again
+  actions[button?.dataset.do]?.();
+});
+document.addEventListener("keydown", event => {
+  if (event.key == "Escape" && token) {
+    stretch = null;
+    refresh();
+    event.target.blur?.();
+  }
+  const isTaken = event.target.matches("input[list], select") || (event.key == " " && event.target.matches("button, input, summary"));
+  if (!token || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+  const name = KEYS[event.key] ?? KEYS[event.key.toLowerCase()], k = /^\d$/.test(event.key) ? offered[event.key] : undefined;
+  if (!name && k === undefined) return;
+  event.preventDefault();
+  if (event.repeat && !event.key.startsWith("Arrow")) return;  // a key that is held marks one token
+  if (!name) setTemplate(k);
+  else if (!document.querySelector(`[data-do="${name}"]`)?.disabled) actions[name]();
+});
+byId("label").addEventListener("change", ({ target }) => {
+  const number = columnNumber(), value = target.value.trim();
+  if (value != labelOf(token, number)) change(relabelled(rowsOf(token), columns[number].name, value, token.labels[number]));
+});
+byId("label").addEventListener("keydown", event => event.key == "Enter" && event.target.blur());
+byId("signal").addEventListener("pointerdown", down => {
+  const canvas = byId("signal");
+  const time = event => +Math.min(token.end, Math.max(token.start, timeAt(canvas, token.shown, event.clientX))).toFixed(3);
+  canvas.setPointerCapture(down.pointerId);
+  canvas.onpointermove = event => {
+    const [from, to] = [time(down), time(event)].sort((a, b) => a - b);
+    const holdsPitch = token.frames.some(frame => frame > from && frame < to);
+    stretch = to - from >= SHORTEST_STRETCH && holdsPitch ? [from, to] : null;
+    showSignal();
+  };
+  canvas.onlostpointercapture = () => (canvas.onpointermove = null);
+  canvas.onpointermove(down);
+});
+for (const [id, use] of [["view", showView], ["template", setTemplate]]) {
+  byId(id).addEventListener("change", ({ target }) => {
+    use(+target.value);
+    target.blur();  // so that the keys work
+  });
+}
+byId("download").onclick = download;
+byId("clear").onclick = () => {
+  if (!confirm(`Forget your choices for ${choices.changed.size} tokens?`)) return;
+  choices.forget();
+  past.length = 0;
+  showView(views.indexOf(view), place);
+};
+addEventListener("storage", () => {
+  choices.load();
+  showView(views.indexOf(view), place);
+});
+for (const event of ["resize", "beforeprint"]) addEventListener(event, () => token && showSignal());
+
+byId("view").append(...views.map((view, value) => element("option", { value }, view.title + (view.tokens ? ` (${view.total.toLocaleString("en")})` : ""))));
+byId("template").append(...templates.map((template, value) => element("option", { value }, template.name)));
+const nStale = choices.all().filter(([, rows]) => rows.some(isStale)).length;
+if (nStale) complain(`Earlier choices name templates that this run does not have, and are left out of the download: ${nStale}.`);
+let last = [];
+choices.inStorage(() => (last = JSON.parse(sessionStorage.getItem(choices.prefix)) ?? []));
+showView(Math.max(0, views.findIndex(view => view.title == last[0])));
+if (listed.some(token => token.id == last[1])) showToken(listed.findIndex(token => token.id == last[1]));
