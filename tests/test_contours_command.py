@@ -52,11 +52,9 @@ def test_points_have_their_time_and_pitch(source, tmp_path):
     assert voiced["intensity"][~voiced["time"].between(0.9, 1.1)].between(-15, -10).all()
 
 
-def test_landmarks_fall_at_one_position(source, tmp_path):
-    with pytest.warns(UserWarning, match="lack the landmark peak"):
-        table = long_table(
-            source, tmp_path, "--landmarks", "peak", "--gaps", "bridge", "--points", 200
-        )
+def test_landmarks_fall_at_one_position(source, tmp_path, capsys):
+    table = long_table(source, tmp_path, "--landmarks", "peak", "--gaps", "bridge", "--points", 200)
+    assert "lack the landmark peak" in capsys.readouterr().err
     assert table.groupby("token")["status"].first().tolist() == ["ok", "ok", "no times", "unvoiced"]
     first, second = (own for _, own in table[table["status"] == "ok"].groupby("token"))
     at = [np.interp(own["peak"].iloc[0], own["time"], own["position"]) for own in (first, second)]

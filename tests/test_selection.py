@@ -70,7 +70,7 @@ def test_conditions(where, rows):
         ("contains(accent)", "contains\\(column, 'text'\\)"),
         ("matches(accent, '*')", "faulty regular expression"),
         ("accent.startswith('H')", "may not have"),
-        ("stress ** 2 > 1", "may not have"),
+        ("stress % 2 > 1", "may not have"),
         ("accent[0] == 'H'", "may not have"),
         ("not " * 200 + "final", "too deeply"),
     ],
@@ -130,7 +130,15 @@ def test_templates_and_label_agree_on_a_selection(corpus, tmp_path, monkeypatch)
     assert f"{len(whole)} segments, {len(segments)} met the condition" in report
     assert "Time was warped" in report
     monkeypatch.setattr(runner, "MAX_RECORDINGS", 2)
-    labelled = run("label", fitted / "model.npz", corpus, *WHERE, output=tmp_path / "labelled")
+    labelled = run(
+        "label",
+        fitted / "model.npz",
+        corpus,
+        *WHERE,
+        "--columns-from",
+        "planted:time",
+        output=tmp_path / "labelled",
+    )
     pd.testing.assert_frame_equal(read_csv(labelled / "segments.csv"), segments)
 
 
