@@ -309,7 +309,7 @@ def test_a_full_disk_leaves_the_old_results_whole(fitted, corpus_folder, tmp_pat
 
     output = shutil.copytree(fitted, tmp_path / "out")
     before = {path: path.read_bytes() for path in output.rglob("*") if path.is_file()}
-    monkeypatch.setattr("sklearn_prosody.report.page.write_text", full)
+    monkeypatch.setattr("sklearn_prosody.report.rendering.write_text", full)
     assert "No space left" in command(
         "templates", corpus_folder, "-o", output, "--k", "2", "--encoder", "none"
     )

@@ -47,8 +47,10 @@ def load_segments(
     """
     selection = source.selection()
     fixes = None if corrections is None else Corrections(corrections, source.encoding)
+    problems: list[Problem] = []
+    contents: list[Any] = []
     if corpus is None:
-        table, problems, contents = source.contour_table(), [], []
+        table = source.contour_table()
     else:
         source = source.with_landmarks(landmarks)
         corpus.options = replace(corpus.options, columns_from=source.columns_from or ())

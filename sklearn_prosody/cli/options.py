@@ -149,7 +149,8 @@ def shared(build: Callable[..., Any]) -> Any:
 
 def spell_out(command: Callable[..., None]) -> Callable[..., None]:
     """Give Typer each shared option by itself, and the command what they build together."""
-    groups, parameters = {}, []
+    groups = {}
+    parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
         if isinstance(parameter.default, _Group):
             members = inspect.signature(parameter.default.build).parameters

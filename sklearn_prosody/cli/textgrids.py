@@ -16,8 +16,12 @@ from ..io.tiers import SPEAKER_SEPARATOR, Interval, Tier, append_lanes
 from ..segments.table import lacks_times, recordings_to_read
 
 
-def textgrid_names(corpus: Corpus) -> list[Path]:
-    return [Path("textgrids", f"{name}.TextGrid") for name in corpus.names]
+def textgrid_names(corpus: Corpus, subfolder: str = "textgrids") -> list[Path]:
+    return [_name(recording, subfolder) for recording in corpus.names]
+
+
+def _name(recording: str, subfolder: str) -> Path:
+    return Path(subfolder, f"{recording}.TextGrid")
 
 
 def write_textgrids(
@@ -26,19 +30,23 @@ def write_textgrids(
     table: pd.DataFrame,
     labels: Mapping[str, Any],
     folder: Path,
+    subfolder: str = "textgrids",
 ) -> None:
-    """``results`` has what was read of each recording, by its number in the corpus.
+    """``results`` has what was read of each recording, by its number in the corpus. For one batch of
+    many, it is a dict.
 
     ``labels`` has a text for each row, for each new tier. Rows with no times, and those of a
     recording that could not be read, are left out.
     """
-    numbers = {(each.audio, each.channel): n for n, each in enumerate(corpus.recordings)}
-    names = textgrid_names(corpus)
+    read = results if isinstance(results, Mapping) else range(len(results))
+    numbers = {(corpus.recordings[n].audio, corpus.recordings[n].channel): n for n in read}
     times = table[["start", "end"]].to_numpy()
     texts = {name: np.asarray(cells, object) for name, cells in labels.items()}
     speakers = table.get("speaker", table["audio"]).fillna("").to_numpy(object)
     groups = recordings_to_read(table, np.flatnonzero(~lacks_times(table)))
-    for path, channel, rows in progress_bar("Writing TextGrids", len(groups), "file", groups):
+    if not isinstance(results, Mapping):
+        groups = progress_bar("Writing TextGrids", len(groups), "file", groups)
+    for path, channel, rows in groups:
         if isinstance(found := results[number := numbers[path, channel]], Failure):
             continue
         tiers = _own_tiers(found.tiers)
@@ -48,7 +56,7 @@ def write_textgrids(
             for name, cells in texts.items():
                 intervals = list(map(Interval, *times[own].T.tolist(), cells[own].tolist()))
                 append_lanes(tiers, Tier(prefix + name, intervals))
-        write_textgrid(folder / names[number], tiers, found.duration)
+        write_textgrid(folder / _name(corpus.names[number], subfolder), tiers, found.duration)
 
 
 def _own_tiers(given: Sequence[Tier]) -> list[Tier]:

@@ -23,6 +23,8 @@ MEASURED = (
 )
 # A corpus has each of these only if some recording gives it, which may be the last.
 OPTIONAL = (*SEGMENT_COLUMNS, *PLACE_COLUMNS, *reference_columns())
+# Where a command writes one of these, the user's column of that name becomes <name>_input.
+RESULTS = (*MEASURED, "status", "template", "distance", "confidence", "prominence", "boundary")
 MAX_VALUES = 12
 
 
@@ -183,5 +185,5 @@ def _offered(table: pd.DataFrame) -> list[str]:
 
 def _column(table: pd.DataFrame, name: str) -> pd.Series:
     """The user's own column is meant, also where a command's result has taken its name."""
-    is_displaced = f"{name}_input" in table and name not in SEGMENT_COLUMNS
+    is_displaced = f"{name}_input" in table and name in RESULTS
     return table[f"{name}_input" if is_displaced else name]

@@ -46,7 +46,7 @@ class TokenFinder:
 
         It is None if the recording is not in the table.
         """
-        name = next((n for n in ("audio", "recording") if n in key and n in self.table), None)
+        name = next((n for n in ("audio", "recording") if n in key and n in self.table), "")
         groups = self._recordings(name, key[name]) if name else []
         if "contour" in key and PITCH in self.table:
             same = self._contours.get(key["contour"], np.empty(0, int))
@@ -72,10 +72,10 @@ class TokenFinder:
     def _recordings(self, column: str, name: str) -> list[Ints]:
         """Those whose path ends in this one; or the one that it names exactly."""
         if column not in self._indexes:
-            self._indexes[column] = index = defaultdict(list)
+            index = self._indexes.setdefault(column, defaultdict(list))
             cells = [c if column != "audio" or is_path(c) else "" for c in self.table[column]]
             for path, rows in _positions(list(map(plain_text, cells))).items():
-                index[(steps := _steps(path))[-1]].append((steps, rows))
+                index[_steps(path)[-1]].append((_steps(path), rows))
         wanted = _steps(name)
         alike = self._indexes[column].get(wanted[-1], [])
         found = [(steps, rows) for steps, rows in alike if steps[-len(wanted) :] == wanted]

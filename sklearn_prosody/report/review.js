@@ -33,7 +33,7 @@ let view, listed, place, token, samples, pictures, stretch, offered;
 
 // Choices outlive a run, and the next run's templates may have other names.
 const templateNumber = value => {
-  const number = templates.findIndex(template => template.name == value);
+  const number = templates.findIndex(template => template.value == value);
   return number < 0 && /^\d+$/.test(value) && value < templates.length ? +value : number;
 };
 const isStale = ([action, column, value]) => action == "relabel" && column == "template" && templateNumber(value) < 0;
@@ -191,7 +191,7 @@ function change(rows, goesOn) {
 }
 
 function setTemplate(k) {
-  change(relabelled(rowsOf(token), "template", templates[k].name, templates[token.template].name), true);
+  change(relabelled(rowsOf(token), "template", templates[k].value, templates[token.template].value), true);
 }
 
 function playStretch(from, to) {

@@ -56,7 +56,7 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
         "isScaled": run.is_scaled,
         "isCentredOnItself": run.recipe.center == "contour",
         "templates": [
-            {"name": name, "colour": colour(k), "points": _rounded(points, 2)}
+            _template(k, name, points)
             for k, (name, points) in enumerate(
                 zip(run.templates["name"], review.templates, strict=True)
             )
@@ -115,8 +115,10 @@ class _Review:
         few = sorted(run.groupings, key=run.dependence, reverse=True)
         # Labelling renames a user's column that has the name of one of its own.
         few = [name if name in self.table else name.removesuffix("_input") for name in few]
-        names = dict.fromkeys([chosen, run.recipe.seeds, *few])
-        return [name for name in names if name in self.table and name not in FIXED_COLUMNS]
+        names = dict.fromkeys(filter(None, [chosen, run.recipe.seeds, *few]))
+        return [
+            n for n in names if n in self.table and n not in FIXED_COLUMNS and len(n) <= MAX_TEXT
+        ]
 
     def tokens(self) -> tuple[Ints, list[dict[str, Any]]]:
         """As many as the page holds, with their rows."""
@@ -184,6 +186,13 @@ class _Review:
                 _cells(item)
             )
         return found + [(list(key), cells) for key, cells in others.items()]
+
+
+def _template(number: int, name: str, points: Floats) -> dict[str, Any]:
+    """A correction gives its name, which outlasts a change of numbering, unless that is too long."""
+    shown = shortened(name, MAX_NAME)
+    value = name if shown == name else str(number)
+    return {"name": shown, "value": value, "colour": colour(number), "points": _rounded(points, 2)}
 
 
 def _keys(table: pd.DataFrame, rows: Ints) -> list[list[Any]]:
