@@ -116,6 +116,16 @@ def test_a_row_is_shown_with_its_own_pitch_and_channel(tmp_path):
     assert plot_recording(own[:1]).lines[0].get_ydata().tolist() == [90, 95]
 
 
+def test_of_a_corpus_only_this_recordings_rows_are_drawn(corpus_folder):
+    table = sp.read_corpus(corpus_folder)
+    own = table[table["audio"] == table["audio"].iloc[-1]]
+    ax = plot_recording(own, tiers=[], highlight=table)
+    np.testing.assert_allclose(marked(ax, "_highlight"), own[["start", "end"]])
+    assert [text.get_text() for text in panels_of(ax)["tiers"].texts] == own["label"].tolist()
+    with pytest.raises(ValueError, match="this table has 12"):
+        plot_recording(table)
+
+
 def test_a_corrected_pitch_file_is_drawn(path):
     times = np.arange(1, 199) / 100
     sp.write_pitch_tier(sp.PitchTrack(times, 300 + 0 * times), path.with_suffix(".PitchTier"))

@@ -31,7 +31,9 @@ def new_axes(size: Size, make_figure: Any = Figure) -> Axes:
         height *= (width / size[0]) ** 0.5
     figure = make_figure(figsize=(width, height), layout="constrained")
     _OWN_FIGURES.add(figure)
-    return figure.subplots()
+    ax = figure.subplots()
+    ax.tick_params()  # ticks take their font when they are first made, which this brings about
+    return ax
 
 
 def axes_or_new(ax: Axes | None, size: Size = (6, 4)) -> Axes:

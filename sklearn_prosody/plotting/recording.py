@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from .._utils.checks import check_number, check_option
 from ..corpus.recording import RecordingReader
@@ -15,21 +16,22 @@ from ..dsp.spectrogram import RATE
 from ..dsp.track import PitchTrack
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import is_path, open_audio, read_excerpt
-from ..io.frames import as_pandas
 from ..io.text import decoding
 from ..io.tiers import Tier
 from ..segments.channels import UNSET, row_channels
-from ..segments.table import require_column, segment_times
+from ..segments.table import segment_times
 from . import tier_rows
 from .layout import axes_or_new, em, grid_in_place_of, is_own, label_axes, set_height, wrapped
 from .lettering import glyph_warnings_off, literal
 from .recording_inputs import (
-    as_row,
+    as_rows,
     chosen_tiers,
     find_companions,
     found_tiers,
     holds_tiers,
+    own_rows,
     stretch_of,
+    tiers_of,
 )
 from .sound_panels import PITCH_LABELS, draw_pitch, draw_spectrogram, draw_waveform, shade
 from .style import GREY, current_style, shortened
@@ -70,9 +72,10 @@ def plot_recording(
 
     Parameters
     ----------
-    audio : path, (samples, sample_rate), or one row of a segment table
-        Any recording that :class:`SwipePitch` takes. A row is shown shaded, with 0.15 s on either
-        side, and with its own ``pitch`` and ``channel`` if it has them.
+    audio : path, (samples, sample_rate), or rows of a segment table
+        Any recording that :class:`SwipePitch` takes. Rows must be of one recording, and are shown
+        with 0.15 s on either side, and with their own ``pitch`` and ``channel`` if they have them.
+        One row is shaded, and several become a tier.
     start, end : float, optional
         The stretch to show, in seconds. By default, all of the recording.
     tiers : str or list of str, optional
@@ -91,7 +94,7 @@ def plot_recording(
     max_hz : float, default=5000
         The top of the spectrogram, up to 8,000 Hz.
     highlight : DataFrame, optional
-        Segments of this recording to shade, with ``start`` and ``end`` in seconds.
+        Segments to shade, with ``start`` and ``end`` in seconds.
     hide : str or list of str, default=()
         Any of ``"waveform"``, ``"spectrogram"``, ``"pitch"`` and ``"tiers"``.
     title : str, optional
@@ -127,16 +130,20 @@ def plot_recording(
     _check_scales(unit, pitch_range, max_hz)
     if not isinstance(pitch, PitchTrack | SwipePitch | None):
         raise ValueError(f"pitch must be a PitchTrack or a SwipePitch; got {type(pitch).__name__}.")
-    if (row := as_row(audio)) is not None:
-        audio = require_column(row, "audio", "Only a row with a recording can be drawn.").iloc[0]
+    own_tiers = []
+    if (row := as_rows(audio)) is not None:
+        audio = row["audio"].iloc[0]
         if pitch is None and "pitch" in row and isinstance(row["pitch"].iloc[0], PitchTrack):
             pitch = row["pitch"].iloc[0]
         if channel is None and (own := int(row_channels(row)[0])) != UNSET:
             channel = own
-        if "start" in row and np.isfinite(times := np.ravel(segment_times(row))).all():
-            start = max(times[0] - CONTEXT, 0) if start is None else start
-            end = times[1] + CONTEXT if end is None else end
-            highlight = row if highlight is None else highlight
+        if "start" in row and np.isfinite(times := np.ravel(segment_times(row))).any():
+            start = max(np.nanmin(times) - CONTEXT, 0) if start is None else start
+            end = np.nanmax(times) + CONTEXT if end is None else end
+            if len(row) > 1:
+                own_tiers = tiers_of(row.assign(tier="segments"))
+            elif highlight is None:
+                highlight = row
     tracker = pitch if isinstance(pitch, SwipePitch) else SwipePitch()
     settings = getattr(pitch, "settings", None) or tracker.settings
     channel = settings.channel if channel is None else channel
@@ -149,7 +156,7 @@ def plot_recording(
     if "tiers" in parts:
         with decoding(encoding):
             found = found_tiers(recording, annotations, sound)
-        rows = tier_rows.in_view(chosen_tiers(found, tiers), start, end)
+        rows = tier_rows.in_view(chosen_tiers(found, tiers) + own_tiers, start, end)
     if "pitch" in parts and not isinstance(pitch, PitchTrack):
         # All of the recording, so that the frames are those that every analysis gets.
         whole, settings = Segmentation(unit="file"), replace(settings, channel=channel)
@@ -176,8 +183,11 @@ def plot_recording(
             notes["Widen it to see them."] = f"Frames outside the pitch range: {n_outside:,}."
         _draw_guides(ax, rows)
     if highlight is not None:
-        _highlight(panels, highlight, start, end)
+        _highlight(panels, own_rows(highlight, audio, "highlight"), start, end)
     ax.set_xlim(start, end)
+    # Late in a long recording, times have many digits.
+    n_ticks = ax.bbox.width / ax.figure.dpi / em() / (0.7 * len(f"{end:.2f}") + 1.5)
+    ax.xaxis.set_major_locator(MaxNLocator(int(np.clip(n_ticks, 2, 12)), steps=[1, 2, 5, 10]))
     with glyph_warnings_off():
         _finish(ax, panels, rows, title, notes)
     return ax
@@ -225,7 +235,7 @@ def _draw_guides(ax: Axes, rows: list[Tier]) -> None:
 
 
 def _highlight(panels: dict[str, Axes], table: Any, start: float, end: float) -> None:
-    starts, ends = segment_times(as_pandas(table, "highlight"))
+    starts, ends = segment_times(table)
     seen, ink = (ends > start) & (starts < end), "#fbe9b7" if current_style().colour else "#e6e6e6"
     for part in panels.keys() - {"spectrogram"}:
         shade(panels[part], starts[seen], ends[seen], facecolor=ink, label="_highlight")

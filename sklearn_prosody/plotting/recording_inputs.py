@@ -12,24 +12,37 @@ from ..corpus.paths import absolute
 from ..corpus.recording import Recording
 from ..dsp.sound import Sound
 from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
-from ..io.audio import is_path
+from ..io.audio import audio_key, is_path
 from ..io.frames import as_pandas, from_frame
 from ..io.pitch_files import PITCH_SUFFIXES
 from ..io.tiers import Interval, Tier
-from ..segments.table import segment_times
+from ..segments.table import recordings, segment_times
 
 MAX_TIERS = 30
 
 
-def as_row(audio: Any) -> pd.DataFrame | None:
+def as_rows(audio: Any) -> pd.DataFrame | None:
+    """The rows of one recording, if these were given in its place."""
     if isinstance(audio, pd.Series) and "audio" in audio.index:
         return audio.to_frame().T.infer_objects()
-    if (table := from_frame(audio)) is not None and len(table) != 1:
+    if (table := from_frame(audio)) is not None and (n_found := len(recordings(table))) != 1:
         raise ValueError(
-            f"plot_recording draws one recording or one row, and this table has {len(table):,} "
-            "rows. Pass one, such as table.iloc[0], or its audio."
+            f"plot_recording draws one recording, and this table has {n_found:,}. Pass one row, "
+            "such as table.iloc[0], or the rows of one recording."
         )
     return table
+
+
+def own_rows(table: Any, audio: Any, name: str) -> pd.DataFrame:
+    """Of a table of several recordings, the rows of this one."""
+    table = as_pandas(table, name)
+    if "audio" not in table or len(set(map(audio_key, table["audio"]))) < 2:
+        return table
+
+    def key(each: Any) -> Any:
+        return absolute(each) if is_path(each) else audio_key(each)
+
+    return table[[key(each) == key(audio) for each in table["audio"]]]
 
 
 def stretch_of(sound: Sound, start: float | None, end: float | None) -> tuple[float, float]:
@@ -75,7 +88,7 @@ def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Ti
         if not found and annotations is not None and recording.companions:
             load_tiers(recording.companions[0])  # it says what is wrong with the file
         return found
-    return tiers_of(as_pandas(annotations, "annotations"))
+    return tiers_of(own_rows(annotations, recording.audio, "annotations"))
 
 
 def tiers_of(table: pd.DataFrame) -> list[Tier]:
