@@ -16,7 +16,14 @@ from ..io.frames import column_names
 from ..metrics.model_parts import ContourModel
 from ..segments.table import as_table, require_column
 from ..templates.naming import name_templates
-from .layout import axes_or_new, label_axes, place_legend, split_into_panels, width_in_ems
+from .layout import (
+    axes_or_new,
+    label_axes,
+    place_legend,
+    set_height,
+    split_into_panels,
+    width_in_ems,
+)
 from .lettering import literal
 from .style import (
     GREY,
@@ -183,6 +190,22 @@ def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None
     speaker : str, optional
         Whose tones; the first speaker's if None.
     ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    sklearn_prosody.describe_tones : Each speaker's tones, as numbers.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> rows = sp.SwipePitch().transform(sp.datasets.make_corpus(1, 4))
+    >>> model = sp.make_template_pipeline(rows, k=4, center="speaker", encoder="none").fit(rows)
+    >>> plot_tone_chart(sp.describe_tones(model, rows)).get_title()
+    's01'
     """
     speaker = tones["speaker"].iloc[0] if speaker is None else plain_text(speaker)
     if not len(own := tones[tones["speaker"] == speaker]):
@@ -220,9 +243,30 @@ def draw_template(ax: Axes, template: Any, members: Any, k: int, width: float = 
 def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = None) -> Axes:
     """Draw each unit's template in its place, with its number of rows.
 
-    A cell is darker where its neighbours differ more from it (the U-matrix). ``model`` is a
-    fitted :class:`SOMClusterer`, or a Pipeline that ends in one. ``track`` is as in
-    :func:`plot_templates`.
+    A cell is darker where its neighbours differ more from it (the U-matrix).
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted :class:`SOMClusterer`, or a Pipeline that ends in one.
+    track : str or int, optional
+        As in :func:`plot_templates`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    plot_templates : The same templates on one pair of axes.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> X = np.random.default_rng(0).normal(size=(60, 10)).cumsum(axis=1)
+    >>> len(plot_som(sp.SOMClusterer((2, 3)).fit(X)).lines)
+    6
     """
     parts = ContourModel(model)
     som, templates = parts.last, parts.templates()[:, parts.part(track)[1]]
@@ -252,6 +296,7 @@ def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = No
         ax.text(x, y + 0.38, str(size), ha="center", va="center", size=font, color="#333333")
     ax.set_aspect("equal")
     ax.autoscale_view()
+    set_height(ax, ax.figure.figure.get_figwidth() * ax.get_data_ratio())
     ax.invert_yaxis()
     ax.set_axis_off()
     return ax
@@ -260,7 +305,31 @@ def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = No
 def plot_cluster_counts(
     comparison: pd.DataFrame, chosen: int | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Draw the table of :func:`compare_cluster_counts`, with a line at the ``chosen`` count."""
+    """Draw the silhouette and the stability for each number of templates.
+
+    Parameters
+    ----------
+    comparison : DataFrame
+        The result of :func:`compare_cluster_counts`.
+    chosen : int, optional
+        A number of templates to mark with a line.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    plot_valleys : The evidence that there are categories at all.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> X = np.random.default_rng(0).normal(size=(60, 10)).cumsum(axis=1)
+    >>> plot_cluster_counts(sp.compare_cluster_counts(X, [2, 3])).get_xticks()
+    array([2, 3])
+    """
     ax = axes_or_new(ax)
     k, found, null = (comparison[name] for name in ("k", "silhouette", "null_silhouette"))
     ax.fill_between(

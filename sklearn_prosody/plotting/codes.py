@@ -21,9 +21,32 @@ DASHES, WEIGHTS = ("--", "--", ":", "-", "-"), (1.7, 0.9, 1.2, 0.9, 1.7)
 def plot_codes(
     model: Any, X: Any, dimensions: tuple[int, int] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Scatter the code of at most 4,000 rows of ``X``, coloured by cluster or predicted class.
+    """Scatter the code of at most 4,000 rows of ``X``, marked by cluster or predicted class.
 
-    Of the code's ``dimensions``, the first two that vary are shown if none are named.
+    Parameters
+    ----------
+    model : estimator
+        A fitted stylizer or autoencoder, or a Pipeline that has one.
+    X : DataFrame or array-like
+        Input of the model.
+    dimensions : (int, int), optional
+        Which numbers of the code to show. If None, the first two that vary.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    plot_code_dimensions : What each number of the code means.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> X = np.random.default_rng(0).normal(size=(60, 10)).cumsum(axis=1)
+    >>> plot_codes(sp.PCAStylizer(3).fit(X), X, (0, 2)).get_ylabel()
+    'code2'
     """
     parts, ax = ContourModel(model), axes_or_new(ax)
     found = parts.apply(X).sample(MAX_CODES)
@@ -72,8 +95,33 @@ def plot_code_dimensions(
     """Show what each number of the code does to the contour.
 
     In each panel one number runs from its 5th percentile in ``X`` (dashed, blue) to its 95th
-    (solid, red), while the others stay at their medians. ``track`` is as in
-    :func:`plot_templates`.
+    (solid, red), while the others stay at their medians.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted stylizer or autoencoder, or a Pipeline that has one.
+    X : DataFrame or array-like
+        Input of the model.
+    track : str or int, optional
+        As in :func:`plot_templates`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    plot_codes : Where the rows lie in the code.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> X = np.random.default_rng(0).normal(size=(60, 10)).cumsum(axis=1)
+    >>> ax = plot_code_dimensions(sp.PCAStylizer(2).fit(X), X)
+    >>> [text.get_text() for text in ax.get_xticklabels()]
+    ['code0', 'code1']
     """
     parts, ax = ContourModel(model), axes_or_new(ax, (9, 3))
     levels = np.percentile(parts.apply(X).sample(MAX_CODES).codes, PERCENTILES, axis=0)

@@ -28,6 +28,21 @@ def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
     test : CategoryTest
         The result of :func:`check_categories`, or a recipe's ``test``.
     ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    sklearn_prosody.check_categories : The test that this draws.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> ax = plot_valleys(sp.check_categories(sp.datasets.make_contours("4 contours")))
+    >>> [text.get_text() for text in ax.get_xticklabels()]
+    ['Lower peak', 'Higher peak']
     """
     ax = axes_or_new(ax)
     names, entries = all_renamed((voice.speaker or "All contours" for voice in test.voices), 20), []

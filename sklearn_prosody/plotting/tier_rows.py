@@ -125,6 +125,8 @@ def _fitted(ax: Axes, place: _Place, scale: float, tallest: float) -> Text | Non
         wide, high = np.divide(text.get_window_extent().size, em() * ax.figure.dpi)
         wide += PADDING * size**2 * (not angle)  # an upright line's box has blank room of its own
         if wide <= width and high <= tallest:
+            if not angle and "\n" not in content:  # so that "p" does not lift its word
+                text.set_verticalalignment("center_baseline")
             half = wide / scale / 2
             text.set_x(np.clip(place.time, place.left + half, place.right - half))
             return text
