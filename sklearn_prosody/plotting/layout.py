@@ -73,7 +73,7 @@ def set_height(ax: Axes, inches: float) -> None:
 
 
 def label_axes(ax: Axes, x: str | None = None, y: str | None = None) -> Axes:
-    width, height = ax.figure.bbox.size / ax.figure.dpi
+    width, height = (pixels / ax.figure.dpi for pixels in ax.figure.bbox.size)
     for text, set_label, room in (x, ax.set_xlabel, width), (y, ax.set_ylabel, height):
         if text is not None:
             literal(set_label(wrapped(renamed(text, 200), room - 3 * em())))

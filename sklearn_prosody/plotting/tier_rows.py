@@ -17,7 +17,7 @@ from .style import GREY, all_renamed, shortened
 
 # Lengths are in heights of the font.
 ROW_HEIGHT, MAX_LABEL_HEIGHT, PADDING, POINT_MARK = 1.9, 7.0, 0.25, 0.35
-SMALL, TINY, MAX_LINES, MAX_LETTERS = 0.8, 0.62, 4, 400
+SMALL, TINY, MAX_LINES, MAX_LETTERS = 0.8, 0.62, 7, 400
 # Closer than this, boundaries would only make a black bar.
 LEAST_MEAN_INTERVAL = 0.2
 
