@@ -181,9 +181,23 @@ def test_a_large_table_of_f0_is_reviewed_in_rounds(tmp_path, monkeypatch, open_p
     after = run(tmp_path / "f0.csv", tmp_path / "b", "--corrections", corrections, "--refit")
     assert after.index[after["status"] == "excluded"].tolist() == [59 - row]
     second = data_of(tmp_path / "b")
-    assert not {t["key"][2] for t in first} & {t["key"][2] for t in second["tokens"]}
+    again = {t["key"][2] for t in first} & {t["key"][2] for t in second["tokens"]}
+    assert again == {first[0]["key"][2]}  # only the corrected one, so that it can be undone
     assert len(second["applied"]) == len(first)
     assert not page.problems
+
+
+def test_thirty_long_tokens_fit_and_the_page_stays_small(tmp_path):
+    samples = sawtooth(lambda time: 150 + 30 * np.sin(time), 30, 8000)
+    soundfile.write(tmp_path / "a.wav", samples, 8000)
+    starts = np.arange(60) / 12
+    table = pd.DataFrame({"audio": "a.wav", "start": starts, "end": starts + 25})
+    table.assign(label="高" * 50_000).to_csv(tmp_path / "a.csv", index=False)
+    run(tmp_path / "a.csv", tmp_path / "out")
+    tokens = data_of(tmp_path / "out")["tokens"]
+    assert 30 <= len(tokens) < 60
+    assert all(token["sound"] and token["isCut"] for token in tokens)
+    assert (tmp_path / "out" / "review.html").stat().st_size < 20e6
 
 
 def test_margins_and_disagreement():

@@ -32,8 +32,8 @@ def write_textgrids(
     folder: Path,
     subfolder: str = "textgrids",
 ) -> None:
-    """``results`` has what was read of each recording, by its number in the corpus. For one batch of
-    many, it is a dict.
+    """``results`` has what was read of each recording, by its number in the corpus. For one batch
+    of many, it is a dict.
 
     ``labels`` has a text for each row, for each new tier. Rows with no times, and those of a
     recording that could not be read, are left out.

@@ -64,10 +64,11 @@ class PreparedSegments:
             )
         if self.corrections:
             n_checked = counts["checked"]
+            in_part = any(np.isfinite(item.stretch).any() for item in self.corrections.items)
             sentences.append(
                 f"On review of {n_checked:,} segment{'s' * (n_checked != 1)}, we excluded "
                 f"{counts[EXCLUDE]:,}, relabelled {counts[RELABEL]:,}, and shifted the F0 of "
-                f"{counts['octave']:,} by an octave."
+                f"{counts['octave']:,} by an octave{', wholly or in part' * in_part}."
             )
         if sentences and self.referenced:
             sentences.append(

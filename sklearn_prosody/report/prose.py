@@ -9,7 +9,7 @@ import pandas as pd
 from .._utils.checks import listing
 from ..features.swipe_pitch import SwipePitch
 from ..segments.table import UNTIMED, recording_numbers
-from ..templates.labelling import NO_REFERENCE
+from ..templates.labelling import NO_REFERENCE, NO_TIMES, OK, UNVOICED
 from .template_run import TemplateRun
 
 ORIGINS = {
@@ -102,6 +102,8 @@ def cautions(run: TemplateRun) -> Iterator[str]:
             f"{_count(len(rows), 'seed')} of {(run.seeds >= 0).sum():,} lay among the contours of "
             f"another label, and got that one. Check the label and pitch of {listing(places, 3)}."
         )
+    if run.recipe.landmarks and (n_left := (table["status"] == NO_TIMES).sum()):
+        yield f"{_count(n_left, 'segment')} got no template, for lack of a time or a landmark."
     is_detected = table["origin"] == "detected"
     if run.source.unit == "phrase":
         return
@@ -154,11 +156,12 @@ def methods(run: TemplateRun) -> str:
         *tracking(run.table, run.pitch),
         *loaded.methods(),
     ]
+    are_some_left_out = not run.labelled["status"].isin([OK, UNVOICED]).all()
     centring = CENTERS[recipe.center].format(reference=recipe.reference)
     sentences.append(
         f"Each segment's {STRETCHES[recipe.gaps]} was resampled to {run.contours.shape[1]} points"
         f"{' in semitones' * (not run.is_scaled)}; {run.is_ok.sum():,} segments had more "
-        f"than 25 ms of voicing{' and were kept' * bool(loaded.counts['exclude'])}. Contours were "
+        f"than 25 ms of voicing{' and were kept' * are_some_left_out}. Contours were "
         f"{centring}."
     )
     if recipe.landmarks:

@@ -70,8 +70,11 @@ function listItem(token, number) {
     element("span", {}, placeOf(token)),
     element("small", {}, [token.about.label, template?.name ?? token.status, label, token.doubt].filter(Boolean).join(" · ")),
     element("span", { className: "choice" }, inWords(rowsOf(token))));
-  const button = element("button", { tabIndex: -1, onclick: () => moveTo(number) }, picture, what);
-  return element("li", {}, button);
+  function onclick() {
+    moveTo(number);
+    byId("name").scrollIntoView({ block: "nearest" });  // on a phone, the list is below the token
+  }
+  return element("li", {}, element("button", { tabIndex: -1, onclick }, picture, what));
 }
 
 function showView(number, at = 0) {
@@ -147,6 +150,7 @@ function showSignal() {
     parts.push(own ? "The dots are the pitch, and the dashed line is the template." : "The dots are the pitch.");
     if (!samples) parts.push("There is no sound for this token.");
     if (token.isCut) parts.push("Only the beginning of this long token is shown and played.");
+    if (token.frames.some(time => addedOctaves(token, time))) parts.push("Unless you choose a template, the next run picks one for the shifted pitch.");
     if (stretch) parts.push("A shift now moves only the marked stretch.");
     else if (!data.isScaled) parts.push("Drag to shift only a part.");
   }
@@ -191,7 +195,9 @@ function change(rows, goesOn) {
 }
 
 function setTemplate(k) {
-  change(relabelled(rowsOf(token), "template", templates[k].value, templates[token.template].value), true);
+  // After a shift the model may choose another template, so even its present one is written down.
+  const rows = rowsOf(token), isShifted = [...rows, ...choices.before(token.id)].some(row => row[0] in OCTAVES);
+  change(relabelled(rows, "template", templates[k].value, isShifted ? null : templates[token.template].value), true);
 }
 
 function playStretch(from, to) {

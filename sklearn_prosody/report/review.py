@@ -12,6 +12,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from .._utils.checks import listing
 from .._utils.types import Floats, Ints
 from ..corpus.corrections import COLUMNS, CORRECTED, FIXED_COLUMNS, Correction
+from ..corpus.f0_columns import RECORDING_NAMES
 from ..corpus.token_keys import KEY_COLUMNS, token_keys
 from ..dsp.track import FROM_HZ
 from ..features.matrix import fill_rows
@@ -29,6 +30,8 @@ from .template_run import TemplateRun
 MAX_TOKENS, TOKEN_BYTES, CORRECTION_BYTES = 600, 15_000_000, 3_000_000
 MAX_SECONDS, MAX_FRAMES = 20.0, 2_000
 MAX_COLUMNS, MAX_LEVELS, MAX_NAME = 8, 200, 80
+# As adjusted mutual information. Templates that follow a column less often disagree by chance.
+MIN_DEPENDENCE = 0.25
 CONTEXT = 0.25  # seconds on each side of a token
 
 
@@ -91,9 +94,9 @@ class _Review:
     def __init__(self, run: TemplateRun, column: str | None) -> None:
         self.run, self.templates = run, run.parts.templates()
         self.table, self.labelled, self.contours = run.table, run.labelled, run.contours
-        self.is_checked = np.zeros(len(run.table), bool)
+        self.actions = np.full(len(run.table), "", object)
         if run.loaded.corrections:
-            self.is_checked = (run.table[CORRECTED] != "").to_numpy()
+            self.actions = run.table[CORRECTED].to_numpy(object)
             as_read = run.loaded.as_read[run.loaded.is_selected].reset_index(drop=True)
             self.table = as_read.assign(pitch=run.table[PITCH])
             self.labelled = label_tracked(run.model, self.table)
@@ -107,12 +110,20 @@ class _Review:
             for name, texts in self.labels.items()
         }
         self.margins = margins(self.contours, self.templates, self.labelled["template"].to_numpy())
-        self.views = make_views(self.labelled, self.margins, clashes)
+        followed = (
+            name
+            for name in names[:1]
+            if name in run.labelled and run.dependence(name) > MIN_DEPENDENCE
+        )
+        chosen = column or run.recipe.seeds or next(followed, None)
+        self.views = make_views(self.labelled, self.margins, clashes, chosen)
 
     def _label_columns(self, chosen: str | None) -> list[str]:
         """The chosen one, the seeds, and then those that the templates follow most closely."""
         run = self.run
-        few = sorted(run.groupings, key=run.dependence, reverse=True)
+        few = sorted(
+            (n for n in run.groupings if n not in RECORDING_NAMES), key=run.dependence, reverse=True
+        )
         # Labelling renames a user's column that has the name of one of its own.
         few = [name if name in self.table else name.removesuffix("_input") for name in few]
         names = dict.fromkeys(filter(None, [chosen, run.recipe.seeds, *few]))
@@ -122,7 +133,7 @@ class _Review:
 
     def tokens(self) -> tuple[Ints, list[dict[str, Any]]]:
         """As many as the page holds, with their rows."""
-        rows, tokens, size = by_need(self.views, self.is_checked)[:MAX_TOKENS], [], 0
+        rows, tokens, size = by_need(self.views, self.actions)[:MAX_TOKENS], [], 0
         for token in self._tokens(rows):
             if (size := size + len(htmlsafe_json_dumps(token))) > TOKEN_BYTES:
                 break
@@ -189,7 +200,7 @@ class _Review:
 
 
 def _template(number: int, name: str, points: Floats) -> dict[str, Any]:
-    """A correction gives its name, which outlasts a change of numbering, unless that is too long."""
+    """A correction gives its name, which outlasts a new numbering, unless that is too long."""
     shown = shortened(name, MAX_NAME)
     value = name if shown == name else str(number)
     return {"name": shown, "value": value, "colour": colour(number), "points": _rounded(points, 2)}

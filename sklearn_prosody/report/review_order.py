@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics.pairwise import euclidean_distances
 
+from .._utils.arrays import object_array
 from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints, Mask
+from ..corpus.corrections import KEEP
 
 BLOCK_ROWS = 10_000
 
@@ -39,7 +41,8 @@ def margins(contours: Floats, templates: Floats, labels: Ints) -> Floats:
 
 
 def label_texts(column: pd.Series) -> pd.Series:
-    return column.astype(object).map(plain_text, na_action="ignore").fillna("")
+    codes, values = pd.factorize(column)
+    return pd.Series(object_array([*map(plain_text, values), ""])[codes], column.index, object)
 
 
 def disagreeing(labels: pd.Series, labelled: pd.DataFrame, is_seeds: bool) -> Mask:
@@ -57,15 +60,17 @@ def disagreeing(labels: pd.Series, labelled: pd.DataFrame, is_seeds: bool) -> Ma
     return (is_known & (pairs["count"] < most[0]) & (pairs["count"] < most[1])).to_numpy()
 
 
-def make_views(labelled: pd.DataFrame, margin: Floats, clashes: dict[str, Mask]) -> list[View]:
-    """The first has every token. The first of the ``clashes`` is the one that the user chose."""
+def make_views(
+    labelled: pd.DataFrame, margin: Floats, clashes: dict[str, Mask], chosen: str | None
+) -> list[View]:
+    """The first has every token. Of the columns in ``clashes``, the ``chosen`` one gets most room."""
     confidence = labelled["confidence"].to_numpy() if "confidence" in labelled else margin
     order = np.lexsort([margin, confidence])  # NaN, for no contour, comes last
     has_contour = (labelled["template"] >= 0).to_numpy()
     furthest = np.argsort(-labelled["distance"].to_numpy(), kind="stable")[: has_contour.sum()]
     views = [View("All, least certain first", order, 1)]
-    for number, (name, mask) in enumerate(clashes.items()):
-        weight = 0.05 if number else 1
+    for name, mask in clashes.items():
+        weight = 1 if name == chosen else 0.05
         views.append(View(f"Template disagrees with {name}", order[mask[order]], weight, name))
     return [
         *views,
@@ -75,10 +80,13 @@ def make_views(labelled: pd.DataFrame, margin: Floats, clashes: dict[str, Mask])
     ]
 
 
-def by_need(views: list[View], is_checked: Mask) -> Ints:
-    """Every row, taking from the heads of the views in turn. Those already checked come last."""
-    turns = np.full(len(is_checked), np.inf)
-    for view in views:
-        rows = view.rows[np.argsort(is_checked[view.rows], kind="stable")]
-        turns[rows] = np.minimum(turns[rows], np.arange(1, len(rows) + 1) / view.weight)
-    return np.lexsort([turns, is_checked])
+def by_need(views: list[View], actions: np.ndarray) -> Ints:
+    """Every row, taking from the heads of the views in turn.
+
+    Rows that already have ``actions`` come last, but for a share that shows what was corrected.
+    """
+    turns = np.full(len(actions), np.inf)
+    queues = [(view.rows[actions[view.rows] == ""], view.weight) for view in views]
+    for rows, weight in [*queues, (np.flatnonzero((actions != "") & (actions != KEEP)), 0.25)]:
+        turns[rows] = np.minimum(turns[rows], np.arange(1, len(rows) + 1) / weight)
+    return np.argsort(turns, kind="stable")

@@ -140,7 +140,7 @@ function drawSignal(canvas, token, { samples, rate, pitch, template, stretch, un
     y = panel(EDGE.top, bottom, low - room, high + room);
   }
   Object.assign(pen, { textAlign: "center", textBaseline: "top" });
-  for (const tick of ticks(first, last, span / 70)) {
+  for (const tick of ticks(first, last, span / 52)) {
     pen.fillText(token.isTimed ? `${tick} s` : tick, Math.min(x(tick), width - 16), bottom + 6);
   }
 
@@ -168,6 +168,10 @@ function drawSignal(canvas, token, { samples, rate, pitch, template, stretch, un
   }
   band(first, token.start, "#ffffffa0");
   band(token.end, last, "#ffffffa0");
+  pen.fillStyle = "#1c2128";
+  for (const time of [token.start, token.end].filter(time => first < time && time < last - 0.001)) {
+    pen.fillRect(x(time) - 0.5, EDGE.top, 1, bottom - EDGE.top);
+  }
   if (stretch) band(...stretch, "#f0c00040");
 }
 
