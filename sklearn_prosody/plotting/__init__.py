@@ -2,6 +2,7 @@
 
 from .clusters import plot_cluster_counts, plot_som, plot_templates, plot_tone_chart
 from .codes import plot_code_dimensions, plot_codes
+from .conditions import plot_conditions
 from .evidence import plot_dendrogram, plot_valleys
 from .lettering import save_figure
 from .recording import plot_recording
@@ -12,6 +13,7 @@ __all__ = [
     "plot_cluster_counts",
     "plot_code_dimensions",
     "plot_codes",
+    "plot_conditions",
     "plot_dendrogram",
     "plot_recording",
     "plot_som",

@@ -1,0 +1,158 @@
+"""Plots of the mean contours of conditions, and of their differences."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .._utils.types import Floats
+from ..stats.condition_summaries import ALPHA, find_stretches, point_times
+from ..stats.conditions import mean_contours
+from .layout import axes_or_new, label_axes, place_legend, split_into_panels
+from .lettering import literal
+from .style import all_renamed, band_style, colour, grey, legend_line, line_style
+
+TIME = "Normalised time"
+# Beyond so many, bands hide each other and the lines.
+MAX_BANDS = 4
+
+
+def plot_conditions(
+    data: Any,
+    condition: Any = None,
+    *,
+    speaker: Any = None,
+    item: Any = None,
+    bands: bool | None = None,
+    ylabel: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the conditions' mean contours, or the differences between them.
+
+    Parameters
+    ----------
+    data : DataFrame or array-like of shape (n_tokens, n_points)
+        The result of :func:`~sklearn_prosody.mean_contours` gives a line for each condition, and
+        a panel for each speaker if you add a ``speaker`` column to it. The result of
+        :func:`~sklearn_prosody.compare_contours` gives a panel for each pair, in which a bar marks
+        the stretches where ``p`` is under 0.05. Contours are averaged first.
+    condition, speaker, item : array-like of shape (n_tokens,), optional
+        For contours, as in :func:`~sklearn_prosody.mean_contours`.
+    bands : bool, optional
+        Whether to draw the confidence bands. By default they are left out where more than four
+        conditions share the axes.
+    ylabel : str, optional
+        What the values are, such as ``"Semitones"``.
+    ax : Axes, optional
+        Where to draw. Panels share its place.
+
+    Returns
+    -------
+    Axes
+        ``ax``, which is the first panel if there are several.
+
+    See Also
+    --------
+    FigureStyle : Sets the width, the colours and the names.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> contours = np.random.RandomState(0).normal(size=(24, 10)).cumsum(axis=1)
+    >>> kind, who = np.tile(["question", "statement"], 12), np.repeat(range(6), 4)
+    >>> ax = sp.plotting.plot_conditions(sp.mean_contours(contours, kind, speaker=who))
+    >>> len(ax.lines)
+    2
+    >>> ax = sp.plotting.plot_conditions(sp.compare_contours(contours, kind, speaker=who))
+    >>> ax.get_title()
+    'question − statement'
+    """
+    columns = set(data.columns) if isinstance(data, pd.DataFrame) else set()
+    if {"a", "b", "point", "difference"} <= columns:
+        return _draw_differences(data, bands is not False, ylabel or "Difference", ax)
+    if not {"condition", "point", "mean"} <= columns:
+        if condition is None:
+            raise ValueError(
+                "Give the result of mean_contours or of compare_contours, or else contours with "
+                "their condition and speaker."
+            )
+        data = mean_contours(data, condition, speaker=speaker, item=item)
+    return _draw_means(data, bands, ylabel or "Mean", ax)
+
+
+def _draw_means(means: pd.DataFrame, bands: bool | None, ylabel: str, ax: Axes | None) -> Axes:
+    _require_rows(means)
+    means = means.assign(time=point_times(means))
+    # A categorical keeps each condition's line the same from one figure to the next.
+    is_listed = isinstance(means["condition"].dtype, pd.CategoricalDtype)
+    levels = list(means["condition"].cat.categories if is_listed else means["condition"].unique())
+    names = all_renamed(levels)
+    has_bands = {"low", "high"} <= set(means) and (
+        len(levels) <= MAX_BANDS if bands is None else bands
+    )
+    ax = axes_or_new(ax, (7, 3.9))
+    if "speaker" in means:
+        speakers, parts = zip(*means.groupby("speaker", sort=False, observed=True), strict=True)
+        panels = split_into_panels(ax, speakers, TIME, ylabel)
+    else:
+        panels, parts = [label_axes(ax, TIME, ylabel)], (means,)
+    for panel, part in zip(panels, parts, strict=True):
+        for level, curve in part.groupby("condition", sort=False, observed=True):
+            k = levels.index(level)
+            if has_bands:
+                panel.fill_between(curve["time"], curve["low"], curve["high"], **band_style(k))
+            width = 2 if len(panels) == 1 else 1.4
+            panel.plot(curve["time"], curve["mean"], lw=width, label=names[k], **line_style(k))
+        time_axis(panel)
+    drawn = set(means["condition"])
+    place_legend(ax, [(legend_line(k), names[k]) for k, n in enumerate(levels) if n in drawn])
+    return ax
+
+
+def _draw_differences(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axes | None) -> Axes:
+    _require_rows(found)
+    found = found.assign(time=point_times(found))
+    pairs, curves = zip(*found.groupby(["a", "b"], sort=False, observed=True), strict=True)
+    levels = list(dict.fromkeys(level for pair in pairs for level in pair))
+    names = dict(zip(levels, all_renamed(levels, 18), strict=True))
+    ax = axes_or_new(ax, (7, 3.6))
+    panels = [label_axes(ax, TIME, ylabel)]
+    if len(pairs) > 1:
+        label_axes(ax, "", "")
+        panels = split_into_panels(ax, [""] * len(pairs), TIME, ylabel)
+    is_long = len(pairs) > 1 and any(len(names[a] + names[b]) > 16 for a, b in pairs)
+    half_step = 0.5 / max(found["point"].max(), 1)
+    for panel, (a, b), curve in zip(panels, pairs, curves, strict=True):
+        title = names[a] + ("\n− " if is_long else " − ") + names[b]
+        literal(panel.set_title(title, fontsize="medium"))
+        panel.axhline(0, color=grey(), lw=0.8)
+        if has_bands:
+            panel.fill_between(curve["time"], curve["low"], curve["high"], **band_style(0))
+        panel.plot(curve["time"], curve["difference"], color=colour(0), lw=1.8)
+        for stretch in find_stretches(curve, ALPHA).itertuples():
+            span = curve["time"][curve["point"].between(stretch.first, stretch.last)]
+            left, right = span.min() - half_step, span.max() + half_step
+            panel.axvspan(left, right, 0, 0.035, color=colour(1), lw=0)
+        time_axis(panel)
+    if len(pairs) > 1:
+        _limit_to_curves(ax, found["difference"].to_numpy())
+    return ax
+
+
+def _limit_to_curves(ax: Axes, differences: Floats) -> None:
+    """One pair with few speakers may have a band that would flatten all the curves."""
+    reach = 3 * np.fmax.reduce(np.abs(differences), initial=0)
+    low, high = ax.get_ylim()
+    if reach > 0:
+        ax.set_ylim(max(low, -reach), min(high, reach))
+
+
+def time_axis(ax: Axes) -> None:
+    ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+    ax.set_xlim(0, 1)
+
+
+def _require_rows(table: pd.DataFrame) -> None:
+    if table.empty:
+        raise ValueError("There is nothing to draw, as the table has no rows.")

@@ -1,0 +1,151 @@
+"""The ``report.html`` of a comparison: one page that works offline."""
+
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__
+from ..dsp.track import FROM_HZ, TO_HZ
+from ..plotting.style import FigureStyle, colour, warn_of_unused_names
+from ..segments.channels import row_channels
+from ..stats.condition_summaries import ALPHA
+from . import comparison_prose as prose
+from .cards import N_EXAMPLES, example, name_apart
+from .clips import MAX_SECONDS, ClipEncoder
+from .comparison import UNLABELLED, Comparison
+from .comparison_figures import (
+    MAX_CONDITIONS,
+    MAX_DOTS,
+    MAX_PAIRS,
+    MAX_SPEAKERS,
+    comparison_figures,
+    shown_conditions,
+)
+from .page import LEFT_OUT, LIBRARIES, MAX_PROBLEMS
+from .rendering import write_page
+
+MAX_ROWS = 30
+REASONS = LEFT_OUT | {UNLABELLED: "lack a condition, a speaker or an item"}
+
+
+def write_comparison(found: Comparison, folder: Path, style: FigureStyle) -> None:
+    source, statuses = found.loaded.source.path.resolve(), found.tokens["status"].value_counts()
+    versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
+    features = found.feature_differences
+    with style:
+        names, cards = prose.condition_names(found), _cards(found)
+        stretches = found.stretches.nsmallest(MAX_ROWS, "p").sort_index()
+        write_page(
+            "comparison.html",
+            folder / "report.html",
+            found=found,
+            prose=prose,
+            title=f"{source.parent.name}/{source.name}" if source.is_file() else source.name,
+            names=names,
+            counts=found.counts.nlargest(MAX_ROWS, "tokens").sort_index().to_dict("records"),
+            figures=comparison_figures(found, folder, style),
+            stretches=prose.stretch_rows(found, stretches),
+            components=_findings(found.component_differences, "component", names),
+            features=None if features is None else _findings(features, "feature", names),
+            cards=cards,
+            left_out={text: statuses[name] for name, text in REASONS.items() if name in statuses},
+            problems=found.loaded.problems[:MAX_PROBLEMS],
+            not_shown=list(_not_shown(found, cards)),
+            versions=versions | {name: version(name) for name in LIBRARIES},
+        )
+    warn_of_unused_names(style)
+
+
+def _findings(tests: pd.DataFrame, kind: str, names: dict[Any, str]) -> dict[str, Any]:
+    """The measures that differ, the surest first, each with its surest pairs."""
+    differing = tests[tests["p"] < ALPHA].sort_values("p", kind="stable")
+    # In rounds, so that every measure is named before any gets a second row.
+    turns = differing.groupby(kind).cumcount().sort_values(kind="stable")
+    shown = differing[differing.index.isin(turns.index[:MAX_ROWS])]
+    groups = dict(list(shown.groupby(kind, sort=False)))
+    order = sorted(groups) if kind == "component" else groups
+    return {
+        "n_tested": tests.loc[tests["p"].notna(), kind].nunique(),
+        "n_differing": differing[kind].nunique(),
+        "n_hidden": len(differing) - len(shown),
+        "rows": [
+            prose.test_cells(row, names) | {"name": name, "row": row, "is_first": place == 0}
+            for name in order
+            for place, row in enumerate(groups[name].itertuples())
+        ],
+    }
+
+
+def _cards(found: Comparison) -> list[dict[str, Any]]:
+    design, clips = found.design, ClipEncoder(found.loaded.pitch.channel)
+    levels, names = shown_conditions(found), prose.condition_names(found)
+    means = found.means["mean"].to_numpy().reshape(len(design.levels), -1)
+    numbers = design.levels.get_indexer(levels)
+    closest = [_closest(found, number, means[number]) for number in numbers]
+    curves = np.r_[means[numbers], found.contours[np.concatenate(closest)]]
+    limits = float(curves.min()), float(curves.max())
+    cards: list[dict[str, Any]] = [
+        {"name": names[level], "colour": colour(k), "examples": []}
+        | {"hum": _hum(found, number, means[number], clips)}
+        for k, (level, number) in enumerate(zip(levels, numbers, strict=True))
+    ]
+    # In rounds, so that every condition gets sound before any gets more.
+    for turn in range(N_EXAMPLES):
+        for card, rows in zip(cards, closest, strict=True):
+            for row in rows[turn : turn + 1]:
+                channel = int(row_channels(found.table.iloc[[row]])[0])
+                card["examples"].append(
+                    example(found.table.iloc[row], row, found.contours[row], limits, clips, channel)
+                )
+    name_apart([item for card in cards for item in card["examples"]])
+    return cards
+
+
+def _closest(found: Comparison, condition: int, mean: np.ndarray) -> np.ndarray:
+    """The tokens nearest the mean, of different speakers while there are any."""
+    is_own = found.design.conditions == condition
+    rows = found.design.rows[is_own]
+    tokens = found.tokens.iloc[rows]
+    # A scrap of a few frames may match well, and gives the ear nothing.
+    is_poor = tokens["doubtful"] | (tokens["duration"] < tokens["duration"].median())
+    order = np.lexsort([np.square(found.contours[rows] - mean).sum(axis=1), is_poor])
+    turns = pd.Series(order).groupby(found.design.speakers[is_own][order]).cumcount()
+    return rows[order[np.argsort(turns.to_numpy(), kind="stable")[:N_EXAMPLES]]]
+
+
+def _hum(found: Comparison, condition: int, mean: np.ndarray, clips: ClipEncoder) -> str | None:
+    if not found.step.is_in_semitones:
+        return None
+    tokens, design = found.tokens, found.design
+    usual = FROM_HZ["semitone"](tokens["f0"].median()) if found.step.center else 0
+    seconds = tokens["duration"].iloc[design.rows[design.conditions == condition]].median()
+    return clips.hum(TO_HZ["semitone"](mean + usual), None if pd.isna(seconds) else seconds)
+
+
+def _not_shown(found: Comparison, cards: list[dict[str, Any]]) -> Iterator[str]:
+    """What the page leaves out of the analysis, so as to stay small."""
+    design, examples = found.design, [item for card in cards for item in card["examples"]]
+    yield f"{len(examples):,} of the {len(design.rows):,} tokens are shown. tokens.csv has all."
+    if n_silent := sum(item["sound"] is None for item in examples):
+        yield f"{n_silent:,} of those have no sound, as there is no recording or no room for it."
+    if n_cut := sum(bool(item["sound"] and item["is_cut"]) for item in examples):
+        yield f"{n_cut:,} of those play only their first {MAX_SECONDS:g} seconds."
+    n_pairs, n_speakers = len(found.differences) // found.step.n_points, len(design.speaker_names)
+    limits = (
+        (MAX_CONDITIONS, len(design.levels), "conditions, those with the most tokens", "means"),
+        (MAX_PAIRS, n_pairs, "pairs, those that differ most surely", "differences"),
+        (MAX_SPEAKERS, n_speakers, f"{found.unit}s, at even steps by name", "speaker_means"),
+    )
+    for most, total, what, table in limits:
+        if total > most:
+            yield f"The figures show {most} of the {total:,} {what}. {table}.csv has all."
+    if n_speakers > MAX_DOTS:
+        yield f"The figure of scores has dots for at most {MAX_DOTS} {found.unit}s of a condition."
+    for total, what in (len(design.levels), "conditions"), (len(found.stretches), "stretches"):
+        if total > MAX_ROWS:
+            yield f"The table of {what} has {MAX_ROWS} of its {total:,} rows."

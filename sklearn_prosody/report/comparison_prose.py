@@ -1,0 +1,268 @@
+"""What can be said of a comparison in words, on the screen and in its report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.pipeline import make_pipeline
+
+from .._utils.checks import listing
+from ..dsp.measures import measure_unit
+from ..metrics.model_parts import ContourModel
+from ..plotting.style import all_renamed, renamed
+from ..segments.tracking import PITCH
+from ..stats.condition_design import ITEM, SPEAKER, TOKEN
+from ..stats.condition_summaries import ALPHA
+from ..stats.contrasts import BETWEEN, MIXED, WITHIN
+from . import prose
+from .comparison import Comparison
+from .comparison_question import CROSSED, RECORDING
+
+TESTS = {
+    WITHIN: "within {unit}s, by a paired t test",
+    BETWEEN: "between {unit}s, by Welch's t test",
+    MIXED: "partly within and partly between {unit}s, by a t test that combines the two",
+}
+ITEM_NAMES = ("item", "text", "sentence", "stimulus", "prompt")
+# Above this share of doubtful contours, a condition's mean may owe something to the tracker.
+MAX_DOUBTFUL = 0.25
+
+
+def factor(found: Comparison) -> str:
+    return " and ".join(renamed(name, 60) for name in found.question.by)
+
+
+def corpus(found: Comparison) -> str:
+    from types import SimpleNamespace  # TEMP
+
+    return prose.segments(SimpleNamespace(labelled=found.table, table=found.table))
+
+
+counted = prose._count  # TEMP
+
+
+def alignment(landmarks, scale):  # TEMP
+    return []
+
+
+def value_unit(found: Comparison) -> str:
+    if found.step.track_name != PITCH:
+        return measure_unit(found.step.track_name)
+    return "units of scaled F0" if found.step.is_scaled_ else "semitones"
+
+
+def axis_label(found: Comparison) -> str:
+    label = ContourModel(make_pipeline(found.step, FunctionTransformer())).axis_label()
+    if found.step.is_scaled_:
+        return label.replace("Semitones", "Scaled F0").replace(" re 100 Hz", "")
+    return label
+
+
+def condition_names(found: Comparison) -> dict[Any, str]:
+    return dict(zip(found.design.levels, all_renamed(found.design.levels, 40), strict=True))
+
+
+def verdict(found: Comparison) -> str:
+    lowest = found.differences.groupby(["a", "b"])["p"].min()
+    n_tested, n_differ = int(lowest.count()), int((lowest < ALPHA).sum())
+    if not n_tested:
+        return "These data cannot tell whether the conditions differ."
+    if n_differ:
+        subject = f"{n_differ:,} of the {n_tested:,} pairs of conditions"
+        text = "The two conditions differ" if len(lowest) == 1 else f"{subject} differ"
+        text += "s" * (n_differ == 1 and len(lowest) > 1)
+        return f"{text} somewhere in the contour. {scope(found)}"
+    reach = found.differences[["low", "high"]].abs().max(axis=None)
+    return (
+        "No difference was found. That does not show that the conditions are alike: the bands "
+        f"leave room for one of up to {number(reach, '')} {value_unit(found)}."
+    )
+
+
+def scope(found: Comparison) -> str:
+    """For whom, and for what, a difference holds."""
+    design = found.design
+    if design.unit != SPEAKER:
+        return "That holds for this speaker only."
+    who = f"{found.unit}s like these {len(design.speaker_names):,}"
+    if design.items is None:
+        return f"That holds for {who}, with this material."
+    return f"That holds for {who}, and for items like these {design.n_items:,}."
+
+
+def cautions(found: Comparison) -> Iterator[str]:
+    """What may make the result mean less than it seems to."""
+    table, question, design = found.table, found.question, found.design
+    for caution in design.cautions(found.differences):
+        yield caution.replace(f"{design.unit}s", f"{found.unit}s")
+    if found.speaker_column == RECORDING:
+        yield (
+            "No speakers are named, so each recording was taken for another speaker. If some "
+            "people have several recordings, the result is too sure: give --speaker or --metadata."
+        )
+    if (
+        question.item is None
+        and (name := next((n for n in ITEM_NAMES if n in table and n not in question.by), None))
+        and 1 < table[name].nunique() < len(table)
+    ):
+        yield (
+            f"The column {name!r} seems to name {table[name].nunique():,} sentences or words. To "
+            f"test whether the result holds for others, add --item {name}."
+        )
+    is_cut = found.loaded.source.unit is None and table["origin"].isin(["phones", "detected"]).any()
+    if is_cut and (found.condition.groupby(table[RECORDING]).nunique() <= 1).all():
+        yield (
+            "Each recording has one condition, and these are the contours of its syllables. To "
+            "compare the tunes of whole sentences, add --unit file or --unit phrase."
+        )
+    is_between = found.differences["design"].isin([BETWEEN, MIXED]).any()
+    if is_between and design.unit == SPEAKER and found.step.center in (SPEAKER, RECORDING):
+        yield (
+            f"Conditions lie between {found.unit}s, and each one's own level was subtracted. So a "
+            "difference in overall height does not show; to keep it, add --center none."
+        )
+    counts = found.counts
+    shaky = counts["condition"][counts["doubtful"] > MAX_DOUBTFUL * counts["tokens"]]
+    if len(shaky) and found.step.track_name == PITCH:
+        yield (
+            f"Over a quarter of the contours of {listing(shaky, 5)} have a jump, creak or a gap. "
+            'To see whether that matters, run again with --where "not doubtful".'
+        )
+
+
+def number(value: float, sign: str = "+") -> str:
+    """With three digits, and a true minus."""
+    if np.isnan(value):
+        return "–"
+    is_long = abs(value) >= 1000
+    text = format(value, f"{sign},.0f" if is_long else f"{sign}z#.3g")
+    if abs(value) < 1e-3 or is_long:
+        return text.replace("-", "−")
+    return text.rstrip(".").replace("-", "−")
+
+
+def test_cells(row: Any, names: dict[Any, str]) -> dict[str, str]:
+    """One row of differences, as text."""
+    return {
+        "pair": f"{names[row.a]} − {names[row.b]}",
+        "difference": number(row.difference),
+        "interval": f"{number(row.low)} to {number(row.high)}",
+        "effect": "–" if np.isnan(row.effect_size) else f"{row.effect_size:+.1f}".replace("-", "−"),
+        "p": "< 0.001" if row.p < 0.001 else f"= {np.floor(1000 * row.p) / 1000:.3f}",
+    }
+
+
+def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> list[dict[str, str]]:
+    names, last = condition_names(found), found.step.n_points - 1
+    rows = []
+    for row in (found.stretches if stretches is None else stretches).itertuples():
+        start, end, peak = (f"{point / last:.0%}" for point in (row.first, row.last, row.point))
+        where = f"at {start}" if row.first == row.last else f"from {start} to {end}"
+        rows.append(test_cells(row, names) | {"where": where, "peak": peak})
+    return rows
+
+
+def methods(found: Comparison) -> str:
+    loaded = found.loaded
+    sentences = [f"We analysed {corpus(found)}.", *prose.tracking(found.table, loaded.pitch)]
+    sentences += [*loaded.methods(), *_contour_methods(found), *_test_methods(found)]
+    sentences.append(
+        f"Scores on the first {counted(len(found.components.names), 'principal component')} "
+        "of the contours were compared by the same test, with Bonferroni's correction over "
+        "components and pairs."
+    )
+    if (features := found.feature_differences) is not None:
+        n_tested = features.loc[features["p"].notna(), "feature"].nunique()
+        kind = "acoustic features" if found.measures.are_of_sound else "measures of each segment"
+        sentences.append(f"So were {n_tested} {kind}, with that correction over these and pairs.")
+    return " ".join(sentences)
+
+
+def _contour_methods(found: Comparison) -> Iterator[str]:
+    step = found.step
+    is_pitch, center = step.track_name == PITCH, step.center or "none"
+    what = prose.STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
+    if not is_pitch and step.gaps == "longest":
+        what = f"longest unbroken stretch of {step.track_name}"
+    unit = "" if found.step.is_scaled_ else f" in {value_unit(found)}"
+    text = f"Each segment's {what} was resampled to {step.n_points} points{unit}"
+    if center != "none" or (is_pitch and not found.step.is_scaled_):
+        text += f", {prose.CENTERS[center].format(reference=step.reference)}"
+    yield f"{text}."
+    yield from alignment(step.landmarks, "speaker" if step.scale else "none")
+    n_used, n_doubtful = len(found.design.rows), found.counts["doubtful"].sum()
+    if n_left := len(found.table) - n_used:
+        yield f"We left out {counted(n_left, 'segment')} that lacked a contour or a label."
+    if n_doubtful and is_pitch:
+        yield f"The {n_doubtful:,} of {n_used:,} contours that were marked as doubtful were kept."
+
+
+def _test_methods(found: Comparison) -> Iterator[str]:
+    design, unit = found.design, found.unit
+    tested = found.differences.dropna(subset="p").drop_duplicates(["a", "b"])
+    if design.unit != SPEAKER:
+        yield f"All tokens were of one speaker, so the {unit} was the unit of analysis."
+        if design.unit == ITEM:
+            yield f"Contours were averaged for each {unit} and condition."
+    else:
+        first = f"each item ({found.item_column!r}), and then for " * (design.items is not None)
+        yield (
+            f"Within each condition, contours were averaged for {first}each {unit}, so that the "
+            f"{unit} was the unit of analysis."
+        )
+    pairs = "in pairs"
+    if found.question.reference is not None:
+        pairs = f"with {listing(found.differences['b'][:1])}"
+    if tested.empty:
+        yield f"There were too few {unit}s or items to compare the conditions."
+        return
+    kinds = tested["design"].value_counts()
+    tests = [
+        TESTS[kind].format(unit=unit) + f" ({counted(n, 'pair')})" * (len(kinds) > 1)
+        for kind, n in kinds.items()
+    ]
+    how = "by Welch's t test" if unit == TOKEN else "; or ".join(tests)
+    yield (
+        f"At each point, the {len(design.levels)} conditions of {listing(found.question.by)} were "
+        f"compared {pairs}, {how}."
+    )
+    if design.unit == SPEAKER and design.items is not None:
+        yield (
+            f"The {design.n_items:,} items were taken as random too, by adding the variances by "
+            f"{unit}s and by items (after Clark 1973)."
+        )
+    if (design.unit == SPEAKER and design.items is not None) or set(kinds.index) != {WITHIN}:
+        yield "Satterthwaite's degrees of freedom were lowered where a variance was uncertain."
+    yield (
+        "P values and 95% bands were corrected over all points by the expected number of chance "
+        "crossings of a t field (Worsley 1994), with an allowance for skew"
+        + f", and over the {len(tested):,} pairs by Bonferroni's method" * (len(tested) > 1)
+        + "."
+    )
+
+
+def script(found: Comparison) -> str:
+    """Python that gives the same differences."""
+    columns = [f"segments[{name!r}]" for name in found.question.by]
+    if len(columns) > 1:
+        columns = [f"{each}.convert_dtypes().astype('string')" for each in columns]
+    speaker = found.speaker_column and f"segments[{found.speaker_column!r}]"
+    options = f"speaker={speaker}"
+    if found.item_column:
+        options += f", item=segments[{found.item_column!r}]"
+    if found.question.reference is not None:
+        options += f", reference={found.question.reference!r}"
+    with config_context(print_changed_only=True):
+        step = repr(found.step)
+    return "\n".join(
+        [
+            *found.loaded.script(),
+            f"step = sp.{step}",
+            "contours = step.fit_transform(segments)",
+            "condition = " + f" + {CROSSED!r} + ".join(columns),
+            f"differences = sp.compare_contours(contours, condition, {options})",
+        ]
+    )
