@@ -27,7 +27,8 @@ FORMAT, FORMAT_VERSION = "sklearn-prosody model", 2
 _CLASSES = {
     "sklearn_prosody": "SwipePitch SyllableContours SpectrogramWindows DCTStylizer PCAStylizer "
     "PolynomialStylizer SplineStylizer TemplateClusterer SOMClusterer StackedDenoisingAutoencoder "
-    "OrthogonalAutoencoder PaperBaseline SeededTemplates TemplatePipeline PitchTokenizer",
+    "OrthogonalAutoencoder PaperBaseline SeededTemplates TemplatePipeline ProsodyFeatures "
+    "SpeakerScaler PitchTokenizer",
     "sklearn.pipeline": "Pipeline FeatureUnion",
     "sklearn.compose": "ColumnTransformer",
     "sklearn.impute": "SimpleImputer MissingIndicator",
@@ -152,6 +153,8 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, Path):
+        return str(value)
     if isinstance(value, pd.Index | pd.Series):  # of a ColumnTransformer's columns
         value = value.tolist()
     if isinstance(value, UserList):  # its remaining columns, in scikit-learn 1.6

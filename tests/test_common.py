@@ -47,6 +47,9 @@ TABLE_STEPS = [
     sp.SyllableContours(center="speaker", scale="speaker", reference="median"),
     sp.SyllableContours(center="recording"),
     sp.SyllableContours(center="speaker", track="intensity"),
+    sp.SyllableContours(center="speaker", track="h1_h2"),
+    sp.ProsodyFeatures(),
+    sp.SpeakerScaler(sp.ProsodyFeatures("pitch")),
 ]
 
 

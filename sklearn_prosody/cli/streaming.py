@@ -5,7 +5,7 @@ recordings have been read.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -23,15 +23,20 @@ KEPT_BATCHES = 2
 
 
 class SegmentStream:
-    """``runner`` reads the corpus's recordings; ``make_finders`` gives fresh ones for each pass."""
+    """``runner`` reads the corpus's recordings; ``make_finders`` gives fresh ones for each pass.
+
+    ``extend`` may add to each batch's table, from its recordings' numbers and their results.
+    """
 
     def __init__(
         self,
         corpus: Corpus,
         runner: Runner,
         make_finders: Callable[[], list[SpeakerReferences]],
+        extend: Callable[[pd.DataFrame, range, list[Any]], pd.DataFrame] | None = None,
     ) -> None:
         self.corpus, self.runner, self.make_finders = corpus, runner, make_finders
+        self.extend = extend
         self._fields: set[str] = set()
         self._is_complete = True
 
@@ -53,6 +58,10 @@ class SegmentStream:
         order = np.concatenate(list(map(np.sort, batches))).argsort()
         return None if (np.diff(order) == 1).all() else order
 
+    def in_order(self, tables: Iterable[pd.DataFrame]) -> Iterable[pd.DataFrame]:
+        """Where ``row_order`` is needed, the source is a table, and itself in memory."""
+        return tables if self.row_order is None else [pd.concat(tables).iloc[self.row_order]]
+
     def _while_reading(self) -> Iterator[pd.DataFrame]:
         finders, last_recordings, n_yielded = self.make_finders(), self._last_recordings(), 0
         waiting: deque[tuple[int, int]] = deque()  # a batch, and the last recording that it awaits
@@ -65,7 +74,7 @@ class SegmentStream:
                 kept.clear()
             if not self._is_complete:
                 continue
-            table = self.corpus.assemble(batch.numbers, results, self._fields)
+            table = self._assemble(batch, results)
             for finder in finders:
                 finder.add(table)
                 finder.settle(
@@ -104,7 +113,11 @@ class SegmentStream:
         return {name: n for n, rows in enumerate(self.corpus.places) for name in names[rows]}
 
     def _load(self, batch: Batch) -> pd.DataFrame:
-        return self.corpus.assemble(batch.numbers, self.runner.load(batch), self._fields)
+        return self._assemble(batch, self.runner.load(batch))
+
+    def _assemble(self, batch: Batch, results: list[Any]) -> pd.DataFrame:
+        table = self.corpus.assemble(batch.numbers, results, self._fields)
+        return self.extend(table, batch.numbers, results) if self.extend else table
 
 
 def _speakers(table: pd.DataFrame) -> list[str]:

@@ -12,8 +12,9 @@ from .._utils.parallel import map_jobs
 from .._utils.types import FilePath
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_name
-from ..segments.table import SEGMENTATION, warn_of_no_times
+from ..segments.table import ANNOTATIONS, SEGMENTATION, warn_of_no_times
 from .corpus import Corpus, warn_of_contents
+from .paths import absolute
 from .problems import Failure, attempt
 from .recording import RecordingContents
 from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
@@ -125,4 +126,12 @@ def read_corpus(
     table = corpus.assemble(range(len(results)), results, keep_unread=False)
     warn_of_no_times(table, "are kept, and will have no contour")
     table.attrs[SEGMENTATION] = options.kind()
+    told = {
+        "annotations": annotations and absolute(annotations),
+        "vowels": vowels if isinstance(vowels, str | None) else sorted(vowels),
+        "phone_tier": phone_tier,
+        "encoding": encoding,
+    }
+    if any(told.values()):
+        table.attrs[ANNOTATIONS] = told
     return table

@@ -151,7 +151,7 @@ def _match(
         before, last = last, score
         energy += (samples[_at(start + length)] - mean) ** 2 - (samples[_at(start)] - mean) ** 2
     if best <= 0:
-        return lag, 0.0
+        return lag, 0.0 if power > 0 else -1.0
 
     # A parabola is too rough for a clean voice. So read the other cycle between its samples, and
     # let its slope take up what is left of the shift.

@@ -72,8 +72,18 @@ class Measure(NamedTuple):
 
 
 MEASURES = {"intensity": Measure("dB", intensity_analysis)}
+# These need the pitch, and are measured only when asked for. Each is in dB, and has this title.
+VOICE_MEASURES = {"cpp": "CPP", "hnr": "HNR", "h1_h2": "H1–H2", "h2_h4": "H2–H4", "tilt": "Tilt"}
+CREAK = "creak"  # which the pitch tracker gives
+TRACK_NAMES = (*MEASURES, *VOICE_MEASURES, CREAK)
 
 
 def measure_unit(name: str) -> str:
     """A user's own track has no unit that we know of."""
-    return MEASURES[name].unit if name in MEASURES else "units"
+    if name in MEASURES:
+        return MEASURES[name].unit
+    return "dB" if name in VOICE_MEASURES else "probability" if name == CREAK else "units"
+
+
+def measure_title(name: str) -> str:
+    return VOICE_MEASURES.get(name, name.capitalize())

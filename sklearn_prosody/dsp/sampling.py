@@ -8,7 +8,7 @@ import numpy as np
 
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
-from .grid import first_frame_from
+from .grid import TIME_TOLERANCE, first_frame_from
 from .track import Track
 
 # A contour's ends show the consonants beside it more than its tone: this share at each.
@@ -93,5 +93,5 @@ def nearest_values(track: Track, times: Floats, *columns: Floats) -> list[Floats
     if not len(track.times):
         return [np.full(len(times), np.nan) for _ in columns]
     frames = (track.times[:-1] + track.times[1:]).searchsorted(2 * times)
-    is_near = abs(track.times[frames] - times) <= track.hop
+    is_near = abs(track.times[frames] - times) <= track.hop + TIME_TOLERANCE
     return [np.where(is_near, column[frames], np.nan) for column in columns]

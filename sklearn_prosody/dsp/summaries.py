@@ -45,9 +45,24 @@ class Statistics:
             found = np.concatenate([found[:, :n_ranked], ranks])
             self._found |= {prefix + name: (found, k) for k, name in enumerate(names[:n_ranked])}
 
+    def add_overlaps(self, name: str, spans: Floats) -> None:
+        """The ``count`` of these spans that each row overlaps, and the ``sum`` of the overlaps."""
+        starts, ends = np.sort(spans, axis=0).T
+        found = np.empty((2, 1, len(self.spans)))
+        found[0] = starts.searchsorted(self.spans[:, 1]) - ends.searchsorted(self.spans[:, 0])
+        before = _time_since(starts, self.spans) - _time_since(ends, self.spans)
+        found[1] = (before[:, 1] - before[:, 0]).round(6)
+        self._found[name] = found, 0
+
     def __getitem__(self, key: tuple[str, str]) -> Floats:
         found, k = self._found[key[0]]
         return found[_PLACES[key[1]], k]
+
+
+def _time_since(events: Floats, times: Floats) -> Floats:
+    """For each time, how long ago the earlier of the sorted events were, in all."""
+    counts = events.searchsorted(times)
+    return counts * times - np.append(0, events).cumsum()[counts]
 
 
 def places_within(times: Floats, spans: Floats) -> Ints:

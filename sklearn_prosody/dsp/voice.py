@@ -1,6 +1,5 @@
 """Voice quality and the spectrum, frame by frame. They need the pitch, so they come after it."""
 
-import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import TypeAlias
@@ -22,6 +21,12 @@ WINDOW = 640
 BIN_HZ = RATE // WINDOW
 # Hz. Harmonics lie below the first, so that a telephone's sample rate gives the same cepstrum.
 CEPSTRUM_TOP = 3600
+FIRST_BIN, STOP_BIN = 2, CEPSTRUM_TOP // BIN_HZ  # an offset leaks into the first two
+# Seconds: from 1 ms, below which lies the vocal tract, to half of the window. The step is half the
+# usual one, so that the peak's height does not depend on where the period falls between two.
+QUEFRENCY_STEP = 1 / (4 * CEPSTRUM_TOP)
+QUEFRENCIES = np.arange(0.001, WINDOW / RATE / 2, QUEFRENCY_STEP)
+NEAR_PERIOD = np.arange(-5, 6)[:, None]
 LOWEST_PITCH, HIGHEST_PITCH = 20, 2000
 MARGIN = (REACH + 1) * RATE // LOWEST_PITCH + HNR_WINDOW
 # Critical bands (Zwicker 1961), moved a little so that wider bands can be made of them.
@@ -30,7 +35,7 @@ BAND_EDGES = np.array(
      4300, 5000, 5900, 7000]
 )  # fmt: skip
 TILT_EDGE = 1000
-MAX_HNR = 60  # dB: about what 16-bit samples and single precision can show
+MIN_HNR, MAX_HNR = -10, 60  # dB; single precision can show no more
 # 8.7 minutes, or 32 MB. A longer recording is decoded again, so that memory stays bounded.
 MAX_KEPT_SAMPLES = 1 << 23
 
@@ -82,7 +87,7 @@ def _measure(
         if not wanted.isdisjoint(CYCLE_MEASURES):
             found = compare_cycles(*cycles, DELAYS) if len(voiced) else np.empty((3, 0))
             found[found < 0] = np.nan
-            found[0] = 10 * np.log10(found[0] / np.maximum(1 - found[0], 10 ** (-MAX_HNR / 10)))
+            found[0] = (10 * np.log10(found[0] / (1 - found[0]).clip(0))).clip(MIN_HNR, MAX_HNR)
             names += CYCLE_MEASURES
             rows += list(found)
         if not wanted.isdisjoint(HARMONIC_MEASURES):
@@ -98,7 +103,10 @@ def _measure(
             own = bands[voiced]
             tilt = 10 * np.log10(own[:, low:high].sum(axis=1) / own[:, :low].sum(axis=1))
             names += ["tilt", "cpp"]
-            rows += [tilt, _peak_prominence(power[voiced, : 2 * N_BINS], periods[voiced])]
+            rows += [
+                tilt,
+                _peak_prominence(power[voiced, 2 * FIRST_BIN : 2 * STOP_BIN], periods[voiced]),
+            ]
             frames["bands"] = bands
     values = np.full((len(names), len(centres)), np.nan, np.float32)
     if names:
@@ -114,17 +122,12 @@ def _band_members() -> Floats:
     return ((frequencies >= BAND_EDGES[:-1]) & (frequencies < BAND_EDGES[1:])).astype(np.float32)
 
 
-N_BINS = CEPSTRUM_TOP // BIN_HZ
-# Seconds: from 1 ms, below which lies the vocal tract, to half of the window.
-QUEFRENCIES = np.arange(math.ceil(0.002 * CEPSTRUM_TOP), N_BINS) / (2 * CEPSTRUM_TOP)
-
-
 @lru_cache(maxsize=1)
 def _cepstrum_maps() -> tuple[Floats, Floats]:
-    """From a log spectrum to its cepstrum; and from that to its line's height and slope."""
-    cosines = np.cos(2 * np.pi * np.arange(N_BINS)[:, None] * BIN_HZ * QUEFRENCIES)
+    """From a log spectrum to its cepstrum; and from that to its line's slope and height."""
+    cosines = np.cos(2 * np.pi * np.arange(FIRST_BIN, STOP_BIN)[:, None] * BIN_HZ * QUEFRENCIES)
     cosines -= cosines.mean(axis=0)  # so that gain adds nothing
-    line = np.linalg.pinv(np.vander(QUEFRENCIES, 2)).T
+    line = np.linalg.pinv(np.vander(QUEFRENCIES[::2], 2)).T
     return cosines.astype(np.float32), line.astype(np.float32)
 
 
@@ -133,12 +136,10 @@ def _peak_prominence(squares: Floats, periods: Floats) -> Floats:
     cosines, line = _cepstrum_maps()
     power = squares[:, ::2] + squares[:, 1::2]
     power += 1e-10 * power.sum(axis=1, keepdims=True)
-    cepstra = np.square(np.log(power) @ cosines)
-    cepstra = np.log10(cepstra + 1e-6, out=cepstra)
-    seconds = periods / RATE
-    places = np.rint((seconds - QUEFRENCIES[0]) * (2 * CEPSTRUM_TOP))[:, None] + np.arange(-3, 4)
-    near = places.clip(0, len(QUEFRENCIES) - 1).astype(int)
-    peaks = cepstra[np.arange(len(near))[:, None], near].max(axis=1, initial=-np.inf)
-    slope, height = (cepstra @ line).T
-    is_seen = (seconds >= QUEFRENCIES[0]) & (seconds <= QUEFRENCIES[-1])
-    return np.where(is_seen, 10 * (peaks - height - slope * seconds), np.nan)
+    cepstra, seconds = np.log(power, out=power) @ cosines, periods / RATE
+    places = np.rint((seconds - QUEFRENCIES[0]) / QUEFRENCY_STEP).astype(int)
+    near = np.minimum(abs(places + NEAR_PERIOD), len(QUEFRENCIES) - 1)
+    peaks = np.log10(abs(cepstra[np.arange(len(places)), near]).max(axis=0))
+    slope, height = (np.log10(abs(cepstra[:, ::2]) + 1e-3) @ line).T
+    is_seen = (places >= 0) & (places < len(QUEFRENCIES))
+    return np.where(is_seen, 20 * (peaks - height - slope * seconds), np.nan)

@@ -71,9 +71,10 @@ class SyllableContours(TransformerMixin, TableStep):
         Columns of times in seconds, in rising order. Time is warped so that each falls at the
         same point of every contour: its mean position in ``fit``.
     track : str, default="pitch"
-        ``"pitch"`` (or ``"f0"``); ``"intensity"``, in dB from full scale; or the name of a column
-        of :class:`Track` objects. For a track other than pitch, every frame that has a value
-        counts as voiced, so an intensity contour covers the whole segment.
+        ``"pitch"`` (or ``"f0"``); another column of :func:`track_voice`, which are ``"intensity"``,
+        ``"cpp"``, ``"hnr"``, ``"h1_h2"``, ``"h2_h4"``, ``"tilt"`` and ``"creak"``; or the name of
+        a column of :class:`Track` objects. For a track other than pitch, every frame that has a
+        value counts as voiced, so an intensity contour covers the whole segment.
     reference : {"mean", "median"}, default="mean"
         Which centre of a speaker's or a recording's frames to use. The mean of pitch is taken in
         semitones.

@@ -1,7 +1,7 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from types import SimpleNamespace
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import import_extra
+from .._utils.checks import check_option, import_extra
 from .._utils.types import FilePath
 from .cells import escape
 from .files import replacing
@@ -59,3 +59,12 @@ def write_parquet(tables: Iterable[pd.DataFrame], path: FilePath) -> None:
             batch = arrow.Table.from_pandas(table.astype(texts), preserve_index=False)
             writer = writer or stack.enter_context(parquet.ParquetWriter(partial, batch.schema))
             writer.write_table(batch.cast(writer.schema))
+
+
+def table_writer(file_format: str) -> Callable[[Iterable[pd.DataFrame], FilePath], None]:
+    """The writer for a command's ``--format``. If it cannot work, that is told before any work."""
+    check_option("format", file_format, ("csv", "parquet"))
+    if file_format == "csv":
+        return write_tables
+    import_extra("pyarrow", "parquet")
+    return write_parquet

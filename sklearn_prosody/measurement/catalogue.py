@@ -40,12 +40,14 @@ SOURCES = {
     "Phonology 7.",
     SHAPE: "Connecting intonation labels to mathematical descriptions of fundamental frequency. "
     "Language and Speech, 50.",
-    CPP: "Acoustic correlates of breathy vocal quality. Journal of Speech and Hearing Research, 37.",
+    CPP: "Acoustic correlates of breathy vocal quality. Journal of Speech and Hearing "
+    "Research, 37.",
     DECLINATION: "Measures of the sentence intonation of read and spontaneous speech in American "
     "English. Journal of the Acoustical Society of America, 77.",
     RHYTHM: "Correlates of linguistic rhythm in the speech signal. Cognition, 73.",
     SAUCE: "VoiceSauce: a program for voice analysis. Proceedings of ICPhS XVII.",
-    ALIGNMENT: "The timing of prenuclear high accents in English. Papers in Laboratory Phonology I.",
+    ALIGNMENT: "The timing of prenuclear high accents in English. Papers in Laboratory "
+    "Phonology I.",
     ENVELOPE: "Low-frequency Fourier analysis of speech rhythm. Journal of the Acoustical Society "
     "of America, 124.",
     VARCO: "Calibrating rhythm: first language and second language studies. Journal of "
@@ -178,7 +180,7 @@ TIMING = [
     Feature("final_lengthening", "ratio",
             lambda s: s["syllable_length", "last"] / s["syllable_length", "mean"],
             "The length of the last syllable, over the mean length."),
-    Feature("vowel_share", "%", lambda s: 100 * s["vowel_length", "sum"] / speaking_time(s),
+    Feature("vowel_share", "%", lambda s: 100 * s["vowel", "sum"] / speaking_time(s),
             "%V: the share of the duration, without its pauses, that vowels fill.", RHYTHM),
     Feature("vowel_duration", "s", of("vowel_length"), "The mean length of the vowels."),
     Feature("vowel_varco", "%", variation("vowel_length"),
@@ -186,7 +188,7 @@ TIMING = [
     Feature("vowel_npvi", "%", percent("vowel_step_length"),
             "The same as `syllable_npvi`, for vowels.", PVI),
     Feature("voiced_share", "%", percent("voiced"), "The share of the speech that is voiced."),
-    Feature("voiced_run_duration", "s", of("voicing"),
+    Feature("voiced_run_duration", "s", lambda s: s["voicing", "sum"] / s["voicing", "count"],
             "The mean length of an unbroken run of voiced frames.", GEMAPS),
 ]
 
@@ -235,7 +237,7 @@ SPECTRUM = [
     ),
     *(
         Feature(f"voiced_{low}_{high}_sd", DB, of(f"voiced_{low}_{high}", "sd"),
-                f"The standard deviation of the share from {low:,} to {high:,} Hz in voiced frames.")
+                f"The standard deviation of `voiced_{low}_{high}` from frame to frame.")
         for low, high in VOICED_BANDS[:2]
     ),
     *(

@@ -4,17 +4,19 @@ Workers import this file, and start sooner because it does without scikit-learn.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from .._utils.checks import listing
 from .._utils.types import Floats
+from ..corpus.recording import Recording, RecordingContents, RecordingReader
 from ..dsp.grid import check_inside
 from .catalogue import GROUPS, VOICE_NEEDS
 from .formulas import Feature
 from .series import summarise
-from .speech import Speech
+from .speech import Listener, Speech
 
 
 def chosen_groups(groups: Any) -> tuple[str, ...]:
@@ -57,3 +59,29 @@ def measure_rows(
             values[:, rows] = [feature.formula(stats) for feature in features] + 0 * stats.durations
     values[np.isinf(values)] = np.nan
     return values.T
+
+
+@dataclass(frozen=True)
+class MeasuredContents(RecordingContents):
+    features: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    trouble: str | None = None
+
+
+@dataclass(frozen=True)
+class FeatureReader:
+    """The job of a worker that finds a recording's segments, and then measures them."""
+
+    reader: RecordingReader
+    listener: Listener
+    groups: tuple[str, ...]
+
+    def __call__(self, recording: Recording) -> MeasuredContents:
+        contents = self.reader(recording)
+        speech, unknown = self.listener(recording, contents.track), [None] * contents.n_segments
+        times = recording.times or [contents.columns.get(n, unknown) for n in ("start", "end")]
+        spans, speakers = np.array(times, float).T, contents.columns.get("speaker", unknown)
+        min_pause = self.listener.options.min_pause
+        features = measure_rows(speech, spans, speakers, self.groups, min_pause)
+        if not self.reader.must_track:
+            contents = replace(contents, track=None)
+        return MeasuredContents(**vars(contents), features=features, trouble=speech.trouble)

@@ -1,6 +1,5 @@
 """The step from recordings or segments to named features."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,6 +26,7 @@ from ..segments.channels import using_channel
 from ..segments.speakers import speaker_names
 from ..segments.steps import TableStep
 from ..segments.table import (
+    ANNOTATIONS,
     as_table,
     has_times,
     recordings_to_read,
@@ -35,7 +35,7 @@ from ..segments.table import (
     warn_of_no_times,
 )
 from ..segments.tracking import pitch_settings, reusable_pitch
-from .annotated import annotated_recordings, warn_of_troubles
+from .annotated import annotated_recordings, settled_options, warn_of_troubles
 from .catalogue import GROUPS
 from .measurer import chosen_groups, features_of, measure_rows, voice_needs
 from .speech import Listener, Speech
@@ -149,12 +149,14 @@ class ProsodyFeatures(TransformerMixin, TableStep):
             settings = replace(settings, channel=self.channel)
         cells = reusable_pitch(table, None if self.channel is None else settings)
         speakers = speaker_names(table) if "speaker" in table else np.full(len(table), None)
-        recordings, options, encoding = annotated_recordings(
-            [each[:2] for each in found],
-            Segmentation(vowels=self.vowels, phone_tier=self.phone_tier, min_pause=self.min_pause),
-            self.annotations,
-            self.encoding,
+        noted = table.attrs.get(ANNOTATIONS, {})
+        annotations, vowels, phone_tier, encoding = (
+            noted.get(name) if getattr(self, name) is None else getattr(self, name)
+            for name in ("annotations", "vowels", "phone_tier", "encoding")
         )
+        recordings = annotated_recordings([each[:2] for each in found], annotations, encoding)
+        options = Segmentation(vowels=vowels, phone_tier=phone_tier, min_pause=self.min_pause)
+        options = settled_options(recordings, options, encoding)
         places, jobs = [], []
         for recording, (*_, rows) in zip(recordings, found, strict=True):
             for own in group_rows(key_numbers(cells[rows], id)) if len(rows) > 1 else [[0]]:
@@ -206,12 +208,8 @@ def _measure(
             speech = listener(recording, track)
         else:
             files = [file_stamp(path) for path in recording.companions]
-            speech = cached(
-                listener,
-                recording,
-                track,
-                (__version__, os.getcwd(), audio_stamp(recording.audio), files),
-            )
+            key = __version__, audio_stamp(recording.audio), files
+            speech = cached(listener, recording, track, key)
     return measure_rows(speech, spans, speakers, groups, listener.options.min_pause), speech.trouble
 
 

@@ -31,7 +31,8 @@ def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> 
     if not len(stretches) and len(audible := runs_of(frames["intensity"] > -np.inf)):
         # No voice and no syllable, so nothing tells the sound from its background.
         stretches = np.array([[audible[0, 0] * HOP, min(audible[-1, 1] * HOP, speech.duration)]])
-    stats = Statistics(_without_silent_ends(spans, stretches, speech.duration, min_pause))
+    heard = _first_and_last_speech(spans, stretches)
+    stats = Statistics(_without_silent_ends(spans, heard, speech.duration, min_pause))
     is_voiced = frames["f0"] > 0
     is_speech = _inside(stretches, times) | is_voiced
     # A series times one of these keeps only such frames.
@@ -61,9 +62,10 @@ def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> 
     stats.add(times, melody, "end_", np.array([last - edge, last + HOP / 2]).T)
     _add_units(stats, "syllable", units.syllables, _syllable_series(units, times, pitch, level))
     _add_units(stats, "vowel", units.vowels, {})
-    for name, runs in ("voicing", runs_of(is_voiced) * HOP), ("pause", stretches.ravel()[1:-1]):
-        starts, ends = runs.reshape(-1, 2).T
-        stats.add((starts + ends) / 2, {name: ends - starts})
+    for name, runs in ("vowel", units.vowels), ("voicing", runs_of(is_voiced) * HOP - HOP / 2):
+        stats.add_overlaps(name, runs)
+    starts, ends = stretches[:-1, 1], stretches[1:, 0]
+    stats.add((starts + ends) / 2, {"pause": ends - starts}, spans=heard)
     return stats
 
 
@@ -73,19 +75,22 @@ def _inside(spans: Floats, times: Floats) -> Mask:
     return starts.searchsorted(times) > ends.searchsorted(times)
 
 
-def _without_silent_ends(
-    spans: Floats, stretches: Floats, duration: float, min_pause: float
-) -> Floats:
-    """Cut a pause off either end, and any silence off a whole recording. With no speech, NaN."""
+def _first_and_last_speech(spans: Floats, stretches: Floats) -> Floats:
+    """From the start of the first stretch that each row touches to the end of the last, or NaN."""
     if not len(stretches):
         return np.full_like(spans, np.nan)
     (starts, ends), (onsets, offsets) = spans.T, stretches.T
     first = offsets.searchsorted(starts + TIME_TOLERANCE)
     last = onsets.searchsorted(ends - TIME_TOLERANCE) - 1
-    onsets, offsets = onsets.take(first, mode="clip"), offsets.take(last, mode="clip")
+    heard = onsets.take(first, mode="clip"), offsets.take(last, mode="clip")
+    return np.where(first <= last, heard, np.nan).T
+
+
+def _without_silent_ends(spans: Floats, heard: Floats, duration: float, min_pause: float) -> Floats:
+    """Cut a pause off either end of a row, and any silence off a whole recording."""
+    (starts, ends), (onsets, offsets) = spans.T, heard.T
     least = np.where((starts <= HOP) & (ends >= duration - END_TOLERANCE), 0, min_pause)
-    cut = np.where([onsets - starts >= least, ends - offsets >= least], [onsets, offsets], spans.T)
-    return np.where(first <= last, cut, np.nan).T
+    return np.where([onsets - starts < least, ends - offsets < least], spans.T, heard.T).T
 
 
 def _change(values: Floats) -> Floats:

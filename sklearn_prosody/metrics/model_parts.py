@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils.arrays import has_contour, sample_rows
 from .._utils.checks import listing
 from .._utils.types import Floats, Mask
-from ..dsp.measures import measure_unit
+from ..dsp.measures import measure_title, measure_unit
 from ..features.contours import SyllableContours
 from ..features.matrix import keep_rows
 from ..features.swipe_pitch import SwipePitch
@@ -107,7 +107,7 @@ class ContourModel:
             return "Pitch"
         unit = {"hz": "Hz", "semitone": "Semitones", "erb": "ERB"}[step.unit]
         if step.track_name != PITCH:
-            unit = f"{step.track.capitalize()} in {measure_unit(step.track)}"
+            unit = f"{measure_title(step.track)} in {measure_unit(step.track)}"
         if step.center is None:
             return f"{unit} re 100 Hz" if unit == "Semitones" else unit
         zero = "own mean" if step.center == "contour" else f"{step.center}'s {step.reference}"

@@ -112,7 +112,7 @@ class SpeakerReferences:
         table = self._on_median(table)
         if "speaker" not in table or all(name in table for name in self.needed):
             return table
-        codes, names = _speaker_codes(table)
+        codes, names = speaker_codes(table)
         sources = self.settled if self.rule == "new" else {**self.settled, **self.known}
         values = np.array([*(sources.get(name, UNKNOWN) for name in names), UNKNOWN])[codes]
         if self.rule == "new" and self.known.keys() & names:
@@ -173,7 +173,7 @@ class SpeakerReferences:
         self, table: pd.DataFrame, tracks: RowTracks | None
     ) -> Iterator[tuple[str, Track, Ints]]:
         """Each speaker of each recording that could be read, with the track and their rows."""
-        codes, names = _speaker_codes(table)
+        codes, names = speaker_codes(table)
         if tracks is None:
             read = np.flatnonzero(table[PITCH].notna())
             tracks = [(t, read[rows]) for t, rows in row_tracks(table.iloc[read], self.track)]
@@ -190,23 +190,34 @@ class SpeakerReferences:
         gap = 12 * math.log2(found / usual) if self.track == PITCH else found - usual
         draws = max(1.0, tally.root_seconds / math.sqrt(SYLLABLE_SECONDS))
         beyond_drift, error = abs(gap) - DRIFT, spread / DEVIATIONS_PER_RANGE / math.sqrt(draws)
-        if not beyond_drift > DOUBTFUL_ERRORS * error:
-            return
         unit = "semitones" if self.track == PITCH else measure_unit(self.track)
-        message = (
+        finding = (
             f"The new recordings of speaker {name!r} lie {abs(gap):.1f} {unit} "
             f"{'above' if gap > 0 else 'below'} the {self.track} that the model learned for that "
-            "name. If it is the same person in one condition, such as high tones alone, use "
-            'SyllableContours(speakers="known"), or --speakers known. If it is someone else, use '
-            'speakers="new", or --speakers new. On a fitted model, set it with set_params.'
+            "name."
         )
         # Only pitch tells a voice: a speaker's level changes with the microphone's distance.
-        if beyond_drift > PLAIN_ERRORS * error and self.track == PITCH:
-            raise ValueError(message)
-        warnings.warn(f"{message} Until then, it is taken to be the same person.", stacklevel=2)
+        check_same_person(finding, "SyllableContours", beyond_drift, error, self.track == PITCH)
 
 
-def _speaker_codes(table: pd.DataFrame) -> tuple[Ints, list[str]]:
+def check_same_person(
+    finding: str, step: str, excess: float, error: float, may_stop: bool = True
+) -> None:
+    """Warn or stop if new speech lies too far from a known speaker: ``excess`` beyond a drift."""
+    if not excess > DOUBTFUL_ERRORS * error:
+        return
+    option = ", or --speakers {}" if step == "SyllableContours" else ""
+    message = (
+        f"{finding} If it is the same person in one condition, such as high tones alone, use "
+        f'{step}(speakers="known"){option.format("known")}. If it is someone else, use '
+        f'speakers="new"{option.format("new")}. On a fitted model, set it with set_params.'
+    )
+    if excess > PLAIN_ERRORS * error and may_stop:
+        raise ValueError(message)
+    warnings.warn(f"{message} Until then, it is taken to be the same person.", stacklevel=3)
+
+
+def speaker_codes(table: pd.DataFrame) -> tuple[Ints, list[str]]:
     """Each row's place among the names; -1 where it has none."""
     speakers = require_speakers(table)
     codes, values = pd.factorize(speakers)
@@ -216,7 +227,7 @@ def _speaker_codes(table: pd.DataFrame) -> tuple[Ints, list[str]]:
 
 def speaker_names(table: pd.DataFrame) -> np.ndarray:
     """Each row's speaker as a model knows them; None where there is none."""
-    codes, names = _speaker_codes(table)
+    codes, names = speaker_codes(table)
     return object_array([*names, None])[codes]
 
 
@@ -229,7 +240,7 @@ def speaker_values(table: pd.DataFrame, column: str) -> dict[str, float]:
     """The column's value for each speaker who has the same one in every row."""
     if column not in table:
         return {}
-    codes, names = _speaker_codes(table)
+    codes, names = speaker_codes(table)
     spans = pd.Series(as_floats(table[column])).groupby(codes).agg(["min", "max"])
     return {names[code]: low for code, low, high in spans.itertuples() if code >= 0 and low == high}
 

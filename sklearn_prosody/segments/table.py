@@ -17,6 +17,8 @@ from .channels import CHANNEL, UNSET, row_channels
 
 # The key in a table's attrs under which read_corpus notes its unit or tier.
 SEGMENTATION = "segmentation"
+# Under this one it notes where the annotations are, and how to read them, if it was told.
+ANNOTATIONS = "annotations"
 # The origin of contours that came with no times, whose start and end only give them a place.
 UNTIMED = "untimed"
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")

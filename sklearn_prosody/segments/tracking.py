@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,14 @@ from .. import __version__
 from .._utils.arrays import group_rows, key_numbers, pair_numbers
 from .._utils.checks import listing
 from .._utils.parallel import map_jobs
-from .._utils.types import Ints
-from ..dsp.measures import MEASURES
+from .._utils.threads import one_blas_thread
+from .._utils.types import Floats, Ints
+from ..dsp.grid import check_inside
+from ..dsp.measures import CREAK, MEASURES, TRACK_NAMES, VOICE_MEASURES
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.track import PitchTrack, Track
+from ..dsp.voice import Frames, measure_voice
 from ..io.audio import audio_stamp, has_changed, is_path, open_audio
 from ..io.files import file_stamp
 from .channels import UNSET, row_channels, using_channel
@@ -137,11 +141,11 @@ def _first_settings(cells: np.ndarray) -> PitchSettings | None:
 
 def row_tracks(table: pd.DataFrame, name: str = PITCH) -> RowTracks:
     """The tracks of the column ``name``, or else those of the built-in measure of that name."""
-    if name in MEASURES and not holds_tracks(table, name):
-        return _measured_tracks(table, name)
+    if name in TRACK_NAMES and not holds_tracks(table, name):
+        return (_measured_tracks if name in MEASURES else _voice_tracks)(table, name)
     mend = "Put SwipePitch() before this step, or fill it with your own PitchTrack objects."
     if name != PITCH:
-        mend = f"track must be {listing([PITCH, *MEASURES])}, or a column of Track objects."
+        mend = f"track must be {listing([PITCH, *TRACK_NAMES])}, or a column of Track objects."
     cells, found = require_column(table, name, mend).to_numpy(object), []
     for rows in group_rows(key_numbers(cells, id)):
         track = _as_track(cells[rows[0]], name)
@@ -187,3 +191,47 @@ def _measured_tracks(table: pd.DataFrame, name: str) -> RowTracks:
             [values] = sound.analyse(MEASURES[name].analysis(sound, settings.hop))
             found.append((Track.on_grid(values, settings.hop), rows))
     return found
+
+
+# What was measured on a pitch track's frames, and in which audio and channel. It lasts as long as
+# the track, so that several contours, and the folds of a search, read the sound only once.
+_voices: WeakKeyDictionary[Track, tuple[Any, Frames]] = WeakKeyDictionary()
+
+
+def _voice_tracks(table: pd.DataFrame, name: str) -> RowTracks:
+    """A measure that needs the pitch, on its frames."""
+    if "audio" in table:
+        table = with_pitch(table)
+    elif name != CREAK:
+        require_column(table, "audio", f"The {name} is measured in the recordings, so list them.")
+    tracks: list[tuple[Any, Ints]] = row_tracks(table)
+    if name == CREAK:
+        return [(_on_frames(pitch, pitch.creak), rows) for pitch, rows in tracks]
+    owners, found = np.empty(len(table), np.int64), []
+    for number, (_, rows) in enumerate(tracks):
+        owners[rows] = number
+    for audio, channel, rows in recordings_to_read(table):
+        for number in np.unique(owners[rows]):
+            pitch = tracks[number][0]
+            values = _voice_of(pitch, audio, channel)[name]
+            found.append((_on_frames(pitch, values), rows[owners[rows] == number]))
+    return found
+
+
+def _voice_of(pitch: PitchTrack, audio: Any, of_row: int | None) -> Frames:
+    source, voice = _voices.get(pitch, (None, {}))
+    if source is None or source[1] != of_row or has_changed(audio, source[0]):
+        with using_channel(of_row, pitch.settings and pitch.settings.channel) as channel:
+            sound = open_audio(audio, channel=channel)
+        check_inside(pitch.times[:1], pitch.times[-1:], sound.duration, sound.name)
+        with one_blas_thread():
+            voice = measure_voice(sound, pitch.times, pitch.f0, VOICE_MEASURES)
+        voice = {name: voice[name] for name in VOICE_MEASURES}
+        _voices[pitch] = (audio_stamp(audio), of_row), voice
+    return voice
+
+
+def _on_frames(pitch: PitchTrack, values: Floats) -> Track:
+    """Rounded, a speaker's values can be tallied exactly in bounded memory."""
+    values = values.astype(float).round(2)
+    return Track.on_grid(values, pitch.hop) if pitch.settings else Track(pitch.times, values)

@@ -1,0 +1,42 @@
+"""The options of ``measure``."""
+
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from .options import (
+    Output,
+    Overwrite,
+    Scheduler,
+    corpus_options,
+    jobs_option,
+    pitch_options,
+    shared,
+)
+
+
+def measure(
+    output: Output,
+    source: Any = shared(corpus_options),
+    groups: Annotated[
+        str | None,
+        Option(help="Any of pitch, intensity, timing, voice and spectrum, with commas; else all."),
+    ] = None,
+    file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
+    pitch: Any = shared(pitch_options),
+    jobs: int = shared(jobs_option),
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write about a hundred measures of prosody for each segment. Run it again to resume.
+
+    For one row a recording, add --unit file.
+    """
+    from .._utils.parallel import workers
+    from .measure import run_measure
+    from .messages import exit_status
+
+    with workers(scheduler):
+        problems = run_measure(source, output, groups, file_format, pitch, jobs, overwrite)
+    raise typer.Exit(exit_status(problems, output))

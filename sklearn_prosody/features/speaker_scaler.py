@@ -1,0 +1,249 @@
+"""The step that standardises any features within each speaker."""
+
+import math
+import warnings
+import zlib
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import MetaEstimatorMixin, TransformerMixin, clone
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils.arrays import group_rows, object_array
+from .._utils.checks import check_option, listing
+from .._utils.types import Floats, Ints
+from ..segments.speakers import SPEAKER_RULES, check_same_person, require_speakers, speaker_codes
+from ..segments.steps import TableStep
+from ..segments.table import require_column, to_pandas
+
+# A spread this small beside the mean is the rounding of a constant.
+ROUNDING = 1e-12
+# A condition that makes up a tenth of a speaker's rows can lie this many standard deviations from
+# their mean, and no further. Rows beyond that, in this share of the columns, are someone else's.
+MAX_CONDITION_GAP, DIFFERING_SHARE = 3.0, 0.02
+# Fewer new rows may all be outliers.
+MIN_ROWS_TO_DOUBT = 3
+
+
+class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
+    """Standardise each column within each speaker of the table's ``speaker`` column.
+
+    It takes away what is usual for the voice and its microphone, and leaves how each row differs
+    from that. A speaker whom ``fit`` saw keeps the mean and the standard deviation of ``fit``.
+    **A new speaker is standardised by their own rows in the call**, whose labels are not needed.
+    So pass all of a new speaker's rows at once, in about the mix of conditions that ``fit`` had.
+
+    Parameters
+    ----------
+    transformer : estimator, optional
+        What makes the features from the table, such as :class:`ProsodyFeatures`. A clone of it is
+        fitted. If None, the features are all the table's numeric columns but ``speaker``, so
+        leave out numeric labels and times.
+    speakers : {"auto", "known", "new"}, default="auto"
+        Who speaks in new rows that bear a name which ``fit`` saw. With ``"known"`` it is the same
+        person, and with ``"new"`` it is someone else. ``"auto"`` is ``"known"``, but raises an
+        error if the new rows plainly disagree with those of ``fit``.
+
+    Attributes
+    ----------
+    transformer_ : estimator or None
+        The fitted clone.
+    columns_ : list or None
+        With no transformer, the columns that are standardised.
+    speakers_ : list of str
+        Those who had at least two rows in ``fit``.
+    means_, scales_ : ndarray of shape (n_speakers, n_features)
+        Each one's mean and standard deviation, in the features' own units.
+    typical_scale_ : ndarray of shape (n_features,)
+        The median of the speakers' standard deviations. It stands in for one that is 0.
+    speaker_rows_ : list of ndarray
+        Fingerprints of the rows from which each speaker was learned.
+
+    See Also
+    --------
+    ProsodyFeatures : Named features of recordings or segments.
+    SyllableContours : Centres contours on the speaker, by the same rules.
+
+    References
+    ----------
+    Lobanov (1971). Classification of Russian vowels spoken by different speakers. Journal of the
+    Acoustical Society of America, 49.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"speaker": ["Ann", "Ann", "Bob", "Bob"], "f0": [200, 240, 90, 110]})
+    >>> SpeakerScaler().fit_transform(table).ravel()
+    array([-1.,  1., -1.,  1.])
+    """
+
+    def __init__(self, transformer: Any = None, *, speakers: str = "auto") -> None:
+        self.transformer = transformer
+        self.speakers = speakers
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Fit the transformer, which gets ``y`` and ``params``, and learn each speaker's scale."""
+        self._fit(X, y, params)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Floats:
+        """Fit, and return the standardised features. They are made only once."""
+        return self._scale(*self._fit(X, y, params))
+
+    def transform(self, X: Any) -> Floats:
+        """Standardise the features of each row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            In standard deviations from the speaker's mean. NaN stays NaN. A row with no speaker,
+            or the only row of a new speaker, is all NaN, with a warning.
+        """
+        check_is_fitted(self)
+        table = self._table(X)
+        if not len(table):
+            return np.empty((0, len(self.typical_scale_)))
+        if self.transformer_ is not None:
+            return self._scale(table, _as_matrix(self.transformer_.transform(table), table))
+        for name in self.columns_ or ():
+            require_column(table, name, "It was one of the features in fit.")
+        return self._scale(table, _as_matrix(table[self.columns_], table))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the transformer's output, or of the table's numeric columns."""
+        check_is_fitted(self)
+        if self.transformer_ is None:
+            return object_array([str(name) for name in self.columns_ or ()])
+        if hasattr(self.transformer_, "get_feature_names_out"):
+            return self.transformer_.get_feature_names_out(input_features)
+        return object_array([f"x{i}" for i in range(len(self.typical_scale_))])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _table(self, X: Any) -> pd.DataFrame:
+        check_option("speakers", self.speakers, SPEAKER_RULES)
+        if (table := to_pandas(X)) is None:
+            raise ValueError(
+                f"SpeakerScaler needs a table with a 'speaker' column; got {type(X).__name__}. "
+                "Wrap the step that makes the features, as in SpeakerScaler(ProsodyFeatures()), "
+                "or pass pandas.DataFrame(features).assign(speaker=names)."
+            )
+        require_speakers(table)
+        return table
+
+    def _fit(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[pd.DataFrame, Floats]:
+        table = self._table(X)
+        self.transformer_ = None if self.transformer is None else clone(self.transformer)
+        self.columns_: list[Any] | None = None
+        if self.transformer_ is not None:
+            features = self.transformer_.fit_transform(table, y, **params)
+        elif (features := table.drop(columns="speaker").select_dtypes("number")).shape[1]:
+            self.columns_ = features.columns.tolist()
+        else:
+            raise ValueError(
+                f"X has no numeric column to standardise, only {listing(table.columns)}. To make "
+                "features from recordings, use SpeakerScaler(ProsodyFeatures())."
+            )
+        values = _as_matrix(features, table)
+        turns = {name: values[rows] for name, rows in _turns(table).items() if len(rows) > 1}
+        self.speakers_ = list(turns)
+        self.speaker_rows_ = [_fingerprints(own) for own in turns.values()]
+        moments = np.reshape([_moments(own) for own in turns.values()], (-1, 2, values.shape[1]))
+        self.means_, self.scales_ = moments[:, 0], moments[:, 1]
+        spreads = pd.DataFrame(self.scales_).where(self.scales_ > 0)
+        self.typical_scale_ = spreads.median().fillna(1).to_numpy(float)
+        return table, values
+
+    def _scale(self, table: pd.DataFrame, values: Floats) -> Floats:
+        if values.shape[1] != len(self.typical_scale_):
+            raise ValueError(
+                f"The transformer gave {values.shape[1]} features, and {len(self.typical_scale_)} "
+                "in fit. It must give the same columns each time."
+            )
+        scaled, alone = np.full(values.shape, np.nan), []
+        known = {name: number for number, name in enumerate(self.speakers_)}
+        for name, rows in _turns(table).items():
+            if (number := known.get(name)) is not None:
+                moments = self.means_[number], self.scales_[number]
+                scaled[rows] = self._standardised(values[rows], *moments)
+                if self.speakers == "known":
+                    continue
+                rows = rows[~np.isin(_fingerprints(values[rows]), self.speaker_rows_[number])]
+                if self.speakers == "auto":
+                    self._check_same_person(number, values[rows])
+                    continue
+            scaled[rows] = self._standardised(values[rows], *_moments(values[rows]))
+            alone += [name] * (len(rows) == 1)
+        _warn_of_no_scale(table, alone)
+        return scaled
+
+    def _standardised(self, values: Floats, mean: Floats, scale: Floats) -> Floats:
+        return (values - mean) / np.where(scale == 0, self.typical_scale_, scale)
+
+    def _check_same_person(self, number: int, values: Floats) -> None:
+        counts = np.count_nonzero(~np.isnan(values), axis=0)
+        usable = (counts >= MIN_ROWS_TO_DOUBT) & (self.scales_[number] > 0)
+        if not usable.any():
+            return
+        gaps = np.nanmedian(values[:, usable], axis=0) - self.means_[number, usable]
+        # From a few rows, a speaker's own spread may be far too small.
+        gaps /= np.maximum(self.scales_[number], self.typical_scale_)[usable]
+        column = abs(gaps).argsort()[-math.ceil(DIFFERING_SHARE * len(gaps))]
+        error = math.sqrt(1 / counts[usable][column] + 1 / len(self.speaker_rows_[number]))
+        finding = (
+            f"The new rows of speaker {self.speakers_[number]!r} lie {abs(gaps[column]):.1f} "
+            "standard deviations from the features that the model learned for that name."
+        )
+        check_same_person(finding, "SpeakerScaler", abs(gaps[column]) - MAX_CONDITION_GAP, error)
+
+
+def _as_matrix(features: Any, table: pd.DataFrame) -> Floats:
+    if isinstance(features, pd.DataFrame):  # whose names may be numbers and text at once
+        features = features.to_numpy(float, na_value=np.nan)
+    options = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 0, "input_name": "features"}
+    values = check_array(features, dtype=np.float64, order="C", **options)
+    if len(values) != len(table):
+        raise ValueError(
+            f"The transformer gave {len(values)} rows for the table's {len(table)}. It must give "
+            "one for each."
+        )
+    return values
+
+
+def _turns(table: pd.DataFrame) -> dict[str, Ints]:
+    """The positions of each speaker's rows."""
+    codes, names = speaker_codes(table)
+    return dict(zip(names, group_rows(codes + 1)[1:], strict=True))
+
+
+def _moments(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation; NaN where it has fewer than two values."""
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    counts = np.where(counts > 1, counts, np.nan)
+    values = np.sort(values, axis=0)  # so that the order of the rows changes no digit
+    mean = np.nansum(values, axis=0) / counts
+    scale = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / counts)
+    return mean, np.where(scale <= ROUNDING * abs(mean), 0, scale)
+
+
+def _fingerprints(values: Floats) -> np.ndarray:
+    plain = np.nan_to_num(values, nan=np.inf).astype(np.float32)
+    return np.array([zlib.crc32(row.tobytes()) for row in plain], np.uint32)
+
+
+def _warn_of_no_scale(table: pd.DataFrame, alone: list[str]) -> None:
+    if alone:
+        warnings.warn(
+            f"Speaker {listing(alone)} has a single row, which gets NaN: it cannot show what is "
+            "usual for them. Pass all of a new speaker's rows in one call, or in fit.",
+            stacklevel=4,
+        )
+    if (is_unnamed := table["speaker"].isna().to_numpy()).any():
+        warnings.warn(
+            f"Rows with no speaker get NaN: row {listing(table.index[is_unnamed])}. Fill it in.",
+            stacklevel=4,
+        )
