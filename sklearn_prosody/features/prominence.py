@@ -12,24 +12,26 @@ from ..dsp.track import Track
 from ..segments.spans import check_rows_inside
 from ..segments.table import as_table, require_spans, warn_of_no_times
 from ..segments.tracking import RowTracks, holds_tracks, row_tracks, with_pitch
-from .prominence_cues import CUES, measure_cues, voice_frames
+from .prominence_cues import CUES, maxima, measure_cues, neighbours, voice_frames
 
 # Each cue's weight, and its unit: beyond about that much, more of the cue counts for ever less.
 WEIGHTS = {
     "prominence": {
         "length": (2.0, 2.0),
-        "loudness": (0.5, 10.0),
-        "pitch_rise": (1.0, 1.0),
+        "loudness_rise": (0.5, 0.3),
+        "pitch_rise": (1.5, 1.0),
         "pitch_drop": (1.0, 1.0),
-        "pitch_peak": (0.5, 1.0),
+        "pitch_peak": (1.0, 1.0),
     },
     "boundary": {
-        "pause": (2.0, 0.1),
-        "final_lengthening": (2.0, 1.0),
+        "pause": (3.0, 0.05),
+        "final_lengthening": (3.0, 1.0),
         "pitch_reset": (1.0, 2.0),
         "loudness_reset": (0.5, 10.0),
     },
 }
+# A word stands out less beside a stronger one: by this share of the strongest score nearby.
+CONTRAST = 0.3
 
 
 def score_prominence(table: Any) -> pd.DataFrame:
@@ -58,7 +60,8 @@ def score_prominence(table: Any) -> pd.DataFrame:
         only where the voice is loud.
 
         - ``length``: the duration beside the neighbours', in doublings.
-        - ``loudness``: the highest level beside the neighbours', in dB.
+        - ``loudness_rise``: how far the amplitude rises within the row, where the loudest voice
+          nearby has 1.
         - ``pitch_rise``: how far pitch rises within the row, in semitones.
         - ``pitch_drop``: how far it stands above the quarter second or so that follows.
         - ``pitch_peak``: how far it stands above both what precedes and what follows.
@@ -106,6 +109,7 @@ def score_tracked(table: pd.DataFrame) -> pd.DataFrame:
     speakers = np.zeros(len(table), int)
     if "speaker" in table:
         speakers = pd.factorize(table["speaker"], use_na_sentinel=False)[0]
+    voices = []
     for pitch, rows in tracks:
         rows = rows[~np.isnan(starts[rows])]
         rows = rows[np.lexsort((ends[rows], starts[rows]))]
@@ -114,9 +118,13 @@ def score_tracked(table: pd.DataFrame) -> pd.DataFrame:
             spans = np.c_[starts[own], ends[own]], np.c_[starts[others], ends[others]]
             if frames := voice_frames(pitch, intensities[own[0]], *spans):
                 cues[own] = measure_cues(frames, starts[own], ends[own], pauses[own])
+                voices.append(own)
     columns = dict(zip(CUES, cues.T, strict=True))
     scores = {name: _weighted(columns, weights) for name, weights in WEIGHTS.items()}
-    for name in "loudness", "loudness_reset":
+    for own in voices:
+        prominence = scores["prominence"]
+        prominence[own] -= CONTRAST * maxima(prominence[own], *neighbours(starts[own]))
+    for name in "loudness_rise", "loudness_reset":
         columns[name][pd.isna(intensities)] = np.nan
     return pd.DataFrame(scores | columns, index=table.index)
 
@@ -139,7 +147,7 @@ def _intensities(table: pd.DataFrame, tracks: RowTracks) -> np.ndarray:
                 cells[lacking[rows]] = track
         else:
             warnings.warn(
-                "The table has no 'audio', so loudness is NaN, and the scores rest on pitch and "
+                "The table has no 'audio', so the cues of loudness are NaN, and the scores rest on pitch and "
                 "times alone. Add the recordings for better ones.",
                 stacklevel=4,
             )

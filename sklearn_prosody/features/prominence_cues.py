@@ -8,12 +8,12 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, un
 from scipy.signal import find_peaks, lfilter, peak_widths
 
 from .._utils.types import Floats, Ints, Mask
-from ..dsp.grid import covered
+from ..dsp.grid import TIME_TOLERANCE, covered
 from ..dsp.track import FROM_HZ, Track
 
 CUES = (
     "length",
-    "loudness",
+    "loudness_rise",
     "pitch_rise",
     "pitch_drop",
     "pitch_peak",
@@ -24,17 +24,19 @@ CUES = (
 )
 # In seconds: the frames' step; a pitch movement too quick to hear; about a syllable, over which
 # pitch is compared with what came before and after; and how far away the neighbours reach.
-HOP, SMOOTHING, CONTEXT, NEIGHBOURHOOD = 0.01, 0.03, 0.25, 2.0
+HOP, SMOOTHING, CONTEXT, NEIGHBOURHOOD = 0.01, 0.02, 0.25, 2.0
 # Added to each duration, so that an aligner's error in a very short one does not count for much.
 TIMING_ERROR = 0.04
 # A silence is a pause if no stop's closure is so long. Pauses beyond the longest are all alike.
 MIN_SILENCE, MAX_PAUSE = 0.2, 1.0
 # In dB. Levels count from the loudest voice nearby.
-FLOOR, SILENCE, WEAKEST_VOWEL, UNVOICED_PENALTY = -50, -35, -25, 10
+FLOOR, SILENCE, WEAKEST_VOWEL, UNVOICED_PENALTY = -50, -35, -18, 20
 # A vowel is a peak of level with dips of so many dB beside it, and lasts within so many of it.
-VOWEL_DIP, VOWEL_RANGE = 4, 6
+VOWEL_DIP, VOWEL_RANGE = 4, 8
 # Where a context holds less voice than this, as at a recording's end, it is like the frame itself.
 LEAST_CONTEXT = 0.05
+# A rise of pitch across a voiceless consonant is heard, but less.
+UNVOICED_RISE = 0.3
 
 
 class Frames(NamedTuple):
@@ -43,10 +45,6 @@ class Frames(NamedTuple):
     pitch: Floats  # semitones, with the gaps bridged
     level: Floats  # dB
     voiced: Mask
-
-    @property
-    def sonority(self) -> Floats:
-        return self.level - UNVOICED_PENALTY * ~self.voiced
 
 
 def voice_frames(
@@ -63,7 +61,7 @@ def voice_frames(
     if not voiced.any():
         return None
     semitones = np.interp(times, pitch.times[is_known], FROM_HZ["semitone"](pitch.values[is_known]))
-    steady = median_filter(semitones[voiced], 5, mode="nearest")
+    steady = median_filter(semitones[voiced], 3, mode="nearest")
     level = np.zeros(len(times))
     if intensity is not None:
         level = np.interp(times, intensity.times, np.fmax(intensity.values, -200))
@@ -87,9 +85,11 @@ def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -
         np.array([frames.pitch, frames.level]), weights, [smooth, frames.level]
     )
     above_before, above_after = smooth - before[0], smooth - after[0]
-    curves = [frames.sonority, above_after * heard, np.minimum(above_before, above_after) * heard]
-    loudness, drop, peak = np.maximum.reduceat(curves, np.c_[first, stop].ravel(), axis=1)[:, ::2]
-    rise = _sums(np.gradient(smooth).clip(0) * weights, first, stop)
+    drop = maxima(above_after * heard, first, stop)
+    peak = maxima(np.minimum(above_before, above_after) * heard, first, stop)
+    swells, rises = np.gradient([heard, smooth], axis=1).clip(0)
+    rises *= amplitude * np.where(frames.voiced, 1, UNVOICED_RISE)
+    swell, rise = _sums(swells, first, stop), _sums(rises, first, stop)
 
     silent, silences = _silences(frames, stop)
     gaps = np.append(starts[1:] - ends[:-1], MAX_PAUSE)
@@ -98,12 +98,23 @@ def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -
     spoken = ends - starts - HOP * _sums(silent, first, stop)
     rhyme, vowel = HOP * _sums(~silent, onset, stop), HOP * _sums(frames.voiced, onset, offset)
     length, rhyme, vowel = np.log2(np.array([spoken, rhyme, vowel]).clip(0) + TIMING_ERROR)
-    length, loudness, lengthening = _among_neighbours(
-        np.array([length, loudness, (rhyme + vowel) / 2]), starts
+    low, high = neighbours(starts)
+    length, lengthening = (
+        x - _sums(x, low, high) / (high - low) for x in (length, (rhyme + vowel) / 2)
     )
     resets = (after - before)[:, stop]
     resets[:, -1] *= pauses[-1] < MAX_PAUSE
-    return np.array([length, loudness, rise, drop, peak, pauses, lengthening, *resets]).T
+    return np.array([length, swell, rise, drop, peak, pauses, lengthening, *resets]).T
+
+
+def neighbours(starts: Floats) -> Ints:
+    """For rising ``starts``: the first of each one's neighbours, and the one after the last."""
+    return starts.searchsorted(starts + np.array([[-1], [1]]) * (NEIGHBOURHOOD + TIME_TOLERANCE))
+
+
+def maxima(values: Floats, first: Ints, stop: Ints) -> Floats:
+    """The greatest value from each ``first`` up to its ``stop``."""
+    return np.maximum.reduceat(np.append(values, 0), np.column_stack([first, stop]).ravel())[::2]
 
 
 def _sums(values: np.ndarray, first: Ints, stop: Ints) -> Floats:
@@ -138,7 +149,7 @@ def _silences(frames: Frames, stop: Ints) -> tuple[Mask, Floats]:
 
 def _last_vowels(frames: Frames, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """Where each segment's last vowel begins and ends. With no peak, that is the whole segment."""
-    level = gaussian_filter1d(frames.sonority, 1)
+    level = gaussian_filter1d(frames.level - UNVOICED_PENALTY * ~frames.voiced, 1)
     peaks, found = find_peaks(level, WEAKEST_VOWEL, prominence=VOWEL_DIP, wlen=NEIGHBOURHOOD / HOP)
     depths = found["prominences"].clip(max=VOWEL_RANGE), found["left_bases"], found["right_bases"]
     if not len(peaks):
@@ -147,9 +158,3 @@ def _last_vowels(frames: Frames, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     edges = np.rint(peak_widths(level, peaks, 1, depths)[2:]).astype(int)[:, last]
     onset, offset = np.where((last >= 0) & (peaks[last] >= first), edges, [first, stop])
     return onset.clip(first, stop), offset.clip(first, stop)
-
-
-def _among_neighbours(values: Floats, times: Floats) -> Floats:
-    """Each row of values, less its mean over the segments nearby."""
-    low, high = times.searchsorted([times - NEIGHBOURHOOD, times + NEIGHBOURHOOD])
-    return np.array([each - _sums(each, low, high) / (high - low) for each in values])
