@@ -1,15 +1,17 @@
-"""The error rates, power and speed of compare_contours, on simulated studies.
+"""The error rates, power and speed of compare_contours, on simulated studies and real speech.
 
 Usage: python contrasts.py [RUNS], where RUNS is the number of studies of each kind.
 """
 
+import os
 import sys
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from common import show, timed
+from common import data_folder, show, timed
 from scipy.ndimage import gaussian_filter1d
 from sklearn.decomposition import PCA
 
@@ -135,6 +137,26 @@ def power(study: Study, n_runs: int) -> dict[str, float]:
     return dict(zip(names, 100 * np.mean(runs, axis=0), strict=True))
 
 
+def made_up_conditions(n_runs: int) -> Iterator[dict[str, Any]]:
+    """Real sentences, with their octave errors and all, in conditions that are drawn by lot."""
+    table = sp.read_corpus(data_folder("english_tunes") / "metadata.csv", unit="file")
+    step = sp.SyllableContours(center="speaker", gaps="bridge")
+    X = step.fit_transform(sp.SwipePitch().fit_transform(table))
+    speaker, item = (table[name].factorize()[0] for name in ("speaker", "text"))
+    random = np.random.default_rng(4)
+    lots = {
+        "tokens, in 3 conditions": lambda: (random.integers(3, size=len(X)), None),
+        "speakers, 4 against 9": lambda: (random.permutation(13)[speaker] < 4, None),
+        "sentences, 4 against 5, as items": lambda: (random.permutation(9)[item] < 4, item),
+    }
+    for name, draw in lots.items():
+        lowest = [
+            sp.compare_contours(X, condition, speaker=speaker, item=items)["p"].min()
+            for condition, items in (draw() for _ in range(n_runs))
+        ]
+        yield {"drawn by lot": name, "any p < 0.05": 100 * np.mean(np.array(lowest) < 0.05)}
+
+
 def speed(n_speakers: int, n_items: int, n_conditions: int) -> dict[str, Any]:
     random = np.random.default_rng(3)
     X = random.standard_normal((100_000, 50)).cumsum(axis=1)
@@ -157,5 +179,7 @@ if __name__ == "__main__":
         show(f"{title} studies with no true difference, % of {n_runs}", rows, 1)
     rows = [{"study": name} | power(study, n_runs // 2) for name, study in POWER.items()]
     show(f"A bump of 2 semitones, % of {n_runs // 2}", rows, 1)
+    if "SKLEARN_PROSODY_DATA" in os.environ:
+        show(f"english_tunes, % of {n_runs}", made_up_conditions(n_runs), 1)
     sizes = (20, 0, 2), (100, 50, 4), (1000, 2000, 7), (1, 0, 4)
     show("100,000 contours of 50 points", [speed(*each) for each in sizes], 1)

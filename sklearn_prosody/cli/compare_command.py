@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from .._utils.checks import check_option
 from ..dsp.pitch.settings import PitchSettings
 from .figure_options import figure_options
 from .options import (
@@ -69,6 +70,7 @@ def compare(
     from .contours import ContourChoices
     from .messages import exit_status
 
+    check_option("--speaker-reference", speaker_reference, ("mean", "median"))
     question = Question(list(dict.fromkeys(by)), item, reference, one_speaker)
     tracks = [] if track in ("pitch", "f0") else [track]
     choices = ContourChoices(

@@ -142,7 +142,7 @@ def _draw_differences(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axe
 
 def _limit_to_curves(ax: Axes, differences: Floats) -> None:
     """One pair with few speakers may have a band that would flatten all the curves."""
-    reach = 3 * np.fmax.reduce(np.abs(differences), initial=0)
+    reach = 2 * np.fmax.reduce(np.abs(differences), initial=0)
     low, high = ax.get_ylim()
     if reach > 0:
         ax.set_ylim(max(low, -reach), min(high, reach))

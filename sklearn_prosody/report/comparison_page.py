@@ -74,7 +74,7 @@ def _findings(tests: pd.DataFrame, kind: str, names: dict[Any, str]) -> dict[str
         "n_differing": differing[kind].nunique(),
         "n_hidden": len(differing) - len(shown),
         "rows": [
-            prose.test_cells(row, names) | {"name": name, "row": row, "is_first": place == 0}
+            prose.result_cells(row, names) | {"name": name, "row": row, "is_first": place == 0}
             for name in order
             for place, row in enumerate(groups[name].itertuples())
         ],

@@ -29,6 +29,8 @@ TESTS = {
 ITEM_NAMES = ("item", "text", "sentence", "stimulus", "prompt")
 # Above this share of doubtful contours, a condition's mean may owe something to the tracker.
 MAX_DOUBTFUL = 0.25
+FEW_DF = 7
+OF_SYLLABLES = ("phones", "tier", "detected")
 
 
 def factor(found: Comparison) -> str:
@@ -36,16 +38,17 @@ def factor(found: Comparison) -> str:
 
 
 def corpus(found: Comparison) -> str:
-    from types import SimpleNamespace  # TEMP
+    table = found.table
+    kinds = ", ".join(prose.ORIGINS[origin] for origin in table["origin"].unique())
+    text = f"{counted(len(table), 'segment')} ({kinds})"
+    for word, noun in ("in", RECORDING), ("by", SPEAKER):
+        if noun in table:
+            text += f" {word} {counted(table[noun].nunique(), noun)}"
+    return text
 
-    return prose.segments(SimpleNamespace(labelled=found.table, table=found.table))
 
-
-counted = prose._count  # TEMP
-
-
-def alignment(landmarks, scale):  # TEMP
-    return []
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 def value_unit(found: Comparison) -> str:
@@ -71,14 +74,17 @@ def verdict(found: Comparison) -> str:
     if not n_tested:
         return "These data cannot tell whether the conditions differ."
     if n_differ:
-        subject = f"{n_differ:,} of the {n_tested:,} pairs of conditions"
-        text = "The two conditions differ" if len(lowest) == 1 else f"{subject} differ"
-        text += "s" * (n_differ == 1 and len(lowest) > 1)
+        text = f"Of the {n_tested:,} pairs of conditions tested, {n_differ:,} differ"
+        text += "s" * (n_differ == 1)
+        if n_differ == len(lowest):
+            text = (
+                "The two conditions differ" if n_differ == 1 else "All pairs of conditions differ"
+            )
         return f"{text} somewhere in the contour. {scope(found)}"
     reach = found.differences[["low", "high"]].abs().max(axis=None)
     return (
-        "No difference was found. That does not show that the conditions are alike: the bands "
-        f"leave room for one of up to {number(reach, '')} {value_unit(found)}."
+        "The contours were not found to differ. That does not show that they are alike: the bands "
+        f"leave room for a difference of up to {reach:,.1f} {value_unit(found)}."
     )
 
 
@@ -112,7 +118,8 @@ def cautions(found: Comparison) -> Iterator[str]:
             f"The column {name!r} seems to name {table[name].nunique():,} sentences or words. To "
             f"test whether the result holds for others, add --item {name}."
         )
-    is_cut = found.loaded.source.unit is None and table["origin"].isin(["phones", "detected"]).any()
+    source = found.loaded.source
+    is_cut = not (source.unit or source.tier) and table["origin"].isin(OF_SYLLABLES).any()
     if is_cut and (found.condition.groupby(table[RECORDING]).nunique() <= 1).all():
         yield (
             "Each recording has one condition, and these are the contours of its syllables. To "
@@ -124,6 +131,13 @@ def cautions(found: Comparison) -> Iterator[str]:
             f"Conditions lie between {found.unit}s, and each one's own level was subtracted. So a "
             "difference in overall height does not show; to keep it, add --center none."
         )
+    n_pairs = len(found.differences) // found.step.n_points
+    if question.reference is None and n_pairs > 3 and found.differences["df"].median() < FEW_DF:
+        yield (
+            f"With so few {found.unit}s for {n_pairs:,} pairs, the bands are wide, and a true "
+            "difference is easily missed. If one condition is your baseline, name it with "
+            "--reference."
+        )
     counts = found.counts
     shaky = counts["condition"][counts["doubtful"] > MAX_DOUBTFUL * counts["tokens"]]
     if len(shaky) and found.step.track_name == PITCH:
@@ -133,24 +147,17 @@ def cautions(found: Comparison) -> Iterator[str]:
         )
 
 
-def number(value: float, sign: str = "+") -> str:
-    """With three digits, and a true minus."""
-    if np.isnan(value):
-        return "–"
-    is_long = abs(value) >= 1000
-    text = format(value, f"{sign},.0f" if is_long else f"{sign}z#.3g")
-    if abs(value) < 1e-3 or is_long:
-        return text.replace("-", "−")
-    return text.rstrip(".").replace("-", "−")
-
-
-def test_cells(row: Any, names: dict[Any, str]) -> dict[str, str]:
-    """One row of differences, as text."""
+def result_cells(row: Any, names: dict[Any, str]) -> dict[str, str]:
+    """One row of differences as text, with three digits of the difference."""
+    decimals = int(np.clip(2 - np.floor(np.log10(abs(row.difference) or 1)), 0, 8))
+    values = row.difference, row.low, row.high
+    difference, low, high = (f"{value:+,.{decimals}f}".replace("-", "−") for value in values)
     return {
         "pair": f"{names[row.a]} − {names[row.b]}",
-        "difference": number(row.difference),
-        "interval": f"{number(row.low)} to {number(row.high)}",
+        "difference": difference,
+        "interval": f"{low} to {high}",
         "effect": "–" if np.isnan(row.effect_size) else f"{row.effect_size:+.1f}".replace("-", "−"),
+        # Rounded down, as 0.0497 would otherwise read as no finding.
         "p": "< 0.001" if row.p < 0.001 else f"= {np.floor(1000 * row.p) / 1000:.3f}",
     }
 
@@ -161,7 +168,7 @@ def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> li
     for row in (found.stretches if stretches is None else stretches).itertuples():
         start, end, peak = (f"{point / last:.0%}" for point in (row.first, row.last, row.point))
         where = f"at {start}" if row.first == row.last else f"from {start} to {end}"
-        rows.append(test_cells(row, names) | {"where": where, "peak": peak})
+        rows.append(result_cells(row, names) | {"where": where, "peak": peak})
     return rows
 
 
@@ -169,6 +176,8 @@ def methods(found: Comparison) -> str:
     loaded = found.loaded
     sentences = [f"We analysed {corpus(found)}.", *prose.tracking(found.table, loaded.pitch)]
     sentences += [*loaded.methods(), *_contour_methods(found), *_test_methods(found)]
+    if found.differences["p"].isna().all():
+        return " ".join(sentences)
     sentences.append(
         f"Scores on the first {counted(len(found.components.names), 'principal component')} "
         "of the contours were compared by the same test, with Bonferroni's correction over "
@@ -192,12 +201,18 @@ def _contour_methods(found: Comparison) -> Iterator[str]:
     if center != "none" or (is_pitch and not found.step.is_scaled_):
         text += f", {prose.CENTERS[center].format(reference=step.reference)}"
     yield f"{text}."
-    yield from alignment(step.landmarks, "speaker" if step.scale else "none")
+    if step.landmarks:
+        yield f"Time was warped piecewise linearly to align {listing(step.landmarks)}."
+    if step.scale:
+        yield "Each speaker's range (5th to 95th percentile) was scaled to the mean one."
     n_used, n_doubtful = len(found.design.rows), found.counts["doubtful"].sum()
     if n_left := len(found.table) - n_used:
         yield f"We left out {counted(n_left, 'segment')} that lacked a contour or a label."
     if n_doubtful and is_pitch:
-        yield f"The {n_doubtful:,} of {n_used:,} contours that were marked as doubtful were kept."
+        yield (
+            f"Of the {n_used:,} contours, {n_doubtful:,} had a jump in F0, creak or partial "
+            "voicing, and were kept."
+        )
 
 
 def _test_methods(found: Comparison) -> Iterator[str]:
