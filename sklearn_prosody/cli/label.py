@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.checks import check_option, import_extra
+from .._utils.checks import check_option
 from .._utils.threads import one_blas_thread
 from ..corpus.corrections import CORRECTED_TEMPLATE, Corrections, count_corrections, excluded_rows
 from ..corpus.problems import Problem
@@ -21,9 +21,10 @@ from ..corpus.recording import RecordingContents
 from ..corpus.selection import Selection
 from ..corpus.source import CorpusSource
 from ..dsp.measures import MEASURES
+from ..features.contours import SyllableContours
 from ..features.matrix import fill_rows
 from ..features.swipe_pitch import SwipePitch
-from ..io.table_output import write_parquet, write_tables
+from ..io.table_output import table_writer
 from ..metrics.model_parts import ContourModel
 from ..persistence import load_model
 from ..segments.speakers import SPEAKER_RULES, SpeakerReferences
@@ -46,7 +47,6 @@ from .runner import Runner
 from .streaming import SegmentStream
 
 WORK_FOLDER = ".label-work"
-WRITERS = {"csv": write_tables, "parquet": write_parquet}
 MAX_DURATION_RATIO = 2
 
 
@@ -61,10 +61,8 @@ def run_label(
     overwrite: bool,
     corrections: Path | None = None,
 ) -> list[Problem]:
-    check_option("format", file_format, WRITERS)
+    write = table_writer(file_format)
     check_option("--speakers", speakers or "auto", SPEAKER_RULES)
-    if file_format == "parquet":
-        import_extra("pyarrow", "parquet")
     model, name, corpus = load_model(model_path), f"segments.{file_format}", None
     parts = _parts_of(model)
     steps, pitch = parts.steps, next(find_steps(model, SwipePitch), SwipePitch())
@@ -74,6 +72,8 @@ def run_label(
         step.set_params(channel=channel)
     if not source.holds_contours():
         source = _segmented_as_in_fit(source, parts.main_step)
+        for step in find_steps(model, SyllableContours):
+            source = source.with_landmarks(step.landmarks)
         corpus = source.corpus(output)
     if (output / "templates.csv").exists() and (output / "report.html").exists():
         raise ValueError(
@@ -81,14 +81,14 @@ def run_label(
         )
     names, inputs = [name, "problems.csv"], chain([model_path], source.inputs(corpus, corrections))
     fixes = None if corrections is None else Corrections(corrections, source.encoding)
-    labeller, runner, problems = _Labeller(parts, file_format, source.selection(), fixes), None, []
+    labeller, runner, problems = _Labeller(parts, source.selection(), fixes), None, []
     with output_folder(output, "label", names, inputs, overwrite) as folder:
         with folder.staged() as staging, one_blas_thread():
             if corpus is None:
                 table = source.contour_table()
                 for finder in parts.make_finders():
                     table = finder.resolve(table)
-                labeller.write([table], None, staging / name)
+                write(labeller.rows([table], iter), staging / name)
             else:
                 print(describe_corpus(corpus))
                 measures = [name for name in MEASURES if any(s.track_name == name for s in steps)]
@@ -102,7 +102,7 @@ def run_label(
                 )
                 stream = SegmentStream(corpus, runner, parts.make_finders)
                 for tables in stream.passes():
-                    labeller.write(tables, stream.row_order, staging / name)
+                    write(labeller.rows(tables, stream.in_order), staging / name)
                 problems = runner.problems + corpus.problems
             labeller.finish()
             folder.write_problems(problems, staging)
@@ -167,23 +167,20 @@ def _segmented_as_in_fit(source: CorpusSource, step: Any) -> CorpusSource:
 
 
 class _Labeller:
-    """Labels and writes tables, and keeps count of what it saw."""
+    """Labels tables, and keeps count of what it saw."""
 
-    def __init__(
-        self, parts: _Parts, file_format: str, selection: Selection, fixes: Corrections | None
-    ) -> None:
+    def __init__(self, parts: _Parts, selection: Selection, fixes: Corrections | None) -> None:
         self.selection, self.fixes = selection, fixes
-        self.label, self.step, self.file_format = parts.label, parts.main_step, file_format
+        self.label, self.step = parts.label, parts.main_step
         self.needs_speakers = any(step.needs_speakers for step in parts.steps)
 
-    def write(self, tables: Iterable[pd.DataFrame], order: np.ndarray | None, path: Path) -> None:
+    def rows(
+        self, tables: Iterable[pd.DataFrame], in_order: Callable[[Any], Any]
+    ) -> Iterator[pd.DataFrame]:
         self.statuses: Counter[str] = Counter()
         self.corrections: Counter[str] = Counter()
         self.durations: list[float] = []
-        labelled: Iterable[pd.DataFrame] = self._label(tables)
-        if order is not None:  # the source is then a table, and itself in memory
-            labelled = [pd.concat(labelled).iloc[order]]
-        WRITERS[self.file_format](self._count(self.selection.filter(labelled)), path)
+        return self._count(self.selection.filter(in_order(self._label(tables))))
 
     def finish(self) -> None:
         if self.fixes:
