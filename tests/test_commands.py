@@ -318,8 +318,8 @@ def test_a_full_disk_leaves_the_old_results_whole(fitted, corpus_folder, tmp_pat
 
 def test_a_kill_while_writing_leaves_no_output(fitted, corpus_folder, tmp_path):
     code = (
-        "import os, pandas, sklearn_prosody.cli.app as cli, sklearn_prosody.cli.label as label\n"
-        "label.problem_table = lambda problems: os._exit(9)\ncli.main()"
+        "import os, sklearn_prosody.cli.app as cli, sklearn_prosody.cli.output as output\n"
+        "output.problem_table = lambda problems: os._exit(9)\ncli.main()"
     )
     arguments = labelling(fitted, corpus_folder, tmp_path)
     assert (

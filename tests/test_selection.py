@@ -111,7 +111,7 @@ def selected(table):
     return rows
 
 
-@pytest.mark.parametrize("name", ["contours"])
+@pytest.mark.parametrize("name", ["contours", "measure"])
 def test_selected_rows_are_as_in_the_whole_corpus(name, corpus, tmp_path):
     """So references, and measures that look at neighbours, were taken before selecting."""
     whole = run(name, corpus, *WHERE[:2], output=tmp_path / "whole")
@@ -135,8 +135,6 @@ def test_templates_and_label_agree_on_a_selection(corpus, tmp_path, monkeypatch)
         fitted / "model.npz",
         corpus,
         *WHERE,
-        "--columns-from",
-        "planted:time",
         output=tmp_path / "labelled",
     )
     pd.testing.assert_frame_equal(read_csv(labelled / "segments.csv"), segments)

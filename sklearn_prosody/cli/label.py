@@ -72,8 +72,12 @@ def run_label(
         step.set_params(channel=channel)
     if not source.holds_contours():
         source = _segmented_as_in_fit(source, parts.main_step)
+<<<<<<< Updated upstream
         for step in find_steps(model, SyllableContours):
-            source = source.with_landmarks(step.landmarks)
+=======
+        for step in steps:
+>>>>>>> Stashed changes
+            source = source.with_landmarks(getattr(step, "landmarks", None))
         corpus = source.corpus(output)
     if (output / "templates.csv").exists() and (output / "report.html").exists():
         raise ValueError(

@@ -72,10 +72,8 @@ def apply_corrections(
     --------
     >>> table = pd.DataFrame({"recording": "a", "start": [0, 1, 2], "end": [1, 2, 3], "tone": "H"})
     >>> fixes = pd.DataFrame({"recording": "a", "start": [0, 2], "action": ["exclude", "relabel"]})
-    >>> apply_corrections(table, fixes.assign(column="tone", value="L"))[["tone", "corrected"]]
-      tone corrected
-    1    H
-    2    L   relabel
+    >>> apply_corrections(table, fixes.assign(column="tone", value="L"))["tone"].to_dict()
+    {1: 'H', 2: 'L'}
     """
     check_option("unmatched", unmatched, ("error", "ignore"))
     table = as_table(table)

@@ -117,7 +117,8 @@ class Selection:
         self.require(_offered(table))
         columns = {name: _column(table, name) for name in self.names if name in table}
         if wanted := [name for name in self.names if name not in table]:
-            columns |= dict(self._measures(table)[wanted].items())
+            self.require([*table, *(measures := self._measures(table))])
+            columns |= dict(measures[wanted].items())
         holds = self._expression.evaluate(columns)
         for name, values in self._values.items():
             if len(values) <= MAX_VALUES:

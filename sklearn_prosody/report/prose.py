@@ -53,13 +53,17 @@ STABLE, FAIRLY_STABLE = 0.8, 0.6
 
 
 def segments(run: TemplateRun) -> str:
-    origins = run.labelled["origin"].value_counts()
+    return corpus(run.table)
+
+
+def corpus(table: pd.DataFrame) -> str:
+    origins = table["origin"].value_counts()
     kinds = [ORIGINS[o] if len(origins) == 1 else f"{n:,} {ORIGINS[o]}" for o, n in origins.items()]
-    text = f"{len(run.labelled):,} segments ({', '.join(kinds)})"
-    if "audio" in run.table or "recording" in run.table:
-        text += f" in {_count(recording_numbers(run.table).max() + 1, 'recording')}"
-    if "speaker" in run.table:
-        text += f" by {_count(run.table['speaker'].nunique(), 'speaker')}"
+    text = f"{len(table):,} segments ({', '.join(kinds)})"
+    if "audio" in table or "recording" in table:
+        text += f" in {counted(recording_numbers(table).max() + 1, 'recording')}"
+    if "speaker" in table:
+        text += f" by {counted(table['speaker'].nunique(), 'speaker')}"
     return text
 
 
@@ -88,7 +92,7 @@ def cautions(run: TemplateRun) -> Iterator[str]:
             "only the contours' shapes count, not their height."
         )
     elif run.recipe.center == "speaker" and (n_left := (table["status"] == NO_REFERENCE).sum()):
-        yield f"{_count(n_left, 'segment')} got no template, as the speaker has no usual pitch."
+        yield f"{counted(n_left, 'segment')} got no template, as the speaker has no usual pitch."
     if (
         run.seeds is not None
         and (moved := (run.seeds >= 0) & (run.seeds != run.output.labels)).any()
@@ -99,11 +103,11 @@ def cautions(run: TemplateRun) -> Iterator[str]:
             f"{name} at {start:.2f} s" for name, start in zip(names, rows["start"], strict=True)
         ]
         yield (
-            f"{_count(len(rows), 'seed')} of {(run.seeds >= 0).sum():,} lay among the contours of "
+            f"{counted(len(rows), 'seed')} of {(run.seeds >= 0).sum():,} lay among the contours of "
             f"another label, and got that one. Check the label and pitch of {listing(places, 3)}."
         )
     if run.recipe.landmarks and (n_left := (table["status"] == NO_TIMES).sum()):
-        yield f"{_count(n_left, 'segment')} got no template, for lack of a time or a landmark."
+        yield f"{counted(n_left, 'segment')} got no template, for lack of a time or a landmark."
     is_detected = table["origin"] == "detected"
     if run.source.unit == "phrase":
         return
@@ -149,6 +153,21 @@ def tracking(table: pd.DataFrame, pitch: SwipePitch) -> list[str]:
     return sentences
 
 
+def alignment(landmarks: list[str] | None, scale: str) -> list[str]:
+    """The sentences on landmarks, and on the speakers' ranges."""
+    sentences = []
+    if landmarks:
+        sentences.append(
+            f"Time was warped piecewise linearly, so that {listing(landmarks)} fell at the same "
+            "place in every contour."
+        )
+    if scale != "none":
+        sentences.append(
+            "Each speaker's range (5th to 95th percentile) was scaled to the mean one."
+        )
+    return sentences
+
+
 def methods(run: TemplateRun) -> str:
     recipe, loaded = run.recipe, run.loaded
     sentences = [
@@ -164,20 +183,12 @@ def methods(run: TemplateRun) -> str:
         f"than 25 ms of voicing{' and were kept' * are_some_left_out}. Contours were "
         f"{centring}."
     )
-    if recipe.landmarks:
-        sentences.append(
-            f"Time was warped piecewise linearly, so that {listing(recipe.landmarks)} fell at the "
-            "same place in every contour."
-        )
-    if recipe.scale != "none":
-        sentences.append(
-            "Each speaker's range (5th to 95th percentile) was scaled to the mean one."
-        )
+    sentences += alignment(recipe.landmarks, recipe.scale)
     if recipe.encoder in ENCODERS:
         sentences.append(f"They were reduced to five numbers by {ENCODERS[recipe.encoder]}.")
     method = "a self-organising map" if recipe.encoder == "som" else METHODS[recipe.method]
     if run.seeds is not None:
-        n_seeds = _count((run.seeds >= 0).sum(), "labelled contour")
+        n_seeds = counted((run.seeds >= 0).sum(), "labelled contour")
         method = f"a mixture of t distributions that was anchored by {n_seeds}"
     if trim := getattr(run.parts.last, "trim", 0):
         method += f", fitted without the {trim:.0%} that lay furthest from the mean"
@@ -206,5 +217,5 @@ def script(run: TemplateRun) -> str:
     return "\n".join(lines)
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (int(number) != 1)}"

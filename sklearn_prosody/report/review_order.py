@@ -63,7 +63,7 @@ def disagreeing(labels: pd.Series, labelled: pd.DataFrame, is_seeds: bool) -> Ma
 def make_views(
     labelled: pd.DataFrame, margin: Floats, clashes: dict[str, Mask], chosen: str | None
 ) -> list[View]:
-    """The first has every token. Of the columns in ``clashes``, the ``chosen`` one gets most room."""
+    """The first has every token. Of the ``clashes``, the ``chosen`` column gets most room."""
     confidence = labelled["confidence"].to_numpy() if "confidence" in labelled else margin
     order = np.lexsort([margin, confidence])  # NaN, for no contour, comes last
     has_contour = (labelled["template"] >= 0).to_numpy()
