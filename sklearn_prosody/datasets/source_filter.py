@@ -13,6 +13,7 @@ from .voices import Voice
 
 SAMPLE_RATE = 16_000
 CONTROL_RATE = 1_000
+STEP = SAMPLE_RATE // CONTROL_RATE
 # Milliseconds: the tongue moves more slowly than the sources switch.
 TRACT_SMOOTHING, SOURCE_SMOOTHING = 12, 4
 UPPER_FORMANTS = (3400.0, 4400.0, 5400.0)
@@ -35,21 +36,30 @@ def render(
     f0: Floats,
     voice: Voice,
     random: np.random.RandomState,
-    creak: Floats | None = None,
 ) -> Floats:
-    """Make the sound, from ``voicing``, ``f0`` and ``creak`` (0 to 1) for each millisecond."""
-    step = SAMPLE_RATE // CONTROL_RATE
+    """Make the sound, from ``voicing`` and ``f0`` for each millisecond."""
+    pulses, is_open = _glottal_pulses(per_sample(f0), voice, random)
+    return articulate(gestures, voicing, pulses, is_open, voice, random)
 
-    def per_sample(track: Floats) -> Floats:
-        return np.interp(np.arange(len(track) * step) / step, np.arange(len(track)), track)
+
+def per_sample(track: Floats) -> Floats:
+    return np.interp(np.arange(len(track) * STEP) / STEP, np.arange(len(track)), track)
+
+
+def articulate(
+    gestures: Sequence[Gesture],
+    voicing: Floats,
+    pulses: Floats,
+    is_open: np.ndarray,
+    voice: Voice,
+    random: np.random.RandomState,
+) -> Floats:
+    """Pass glottal pulses, and the gestures' noise, through the moving tract."""
 
     def source(field: str) -> Floats:
         return per_sample(control_track(gestures, field, SOURCE_SMOOTHING))
 
-    pulses, is_open = _glottal_pulses(
-        per_sample(f0), 0 if creak is None else per_sample(creak), voice, random
-    )
-    voiced = per_sample(voicing)
+    pulses, voiced = _low_pass(pulses, voice.tilt), per_sample(voicing)
     breath = voice.breath * voiced * np.where(is_open, 1.0, 0.4) + 0.4 * source("aspiration")
     # Weak voicing closes the glottis gently, and keeps little but its lowest harmonics.
     sharpness = np.sqrt(voiced.clip(0, 1))
@@ -59,19 +69,19 @@ def render(
     formants = np.column_stack([formants, np.tile(UPPER_FORMANTS, (len(formants), 1))])
     damping = control_track(gestures, "damping", SOURCE_SMOOTHING)[:, None]
     widths = BANDWIDTHS * np.where(np.arange(6) > 0, damping, 1) * (0.5 + voice.open_quotient)
-    tract = _resonate(excitation, (formants * voice.formant_scale).clip(max=7200), widths, step)
+    tract = _resonate(excitation, (formants * voice.formant_scale).clip(max=7200), widths, STEP)
     centre = control_track(gestures, "frication_hz", 1)[:, None]
-    hiss = _resonate(np.diff(random.standard_normal(len(tract) + 1)), centre, centre / 2.5, step)
+    hiss = _resonate(np.diff(random.standard_normal(len(tract) + 1)), centre, centre / 2.5, STEP)
     level = np.sqrt(np.sum(tract**2) / max(np.sum(voiced**2), 1)) or 1.0
     return tract / level + source("frication") * hiss / hiss.std()
 
 
 def _glottal_pulses(
-    f0: Floats, creak: Floats | int, voice: Voice, random: np.random.RandomState
+    f0: Floats, voice: Voice, random: np.random.RandomState
 ) -> tuple[Floats, np.ndarray]:
     """The derivative of a cubic flow pulse (Klatt and Klatt 1990), and when the glottis is open."""
     cycle = np.cumsum(f0 / SAMPLE_RATE).astype(int)
-    jitter = (voice.jitter + 0.06 * creak) * random.standard_normal(cycle[-1] + 1)[cycle]
+    jitter = voice.jitter * random.standard_normal(cycle[-1] + 1)[cycle]
     speed = f0 / SAMPLE_RATE * np.exp(jitter)
     phase, cycle = np.modf(np.cumsum(speed))
     x = phase / voice.open_quotient
@@ -80,8 +90,7 @@ def _glottal_pulses(
     distance = ((phase - voice.open_quotient) / speed).clip(-1, 1)
     pulses += np.where(distance < 0, 1, -1) * (1 - np.abs(distance)) ** 2 / 2
     pulses *= np.exp(voice.shimmer * random.standard_normal(int(cycle[-1]) + 1))[cycle.astype(int)]
-    pulses *= 1 - creak * (cycle % 2)  # in creak, every other pulse is weak
-    return _low_pass(pulses, voice.tilt), x < 1
+    return pulses, x < 1
 
 
 def _low_pass(signal: Floats, corner: float) -> Floats:

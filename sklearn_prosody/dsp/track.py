@@ -96,6 +96,8 @@ class PitchTrack(Track):
         How periodic each frame is, voiced or not; NaN if the tracker gives none.
     creak : ndarray of shape (n_frames,)
         The probability that each frame is creaky voice; NaN if the tracker gives none.
+    above_range : float
+        The seconds of voice whose pitch lay above ``fmax``, and which are left unvoiced.
     settings : PitchSettings or None
         How the track was made; None for a track made elsewhere.
     measures : dict of str to ndarray of shape (n_frames,)
@@ -114,6 +116,7 @@ class PitchTrack(Track):
     f0: Floats
     strength: Floats
     creak: Floats
+    above_range: float
     settings: PitchSettings | None
     measures: dict[str, Floats]
     source: tuple[Any, ...] | None
@@ -126,6 +129,7 @@ class PitchTrack(Track):
         settings: PitchSettings | None = None,
         *,
         creak: Any = None,
+        above_range: float = 0.0,
         measures: dict[str, Floats] | None = None,
         source: tuple[Any, ...] | None = None,
     ) -> None:
@@ -139,7 +143,13 @@ class PitchTrack(Track):
                     f"f0 and {name} must have one shape; got {f0.shape} and {values.shape}."
                 )
             self.__dict__[name] = values
-        self.__dict__.update(f0=f0, settings=settings, measures=measures or {}, source=source)
+        self.__dict__.update(
+            f0=f0,
+            above_range=above_range,
+            settings=settings,
+            measures=measures or {},
+            source=source,
+        )
         if settings is not None:
             self.__dict__.update(hop=settings.hop, _covers_recording=True)
 

@@ -30,14 +30,15 @@ PADDING = 18 * FRAME
 # Power this far below its surroundings is digital silence, or the rounding of a constant.
 SILENCE = 1e-9
 ENVELOPE_SHARE, MAX_DISAGREEMENT = 0.6, 0.02
-N_HARMONICS = 4
+N_HARMONICS = 7
 LEVEL_WINDOW = 128
+PULSE_REACH = 64  # samples of the envelope: 16 ms, so that even slow creak has a pulse in reach
 BAND_EDGES = np.array([1, 5, 10, 16, 27, 42, 56])  # its bins: 60 to 3,500 Hz
 N_BANDS = len(BAND_EDGES) - 1
 
 # The columns of the evidence. Those from LEVELS on are logarithms of power, which gain shifts.
-F0, IS_LIVE, PERIODICITY = 0, 1, slice(2, 9)
-_edges = np.cumsum([9, 1, N_BANDS, N_BANDS, N_HARMONICS, N_HARMONICS, N_HARMONICS]).tolist()
+F0, IS_LIVE, PERIODICITY = 0, 1, slice(2, 15)
+_edges = np.cumsum([15, 1, N_BANDS, N_BANDS, N_HARMONICS, N_HARMONICS, N_HARMONICS]).tolist()
 LEVELS, N_COLUMNS = _edges[0], _edges[-1]
 LOW_LEVEL, BANDS, BAND_FLOORS, PEAKS, VALLEYS, PEAK_FLOORS = (slice(*p) for p in pairwise(_edges))
 
@@ -48,18 +49,18 @@ def gather_evidence(samples: Floats, fmin: float, fmax: float) -> Floats:
     sound, low, envelope = split_bands(samples)
     evidence = np.empty((n_frames, N_COLUMNS), np.float32)
     live_cells = _start(evidence, samples, sound, low)
-    variant = make_variant(RATE, SOUND_TOP, fmin, fmax)
+    variant = make_variant(RATE, SOUND_TOP, fmin, fmax, True)
     direct, spectra = analyse(sound, PADDING, n_frames, live_cells, variant, LEVEL_WINDOW)
-    slow_variant = make_variant(ENVELOPE_RATE, ENVELOPE_TOP, fmin, fmax)
+    slow_variant = make_variant(ENVELOPE_RATE, ENVELOPE_TOP, fmin, fmax, False)
     strength = analyse(envelope, PADDING // 2, n_frames, live_cells, slow_variant)[0]
     _blend(strength, direct)
-    _pitch_and_periodicity(evidence, sound, low, direct, strength, best_path(strength), float(fmin))
+    path = best_path(strength)
+    _pitch_and_periodicity(evidence, sound, low, envelope, direct, strength, path, float(fmin))
     _bands(evidence[:, BANDS], evidence[:, BAND_FLOORS], *spectra[LEVEL_WINDOW][:2])
     scales = make_scales(variant)
     shortest, longest = len(scales[-1].window), len(scales[0].window)
     for scale in scales:
         _harmonics(evidence, shortest, longest, *spectra[len(scale.window)])
-    evidence[:, F0] = np.minimum(np.maximum(evidence[:, F0], fmin), fmax)
     np.log10(evidence[:, LEVELS:] + np.float32(1e-36), out=evidence[:, LEVELS:])
     return evidence
 
@@ -107,6 +108,7 @@ def _pitch_and_periodicity(
     evidence: Floats,
     sound: Floats,
     low: Floats,
+    envelope: Floats,
     direct: Floats,
     strength: Floats,
     path: Ints,
@@ -131,6 +133,25 @@ def _pitch_and_periodicity(
         out[4] = correlation(low, centre - lag // 2, lag, length)
         out[5] = correlation(low, centre + lag // 2, lag, length)
         out[6] = correlation(sound, centre, lag, 2 * length)
+        # The octaves on either side, which show period doubling, and a voice above the range.
+        out[7] = correlation(sound, centre, round(2 * RATE / f0), 2 * length)
+        out[8] = correlation(sound, centre, round(RATE / f0 / 2), length)
+        wide, above = direct[frame], np.float32(0)
+        for c in range(len(row), len(wide)):
+            above = max(above, wide[c])
+        out[9], out[10] = above, wide[min(path[frame] + PER_OCTAVE, len(wide) - 1)]
+        out[11] = row[path[frame] - PER_OCTAVE] if path[frame] >= PER_OCTAVE else 0
+        out[12] = _peakiness(envelope[centre // 2 - PULSE_REACH : centre // 2 + PULSE_REACH])
+
+
+@compiled_fast
+def _peakiness(envelope: Floats) -> np.float32:
+    """Near 0 for an even sound, and near 1 for single pulses that die away, as in creak."""
+    total = square = np.float32(1e-30)
+    for i in range(len(envelope)):
+        total += envelope[i]
+        square += envelope[i] * envelope[i]
+    return 1 - total * total / (len(envelope) * square)
 
 
 @compiled_fast

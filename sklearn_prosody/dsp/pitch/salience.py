@@ -18,6 +18,8 @@ ENVELOPE_RATE = RATE // 2
 # Hz up to which harmonics are matched, in the sound and in its envelope.
 SOUND_TOP, ENVELOPE_TOP = 3_000, 1_300
 PERIODS, PER_OCTAVE, NON_PRIME_WEIGHT = 5, 32, 0.75
+# The path may run this far above fmax, so that a voice just over it is not read as fmax.
+PATH_HEADROOM = 1.19
 # The floor is each bin's lowest mean over two cells, within this many cells either way.
 CELL_FRAMES, FLOOR_REACH = 10, 20
 # With fewer cells than this, the minimum is likely to be the voice itself, and is played down.
@@ -61,9 +63,12 @@ def bin_scales(variant: SwipeVariant, extra_size: int | None) -> tuple[BinScale,
 
 
 @lru_cache(maxsize=16)
-def make_variant(rate: int, top: float, fmin: float, fmax: float) -> SwipeVariant:
+def make_variant(rate: int, top: float, fmin: float, fmax: float, looks_far: bool) -> SwipeVariant:
     top = min(max(top, 2 * fmax), 0.49 * rate)
-    return SwipeVariant(rate, fmin, fmax, top, PERIODS, PER_OCTAVE, 0.025, NON_PRIME_WEIGHT)
+    highest = max(PATH_HEADROOM * fmax, 0.7 * top * looks_far)
+    return SwipeVariant(
+        rate, fmin, fmax, top, PERIODS, PER_OCTAVE, 0.025, NON_PRIME_WEIGHT, highest
+    )
 
 
 def analyse(

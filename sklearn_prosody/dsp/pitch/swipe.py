@@ -28,11 +28,15 @@ class SwipeVariant:
     per_octave: int = 96
     erb_step: float = 0.1
     non_prime_weight: float = 0.0
+    highest: float = 0.0  # Hz. If above fmax, candidates go on to it, with no shorter windows.
 
     @cached_property
     def candidates(self) -> Floats:
-        count = math.floor(math.log2(self.fmax / self.fmin) * self.per_octave) + 1
+        count = self.count_up_to(max(self.fmax, self.highest))
         return self.fmin * 2 ** (np.arange(count) / self.per_octave)
+
+    def count_up_to(self, hz: float) -> int:
+        return math.floor(math.log2(hz / self.fmin) * self.per_octave) + 1
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ def make_scales(variant: SwipeVariant) -> tuple[Scale, ...]:
     bands = erb_to_hz(np.arange(low, high, variant.erb_step))
     kernels = _harmonic_kernels(bands, candidates, variant.non_prime_weight)
     ideal = np.log2(variant.periods * variant.sample_rate / candidates)
-    longest, shortest = round(ideal[0]), round(ideal[-1])
+    longest, shortest = round(ideal[0]), round(ideal[variant.count_up_to(variant.fmax) - 1])
     scales = []
     for exponent in range(longest, shortest - 1, -1):
         # Candidates beyond the outermost windows keep their full weight.

@@ -11,6 +11,7 @@ from ..measures import MEASURES
 from ..sound import Analysis, Sound
 from ..track import PitchTrack
 from .classic import classic_analysis, pysptk_analysis
+from .decision import Found
 from .robust import robust_analysis
 from .settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
 
@@ -93,13 +94,23 @@ def track_sound(
         )
     beside = [MEASURES[name].analysis(sound, settings.hop) for name in measures]
     with one_blas_thread():
-        (f0, strength), *results = sound.analyse(
+        found, *results = sound.analyse(
             _TRACKERS[settings.method](sound, settings), *beside, *others
         )
     times, measured = (
         frame_times(sound.duration, settings.hop),
         dict(zip(measures, results, strict=False)),
     )
+    f0, strength, creak, above_range = Found(*found)
     # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
-    track = PitchTrack(times, np.round(f0, 2), strength, settings, measures=measured, source=source)
+    track = PitchTrack(
+        times,
+        np.round(f0, 2),
+        strength,
+        settings,
+        creak=creak,
+        above_range=above_range,
+        measures=measured,
+        source=source,
+    )
     return track, results[len(beside) :]

@@ -1,4 +1,4 @@
-"""The voicing decision: a small convolutional network over each frame's evidence.
+"""What each frame is: a small convolutional network over the frames' evidence.
 
 ``tools/train_voicing.py`` trains it on synthetic sound alone.
 """
@@ -25,12 +25,16 @@ from .evidence import (
 )
 from .running_max import LOWEST, running_max
 
+# Its outputs, as log odds. The frame is voiced at the path's pitch; or an octave above it; it is
+# creaky; it is voiced too high for the path; it is as steady as only a machine is.
+ON_PATH, OCTAVE_UP, CREAKY, TOO_HIGH, STEADY = range(5)
 # Each layer looks at a frame and at those this far on either side.
 DILATIONS = (1, 1, 2, 4, 8)
 # Frames either way within which the loudest is sought: the syllable, the phrase, the scene.
 PEAK_REACHES = (15, 100, 800)
-REACH = sum(DILATIONS)
-CONTEXT = max(PEAK_REACHES) + REACH
+# Frames either way over which the voice's usual pitch is taken, and its steadiness.
+REGISTER_REACH, STEADY_REACH = 200, 50
+CONTEXT = max(PEAK_REACHES) + sum(DILATIONS)
 SILENT_LOGIT = -10.0
 # In bels. Differences beyond it tell nothing more.
 DYNAMIC_RANGE = 6.0
@@ -50,29 +54,35 @@ _DIFFERENCES: list[tuple[Any, Any]] = [
 _PAIRS = np.hstack([np.broadcast_arrays(_COLUMNS[a], _COLUMNS[b]) for a, b in _DIFFERENCES])
 _PERIODICITIES, _VOICE_BANDS = _COLUMNS[PERIODICITY], _COLUMNS[BANDS][:4]
 _N_MEASURES = len(_PERIODICITIES) + _PAIRS.shape[1]
+_STRENGTH = _PERIODICITIES[1]
 
 
 @compiled_fast
 def voicing_inputs(evidence: Floats) -> Floats:
     """The network's input for each frame. Digital silence is all zeros."""
     n_frames = len(evidence)
-    level, live_before = np.empty((n_frames, 1), np.float32), np.empty(n_frames + 1)
-    live_before[0] = 0
+    level, octaves = np.empty((n_frames, 1), np.float32), np.empty(n_frames)
+    sums = np.zeros((n_frames + 1, 8))
     for frame in range(n_frames):
-        live_before[frame + 1] = live_before[frame] + evidence[frame, IS_LIVE]
         level[frame, 0] = LOWEST
         for band in _VOICE_BANDS:
             level[frame, 0] = max(level[frame, 0], evidence[frame, band])
+        pitch = octaves[frame] = math.log2(evidence[frame, F0] / 200)
+        before, bels = max(frame - 1, 0), np.float64(level[frame, 0])
+        weight = np.float64(max(evidence[frame, _STRENGTH], np.float32(0))) ** 4
+        step, live = abs(pitch - octaves[before]), np.float64(evidence[frame, IS_LIVE])
+        terms = live, weight, weight * pitch, step, pitch, pitch * pitch, bels, bels * bels
+        for i in range(len(terms)):
+            sums[frame + 1, i] = sums[frame, i] + terms[i]
     loudest = np.empty((n_frames, len(PEAK_REACHES)), np.float32)
     for i, reach in enumerate(PEAK_REACHES):
         maxima = running_max(level, reach, reach)
         for frame in range(n_frames):
             loudest[frame, i] = maxima[frame, 0]
 
-    inputs = np.zeros((n_frames, _N_MEASURES + 4), np.float32)
-    row, phrase, octaves = np.empty(len(_COLUMNS), np.float32), PEAK_REACHES[1], 0.0
+    inputs = np.zeros((n_frames, _N_MEASURES + 8), np.float32)
+    row = np.empty(len(_COLUMNS), np.float32)
     for frame in range(n_frames):
-        previous, octaves = octaves, math.log2(evidence[frame, F0] / 200)
         if not evidence[frame, IS_LIVE]:
             continue
         for i in range(N_COLUMNS):
@@ -84,15 +94,26 @@ def voicing_inputs(evidence: Floats) -> Floats:
         for i in range(_PAIRS.shape[1]):
             bels = min(max(row[_PAIRS[0, i]] - row[_PAIRS[1, i]], -DYNAMIC_RANGE), DYNAMIC_RANGE)
             inputs[frame, len(_PERIODICITIES) + i] = bels / 2
+        out, pitch = inputs[frame, _N_MEASURES:], octaves[frame]
+        early, late = max(frame - REGISTER_REACH, 0), min(frame + REGISTER_REACH + 1, n_frames)
         # How much sound there is to learn a noise floor from: in one syllable, it is the voice.
-        heard = live_before[min(frame + phrase + 1, n_frames)] - live_before[max(frame - phrase, 0)]
-        inputs[frame, -4], inputs[frame, -3] = 2 * heard / (2 * phrase + 1), octaves
-        inputs[frame, -2], inputs[frame, -1] = math.sqrt(abs(octaves - previous)) * (frame > 0), 1
+        out[0], out[1] = (sums[late, 0] - sums[early, 0]) / REGISTER_REACH, pitch
+        weight = sums[late, 1] - sums[early, 1]
+        out[2] = 2 * (weight * pitch - sums[late, 2] + sums[early, 2]) / (weight + 0.01)
+        out[3] = math.sqrt(abs(pitch - octaves[max(frame - 1, 0)])) * 2
+        early, late = max(frame - STEADY_REACH, 0), min(frame + STEADY_REACH + 1, n_frames)
+        out[4] = math.log10((sums[late, 3] - sums[early, 3]) / (late - early) + 1e-4) + 2
+        for i in range(2):  # the variance of the pitch, and that of the level
+            mean = (sums[late, 4 + 2 * i] - sums[early, 4 + 2 * i]) / (late - early)
+            square = (sums[late, 5 + 2 * i] - sums[early, 5 + 2 * i]) / (late - early)
+            out[5 + i] = math.log10(max(square - mean * mean, 0) + 1e-7) / 2 + 1
+        out[7] = 1
     return inputs
 
 
 def voicing_logits(evidence: Floats) -> Floats:
-    """The log odds that each frame is voiced, and at the pitch of the path."""
+    """The network's outputs for each frame."""
     inputs = voicing_inputs(evidence)
-    logits = load_network(__package__, "voicing.npz").run(inputs)[:, 0]
-    return np.where(inputs[:, -1], logits, np.float32(SILENT_LOGIT))
+    logits = load_network(__package__, "voicing.npz").run(inputs)
+    logits[inputs[:, -1] == 0] = SILENT_LOGIT
+    return logits

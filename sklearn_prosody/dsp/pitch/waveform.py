@@ -28,7 +28,8 @@ def correlation(samples: Floats, centre: int, lag: int, length: int) -> float:
         cross += weight * early[i] * late[i]
         early_power += weight * early[i] * early[i]
         late_power += weight * late[i] * late[i]
-    return float(cross) / math.sqrt(float(early_power) * float(late_power) + 1e-70)
+    # Beside digital silence one power can underflow while the product does not.
+    return float(cross) / math.sqrt((float(early_power) + 1e-35) * (float(late_power) + 1e-35))
 
 
 @compiled_fast

@@ -1,0 +1,151 @@
+"""From the network's odds to a track: hum is put out, creak is bridged, and the range is kept."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from ..._utils.compiling import compiled
+from ..._utils.types import Floats, Mask
+from .running_max import running_max
+from .salience import FRAME_RATE
+from .settings import PitchSettings
+from .voicing import CREAKY, OCTAVE_UP, ON_PATH, SILENT_LOGIT, STEADY, TOO_HIGH
+
+DEFAULT_THRESHOLD = 0.5
+# Voicing must last this many frames of 10 ms either way. Less is more often a click than a voice.
+RUN_REACH = 1
+# Octaves between two frames beyond which the pitch has jumped, and is not interpolated.
+MAX_GLIDE = 0.25
+# Octaves by which a pitch may lie outside the range and still be read as its limit: its error.
+RANGE_SLACK = 0.01
+# In log odds, for each octave by which a step exceeds what is free: so much, and so much a frame.
+LEAP_COST, FREE_STEP, FREE_SPEED = 40.0, 0.1, 0.04
+# Neighbouring frames repeat one another's evidence, so each counts for no more than this.
+MAX_LIFT_ODDS = 1.5
+# A steady sound this many bels under the loudest voice is hum. So is one at these pitches, within
+# the drift of the mains, that goes on for this many frames.
+HUM_BELOW, MAINS_HZ, MAINS_DRIFT, MAINS_FRAMES = 0.8, (50, 60, 100, 120), 0.005, 5 * FRAME_RATE
+# Creak longer than this many frames hides too much of the contour to be bridged.
+LONGEST_BRIDGE = 30
+
+
+class Frames(NamedTuple):
+    """For each 10 ms: the path's pitch in octaves from 1 Hz, the level in bels, and the logits."""
+
+    octaves: Floats
+    bels: Floats
+    logits: Floats
+
+
+class Found(NamedTuple):
+    f0: Floats
+    strength: Floats
+    creak: Floats | None = None
+    above_range: float = 0.0
+
+
+def decide(frames: Frames, times: Floats, settings: PitchSettings) -> Found:
+    threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
+    logits, low, high = frames.logits, math.log2(settings.fmin), math.log2(settings.fmax)
+    octaves, voicing = _own_octave(frames.octaves, logits[:, ON_PATH], logits[:, OCTAVE_UP])
+    too_high = np.maximum(logits[:, TOO_HIGH], np.where(octaves > high + RANGE_SLACK, voicing, -10))
+    is_hum = _hum(frames, np.maximum(voicing, too_high) > 0)
+    is_outside = (too_high > 0) | (octaves < low - RANGE_SLACK)
+    voicing[is_hum | is_outside] = SILENT_LOGIT
+    voicing, creak = _opened(voicing), _opened(np.where(is_hum, SILENT_LOGIT, logits[:, CREAKY]))
+    _bridge_creak(octaves, voicing, creak)
+    places = times * FRAME_RATE
+    f0, strength = _read_at(places, octaves.clip(low, high), voicing, threshold)
+    n_above = np.count_nonzero((_opened(too_high) > 0) & ~is_hum)
+    return Found(
+        f0, strength, np.interp(places, np.arange(len(creak)), expit(creak)), n_above / FRAME_RATE
+    )
+
+
+@compiled
+def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Floats, Floats]:
+    """The pitch and its log odds, once the path is lifted where period doubling drew it down.
+
+    A Viterbi search over the voiced frames weighs the network's odds against leaps.
+    """
+    octaves, voicing = path.copy(), np.empty(len(path), np.float32)
+    came_from, low, high, last = np.zeros((len(path), 2), np.int64), 0.0, 0.0, -1
+    for frame in range(len(path)):
+        on, up = 1 / (1 + math.exp(-on_path[frame])), 1 / (1 + math.exp(-octave_up[frame]))
+        voicing[frame] = max(on_path[frame], math.log((on + up + 1e-9) / max(1 - on - up, 0.01)))
+        if voicing[frame] <= 0:
+            continue
+        step, free = path[frame] - path[max(last, 0)], FREE_STEP + FREE_SPEED * (frame - last)
+        cost = LEAP_COST * (last >= 0)
+        stay, sink = cost * max(abs(step) - free, 0), cost * max(abs(step - 1) - free, 0)
+        lift = cost * max(abs(step + 1) - free, 0)
+        came_from[frame, 0], came_from[frame, 1] = (
+            high - sink > low - stay,
+            high - stay > low - lift,
+        )
+        low, high = max(low - stay, high - sink), max(high - stay, low - lift)
+        odds = min(math.log((up + 0.01) / (on + 0.01)), MAX_LIFT_ODDS)
+        low, high, last = 0.0, high - low + odds, frame
+    state = int(high > low)
+    for frame in range(last, -1, -1):
+        if voicing[frame] > 0:
+            octaves[frame] += state
+            state = came_from[frame, state]
+    return octaves, voicing
+
+
+def _hum(frames: Frames, is_pitched: Mask) -> Mask:
+    """A machine's sound is a voice only where it is what was recorded, as a test tone is."""
+    is_steady = frames.logits[:, STEADY] > 0
+    if not is_steady.any():
+        return is_steady
+    if is_pitched.any():
+        is_steady_and_faint = frames.bels < frames.bels[is_pitched].max() - HUM_BELOW
+    else:
+        return is_steady
+    is_hum = is_steady & is_steady_and_faint
+    tone = frames.octaves[is_steady]
+    if len(tone) >= MAINS_FRAMES and np.isclose(MAINS_HZ, 2 ** np.median(tone), MAINS_DRIFT).any():
+        return is_steady
+    return is_hum
+
+
+def _opened(logits: Floats) -> Floats:
+    """Each frame gets the best of the worst logits of the runs that hold it."""
+    column = -logits.astype(np.float32)[:, None]
+    return running_max(-running_max(column, RUN_REACH, RUN_REACH), RUN_REACH, RUN_REACH)[:, 0]
+
+
+def _bridge_creak(octaves: Floats, voicing: Floats, creak: Floats) -> None:
+    """Creak has too few pulses to measure, so between two voiced frames the pitch goes straight."""
+    voiced = np.flatnonzero(voicing > 0)
+    steps = np.diff(voiced)
+    for gap in np.flatnonzero((steps > 1) & (steps <= LONGEST_BRIDGE + 1)):
+        before, after = voiced[gap], voiced[gap + 1]
+        inside = slice(before + 1, after)
+        sureness = np.maximum(creak[inside], voicing[inside])
+        if sureness.min() > 0:
+            octaves[before : after + 1] = np.linspace(
+                octaves[before], octaves[after], after - before + 1
+            )
+            voicing[inside] = sureness.mean()
+
+
+@compiled
+def _read_at(
+    places: Floats, octaves: Floats, logits: Floats, threshold: float
+) -> tuple[Floats, Floats]:
+    """The pitch and the probability of voicing at fractional frames."""
+    last = len(logits) - 1
+    f0, strength = np.empty(len(places)), np.empty(len(places))
+    for i in range(len(places)):
+        before = min(int(places[i] + 1e-6), last)
+        after, late = min(before + 1, last), places[i] - before
+        rise, glide = logits[after] - logits[before], octaves[after] - octaves[before]
+        strength[i] = 1 / (1 + math.exp(-logits[before] - late * rise))
+        if abs(glide) >= MAX_GLIDE:
+            late = 1.0 if rise > 20 * (0.5 - late) else 0.0  # the nearer, or else the surer
+        f0[i] = 2.0 ** (octaves[before] + late * glide) if strength[i] > threshold else np.nan
+    return f0, strength
