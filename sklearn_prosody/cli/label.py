@@ -21,7 +21,6 @@ from ..corpus.recording import RecordingContents
 from ..corpus.selection import Selection
 from ..corpus.source import CorpusSource
 from ..dsp.measures import MEASURES
-from ..features.contours import SyllableContours
 from ..features.matrix import fill_rows
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import table_writer
@@ -72,11 +71,7 @@ def run_label(
         step.set_params(channel=channel)
     if not source.holds_contours():
         source = _segmented_as_in_fit(source, parts.main_step)
-<<<<<<< Updated upstream
-        for step in find_steps(model, SyllableContours):
-=======
         for step in steps:
->>>>>>> Stashed changes
             source = source.with_landmarks(getattr(step, "landmarks", None))
         corpus = source.corpus(output)
     if (output / "templates.csv").exists() and (output / "report.html").exists():
