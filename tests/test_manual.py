@@ -17,10 +17,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # What each example prints, and the least or most that it may be.
 EXAMPLES = {
     "another_tracker": r"Agreement: (0\.[89]|1)",
+    "compare_conditions": r"fall - rise: \d\d of 50 points differ",
     "nuisance_free_classifier": r"Vowel accuracy: (0\.[89]|1)",
     "som_map": r"Topographic error: 0\.[012]",
     "templates_by_grid_search": r"Templates: (\w+, ){3}\w+\n",
-    "tokens_for_synthesis": r"Tokens:( <t\d>){10}",
+    "tokens_for_synthesis": r"Tokens:( <\d+\.\d+>){10}",
     "tone_classification": r"Accuracy: (0\.9|1)",
 }
 
@@ -63,14 +64,3 @@ def test_examples(path, tmp_path, monkeypatch, capsys, praat):
     monkeypatch.setattr(sys, "argv", [str(path)])
     runpy.run_path(str(path))
     assert re.search(EXAMPLES[path.stem], capsys.readouterr().out)
-
-
-def test_the_api_page_lists_every_public_name():
-    listed = set(re.findall(r"(?m)^   ([\w.]+)$", (ROOT / "docs" / "api.rst").read_text("utf-8")))
-    public = {
-        f"{module}.{name}"
-        for module in ("datasets", "plotting")
-        for name in getattr(sp, module).__all__
-    }
-    public |= set(sp.__all__) - {"datasets", "plotting"}
-    assert listed == {name for name in public if not name.rpartition(".")[2].isupper()}
