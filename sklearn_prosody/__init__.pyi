@@ -55,9 +55,9 @@ __version__: str
 
 from .corpus.corrections import apply_corrections as apply_corrections
 from .features.prominence import score_prominence as score_prominence
-from .measurement.prosody import ProsodyFeatures as ProsodyFeatures
 from .features.speaker_scaler import SpeakerScaler as SpeakerScaler
 from .features.voice import track_voice as track_voice
+from .measurement.prosody import ProsodyFeatures as ProsodyFeatures
 from .stats.conditions import compare_contours as compare_contours
 from .stats.conditions import mean_contours as mean_contours
 from .synthesis.frame_targets import frame_targets as frame_targets

@@ -9,7 +9,7 @@ import soundfile
 from helpers import annotated, even_tier, sawtooth, write_tone
 
 import sklearn_prosody as sp
-from sklearn_prosody.corpus.recording import Recording, RecordingReader
+from sklearn_prosody.corpus.recording_reader import Recording, RecordingReader
 from sklearn_prosody.corpus.segmentation import Segmentation
 from sklearn_prosody.io import text
 from sklearn_prosody.io.shared_formats import load_shared

@@ -27,13 +27,13 @@ def client():
 
 def die_on_first_recording(mark):
     """Runs on one worker."""
-    from sklearn_prosody.corpus import recording
+    from sklearn_prosody.corpus import recording_reader
 
     def killed(*arguments, **options):
         mark.touch()
         os.kill(os.getpid(), signal.SIGKILL)
 
-    recording.open_audio = killed
+    recording_reader.open_audio = killed
 
 
 def test_label_and_swipe_pitch_survive_a_dead_worker(

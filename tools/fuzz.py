@@ -28,7 +28,7 @@ with atheris.instrument_imports(
     include=["sklearn_prosody.io", "sklearn_prosody.corpus", "sklearn_prosody.persistence"]
 ):
     from sklearn_prosody import load_model, read_contours, read_pitch, read_tiers
-    from sklearn_prosody.corpus.listing import list_recordings
+    from sklearn_prosody.corpus.recording_list import list_recordings
     from sklearn_prosody.corpus.segmentation import Segmentation
     from sklearn_prosody.io.annotations import load_tiers
     from sklearn_prosody.io.shared_formats import load_shared

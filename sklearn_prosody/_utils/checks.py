@@ -16,6 +16,10 @@ def listing(items: Iterable[Any], limit: int = 12) -> str:
     return ", ".join(quoted[:limit]) + rest
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
+
+
 def check_option(name: str, value: Any, options: Collection[str | None]) -> None:
     if not isinstance(value, str | None) or value not in options:
         raise ValueError(f"{name} must be one of {listing(options)}; got {value!r}.")

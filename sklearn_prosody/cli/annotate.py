@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..corpus.corpus import Corpus
 from ..corpus.problems import Problem
-from ..corpus.recording import RecordingContents
+from ..corpus.recording_reader import RecordingContents
 from ..corpus.source import CorpusSource
 from ..dsp.pitch.settings import PitchSettings
 from ..features.prominence import WEIGHTS, score_tracked

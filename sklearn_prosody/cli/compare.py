@@ -20,7 +20,7 @@ from ..report.comparison_page import write_comparison
 from ..report.comparison_question import RECORDING, Question
 from ..segments.tracking import PITCH
 from ..stats.condition_summaries import point_times
-from .contours import ContourChoices
+from .contour_choices import ContourChoices
 from .loading import load_segments
 from .output import output_folder
 

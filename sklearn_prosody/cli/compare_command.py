@@ -67,7 +67,7 @@ def compare(
     from .._utils.parallel import workers
     from ..report.comparison_question import Question
     from .compare import run_compare
-    from .contours import ContourChoices
+    from .contour_choices import ContourChoices
     from .messages import exit_status
 
     check_option("--speaker-reference", speaker_reference, ("mean", "median"))

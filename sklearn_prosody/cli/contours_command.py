@@ -47,7 +47,8 @@ def contours(
 ) -> None:
     """Write a long table for R, with a row for each point of each token's contour."""
     from .._utils.parallel import workers
-    from .contours import ContourChoices, run_contours
+    from .contour_choices import ContourChoices
+    from .long_table import run_contours
     from .messages import exit_status
 
     choices = ContourChoices(

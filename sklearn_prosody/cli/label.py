@@ -17,7 +17,7 @@ from .._utils.checks import check_option
 from .._utils.threads import one_blas_thread
 from ..corpus.corrections import CORRECTED_TEMPLATE, Corrections, count_corrections, excluded_rows
 from ..corpus.problems import Problem
-from ..corpus.recording import RecordingContents
+from ..corpus.recording_reader import RecordingContents
 from ..corpus.selection import Selection
 from ..corpus.source import CorpusSource
 from ..dsp.measures import MEASURES
@@ -40,7 +40,7 @@ from ..templates.labelling import (
     label_tracked,
     reference_finders,
 )
-from .messages import describe_corpus, describe_corrections
+from .messages import describe_corpus, describe_corrections, require_speakers
 from .output import output_folder
 from .runner import Runner
 from .streaming import SegmentStream
@@ -111,7 +111,7 @@ def run_label(
     return problems
 
 
-class _Parts(NamedTuple):
+class _ModelParts(NamedTuple):
     """What the command needs of a model, whether it gives templates or tokens."""
 
     steps: list[Any]  # those that measure the segments
@@ -120,14 +120,16 @@ class _Parts(NamedTuple):
     label: Callable[[pd.DataFrame], pd.DataFrame]
 
 
-def _parts_of(model: Any) -> _Parts:
+def _parts_of(model: Any) -> _ModelParts:
     match [step for step in steps_of(model) if not isinstance(step, SwipePitch)]:
         case [PitchTokenizer() as step]:
             check_is_fitted(step)
-            return _Parts([step], step, lambda: [step.reference_finder()], partial(_tokenise, step))
+            return _ModelParts(
+                [step], step, lambda: [step.reference_finder()], partial(_tokenise, step)
+            )
     parts = ContourModel(model)
     steps, finders = parts.require_contour_steps(), partial(reference_finders, parts)
-    return _Parts(steps, parts.part()[0], finders, partial(label_tracked, model))
+    return _ModelParts(steps, parts.part()[0], finders, partial(label_tracked, model))
 
 
 def _tokenise(tokenizer: PitchTokenizer, table: pd.DataFrame) -> pd.DataFrame:
@@ -168,7 +170,7 @@ def _segmented_as_in_fit(source: CorpusSource, step: Any) -> CorpusSource:
 class _Labeller:
     """Labels tables, and keeps count of what it saw."""
 
-    def __init__(self, parts: _Parts, selection: Selection, fixes: Corrections | None) -> None:
+    def __init__(self, parts: _ModelParts, selection: Selection, fixes: Corrections | None) -> None:
         self.selection, self.fixes = selection, fixes
         self.label, self.step = parts.label, parts.main_step
         self.needs_speakers = any(step.needs_speakers for step in parts.steps)
@@ -184,16 +186,14 @@ class _Labeller:
     def finish(self) -> None:
         if self.fixes:
             self.fixes.finish()
-        self.selection.finish()
-        if self.fixes:
             print(describe_corrections(self.corrections))
+        self.selection.finish()
 
     def _label(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for table in tables:
-            if self.needs_speakers and len(table) and not {"speaker", "speaker_f0"} & set(table):
-                raise ValueError(
-                    "This model centres on the speaker, so it must know who speaks. Add --speaker "
-                    "folder, --speaker with a regular expression, or --metadata."
+            if self.needs_speakers and len(table):
+                require_speakers(
+                    table, "This model centres on the speaker, so it must know who speaks."
                 )
             labelled = self.label(self.fixes.apply(table) if self.fixes else table)
             lengths = segment_lengths(table) if len(table) else np.empty(0)

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._utils.checks import listing
+import pandas as pd
+
+from .._utils.checks import counted, listing
 from ..corpus.problems import Failure, Problem, attempt
 from ..io.audio import open_audio
 from ..io.compressed import COMPRESSED_SUFFIXES
@@ -35,8 +37,7 @@ def describe_audio(paths: Sequence[str]) -> str:
     if is_estimate := n_tried < len(sizes):
         seconds *= sum(sizes.values()) / max(1, measured_bytes)
     length = f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.1f} minutes"
-    count = f"{len(sizes):,} recording{'s' * (len(sizes) != 1)}"
-    return f"Found {count}, {'about ' * is_estimate}{length} long."
+    return f"Found {counted(len(sizes), 'recording')}, {'about ' * is_estimate}{length} long."
 
 
 def describe_corpus(corpus: "Corpus") -> str:
@@ -54,6 +55,17 @@ def describe_corpus(corpus: "Corpus") -> str:
     if corpus.options.alphabet:
         lines.append(f"Phones: {corpus.options.alphabet}.")
     return "\n".join(lines)
+
+
+def names_speakers(table: pd.DataFrame) -> bool:
+    return "speaker" in table or "speaker_f0" in table
+
+
+def require_speakers(table: pd.DataFrame, why: str) -> None:
+    if not names_speakers(table):
+        raise ValueError(
+            f"{why} Add --speaker folder, --speaker with a regular expression, or --metadata."
+        )
 
 
 def describe_corrections(counts: Counter[str]) -> str:

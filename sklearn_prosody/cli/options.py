@@ -138,13 +138,13 @@ def jobs_option(jobs: Jobs = -1) -> int:
 
 
 @dataclass(frozen=True)
-class _Group:
+class _OptionGroup:
     build: Callable[..., Any]
 
 
 def shared(build: Callable[..., Any]) -> Any:
     """A command's parameter with this default stands for all the options of ``build``."""
-    return _Group(build)
+    return _OptionGroup(build)
 
 
 def spell_out(command: Callable[..., None]) -> Callable[..., None]:
@@ -152,7 +152,7 @@ def spell_out(command: Callable[..., None]) -> Callable[..., None]:
     groups = {}
     parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if isinstance(parameter.default, _Group):
+        if isinstance(parameter.default, _OptionGroup):
             members = inspect.signature(parameter.default.build).parameters
             groups[name] = parameter.default.build, list(members)
             parameters += members.values()

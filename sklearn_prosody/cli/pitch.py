@@ -10,15 +10,15 @@ import pandas as pd
 
 from .._utils.checks import check_option
 from ..corpus.companions import Companions
-from ..corpus.listing import list_recordings
 from ..corpus.metadata import Metadata
 from ..corpus.paths import recording_names
 from ..corpus.problems import Problem, warned_of
-from ..corpus.recording import Recording
+from ..corpus.recording_list import list_recordings
+from ..corpus.recording_reader import Recording
 from ..corpus.selection import Selection
 from ..corpus.speaker_paths import speakers_from_paths
 from ..corpus.tier_columns import frame_labels
-from ..corpus.unused import unused_files
+from ..corpus.unused_files import unused_files
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.track import PitchTrack
@@ -51,7 +51,7 @@ class PitchSource:
 
 
 @dataclass(frozen=True)
-class Frames:
+class LabelledTrack:
     track: PitchTrack
     labels: dict[str, list[str | None]]  # of each frame, by tier
 
@@ -62,7 +62,7 @@ class PitchJob:
     tiers: Sequence[str] = ()
     encoding: str | None = None
 
-    def __call__(self, recording: Recording) -> Frames:
+    def __call__(self, recording: Recording) -> LabelledTrack:
         with using_channel(recording.channel, self.settings.channel) as channel:
             sound = open_audio(recording.audio, channel=channel)
         track = track_sound(sound, replace(self.settings, channel=channel))[0]
@@ -72,7 +72,7 @@ class PitchJob:
             labels = {name: frame_labels(tiers, name, track.times) for name in self.tiers}
         except ValueError as error:
             raise ValueError(f"In the annotation of {sound.name}, {error}") from None
-        return Frames(track, labels)
+        return LabelledTrack(track, labels)
 
 
 def run_pitch(
@@ -102,11 +102,13 @@ def run_pitch(
         todo = [recordings[number] for number in chosen]
         print(describe_audio([recording.audio for recording in todo]))
         work = output / WORK_FOLDER
-        runner = Runner(job, todo, work, n_jobs=n_jobs, title="Tracking pitch", kinds=[Frames])
+        runner = Runner(
+            job, todo, work, n_jobs=n_jobs, title="Tracking pitch", kinds=[LabelledTrack]
+        )
         for batch, results in runner.run():
             with folder.staged() as staging:
                 for i, result in zip(batch.numbers, results, strict=True):
-                    if isinstance(result, Frames):
+                    if isinstance(result, LabelledTrack):
                         own = facts.iloc[[chosen[i]]] if picks_frames else None
                         n_written += _write(result, selection, own, staging / files[i])
         if (problems := runner.problems + problems) or (output / "problems.csv").exists():
@@ -165,7 +167,9 @@ def _require_names(selection: Selection, rows: pd.DataFrame, tiers: Sequence[str
         ) from None
 
 
-def _write(frames: Frames, selection: Selection, facts: pd.DataFrame | None, path: Path) -> bool:
+def _write(
+    frames: LabelledTrack, selection: Selection, facts: pd.DataFrame | None, path: Path
+) -> bool:
     """With the recording's ``facts``, only the selected frames; and no file if there are none."""
     track, is_tier = frames.track, path.suffix == SUFFIXES["pitchtier"]
     if facts is None and not frames.labels:

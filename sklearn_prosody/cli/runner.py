@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .. import __version__
 from .._utils.parallel import map_jobs
 from ..corpus.problems import Failure, Problem, attempt, problems_of, require_some_read
-from ..corpus.recording import Recording
+from ..corpus.recording_reader import Recording
 from ..io.files import file_stamp
 from .checkpoints import load_results, save_results
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils.parallel import progress_bar
-from ..corpus.columns import filled_fields
 from ..corpus.corpus import Corpus, warn_of_contents
+from ..corpus.joined_columns import filled_fields
 from ..segments.speakers import SpeakerReferences, speaker_names
 from .runner import Batch, Runner
 

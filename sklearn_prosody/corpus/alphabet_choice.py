@@ -11,8 +11,8 @@ from .alphabets import (
     IPA_VOWELS,
     Alphabet,
     ArpabetWithVowels,
-    Kind,
     NamedVowels,
+    PhoneKind,
     kind_of,
 )
 from .phones import bare, is_pause
@@ -63,8 +63,8 @@ def alphabet_of_tier(counts: Counts, settled: str | None, vowels: Vowels) -> Alp
         differing = [
             label
             for label in counts
-            if (kind_of(other, label) is Kind.CONSONANT)
-            != (kind_of(alphabet, label) is Kind.CONSONANT)
+            if (kind_of(other, label) is PhoneKind.CONSONANT)
+            != (kind_of(alphabet, label) is PhoneKind.CONSONANT)
         ]
         if differing and _n_typical(other, counts) and not _unknown(other, counts):
             raise ValueError(

@@ -10,7 +10,7 @@ from itertools import pairwise
 from .phones import ARPA_VOWELS, bare, without_position
 
 
-class Kind(Enum):
+class PhoneKind(Enum):
     VOWEL = auto()
     SYLLABIC = auto()
     CONSONANT = auto()
@@ -19,7 +19,7 @@ class Kind(Enum):
 class Alphabet:
     name: str
 
-    def kind(self, label: str) -> Kind | None:
+    def kind(self, label: str) -> PhoneKind | None:
         """None for a symbol that is not of this alphabet."""
         raise NotImplementedError
 
@@ -34,11 +34,11 @@ class Alphabet:
     def nuclei(self, labels: Sequence[str]) -> list[int]:
         """The places of the nuclei among the phones of a word."""
         kinds = (kind_of(self, label) for label in labels)
-        return [place for place, kind in enumerate(kinds) if kind is not Kind.CONSONANT]
+        return [place for place, kind in enumerate(kinds) if kind is not PhoneKind.CONSONANT]
 
 
 @lru_cache(maxsize=16384)
-def kind_of(alphabet: Alphabet, label: str) -> Kind | None:
+def kind_of(alphabet: Alphabet, label: str) -> PhoneKind | None:
     return alphabet.kind(label)
 
 
@@ -59,15 +59,15 @@ class Arpabet(Alphabet):
 
     name = "ARPAbet"
 
-    def kind(self, label: str) -> Kind | None:
+    def kind(self, label: str) -> PhoneKind | None:
         symbol = bare(label).lower()
         if re.search("[3-9]", label):  # a tone, since stress is 0 to 2
             return None
         if symbol.removesuffix("n") in ARPA_VOWELS:  # Buckeye marks nasal vowels so
-            return Kind.VOWEL
+            return PhoneKind.VOWEL
         if symbol in _ARPA_SYLLABIC:
-            return Kind.SYLLABIC
-        return Kind.CONSONANT if symbol in _ARPA_CONSONANTS else None
+            return PhoneKind.SYLLABIC
+        return PhoneKind.CONSONANT if symbol in _ARPA_CONSONANTS else None
 
     def is_typical(self, label: str) -> bool:
         # IPA has "aw" and "ow" too, but no capitals, and no vowel spelled with h, r or x.
@@ -101,14 +101,14 @@ def _pinyin_parts(label: str) -> tuple[str, bool]:
 class Pinyin(Alphabet):
     name = "pinyin"
 
-    def kind(self, label: str) -> Kind | None:
+    def kind(self, label: str) -> PhoneKind | None:
         letters, has_tone = _pinyin_parts(label)
         if letters.removesuffix("r") in _PINYIN_FINALS:
-            return Kind.VOWEL
+            return PhoneKind.VOWEL
         if has_tone:
-            return Kind.SYLLABIC if letters in ("m", "n", "ng", "r") else None
+            return PhoneKind.SYLLABIC if letters in ("m", "n", "ng", "r") else None
         is_known = letters in _PINYIN_INITIALS | _PINYIN_ZERO_INITIALS | {"ng", "rr"}
-        return Kind.CONSONANT if is_known else None
+        return PhoneKind.CONSONANT if is_known else None
 
     def is_typical(self, label: str) -> bool:
         letters, has_tone = _pinyin_parts(label)
@@ -143,12 +143,12 @@ class Romaji(Alphabet):
 
     name = "romaji"
 
-    def kind(self, label: str) -> Kind | None:
+    def kind(self, label: str) -> PhoneKind | None:
         symbol = without_position(label)
         if re.fullmatch("[aiueoAIUEO]:?", symbol):
-            return Kind.VOWEL
+            return PhoneKind.VOWEL
         is_onset = re.fullmatch("[bdfghkmnprtvz]y?|[jswy]|[kg]w|sh|ch|ts", symbol)
-        return Kind.CONSONANT if is_onset or symbol in _ROMAJI_CODAS else None
+        return PhoneKind.CONSONANT if is_onset or symbol in _ROMAJI_CODAS else None
 
     def is_typical(self, label: str) -> bool:
         return bool(re.fullmatch(".y|cl|sh|ch", without_position(label)))
@@ -168,7 +168,7 @@ _SYLLABIC_MARKS, _NON_SYLLABIC_MARKS = {"\u0329", "\u030d"}, {"\u032f", "\u0311"
 class Ipa(Alphabet):
     name = "IPA"
 
-    def kind(self, label: str) -> Kind | None:
+    def kind(self, label: str) -> PhoneKind | None:
         symbol = bare(label)
         letters = {
             each
@@ -182,11 +182,11 @@ class Ipa(Alphabet):
             letter in IPA_VOWELS and after not in _NON_SYLLABIC_MARKS
             for letter, after in pairwise(symbol + " ")
         ):
-            return Kind.VOWEL
+            return PhoneKind.VOWEL
         if _SYLLABIC_MARKS & set(symbol):
-            return Kind.SYLLABIC
+            return PhoneKind.SYLLABIC
         # What has a tone's digit is a nucleus in some other alphabet, as pinyin's v3 is.
-        return None if re.search(r"\d", label) else Kind.CONSONANT
+        return None if re.search(r"\d", label) else PhoneKind.CONSONANT
 
     def is_typical(self, label: str) -> bool:
         # Accents are left out, since pinyin and plain spelling have them too.
@@ -208,13 +208,13 @@ class Sampa(Alphabet):
 
     name = "X-SAMPA"
 
-    def kind(self, label: str) -> Kind | None:
+    def kind(self, label: str) -> PhoneKind | None:
         symbol = without_position(label).lstrip("\"%'")
         if _SAMPA_VOWELS.fullmatch(symbol) and not symbol.startswith(("M\\", "O\\")):
             is_glide = symbol.count("_^") == len(re.findall(_SAMPA_VOWEL, symbol))
-            return Kind.CONSONANT if is_glide else Kind.VOWEL
+            return PhoneKind.CONSONANT if is_glide else PhoneKind.VOWEL
         if _SAMPA_CONSONANT.fullmatch(symbol):
-            return Kind.SYLLABIC if "=" in symbol else Kind.CONSONANT
+            return PhoneKind.SYLLABIC if "=" in symbol else PhoneKind.CONSONANT
         return None
 
     def is_typical(self, label: str) -> bool:
@@ -234,10 +234,10 @@ class NamedVowels(Alphabet):
     def __init__(self, vowels: Collection[str]) -> None:
         self._vowels = {unicodedata.normalize("NFD", vowel) for vowel in vowels}
 
-    def kind(self, label: str) -> Kind:
+    def kind(self, label: str) -> PhoneKind:
         label = unicodedata.normalize("NFD", label)
         forms = {label, without_position(label), bare(label)}
-        return Kind.VOWEL if forms & self._vowels else Kind.CONSONANT
+        return PhoneKind.VOWEL if forms & self._vowels else PhoneKind.CONSONANT
 
 
 class ArpabetWithVowels(Arpabet):
@@ -246,7 +246,7 @@ class ArpabetWithVowels(Arpabet):
     def __init__(self, vowels: Collection[str]) -> None:
         self._named = NamedVowels(vowels)
 
-    def kind(self, label: str) -> Kind:
+    def kind(self, label: str) -> PhoneKind:
         return super().kind(label) or self._named.kind(label)
 
 

@@ -28,17 +28,23 @@ from ..segments.table import (
     segment_times,
     time_column,
 )
-from .columns import filled_fields, join_columns, with_found_columns
 from .companions import Companions
 from .hierarchy import PLACE_COLUMNS
-from .listing import list_recordings
+from .joined_columns import filled_fields, join_columns, with_found_columns
 from .metadata import Metadata
 from .paths import recording_names
 from .problems import Failure, attempt, warned_of
-from .recording import SEGMENT_COLUMNS, Recording, RecordingContents, RecordingReader, tier_column
+from .recording_list import list_recordings
+from .recording_reader import (
+    SEGMENT_COLUMNS,
+    Recording,
+    RecordingContents,
+    RecordingReader,
+    tier_column,
+)
 from .segmentation import Segmentation
 from .speaker_paths import speakers_from_paths
-from .unused import unused_files
+from .unused_files import unused_files
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
 MAX_REVERSED_SHARE = 0.1

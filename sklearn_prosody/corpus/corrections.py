@@ -1,35 +1,35 @@
-"""A listener's corrections to single tokens: reading them, and applying them to a segment table."""
+"""Applying a listener's corrections of single tokens to a segment table."""
 
 import warnings
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import check_option, listing, plain_text
+from .._utils.checks import check_option
 from .._utils.types import Floats, Mask
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.track import PitchTrack
 from ..io.audio import is_path
-from ..io.cells import parse_numbers, to_numbers
-from ..io.tables import read_table, take_table
-from ..io.text import decoding
+from ..io.cells import cell_text, parse_numbers
 from ..segments.table import add_columns, as_table, has_times, rows_with, scaled_rows, segment_times
 from ..segments.tracking import PITCH, row_tracks
-from .token_keys import KEY_COLUMNS, TokenFinder
+from .correction_file import (
+    ACTIONS,
+    EXCLUDE,
+    KEEP,
+    OCTAVES,
+    RELABEL,
+    TEMPLATE,
+    Correction,
+    read_corrections,
+)
+from .token_keys import TokenFinder
 
-KEEP, RELABEL, EXCLUDE = "keep", "relabel", "exclude"
-OCTAVES = {"octave up": 1, "octave down": -1}
-ACTIONS = (KEEP, RELABEL, *OCTAVES, EXCLUDE)
-TEMPLATE = "template"
 # What was done to each row, and the template that it was given.
 CORRECTED, CORRECTED_TEMPLATE = "corrected", "corrected_template"
-# Much else is worked out from these, so they are mended in the corpus itself.
-FIXED_COLUMNS = ("audio", "recording", "channel", "start", "end", "speaker", PITCH)
-COLUMNS = (*KEY_COLUMNS, "action", "column", "value", "from", "to")
 
 
 def apply_corrections(
@@ -92,22 +92,12 @@ def excluded_rows(table: pd.DataFrame) -> Mask:
     return rows_with(table, CORRECTED, EXCLUDE)
 
 
-@dataclass(frozen=True)
-class Correction:
-    place: str  # in the file, for messages
-    key: dict[str, Any]
-    action: str
-    column: str
-    value: str
-    stretch: tuple[float, float]
-
-
 class Corrections:
     """Applies a file of corrections to one table, or to a corpus in batches of whole recordings."""
 
     def __init__(self, source: Any, encoding: str | None = None, is_strict: bool = True) -> None:
         self.name = str(source) if is_path(source) else "The table of corrections"
-        self.items, self.is_strict = _read(source, self.name, encoding), is_strict
+        self.items, self.is_strict = read_corrections(source, self.name, encoding), is_strict
         self._used: set[str] = set()
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -158,57 +148,6 @@ def count_corrections(table: pd.DataFrame) -> Counter[str]:
     cells = table[CORRECTED].fillna("").astype(str)
     words = {"checked": ".", EXCLUDE: EXCLUDE, RELABEL: RELABEL, "octave": "octave"}
     return Counter({name: int(cells.str.contains(word).sum()) for name, word in words.items()})
-
-
-def _read(source: Any, name: str, encoding: str | None) -> list[Correction]:
-    if is_path(source) and not Path(source).is_file():
-        raise FileNotFoundError(f"There is no file of corrections at {source}.")
-    with decoding(encoding):
-        rows = (
-            read_table(source, ["action"], COLUMNS)
-            if is_path(source)
-            else take_table(source, COLUMNS, name).rows
-        )
-    if "action" not in rows or not {"audio", "recording", "contour"} & set(rows):
-        raise ValueError(
-            f"{name} needs the columns action, and audio or recording; it has {listing(rows)}."
-        )
-    rows = rows.assign(**{n: to_numbers(rows[n], name) for n in ("from", "to") if n in rows})
-    items = []
-    for number, cells in zip(rows.index, rows.to_dict("records"), strict=True):
-        given = {n: cell for n, cell in cells.items() if pd.notna(cell) and cell != ""}
-        place = f"{name}, row {number},"
-        action = " ".join(str(given.get("action", "")).lower().replace("_", " ").split())
-        column, value = (_text(given.get(each, "")) for each in ("column", "value"))
-        stretch = given.get("from", -np.inf), given.get("to", np.inf)
-        key = {
-            n: given[n] if n in ("start", "end") else _text(given[n])
-            for n in KEY_COLUMNS
-            if n in given
-        }
-        item = Correction(place, key, action, column or TEMPLATE, value, stretch)
-        items.append(_checked(item))
-    return items
-
-
-def _text(cell: Any) -> str:
-    return cell if isinstance(cell, str) else plain_text(cell)
-
-
-def _checked(item: Correction) -> Correction:
-    if item.action not in ACTIONS:
-        fault = f"has the action {item.action!r}. Write one of {listing(ACTIONS)}."
-    elif not {"audio", "recording", "contour"} & item.key.keys():
-        fault = "names no recording. Fill in its audio or recording."
-    elif item.action == RELABEL and item.column == TEMPLATE and not item.value:
-        fault = "relabels a token, and has no value. Give the template's name or number."
-    elif item.action == RELABEL and item.column in FIXED_COLUMNS:
-        fault = f"would change {item.column}. Mend that in the corpus itself."
-    elif item.stretch[0] > item.stretch[1]:
-        fault = "has a time in from that is later than the one in to. Swap them."
-    else:
-        return item
-    raise ValueError(f"{item.place} {fault}")
 
 
 def _named(key: dict[str, Any]) -> str:
@@ -288,6 +227,6 @@ def _with_values(cells: pd.Series, values: dict[int, str]) -> pd.Series:
     elif cells.dtype.kind in "iuf" and not np.isinf(numbers := parse_numbers(texts)).any():
         new = [int(n) if n.is_integer() else n for n in numbers.tolist()]
     else:
-        changed[:] = [None if pd.isna(cell) else _text(cell) for cell in changed]
+        changed[:] = [None if pd.isna(cell) else cell_text(cell) for cell in changed]
     changed[list(values)] = new
     return pd.Series(changed, cells.index, object).infer_objects()

@@ -23,10 +23,15 @@ from ..segments.table import (
     warn_of_no_times,
 )
 from ..segments.tracking import pitch_settings, reusable_pitch
-from .columns import join_columns
 from .hierarchy import PLACE_COLUMNS, Hierarchy
+from .joined_columns import join_columns
 from .paths import recording_names
-from .recording import RecordingContents, detected_segments, segment_columns, track_and_levels
+from .recording_reader import (
+    RecordingContents,
+    detected_segments,
+    segment_columns,
+    track_and_levels,
+)
 from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 

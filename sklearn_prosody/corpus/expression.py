@@ -15,8 +15,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing, plain_text
-from ..io.cells import parse_numbers
+from .._utils.checks import listing
+from ..io.cells import cell_text, parse_numbers
 
 MAX_DEPTH = 100
 EXAMPLE = "stress == 1 and speaker != 'ann'"
@@ -231,7 +231,7 @@ def _is_text(node: ast.expr) -> bool:
 def _texts(cells: pd.Series) -> pd.Series:
     """An empty cell is the empty text. An accent is one with its letter, however it was typed."""
     codes, values = pd.factorize(cells)
-    texts = [v if isinstance(v, str) else plain_text(v) for v in values.tolist()]
+    texts = map(cell_text, values.tolist())
     composed = np.array([*(normalize("NFC", text) for text in texts), ""], object)
     return pd.Series(composed[codes], cells.index, object)
 

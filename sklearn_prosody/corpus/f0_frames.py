@@ -16,7 +16,7 @@ LONGEST_STEP = 1.6
 MAX_ADDED_FRAMES = 10_000_000
 
 
-class Frames(NamedTuple):
+class Measurements(NamedTuple):
     """One entry for each measurement, in order of contour and then of time."""
 
     owners: Ints
@@ -24,8 +24,10 @@ class Frames(NamedTuple):
     values: Floats
     rows: Ints  # in the table, for messages
 
-    def take(self, which: Mask | Ints) -> "Frames":
-        return Frames(self.owners[which], self.times[which], self.values[which], self.rows[which])
+    def take(self, which: Mask | Ints) -> "Measurements":
+        return Measurements(
+            self.owners[which], self.times[which], self.values[which], self.rows[which]
+        )
 
     @property
     def firsts(self) -> Ints:
@@ -44,7 +46,7 @@ class Frames(NamedTuple):
         return self.spread(np.add.reduceat(is_so.astype(int), self.firsts) / sizes)
 
 
-def in_order(frames: Frames, clock: str, path: FilePath) -> Frames:
+def in_order(frames: Measurements, clock: str, path: FilePath) -> Measurements:
     """Sort a long table's rows, and leave out those that have no place in a contour."""
     is_untimed = np.isnan(frames.times)
     spare_few(path, frames.rows[is_untimed], len(is_untimed), f"has no {clock}", "Fill it in.")
@@ -61,7 +63,7 @@ def in_order(frames: Frames, clock: str, path: FilePath) -> Frames:
     return frames.take(~is_alone)
 
 
-def _without_repeats(frames: Frames, clock: str, path: FilePath) -> Frames:
+def _without_repeats(frames: Measurements, clock: str, path: FilePath) -> Measurements:
     is_repeat = np.r_[False, (np.diff(frames.times) == 0) & (np.diff(frames.owners) == 0)]
     is_copy = is_repeat & np.isclose(frames.values, np.roll(frames.values, 1), equal_nan=True)
     # Where many times come twice with other values, two contours have one name.
@@ -80,7 +82,7 @@ def _without_repeats(frames: Frames, clock: str, path: FilePath) -> Frames:
     return frames.take(~is_repeat & ~is_mixed)
 
 
-def with_bounds(frames: Frames, table: pd.DataFrame, path: FilePath) -> Frames:
+def with_bounds(frames: Measurements, table: pd.DataFrame, path: FilePath) -> Measurements:
     """Leave out the contours that have no proper start and end."""
     is_good = (table["start"] < table["end"]).to_numpy()[frames.owners]
     spare_few(
@@ -94,8 +96,8 @@ def with_bounds(frames: Frames, table: pd.DataFrame, path: FilePath) -> Frames:
 
 
 def place_times(
-    frames: Frames, starts: Floats, ends: Floats, may_be_ms: bool, path: FilePath
-) -> tuple[Frames, int]:
+    frames: Measurements, starts: Floats, ends: Floats, may_be_ms: bool, path: FilePath
+) -> tuple[Measurements, int]:
     """Count times from the recording's start, and find how many of the bounds' unit make 1 s."""
     begins, stops = starts[frames.owners], ends[frames.owners]
     is_long = np.median((stops - begins)[frames.firsts]) > SURE_SECONDS
@@ -122,7 +124,7 @@ def place_times(
     return frames._replace(times=times).take(fits), per_second
 
 
-def point_range(frames: Frames, clock: str) -> tuple[Floats, Floats]:
+def point_range(frames: Measurements, clock: str) -> tuple[Floats, Floats]:
     """Each contour's first and last point, counting those that were left out as unvoiced."""
     first, last = frames.times[frames.firsts], frames.times[frames.lasts]
     if clock in ("frame", "sample", "index"):
@@ -136,7 +138,7 @@ def point_range(frames: Frames, clock: str) -> tuple[Floats, Floats]:
     return first, last
 
 
-def frame_steps(frames: Frames) -> Floats:
+def frame_steps(frames: Measurements) -> Floats:
     """Each contour's time from frame to frame; infinite if the table's times keep no step."""
     is_inner = np.diff(frames.owners) == 0
     steps = pd.Series(np.diff(frames.times)[is_inner])
@@ -156,7 +158,9 @@ def frame_steps(frames: Frames) -> Floats:
     return own.fillna(np.inf).to_numpy()
 
 
-def fill_holes(frames: Frames, lows: Floats, highs: Floats, margin: float = LONGEST_STEP) -> Frames:
+def fill_holes(
+    frames: Measurements, lows: Floats, highs: Floats, margin: float = LONGEST_STEP
+) -> Measurements:
     """Put unvoiced frames where rows were left out, from each contour's low to its high.
 
     A ``margin`` of this many steps at either end is no hole: many scripts measure from one step

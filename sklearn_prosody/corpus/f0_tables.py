@@ -31,7 +31,15 @@ from .f0_columns import (
     has_series,
     wide_positions,
 )
-from .f0_frames import INSIDE, Frames, fill_holes, in_order, place_times, point_range, with_bounds
+from .f0_frames import (
+    INSIDE,
+    Measurements,
+    fill_holes,
+    in_order,
+    place_times,
+    point_range,
+    with_bounds,
+)
 from .f0_units import guess_bounds_unit, guess_f0_unit, guess_time_unit
 from .metadata import Metadata
 from .paths import absolute, resolve
@@ -129,7 +137,7 @@ def _wide(
     units: dict[str, str],
     time_unit: str | None,
     path: FilePath,
-) -> tuple[pd.DataFrame, Frames]:
+) -> tuple[pd.DataFrame, Measurements]:
     values = to_number_grid(table[columns], path).to_numpy()
     rows = table.drop(columns=columns)
     if len(values) > 2 and _is_total(values):
@@ -140,7 +148,7 @@ def _wide(
         rows, values = rows.iloc[:-1], values[:-1]
     owners, points = np.arange(len(rows)).repeat(len(columns)), wide_positions(columns)
     shares = np.tile((points - points[0]) / np.ptp(points), len(rows))
-    frames = Frames(owners, shares, values.ravel(), rows.index.to_numpy()[owners])
+    frames = Measurements(owners, shares, values.ravel(), rows.index.to_numpy()[owners])
     return _spread_over_bounds(rows, frames, units.get("start", time_unit), path)
 
 
@@ -157,9 +165,9 @@ def _long(
     units: dict[str, str],
     time_unit: str | None,
     path: FilePath,
-) -> tuple[pd.DataFrame, Frames]:
+) -> tuple[pd.DataFrame, Measurements]:
     times, values = (to_numbers(table[n], path).to_numpy() for n in (clock, column))
-    frames = Frames(contour_numbers(table, by, path), times, values, table.index.to_numpy())
+    frames = Measurements(contour_numbers(table, by, path), times, values, table.index.to_numpy())
     frames = in_order(frames, clock, path)
     frames = frames._replace(owners=frames.spread(np.arange(len(frames.firsts))))
     others = table.drop(columns=[clock, column]).loc[frames.rows]
@@ -191,7 +199,7 @@ def _has_bounds(rows: pd.DataFrame) -> bool:
     return "start" in rows and "end" in rows and bool(rows[["start", "end"]].notna().any(axis=None))
 
 
-def _constant_columns(table: pd.DataFrame, frames: Frames, path: FilePath) -> pd.DataFrame:
+def _constant_columns(table: pd.DataFrame, frames: Measurements, path: FilePath) -> pd.DataFrame:
     """Each contour's value in the columns that hold one; a slip in a row loses no column."""
     columns, allowed = {}, max(len(table) >= 5, len(table) // 1000)
     for name, column in table.items():
@@ -215,8 +223,8 @@ def _constant_columns(table: pd.DataFrame, frames: Frames, path: FilePath) -> pd
 
 
 def _spread_over_bounds(
-    rows: pd.DataFrame, frames: Frames, unit: str | None, path: FilePath
-) -> tuple[pd.DataFrame, Frames]:
+    rows: pd.DataFrame, frames: Measurements, unit: str | None, path: FilePath
+) -> tuple[pd.DataFrame, Measurements]:
     """Turn times that run from 0 to 1 into seconds."""
     if _has_bounds(rows):
         frames = with_bounds(frames, rows, path)
@@ -232,7 +240,9 @@ def _spread_over_bounds(
     return rows, frames._replace(times=starts + frames.times * (ends - starts - INSIDE))
 
 
-def _segment_table(rows: pd.DataFrame, frames: Frames, unit: str, path: FilePath) -> pd.DataFrame:
+def _segment_table(
+    rows: pd.DataFrame, frames: Measurements, unit: str, path: FilePath
+) -> pd.DataFrame:
     if unit == "semitone" and (reach := np.nanmax(np.abs(frames.values), initial=0)) > 1000:
         raise ValueError(f"{path}: F0 values reach {reach:g}, too far for semitones.")
     is_rising = np.r_[True, (np.diff(frames.times) > 0) | (np.diff(frames.owners) != 0)]

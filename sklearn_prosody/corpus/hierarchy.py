@@ -105,7 +105,7 @@ class Spans:
             yield spans, opens, bool(spans) and end >= latest[spans[-1]]
 
 
-class Talk(NamedTuple):
+class SpeakerUnits(NamedTuple):
     """What one speaker says in one recording."""
 
     words: list[Interval]
@@ -135,7 +135,7 @@ class Hierarchy:
         if not speech and detected:
             speaker = next(iter(phrases)) if len(phrases) == 1 else None
             speech = {speaker: [Interval(segment.start, segment.end, "") for segment in detected]}
-        self.talks: dict[str | None, Talk] = {}
+        self.talks: dict[str | None, SpeakerUnits] = {}
         self.n_words = self.n_phrases = 0
         for speaker, parts in {**phrases, **speech}.items():
             each = sorted(
@@ -147,7 +147,7 @@ class Hierarchy:
             else:
                 own = Spans.joining(stretches, options.min_pause)
             said = words[speaker]
-            self.talks[speaker] = Talk(
+            self.talks[speaker] = SpeakerUnits(
                 said, Spans.marked(said), own, stretches, self.n_words, self.n_phrases
             )
             self.n_words += len(said)
@@ -214,7 +214,7 @@ def _spoken(
     return spoken
 
 
-def _places(talk: Talk, segments: Sequence[Segment]) -> Iterator[tuple[Any, ...]]:
+def _places(talk: SpeakerUnits, segments: Sequence[Segment]) -> Iterator[tuple[Any, ...]]:
     rows = [
         (*(s.syllable or s[:2]), (s.start + s.end) / 2 if math.isnan(s.nucleus) else s.nucleus)
         for s in segments

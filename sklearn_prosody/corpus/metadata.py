@@ -12,7 +12,7 @@ import pandas as pd
 from .._utils.checks import listing
 from ..io.audio import is_path
 from ..io.cells import spare_few
-from ..io.frames import as_pandas
+from ..io.dataframes import as_pandas
 from ..io.tables import read_table
 from ..segments.table import add_columns
 from .paths import absolute, fold, match_by_tail, recording_stem, resolve

@@ -10,7 +10,8 @@ import pandas as pd
 
 from .._utils.types import Ints, Mask
 from ..segments.tracking import PITCH
-from .corrections import CORRECTED, EXCLUDE, RELABEL, Corrections, count_corrections, excluded_rows
+from .correction_file import EXCLUDE, RELABEL
+from .corrections import CORRECTED, Corrections, count_corrections, excluded_rows
 from .problems import Problem
 from .selection import Selection
 from .source import CorpusSource

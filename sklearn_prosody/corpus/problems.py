@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._utils.checks import listing
 from .._utils.types import Item, Result
-from .recording import Recording, RecordingContents
+from .recording_reader import Recording, RecordingContents
 
 MAX_NAMED = 10
 

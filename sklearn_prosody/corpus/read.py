@@ -16,7 +16,7 @@ from ..segments.table import ANNOTATIONS, SEGMENTATION, warn_of_no_times
 from .corpus import Corpus, warn_of_contents
 from .paths import absolute
 from .problems import Failure, attempt
-from .recording import RecordingContents
+from .recording_reader import RecordingContents
 from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 

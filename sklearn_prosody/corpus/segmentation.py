@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .._utils.checks import check_number, listing
 from ..io.tiers import Interval, Tier
 from .alphabet_choice import alphabet_of_tier, choose_alphabet, is_enough
-from .alphabets import Arpabet, Kind, alphabet_named, kind_of
+from .alphabets import Arpabet, PhoneKind, alphabet_named, kind_of
 from .phones import (
     MONOPHTHONGS,
     bare,
@@ -204,7 +204,7 @@ def _syllable_parts(
         if not (counts := Counter(_spoken_labels(tier))):
             continue
         alphabet = alphabet_of_tier(counts, options.alphabet, vowels)
-        wanted = {label for label in counts if kind_of(alphabet, label) is Kind.VOWEL}
+        wanted = {label for label in counts if kind_of(alphabet, label) is PhoneKind.VOWEL}
         if isinstance(alphabet, Arpabet) and vowels is not None and not isinstance(vowels, str):
             # ARPAbet's other vowels are not wanted as vowels, and still make syllables.
             named = {vowel.lower() for vowel in vowels}

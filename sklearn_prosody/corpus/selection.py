@@ -15,12 +15,10 @@ from ..segments.table import as_table, has_times, segment_lengths
 from ..segments.tracking import PITCH
 from .expression import Expression
 from .hierarchy import PLACE_COLUMNS
-from .recording import SEGMENT_COLUMNS
+from .recording_reader import SEGMENT_COLUMNS
 
 # The columns of describe_segments, which are measured if a condition asks for them.
-MEASURED = (
-    *("duration", "voiced_duration", "f0", "level", "coverage", "creak", "doubtful", "doubt"),
-)
+MEASURED = ("duration", "voiced_duration", "f0", "level", "coverage", "creak", "doubtful", "doubt")
 # A corpus has each of these only if some recording gives it, which may be the last.
 OPTIONAL = (*SEGMENT_COLUMNS, *PLACE_COLUMNS, *reference_columns())
 # Where a command writes one of these, the user's column of that name becomes <name>_input.

@@ -1,19 +1,18 @@
 """The options that say where a corpus is, and how to read it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ..corpus.corpus import Corpus
-from ..corpus.segmentation import Segmentation
 from ..io.tables import TABLE_SUFFIXES
 from ..io.text import noting_doubts
+from .corpus import Corpus
 from .f0_columns import has_contours
 from .f0_tables import read_contours
-from .segmentation import DEFAULT_MIN_PAUSE
+from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
 from .selection import Selection
 from .tier_columns import is_tier_time
 
@@ -56,8 +55,15 @@ class CorpusSource:
             return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
 
     def corpus(self, output: Path) -> Corpus:
-        where = self.metadata, self.speaker, self.annotations
-        return Corpus(self.path, self.segmentation(), *where, self.encoding, output)
+        return Corpus(
+            self.path,
+            self.segmentation(),
+            metadata=self.metadata,
+            speaker=self.speaker,
+            annotations=self.annotations,
+            encoding=self.encoding,
+            output=output,
+        )
 
     def segmentation(self) -> Segmentation:
         return Segmentation(
@@ -79,9 +85,19 @@ class CorpusSource:
 
     def options(self) -> dict[str, Any]:
         """Those of ``read_corpus`` that were given, and are not the default."""
-        given = {k: str(v) if isinstance(v, Path) else v for k, v in asdict(self).items()}
-        defaults = ("path", str(self.path)), ("unit", "syllable"), ("where", self.where)
-        return {k: v for k, v in given.items() if v is not None and (k, v) not in defaults}
+        given = {
+            "unit": None if self.unit == "syllable" else self.unit,
+            "tier": self.tier,
+            "metadata": self.metadata and str(self.metadata),
+            "speaker": self.speaker,
+            "vowels": self.vowels,
+            "phone_tier": self.phone_tier,
+            "annotations": self.annotations and str(self.annotations),
+            "columns_from": self.columns_from,
+            "min_pause": self.min_pause,
+            "encoding": self.encoding,
+        }
+        return {name: value for name, value in given.items() if value is not None}
 
     def inputs(self, corpus: Corpus | None, *others: Path | None) -> Iterator[Path | str]:
         yield from filter(None, (self.path, self.metadata, *others))

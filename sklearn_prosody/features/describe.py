@@ -10,7 +10,7 @@ from .._utils.arrays import as_floats
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
 from ..dsp.grid import first_frame_from
-from ..io.frames import from_frame
+from ..io.dataframes import from_frame
 from ..segments.spans import contour_spans, segment_durations
 from ..segments.speakers import (
     MEDIAN_COLUMN,

@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from .._utils.arrays import has_contour, is_blank
 from .._utils.checks import listing
 from .._utils.types import Floats, Ints
-from ..io.frames import from_frame
+from ..io.dataframes import from_frame
 
 MAX_CLASSES = 20_000
 

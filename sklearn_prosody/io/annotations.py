@@ -10,23 +10,14 @@ import pandas as pd
 from .._utils.checks import check_number, listing
 from .._utils.types import FilePath
 from .audio import audio_key
+from .dataframes import as_pandas
 from .elan import read_eaf
-from .frames import as_pandas
 from .json_formats import read_json
 from .line_formats import TIMIT_TIERS, XLABEL_TIERS, read_audacity, read_lab, read_timit
-from .shared_formats import SHARED_SUFFIXES, load_shared, read_shared
+from .shared_formats import SHARED_SUFFIXES, read_shared
 from .text import decoding
 from .textgrid import read_textgrid, write_textgrid
 from .tiers import Interval, Tier, append_lanes
-
-__all__ = [
-    "ANNOTATION_SUFFIXES",
-    "SHARED_SUFFIXES",
-    "load_shared",
-    "load_tiers",
-    "read_tiers",
-    "write_tiers",
-]
 
 _READERS = {
     ".textgrid": read_textgrid,

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing
+from .._utils.checks import listing, plain_text
 from .._utils.types import FilePath, Floats
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
@@ -104,6 +104,11 @@ def numbers_if_lossless(column: pd.Series, delimiter: str) -> pd.Series:
         return to_text(column)
     is_whole = (column != "").all() and all(cell.lstrip("-").isdigit() for cell in cells)
     return column.map(numbers).astype(int if is_whole else float)
+
+
+def cell_text(cell: Any) -> str:
+    """Text as it is, and a number as a person would write it."""
+    return cell if isinstance(cell, str) else plain_text(cell)
 
 
 def unescape(cell: str) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._utils.types import Floats
 from ..dsp.sound import Sound, check_duration
-from .containers import MAX_PARTS, Part, is_mp3, mp3_promise, promised_size, split_parts
+from .containers import MAX_PARTS, FilePart, is_mp3, mp3_promise, promised_size, split_parts
 
 COMPRESSED_SUFFIXES = frozenset(
     ".mp3 .mp2 .mpga .opus .spx .m4a .m4b .m4r .aac .adts .wma .amr .awb .3ga .ac3 .eac3 .weba "
@@ -115,7 +115,7 @@ class CompressedFile:
                 except av.FFmpegError as error:
                     raise cut_short(self.name, str(error.strerror).lower()) from error
 
-    def _open(self, part: Part) -> Any:
+    def _open(self, part: FilePart) -> Any:
         import av
 
         options = {
@@ -137,7 +137,7 @@ class CompressedFile:
                 "is not one that is read. Copy it again, or convert it to WAV or FLAC."
             ) from error
 
-    def _timed(self, container: Any, part: Part, skip: float) -> Iterator[Any]:
+    def _timed(self, container: Any, part: FilePart, skip: float) -> Iterator[Any]:
         stream = self._track(container)
         if container.format.name not in _GUESSED_LENGTHS:
             check_duration(self.name, (container.duration or 0) / 1e6)

@@ -23,7 +23,7 @@ _LARGEST_OGG_PAGE = 65_307
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
-class Part:
+class FilePart:
     """A stretch of a file, as a file. It has no name, from which FFmpeg could reach others."""
 
     def __init__(self, file: BinaryIO, start: int, stop: int) -> None:
@@ -60,9 +60,9 @@ class Part:
             yield from (at + match.start() for match in matches if match.start() < step)
 
 
-def split_parts(file: BinaryIO) -> list[Part]:
+def split_parts(file: BinaryIO) -> list[FilePart]:
     """The MP3 or Ogg files that were joined into this one. Each has its own delay and length."""
-    whole = Part(file, 0, file.seek(0, io.SEEK_END))
+    whole = FilePart(file, 0, file.seek(0, io.SEEK_END))
     starts = [0]
     if is_mp3(whole):
         sound_start = _after_tags(whole, 0)
@@ -75,15 +75,15 @@ def split_parts(file: BinaryIO) -> list[Part]:
         # The first pages of the streams of one file, such as sound and picture, lie together.
         pages = pairwise(_some(whole.find(_OGG_FIRST_PAGE)))
         starts += [at for before, at in pages if _ogg_page_end(whole, before) != at]
-    parts = [Part(file, start, stop) for start, stop in pairwise([*starts, whole.size])]
+    parts = [FilePart(file, start, stop) for start, stop in pairwise([*starts, whole.size])]
     return [_without_end_tags(part) if is_mp3(part) else part for part in parts]
 
 
-def is_mp3(part: Part) -> bool:
+def is_mp3(part: FilePart) -> bool:
     return bool(_MPEG_FRAME.match(part.peek(_after_tags(part, 0), 2)))
 
 
-def promised_size(part: Part) -> int:
+def promised_size(part: FilePart) -> int:
     """The least number of bytes that the headers say there are; 0 if they do not say."""
     head = part.peek(0, 4096)
     if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide"):
@@ -103,7 +103,7 @@ def promised_size(part: Part) -> int:
     return 0
 
 
-def mp3_promise(part: Part) -> tuple[int, int]:
+def mp3_promise(part: FilePart) -> tuple[int, int]:
     """The frames and the bytes of sound that an MP3's header counts; 0 for a missing count."""
     frame = part.peek(_after_tags(part, 0), 64)
     if xing := _XING_FRAME.match(frame):
@@ -119,7 +119,7 @@ def _some(places: Iterator[int]) -> list[int]:
     return [at for at, _ in zip(places, range(MAX_PARTS + 1), strict=False)]
 
 
-def _after_tags(part: Part, at: int) -> int:
+def _after_tags(part: FilePart, at: int) -> int:
     for _ in range(8):
         if not _ID3_TAG.match(tag := part.peek(at, 10)):
             break
@@ -130,22 +130,22 @@ def _after_tags(part: Part, at: int) -> int:
     return at
 
 
-def _without_end_tags(part: Part) -> Part:
+def _without_end_tags(part: FilePart) -> FilePart:
     """A picture in an APE tag has bytes that look like frames."""
     size = part.size
     if size >= 128 and part.peek(size - 128, 3) == b"TAG":
         size -= 128
     if size >= 32 and (footer := part.peek(size - 32, 32)).startswith(b"APETAGEX"):
         size -= int.from_bytes(footer[12:16], "little") + 32 * (footer[23] >> 7)
-    return Part(part.file, part.start, part.start + size) if size > 0 else part
+    return FilePart(part.file, part.start, part.start + size) if size > 0 else part
 
 
-def _ogg_page_end(part: Part, at: int) -> int:
+def _ogg_page_end(part: FilePart, at: int) -> int:
     n_segments = int.from_bytes(part.peek(at + 26, 1))
     return at + 27 + n_segments + sum(part.peek(at + 27, n_segments))
 
 
-def _mp4_size(part: Part) -> int:
+def _mp4_size(part: FilePart) -> int:
     at = promised = 0
     while len(box := part.peek(at, 16)) >= 8:
         size = int.from_bytes(box[:4])

@@ -11,8 +11,8 @@ import pandas as pd
 from .._utils.checks import listing
 from .._utils.types import FilePath
 from .cells import numbers_if_lossless, spare_few, to_numbers, to_text, unescape, warn_of_namesakes
+from .dataframes import as_pandas
 from .delimited import DELIMITERS, first_rows, read_grid
-from .frames import as_pandas
 from .table_units import split_unit, units_row
 from .text import read_text
 from .workbooks import check_computed, read_workbook
@@ -26,7 +26,7 @@ TIME_COLUMNS = ("start", "end", "nucleus")
 IsHeader = Callable[[list[str]], bool]
 
 
-class Table(NamedTuple):
+class TableWithUnits(NamedTuple):
     rows: pd.DataFrame
     units: dict[str, str]  # of the columns that state one
 
@@ -51,7 +51,7 @@ def read_with_units(
     keys: Collection[str],
     known: Collection[str],
     is_header: IsHeader,
-) -> Table:
+) -> TableWithUnits:
     """As ``read_table``. It also gives the units that the table states."""
     known = {*keys, *known, *TEXT_COLUMNS, *NUMBER_COLUMNS}
     if _is_workbook(path):
@@ -88,7 +88,7 @@ def read_with_units(
     return _in_seconds(pd.DataFrame(columns), units, path)
 
 
-def take_table(source: Any, known: Collection[str], name: str) -> Table:
+def take_table(source: Any, known: Collection[str], name: str) -> TableWithUnits:
     """As ``read_with_units``, for a table in memory. Its rows are numbered from 0."""
     table = as_pandas(source, name)
     has_own_index = any(level is not None and level not in table for level in table.index.names)
@@ -204,7 +204,7 @@ def _is_total(row: pd.Series) -> bool:
     return name.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
 
 
-def _named(table: pd.DataFrame, known: Collection[str], path: FilePath) -> Table:
+def _named(table: pd.DataFrame, known: Collection[str], path: FilePath) -> TableWithUnits:
     names = [unescape(str(name).strip()) for name in table]
     names = [name.lower() if name.lower() in known else name for name in names]
     splits = [split_unit(name, known) for name in names]
@@ -213,10 +213,12 @@ def _named(table: pd.DataFrame, known: Collection[str], path: FilePath) -> Table
     names = [name for name, _ in splits]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"{path} has two columns named {listing(repeated)}. Rename one.")
-    return Table(table.set_axis(names, axis=1), {name: unit for name, unit in splits if unit})
+    return TableWithUnits(
+        table.set_axis(names, axis=1), {name: unit for name, unit in splits if unit}
+    )
 
 
-def _in_seconds(table: pd.DataFrame, units: dict[str, str], path: FilePath) -> Table:
+def _in_seconds(table: pd.DataFrame, units: dict[str, str], path: FilePath) -> TableWithUnits:
     stated = {name: units[name] for name in TIME_COLUMNS if name in units and name in table}
     if len(set(stated.values())) == 1:  # a unit that is written once holds for start and end
         stated |= {name: next(iter(stated.values())) for name in ("start", "end") if name in table}
@@ -227,4 +229,4 @@ def _in_seconds(table: pd.DataFrame, units: dict[str, str], path: FilePath) -> T
             )
         if unit == "ms":
             table[name] = to_numbers(table[name], path) / 1000
-    return Table(table, units | dict.fromkeys(stated, "s"))
+    return TableWithUnits(table, units | dict.fromkeys(stated, "s"))

@@ -70,7 +70,7 @@ class _TooLargeError(Exception):
 
 def _inspect(data: io.BytesIO) -> list[tuple[int, int, str]]:
     """Refuse what would exhaust memory, which calamine does not survive, and list bare formulas."""
-    census = _Census()
+    counter = _CellCounter()
     with zipfile.ZipFile(data) as archive:
         members = archive.infolist()
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
@@ -79,13 +79,16 @@ def _inspect(data: io.BytesIO) -> list[tuple[int, int, str]]:
             # Reading a member to its end checks that its stated size is true.
             content = archive.open(member).read(MAX_UNPACKED_BYTES)
             if member.filename.lower().endswith(".xml"):
-                census.count(content)
-    if sum(size * census.uses[str(i)] for i, size in enumerate(census.sizes)) > MAX_UNPACKED_BYTES:
+                counter.count(content)
+    if (
+        sum(size * counter.uses[str(i)] for i, size in enumerate(counter.sizes))
+        > MAX_UNPACKED_BYTES
+    ):
         raise _TooLargeError(f"holds over the limit of {MAX_UNPACKED_BYTES >> 20} MiB of text")
-    return census.empty_formulas + census.zero_formulas * census.is_stale
+    return counter.empty_formulas + counter.zero_formulas * counter.is_stale
 
 
-class _Census:
+class _CellCounter:
     """What a workbook's XML holds, counted without building it."""
 
     def __init__(self) -> None:

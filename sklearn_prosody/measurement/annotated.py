@@ -8,7 +8,7 @@ from typing import Any
 from ..corpus.companions import Companions
 from ..corpus.paths import absolute
 from ..corpus.problems import Failure, attempt, warned_of
-from ..corpus.recording import Recording
+from ..corpus.recording_reader import Recording
 from ..corpus.segmentation import Segmentation
 from ..io.audio import is_path
 from ..io.text import decoding, noting_doubts

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._utils.checks import listing
 from .._utils.types import Floats
-from ..corpus.recording import Recording, RecordingContents, RecordingReader
+from ..corpus.recording_reader import Recording, RecordingContents, RecordingReader
 from ..dsp.grid import check_inside
 from .catalogue import GROUPS, VOICE_NEEDS
 from .formulas import Feature

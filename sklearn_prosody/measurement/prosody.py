@@ -17,7 +17,7 @@ from .._utils.arrays import group_rows, key_numbers, object_array
 from .._utils.checks import listing
 from .._utils.parallel import map_jobs
 from .._utils.types import FilePath, Floats
-from ..corpus.recording import Recording
+from ..corpus.recording_reader import Recording
 from ..corpus.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 from ..dsp.track import PitchTrack
 from ..io.audio import audio_stamp

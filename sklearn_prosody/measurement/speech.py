@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.types import Floats, Mask
-from ..corpus.channels import in_own_channel
 from ..corpus.hierarchy import Hierarchy
-from ..corpus.recording import Recording
+from ..corpus.recording_reader import Recording
 from ..corpus.segmentation import Segment, Segmentation
+from ..corpus.speaker_channels import in_own_channel
 from ..corpus.tier_names import find_tiers
 from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times
 from ..dsp.measures import intensity_analysis

@@ -14,7 +14,7 @@ from .._utils.checks import listing
 from .._utils.types import Floats, Ints, Mask
 from ..features.matrix import check_matrix, fill_rows, keep_rows
 from ..features.swipe_pitch import SwipePitch
-from ..io.frames import column_names, from_frame
+from ..io.dataframes import column_names, from_frame
 from ..segments.steps import Branch, TableStep, branches_of, find_steps
 from ..segments.table import as_table
 

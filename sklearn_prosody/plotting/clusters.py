@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from .._utils.checks import listing, plain_text
 from ..cluster.som import SOMClusterer
-from ..io.frames import column_names
+from ..io.dataframes import column_names
 from ..metrics.model_parts import ContourModel
 from ..segments.table import as_table, require_column
 from ..templates.naming import name_templates

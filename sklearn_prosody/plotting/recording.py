@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._utils.checks import check_number, check_option
-from ..corpus.recording import RecordingReader
+from ..corpus.recording_reader import RecordingReader
 from ..corpus.segmentation import Segmentation
 from ..dsp.spectrogram import RATE
 from ..dsp.track import PitchTrack

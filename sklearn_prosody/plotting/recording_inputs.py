@@ -9,11 +9,11 @@ import pandas as pd
 from .._utils.checks import check_number, listing, plain_text
 from ..corpus.companions import Companions
 from ..corpus.paths import absolute
-from ..corpus.recording import Recording
+from ..corpus.recording_reader import Recording
 from ..dsp.sound import Sound
 from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
 from ..io.audio import audio_key, is_path
-from ..io.frames import as_pandas, from_frame
+from ..io.dataframes import as_pandas, from_frame
 from ..io.pitch_files import PITCH_SUFFIXES
 from ..io.tiers import Interval, Tier
 from ..segments.table import recordings, segment_times

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from .._utils.checks import listing
+from .._utils.checks import counted, listing
 from ..features.swipe_pitch import SwipePitch
 from ..segments.table import UNTIMED, recording_numbers
 from ..templates.labelling import NO_REFERENCE, NO_TIMES, OK, UNVOICED
@@ -215,7 +215,3 @@ def script(run: TemplateRun) -> str:
     seeds = "" if run.recipe.seeds is None else f", {fitted}[{run.recipe.seeds!r}]"
     lines += [f"model.fit({fitted}{seeds})", "labelled = sp.label_segments(model, segments)"]
     return "\n".join(lines)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (int(number) != 1)}"

@@ -11,7 +11,8 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from .._utils.checks import listing
 from .._utils.types import Floats, Ints
-from ..corpus.corrections import COLUMNS, CORRECTED, FIXED_COLUMNS, Correction
+from ..corpus.correction_file import COLUMNS, FIXED_COLUMNS, Correction
+from ..corpus.corrections import CORRECTED
 from ..corpus.f0_columns import RECORDING_NAMES
 from ..corpus.token_keys import KEY_COLUMNS, token_keys
 from ..dsp.track import FROM_HZ
@@ -23,7 +24,7 @@ from ..segments.tracking import PITCH
 from ..templates.labelling import label_tracked
 from .clips import RATE, compact_excerpt
 from .rendering import MAX_TEXT, write_page
-from .review_order import View, by_need, disagreeing, label_texts, make_views, margins
+from .review_order import TokenList, by_need, disagreeing, label_texts, make_views, margins
 from .template_run import TemplateRun
 
 # With these, thirty tokens always fit, and the page stays under 20 MB.
@@ -45,7 +46,7 @@ def check_review_column(name: str | None, table: pd.DataFrame) -> None:
 
 
 def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> None:
-    review = _Review(run, column)
+    review = _ReviewContents(run, column)
     rows, tokens = review.tokens()
     places = pd.Series(np.arange(len(rows)), rows).reindex(range(len(run.table)), fill_value=-1)
     applied = review.applied()
@@ -88,7 +89,7 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
     )
 
 
-class _Review:
+class _ReviewContents:
     """Tokens have their corrected pitch, and the labels that they had before any correction."""
 
     def __init__(self, run: TemplateRun, column: str | None) -> None:
@@ -248,7 +249,7 @@ def _signal(segment: dict[str, Any], channel: int | None) -> dict[str, Any]:
     }
 
 
-def _view(view: View, places: Ints) -> dict[str, Any]:
+def _view(view: TokenList, places: Ints) -> dict[str, Any]:
     shown = places[view.rows]
     return {
         "title": shortened(view.title, 2 * MAX_NAME),

@@ -9,13 +9,13 @@ from sklearn.metrics.pairwise import euclidean_distances
 from .._utils.arrays import object_array
 from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints, Mask
-from ..corpus.corrections import KEEP
+from ..corpus.correction_file import KEEP
 
 BLOCK_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class View:
+class TokenList:
     """A list on the page: its rows in the whole run, in order, and its share of the page."""
 
     title: str
@@ -62,25 +62,25 @@ def disagreeing(labels: pd.Series, labelled: pd.DataFrame, is_seeds: bool) -> Ma
 
 def make_views(
     labelled: pd.DataFrame, margin: Floats, clashes: dict[str, Mask], chosen: str | None
-) -> list[View]:
+) -> list[TokenList]:
     """The first has every token. Of the ``clashes``, the ``chosen`` column gets most room."""
     confidence = labelled["confidence"].to_numpy() if "confidence" in labelled else margin
     order = np.lexsort([margin, confidence])  # NaN, for no contour, comes last
     has_contour = (labelled["template"] >= 0).to_numpy()
     furthest = np.argsort(-labelled["distance"].to_numpy(), kind="stable")[: has_contour.sum()]
-    views = [View("All, least certain first", order, 1)]
+    views = [TokenList("All, least certain first", order, 1)]
     for name, mask in clashes.items():
         weight = 1 if name == chosen else 0.05
-        views.append(View(f"Template disagrees with {name}", order[mask[order]], weight, name))
+        views.append(TokenList(f"Template disagrees with {name}", order[mask[order]], weight, name))
     return [
         *views,
-        View("Doubtful pitch", furthest[labelled["doubtful"].to_numpy()[furthest]], 0.5),
-        View("Furthest from their template", furthest, 0.25),
-        View("No contour", np.flatnonzero(~has_contour), 0.05),
+        TokenList("Doubtful pitch", furthest[labelled["doubtful"].to_numpy()[furthest]], 0.5),
+        TokenList("Furthest from their template", furthest, 0.25),
+        TokenList("No contour", np.flatnonzero(~has_contour), 0.05),
     ]
 
 
-def by_need(views: list[View], actions: np.ndarray) -> Ints:
+def by_need(views: list[TokenList], actions: np.ndarray) -> Ints:
     """Every row, taking from the heads of the views in turn.
 
     Rows that already have ``actions`` come last, but for a share that shows what was corrected.

@@ -1,6 +1,5 @@
 """A finished ``templates`` run."""
 
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -127,9 +126,8 @@ class TemplateRun:
     def tones(self) -> pd.DataFrame | None:
         if not self.has_tones or "speaker" not in self.table:
             return None
-        corrected = copy(self.output)
-        corrected.__dict__["labels"] = self.labelled["template"].to_numpy()[self.is_ok]
-        return tones_of(corrected, self.table[self.is_ok])
+        corrected = self.labelled["template"].to_numpy()[self.is_ok]
+        return tones_of(self.output, corrected, self.table[self.is_ok])
 
     @cached_property
     def groupings(self) -> list[str]:

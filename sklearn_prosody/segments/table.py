@@ -12,7 +12,7 @@ from .._utils.arrays import as_floats, group_rows, is_blank, key_numbers, object
 from .._utils.checks import listing
 from .._utils.types import Floats, Ints, Mask
 from ..io.audio import audio_key, is_one_recording, is_path
-from ..io.frames import column_names, from_frame, from_rows
+from ..io.dataframes import column_names, from_frame, from_rows
 from .channels import CHANNEL, UNSET, row_channels
 
 # The key in a table's attrs under which read_corpus notes its unit or tier.

@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from ..features.swipe_pitch import SwipePitch
-from ..io.frames import column_names
+from ..io.dataframes import column_names
 from ..metrics.model_parts import ContourModel
 from ..metrics.passes import input_for
 from ..segments.steps import steps_of

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.types import Floats
+from .._utils.types import Floats, Ints
 from ..dsp.sampling import without_ends
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import speaker_names
@@ -52,17 +52,18 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     parts = ContourModel(model)
     table = with_references(parts, parts.tracked(segments))
     table = table[usable_rows(parts.sources, table)]
-    return tones_of(parts.apply(table, is_tracked=True), table)
+    found = parts.apply(table, is_tracked=True)
+    return tones_of(found, found.labels, table)
 
 
-def tones_of(found: ModelOutput, table: pd.DataFrame) -> pd.DataFrame:
+def tones_of(found: ModelOutput, labels: Ints, table: pd.DataFrame) -> pd.DataFrame:
     step, points = found.parts.part(PITCH)
     if step.center == "contour" or step.unit != "semitone":
         raise ValueError(
             "Chao numbers need contours in semitones that keep their height. Fit the model with "
             "center='speaker'."
         )
-    keys = [speaker_names(table)[found.usable], found.labels[found.usable]]
+    keys = [speaker_names(table)[found.usable], labels[found.usable]]
     members = pd.DataFrame(found.contours[found.usable, points]).groupby(keys)
     means = members.mean().add_prefix("point").rename_axis(["speaker", "template"])
     for _, own in means.groupby("speaker"):

@@ -10,7 +10,7 @@ from .._utils.types import Ints
 from ..segments.table import add_columns
 from .hierarchy import PLACE_COLUMNS
 from .problems import Failure
-from .recording import RecordingContents
+from .recording_reader import RecordingContents
 from .tier_columns import is_tier_time
 
 NUMBERS = ("start", "end", "nucleus", "stress", "pause_before", "pause_after")

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,28 +9,23 @@ import pandas as pd
 from sklearn.base import clone
 
 from .._utils.arrays import has_contour
-from .._utils.checks import check_option, import_extra
 from .._utils.types import Floats, Ints
 from ..corpus.corrections import CORRECTED_TEMPLATE
 from ..corpus.problems import Problem
 from ..corpus.source import CorpusSource
 from ..dsp.grid import TIME_TOLERANCE
-from ..dsp.measures import MEASURES
 from ..dsp.track import Track
 from ..features.contours import SyllableContours
 from ..features.matrix import fill_rows
 from ..features.swipe_pitch import SwipePitch
-from ..io.table_output import write_parquet, write_tables
-from ..segments.spans import GAPS
+from ..io.table_output import table_writer
 from ..segments.table import UNTIMED, add_columns, rows_with, scaled_rows
-from ..segments.tally import STATISTICS
 from ..segments.tracking import PITCH, row_tracks
 from ..templates.labelling import measure_rows, row_statuses, usable_rows
-from ..templates.recipe import CENTERS, choose_gaps
+from .contour_choices import ContourChoices
 from .loading import load_segments
 from .output import output_folder
 
-WRITERS = {"csv": write_tables, "parquet": write_parquet}
 BLOCK_ROWS = 100_000
 ZEROS = {
     "speaker": "each speaker's {reference} pitch",
@@ -39,44 +33,6 @@ ZEROS = {
     "contour": "each contour's own mean",
     None: "100 Hz",
 }
-
-
-@dataclass(frozen=True)
-class ContourChoices:
-    points: int
-    center: str
-    scale: str
-    landmarks: list[str] | None
-    gaps: str
-    reference: str
-    tracks: list[str]
-
-    def __post_init__(self) -> None:
-        check_option("--center", self.center, ("auto", *CENTERS))
-        check_option("--scale", self.scale, ("speaker", "none"))
-        check_option("--gaps", self.gaps, ("auto", *GAPS))
-        check_option("--reference", self.reference, STATISTICS)
-        for name in self.tracks:
-            check_option("--track", name, MEASURES)
-
-    def step(self, table: pd.DataFrame, gaps: str) -> SyllableContours:
-        has_speakers = bool({"speaker", "speaker_f0"} & set(table))
-        if "speaker" in (self.center, self.scale) and not has_speakers:
-            raise ValueError(
-                "To centre on or scale by the speaker, say who speaks. Add --speaker folder, "
-                "--speaker with a regular expression, or --metadata."
-            )
-        center = self.center
-        if center == "auto":
-            center = "speaker" if has_speakers and not scaled_rows(table).any() else "none"
-        return SyllableContours(
-            self.points,
-            center=None if center == "none" else center,
-            gaps=choose_gaps(table[table[PITCH].notna()]) if gaps == "auto" else gaps,
-            scale="typical" if self.scale == "speaker" else None,
-            landmarks=self.landmarks,
-            reference=self.reference,
-        )
 
 
 def run_contours(
@@ -88,9 +44,7 @@ def run_contours(
     file_format: str,
     overwrite: bool,
 ) -> list[Problem]:
-    check_option("--format", file_format, WRITERS)
-    if file_format == "parquet":
-        import_extra("pyarrow", "parquet")
+    write = table_writer(file_format)
     corpus = None if source.holds_contours() else source.corpus(output)
     if corpus is None and choices.tracks:
         raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
@@ -111,7 +65,7 @@ def run_contours(
         points = _points(table, step, choices.tracks)
         tokens = _tokens(table, step, points["semitones"])
         with folder.staged() as staging:
-            WRITERS[file_format](_long(tokens, loaded.places + 1, points), staging / name)
+            write(_long(tokens, loaded.places + 1, points), staging / name)
             folder.write_problems(loaded.problems, staging)
     _summarise(tokens, step, output / name)
     return loaded.problems

@@ -1,4 +1,4 @@
-"""Listing a source's recordings."""
+"""RecordingList a source's recordings."""
 
 import warnings
 from collections import Counter
@@ -23,13 +23,13 @@ VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .wmv .avi .ogv".split())
 SOUND_SUFFIXES = AUDIO_SUFFIXES - VIDEO_SUFFIXES
 
 
-class Listing(NamedTuple):
+class RecordingList(NamedTuple):
     rows: pd.DataFrame  # one for each recording, unless they have times; paths are absolute
     others: list[str]  # the files in the source's folders that are no recordings
     problems: list[Problem]
 
 
-def list_recordings(source: Any) -> Listing:
+def list_recordings(source: Any) -> RecordingList:
     others: list[str] = []
     problems: list[Problem] = []
     name = source if is_path(source) else "The table"
@@ -52,7 +52,7 @@ def list_recordings(source: Any) -> Listing:
         )
     if not has_times(rows):
         _check_distinct(rows, name)
-    return Listing(rows.reset_index(drop=True), others, problems)
+    return RecordingList(rows.reset_index(drop=True), others, problems)
 
 
 def _column(audio: list[Any]) -> Any:

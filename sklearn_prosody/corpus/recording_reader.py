@@ -22,10 +22,10 @@ from ..io.audio import audio_name, audio_stamp, is_path, open_audio
 from ..io.pitch_files import PITCH_SUFFIXES, load_pitch
 from ..io.text import NotTextError, noting_doubts
 from ..io.tiers import NotAnAnnotationError, Tier
-from .channels import in_own_channel
 from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .paths import channel_in_name
 from .segmentation import Segment, Segmentation
+from .speaker_channels import in_own_channel
 from .tier_columns import column_from_tier, tier_of
 
 SEGMENT_COLUMNS = ("start", "end", "origin", "label", "word", "nucleus", "stress", "speaker")

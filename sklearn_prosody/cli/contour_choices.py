@@ -1,0 +1,49 @@
+"""How the commands ``contours`` and ``compare`` make their contours."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from .._utils.checks import check_option
+from ..dsp.measures import MEASURES
+from ..features.contours import SyllableContours
+from ..segments.spans import GAPS
+from ..segments.table import scaled_rows
+from ..segments.tally import STATISTICS
+from ..segments.tracking import PITCH
+from ..templates.recipe import CENTERS, choose_gaps
+from .messages import names_speakers, require_speakers
+
+
+@dataclass(frozen=True)
+class ContourChoices:
+    points: int
+    center: str
+    scale: str
+    landmarks: list[str] | None
+    gaps: str
+    reference: str
+    tracks: list[str]
+
+    def __post_init__(self) -> None:
+        check_option("--center", self.center, ("auto", *CENTERS))
+        check_option("--scale", self.scale, ("speaker", "none"))
+        check_option("--gaps", self.gaps, ("auto", *GAPS))
+        check_option("--reference", self.reference, STATISTICS)
+        for name in self.tracks:
+            check_option("--track", name, MEASURES)
+
+    def step(self, table: pd.DataFrame, gaps: str) -> SyllableContours:
+        if "speaker" in (self.center, self.scale):
+            require_speakers(table, "To centre on or scale by the speaker, say who speaks.")
+        center = self.center
+        if center == "auto":
+            center = "speaker" if names_speakers(table) and not scaled_rows(table).any() else "none"
+        return SyllableContours(
+            self.points,
+            center=None if center == "none" else center,
+            gaps=choose_gaps(table[table[PITCH].notna()]) if gaps == "auto" else gaps,
+            scale="typical" if self.scale == "speaker" else None,
+            landmarks=self.landmarks,
+            reference=self.reference,
+        )
