@@ -83,6 +83,21 @@ class TemplateClusterer(
     linkage_ : ndarray or None
         For a hierarchical method, the tree as SciPy's ``linkage`` gives it.
 
+    See Also
+    --------
+    check_categories : Whether the clusters are real categories, and how many there are.
+    SeededTemplates : Templates that a few labelled rows name.
+    SOMClusterer : Templates that are laid out on a map.
+    get_templates : The templates of a Pipeline, as contours.
+
+    References
+    ----------
+    N. Obin and J. Belião (2018). Sparse coding of pitch contours with deep auto-encoders.
+    *Speech Prosody*.
+
+    D. Peel and G. J. McLachlan (2000). Robust mixture modelling using the t distribution.
+    *Statistics and Computing* 10.
+
     Examples
     --------
     >>> contours = [[0, 1], [0, 1.1], [0, 0.9], [1, 0], [1.1, 0], [np.nan, np.nan]]

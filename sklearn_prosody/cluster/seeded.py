@@ -39,6 +39,7 @@ class SeededTemplates(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The seeds' labels, in sorted order.
     cluster_centers_ : ndarray of shape (n_classes, n_features)
         The mean of the training rows that ``predict`` gives each class.
     labels_ : ndarray of shape (n_rows,)
@@ -48,6 +49,10 @@ class SeededTemplates(ClassifierMixin, BaseEstimator):
     See Also
     --------
     TemplateClusterer : Templates from no labels at all.
+
+    References
+    ----------
+    S. Basu, A. Banerjee and R. Mooney (2002). Semi-supervised clustering by seeding. *ICML*.
 
     Examples
     --------

@@ -103,11 +103,22 @@ class SyllableContours(TransformerMixin, TableStep):
     landmark_positions_ : ndarray of shape (n_landmarks,)
         Where the landmarks fall, from 0 to 1.
 
+    See Also
+    --------
+    SwipePitch : The step that comes before, and tracks the pitch.
+    DCTStylizer : Turns each contour into a few numbers.
+    describe_segments : The duration and the level, which a contour leaves out.
+
     Notes
     -----
     A speaker's reference is the ``speaker_f0`` column if there is one. Else it is the one that
     ``fit`` learned for that name. Else it comes from that speaker's rows in the call. If those hold
     less than a second of voiced speech, they get NaN, with a warning.
+
+    References
+    ----------
+    N. Obin and J. Belião (2018). Sparse coding of pitch contours with deep auto-encoders.
+    *Speech Prosody*.
 
     Examples
     --------

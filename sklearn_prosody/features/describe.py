@@ -176,6 +176,19 @@ def add_speaker_f0(
         5th to the 95th percentile, in semitones). Beside a mean, ``speaker_median`` is added for
         models that centre on the median. A speaker with less than a second of voiced speech gets
         NaN, with a warning.
+
+    See Also
+    --------
+    SyllableContours : With ``center="speaker"``, subtracts this reference from each contour.
+
+    Examples
+    --------
+    >>> from sklearn_prosody import PitchTrack
+    >>> times = np.arange(400) * 0.005
+    >>> voices = [PitchTrack(times, np.full(400, hz)) for hz in (210.0, 120.0)]
+    >>> table = pd.DataFrame({"pitch": voices, "speaker": ["ann", "bob"], "start": 0, "end": 2})
+    >>> add_speaker_f0(table)["speaker_f0"].round().tolist()
+    [210.0, 120.0]
     """
     track = PITCH if track == "f0" else track
     columns, is_pitch = reference_columns(track), track == PITCH

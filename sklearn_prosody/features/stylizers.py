@@ -41,7 +41,7 @@ class Stylizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Return the coefficients, NaN where there is no contour."""
+        """Return each row's coefficients, in the contours' unit; NaN where there is no contour."""
         X, _ = validate_contours(self, X, reset=False)
         offsets, gains = self.mean_ @ self.projection_, np.linalg.norm(self.projection_, axis=0)
 
@@ -65,7 +65,10 @@ class Stylizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
 
 class DCTStylizer(Stylizer):
-    """The first coefficients of the orthonormal DCT-II of each contour.
+    """Describe each contour as a sum of a few slow cosines (the discrete cosine transform).
+
+    The coefficients are those of the orthonormal DCT-II. The first, c0, grows with the contour's
+    mean. The second, c1, is positive for a fall and negative for a rise.
 
     Parameters
     ----------
@@ -78,6 +81,16 @@ class DCTStylizer(Stylizer):
     ----------
     components_ : ndarray of shape (n_components, n_points)
         The cosines.
+
+    See Also
+    --------
+    PolynomialStylizer : Coefficients that read as level, slope and curvature.
+    PCAStylizer : A basis that is learned from the contours.
+
+    References
+    ----------
+    J. Teutenberg, C. Watson and P. Riddle (2008). Modelling and synthesising F0 contours with the
+    discrete cosine transform. *ICASSP*.
 
     Examples
     --------
@@ -97,7 +110,9 @@ class DCTStylizer(Stylizer):
 
 
 class PolynomialStylizer(Stylizer):
-    """Least-squares Legendre coefficients: level, slope, curvature and so on.
+    """Describe each contour by its level, slope, curvature and so on.
+
+    These are the coefficients of Legendre polynomials, fitted by least squares.
 
     Parameters
     ----------
@@ -108,6 +123,16 @@ class PolynomialStylizer(Stylizer):
     ----------
     components_ : ndarray of shape (n_components, n_points)
         The polynomials.
+
+    See Also
+    --------
+    DCTStylizer : Cosines in place of polynomials.
+    SplineStylizer : Coefficients that each describe one part of the contour.
+
+    References
+    ----------
+    E. Grabe, G. Kochanski and J. Coleman (2007). Connecting intonation labels to mathematical
+    descriptions of fundamental frequency. *Language and Speech* 50(3).
 
     Examples
     --------
@@ -124,19 +149,35 @@ class PolynomialStylizer(Stylizer):
 
 
 class SplineStylizer(Stylizer):
-    """Least-squares B-spline coefficients on evenly spaced knots: heights along the contour.
+    """Describe each contour by its rough height at a few places along it.
+
+    These are the coefficients of B-splines on evenly spaced knots, fitted by least squares.
 
     Parameters
     ----------
     n_components : int, default=5
         How many coefficients.
     degree : int, default=3
-        Of the spline; lowered to ``n_components - 1`` where that is less.
+        The degree of the spline: 1 gives straight lines, and 3 smooth curves. At most
+        ``n_components - 1`` is used.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_points)
         The B-splines.
+
+    See Also
+    --------
+    PolynomialStylizer : Coefficients that each describe the whole contour.
+
+    References
+    ----------
+    C. de Boor (1978). *A Practical Guide to Splines*. Springer.
+
+    Examples
+    --------
+    >>> SplineStylizer(3, degree=1).fit_transform([[1.0, 3.0, 5.0, 3.5, 2.0]]).round(2)
+    array([[1., 5., 2.]])
     """
 
     def __init__(self, n_components: int = 5, *, degree: int = 3) -> None:
@@ -152,7 +193,9 @@ class SplineStylizer(Stylizer):
 
 
 class PCAStylizer(Stylizer):
-    """Principal components of the contours. Unlike scikit-learn's PCA it takes rows of NaN.
+    """Describe each contour by the few ways in which the contours of ``fit`` differ most.
+
+    This is principal component analysis. Unlike scikit-learn's ``PCA``, it takes rows of NaN.
 
     Parameters
     ----------
@@ -165,6 +208,25 @@ class PCAStylizer(Stylizer):
         The principal axes, by falling variance.
     mean_ : ndarray of shape (n_points,)
         The mean contour.
+
+    See Also
+    --------
+    DCTStylizer : A fixed basis, whose codes mean the same in every corpus.
+    StackedDenoisingAutoencoder : A learned code that need not be linear.
+
+    References
+    ----------
+    M. Gubian, F. Torreira and L. Boves (2015). Using functional data analysis for investigating
+    multidimensional dynamic phonetic contrasts. *Journal of Phonetics* 49.
+
+    Examples
+    --------
+    These contours differ only in slope, so one number gives each of them back.
+
+    >>> stylizer = PCAStylizer(1)
+    >>> codes = stylizer.fit_transform([[1.0, 2.0, 3.0], [2.0, 2.0, 2.0], [3.0, 2.0, 1.0]])
+    >>> stylizer.inverse_transform(codes[:1]).round(2)
+    array([[1., 2., 3.]])
     """
 
     def __init__(self, n_components: int = 5) -> None:

@@ -221,6 +221,19 @@ def get_templates(model: Any, X: Any = None) -> Floats:
         Row ``i`` is the template of label ``i``, in the contours' unit. Where a ``FeatureUnion``
         or ``ColumnTransformer`` joins several contours, a row holds them side by side. Columns
         that are no contour, such as a duration, are left out.
+
+    See Also
+    --------
+    name_templates : A name for each template.
+    plotting.plot_templates : Draws them.
+
+    Examples
+    --------
+    >>> from sklearn_prosody import TemplateClusterer
+    >>> contours = [[0.0, 3.0], [1.0, 4.0], [2.0, 5.0], [4.0, 0.0], [6.0, 2.0]]
+    >>> get_templates(TemplateClusterer(2, random_state=0).fit(contours))
+    array([[1., 4.],
+           [5., 1.]])
     """
     parts = ContourModel(model)
     return parts.templates() if X is None else parts.apply(X).member_means()

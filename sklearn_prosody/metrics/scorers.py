@@ -18,7 +18,7 @@ from .silhouette import silhouette_or_worst
 
 
 def silhouette_scorer(estimator: Any, X: Any, y: Any = None, *, space: str = "contour") -> float:
-    """Silhouette of the model's clusters; -1 if it uses only one.
+    """Score how distinct the model's clusters are, by their silhouette.
 
     Parameters
     ----------
@@ -31,6 +31,29 @@ def silhouette_scorer(estimator: Any, X: Any, y: Any = None, *, space: str = "co
         Where distances are measured. Even data with no clusters scores well in a small code,
         so ``"code"`` is for comparing with published figures, not for searching. Set it with
         ``functools.partial``.
+
+    Returns
+    -------
+    float
+        From -1 to 1, where more is better. It is -1 if all rows are in one cluster.
+
+    See Also
+    --------
+    silhouette_score : The same for any rows and labels.
+    neg_template_rmse_scorer : How near the contours are to their templates.
+
+    References
+    ----------
+    P. J. Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis. *Journal of Computational and Applied Mathematics* 20.
+
+    Examples
+    --------
+    >>> from sklearn_prosody import TemplateClusterer
+    >>> contours = [[0.0, 4.0], [1.0, 5.0], [4.0, 0.0], [5.0, 1.0]]
+    >>> model = TemplateClusterer(2, random_state=0).fit(contours)
+    >>> round(silhouette_scorer(model, contours), 2)
+    0.75
     """
     check_option("space", space, ("contour", "code"))
     found = ContourModel(estimator).apply(X)
@@ -38,9 +61,35 @@ def silhouette_scorer(estimator: Any, X: Any, y: Any = None, *, space: str = "co
 
 
 def neg_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:
-    """Minus the mean RMSE between each contour and what its code gives back.
+    """Score how near each contour is to the one that its code gives back.
 
     For a model with no code, such as k-means on contours, it is the template's error.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted stylizer, autoencoder or clusterer, or a Pipeline that ends in one.
+    X : DataFrame or array-like
+        Its input.
+    y : ignored
+
+    Returns
+    -------
+    float
+        Minus the mean of the rows' root mean square errors (RMSE). It is in the contours' unit,
+        which is semitones by default. The best score is 0.
+
+    See Also
+    --------
+    neg_template_rmse_scorer : The error of the template, even where there is a code.
+
+    Examples
+    --------
+    >>> from sklearn_prosody import PolynomialStylizer
+    >>> rise = [[0.0, 0.0, 2.0, 2.0]]
+    >>> level_only = PolynomialStylizer(1).fit(rise)
+    >>> round(neg_rmse_scorer(level_only, rise), 2)
+    -1.0
     """
     found = ContourModel(estimator).apply(X)
     if not found.has_code:
@@ -49,7 +98,35 @@ def neg_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:
 
 
 def neg_template_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:
-    """Minus the mean RMSE between each contour and its cluster's template."""
+    """Score how near each contour is to its cluster's template.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted clusterer, or a Pipeline that starts at audio or at contours.
+    X : DataFrame or array-like
+        Its input.
+    y : ignored
+
+    Returns
+    -------
+    float
+        Minus the mean of the rows' root mean square errors (RMSE). It is in the contours' unit,
+        which is semitones by default. The best score is 0.
+
+    See Also
+    --------
+    neg_rmse_scorer : The error of the code.
+    shape_r2 : The share of the variance that the templates explain.
+
+    Examples
+    --------
+    >>> from sklearn_prosody import TemplateClusterer
+    >>> contours = [[0.0, 4.0], [1.0, 5.0], [4.0, 0.0], [5.0, 1.0]]
+    >>> model = TemplateClusterer(2, random_state=0).fit(contours)
+    >>> round(neg_template_rmse_scorer(model, contours), 2)
+    -0.5
+    """
     return -_template_rmse(ContourModel(estimator).apply(X))
 
 
@@ -81,6 +158,23 @@ def accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
         A missing value marks an unlabelled row, and so does -1 unless it is one of the model's
         classes. Rows of NaN, for which the model predicts no class, are left out too.
     sample_weight : array-like of shape (n_rows,), optional
+        How much each row counts.
+
+    Returns
+    -------
+    float
+        The share of those rows that get their own label, from 0 to 1.
+
+    See Also
+    --------
+    make_leakage_scorer : Scores how much of a nuisance the features give away.
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> model = KNeighborsClassifier(1).fit([[0], [9]], ["low", "high"])
+    >>> accuracy_scorer(model, [[1], [2], [8]], ["low", None, "high"])
+    1.0
     """
     predicted = np.asarray(estimator.predict(X), dtype=object)
     known = estimator.classes_.tolist()
@@ -112,6 +206,22 @@ def shape_r2(contours: Floats, labels: Ints) -> float:
         Each is centred on its own mean first, so that pitch level does not count.
     labels : ndarray of shape (n_rows,)
         The cluster of each row; -1 leaves the row out.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is 1 if every contour has exactly the shape of its cluster's mean.
+
+    See Also
+    --------
+    neg_template_rmse_scorer : The error of the templates, in the contours' unit.
+
+    Examples
+    --------
+    Two rises at different heights have one shape, and so have two falls.
+
+    >>> shape_r2([[0, 2], [5, 7], [2, 0], [7, 5]], [0, 0, 1, 1])
+    1.0
     """
     contours, labels = np.asarray(contours), np.asarray(labels)
     shapes, labels = contours[labels >= 0].astype(float, copy=False), labels[labels >= 0]

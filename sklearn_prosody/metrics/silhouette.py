@@ -36,6 +36,15 @@ def silhouette_score(X: Any, labels: Any, *, sample_weight: Any = None) -> float
     float
         From -1 to 1. A row alone in its cluster counts as 0.
 
+    See Also
+    --------
+    silhouette_scorer : The same for a fitted model, as ``GridSearchCV`` needs it.
+
+    References
+    ----------
+    P. J. Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis. *Journal of Computational and Applied Mathematics* 20.
+
     Examples
     --------
     >>> round(silhouette_score([[0.0], [1.0], [10.0], [11.0], [np.nan]], [0, 0, 1, 1, -1]), 3)

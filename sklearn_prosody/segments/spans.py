@@ -67,6 +67,22 @@ def drop_unvoiced(table: Any, *, min_voiced: float = 0.025, gaps: str = "longest
     -------
     DataFrame
         The rows with a contour, with their index and a ``pitch`` column.
+
+    See Also
+    --------
+    SyllableContours : Gives a row of NaN for each row that this drops.
+    select_segments : Keeps the rows that meet any condition.
+
+    Examples
+    --------
+    The second of these two segments is unvoiced.
+
+    >>> from sklearn_prosody import PitchTrack
+    >>> times = np.arange(200) * 0.005
+    >>> track = PitchTrack(times, np.where(times < 0.5, 120.0, np.nan))
+    >>> table = pd.DataFrame({"pitch": track, "start": [0.0, 0.6], "end": [0.4, 0.9]})
+    >>> drop_unvoiced(table).index.tolist()
+    [0]
     """
     table = with_pitch(table)
     spans = contour_spans(table, row_tracks(table), not has_times(table), gaps, min_voiced)

@@ -70,12 +70,37 @@ def compare_cluster_counts(
     Returns
     -------
     DataFrame
-        One row per count: ``k``; ``silhouette``; ``null_silhouette``, its mean on the Gaussian
-        data; ``excess``, the difference; ``stability``, the mean adjusted Rand index between the
-        labels that left-out rows get with and without their part in the fit; ``smallest``, the
-        share of the smallest cluster; ``speaker_dependence``, the adjusted mutual information
-        between clusters and speakers, which is 0 where all speakers use all clusters alike;
-        ``n_rows``, the size of the sample; and ``left_out``.
+        One row for each count, with these columns:
+
+        - ``k``: the number of clusters.
+        - ``silhouette``: how distinct they are, from -1 to 1.
+        - ``null_silhouette``: the mean silhouette of the Gaussian data, which has no clusters.
+        - ``excess``: ``silhouette`` less ``null_silhouette``.
+        - ``stability``: whether rows get the same labels when they are left out of the fit. It is
+          the mean adjusted Rand index, which is 1 if they all do, and 0 by chance.
+        - ``smallest``: the share of the rows that is in the smallest cluster.
+        - ``speaker_dependence``: the adjusted mutual information between clusters and speakers.
+          It is 0 where all speakers use all clusters alike.
+        - ``n_rows``: the size of the sample.
+        - ``left_out``: what was left out to measure stability, such as ``"speakers"``.
+
+    See Also
+    --------
+    check_categories : A test of whether there are clusters at all.
+    plotting.plot_cluster_counts : Draws this table.
+
+    References
+    ----------
+    P. J. Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis. *Journal of Computational and Applied Mathematics* 20.
+
+    Examples
+    --------
+    >>> shapes = np.repeat([[-2, 0, 2], [2, 0, -2], [-1, 2, -1]], 40, axis=0)
+    >>> contours = shapes + np.random.default_rng(0).normal(0, 0.2, shapes.shape)
+    >>> table = compare_cluster_counts(contours, [2, 3, 4])
+    >>> int(table.set_index("k")["excess"].idxmax())
+    3
     """
     left_out = "rows" if groups is None else "groups"
     if is_segment_table(X):
