@@ -13,8 +13,9 @@ from ..io.audio import open_audio
 from ..io.text import decoding
 from ..io.tiers import Tier
 from ..plotting import FigureStyle, plot_recording, save_figure
+from ..plotting.layout import drawn
 from ..plotting.lettering import format_of
-from ..plotting.recording import SIZE
+from ..plotting.recording_figure import SIZE
 from ..plotting.recording_inputs import (
     chosen_tiers,
     find_companions,
@@ -22,8 +23,7 @@ from ..plotting.recording_inputs import (
     stretch_of,
     tiers_of,
 )
-from ..plotting.style import warn_of_unused_names
-from ..report.embedding import drawn
+from ..plotting.shown_names import warn_of_unused_names
 from .loading import load_segments
 from .output import output_folder
 

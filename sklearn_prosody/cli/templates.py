@@ -17,9 +17,9 @@ from ..neural.denoising import StackedDenoisingAutoencoder
 from ..persistence import save_model
 from ..plotting.style import FigureStyle
 from ..report import prose
-from ..report.figures import FIGURES, check_panels
-from ..report.page import write_report
 from ..report.review import check_review_column, write_review
+from ..report.template_figures import FIGURES, check_panels
+from ..report.template_page import write_report
 from ..report.template_run import TemplateRun
 from ..segments.steps import find_steps
 from ..templates.labelling import label_tracked, template_table, usable_rows

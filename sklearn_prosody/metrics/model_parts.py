@@ -103,18 +103,8 @@ class ContourModel:
 
     def axis_label(self, track: str | int | None = None) -> str:
         """What the values of one of the contours are, for a plot."""
-        if not isinstance(step := self.part(track)[0], SyllableContours):
-            return "Pitch"
-        unit = {"hz": "Hz", "semitone": "Semitones", "erb": "ERB"}[step.unit]
-        if step.track_name != PITCH:
-            unit = f"{measure_title(step.track)} in {measure_unit(step.track)}"
-        if step.center is None:
-            return f"{unit} re 100 Hz" if unit == "Semitones" else unit
-        zero = "own mean" if step.center == "contour" else f"{step.center}'s {step.reference}"
-        unit = {"speaker": "Speaker ranges", "typical": f"{unit}, scaled,"}.get(
-            step.scale or "", unit
-        )
-        return f"{unit} from {zero}"
+        step = self.part(track)[0]
+        return contour_axis_label(step) if isinstance(step, SyllableContours) else "Pitch"
 
     def decode(self, codes: Floats) -> Floats:
         return self._invert(self.steps if self.last_encodes else self._body, codes)
@@ -237,3 +227,17 @@ def get_templates(model: Any, X: Any = None) -> Floats:
     """
     parts = ContourModel(model)
     return parts.templates() if X is None else parts.apply(X).member_means()
+
+
+def contour_axis_label(step: SyllableContours) -> str:
+    """What the values of this step's contours are, for a plot."""
+    unit = {"hz": "Hz", "semitone": "Semitones", "erb": "ERB"}[step.unit]
+    if step.track_name != PITCH:
+        unit = f"{measure_title(step.track)} in {measure_unit(step.track)}"
+    elif getattr(step, "is_scaled_", False):
+        unit = "Scaled F0"
+    if step.center is None:
+        return f"{unit} re 100 Hz" if unit == "Semitones" else unit
+    zero = "own mean" if step.center == "contour" else f"{step.center}'s {step.reference}"
+    unit = {"speaker": "Speaker ranges", "typical": f"{unit}, scaled,"}.get(step.scale or "", unit)
+    return f"{unit} from {zero}"

@@ -1,12 +1,14 @@
 """Plots with matplotlib. Each takes ``ax``, draws on a new figure if it is None, and returns it."""
 
-from .clusters import plot_cluster_counts, plot_som, plot_templates, plot_tone_chart
 from .codes import plot_code_dimensions, plot_codes
-from .conditions import plot_conditions
-from .evidence import plot_dendrogram, plot_valleys
+from .condition_curves import plot_conditions
+from .evidence import plot_cluster_counts, plot_dendrogram, plot_valleys
 from .lettering import save_figure
-from .recording import plot_recording
+from .recording_figure import plot_recording
+from .som_map import plot_som
 from .style import FigureStyle
+from .template_curves import plot_templates
+from .tone_chart import plot_tone_chart
 
 __all__ = [
     "FigureStyle",

@@ -11,7 +11,8 @@ from ..metrics.model_parts import ContourModel
 from ..neural.split import SplitAutoencoder
 from .layout import axes_or_new, label_axes, place_legend, width_in_ems
 from .lettering import literal
-from .style import GREY, colour, current_style, marker, normalised_time, renamed
+from .shown_names import renamed
+from .style import GREY, colour, current_style, marker, normalised_time
 
 MAX_CODES = 4_000
 PERCENTILES = (5, 25, 50, 75, 95)

@@ -1,8 +1,9 @@
-"""The evidence behind templates: valleys in the density, and the tree of a linkage."""
+"""The evidence behind templates: valleys in the density, the tree, and the scores of each count."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import dendrogram
 
@@ -11,9 +12,10 @@ from ..metrics.model_parts import ContourModel
 from ..stats.categories import CategoryTest
 from ..stats.valleys import MAX_HEIGHT
 from ..templates.naming import name_templates
-from .clusters import legend_names
 from .layout import axes_or_new, label_axes, place_legend, width_in_ems
-from .style import GREY, all_renamed, colour, legend_line, line_style, normalised_time
+from .shown_names import all_renamed
+from .style import GREY, colour, legend_line, line_style, normalised_time
+from .template_curves import legend_names
 
 
 def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
@@ -132,4 +134,49 @@ def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None)
     names = legend_names(name_templates(model))
     label_axes(ax, "Contours in each branch", f"Distance, by {clusterer.method} linkage")
     place_legend(ax, [(legend_line(k), names[k]) for k in shown])
+    return ax
+
+
+def plot_cluster_counts(
+    comparison: pd.DataFrame, chosen: int | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw the silhouette and the stability for each number of templates.
+
+    Parameters
+    ----------
+    comparison : DataFrame
+        The result of :func:`compare_cluster_counts`.
+    chosen : int, optional
+        A number of templates to mark with a line.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    See Also
+    --------
+    plot_valleys : The evidence that there are categories at all.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> X = np.random.default_rng(0).normal(size=(60, 10)).cumsum(axis=1)
+    >>> plot_cluster_counts(sp.compare_cluster_counts(X, [2, 3])).get_xticks()
+    array([2, 3])
+    """
+    ax = axes_or_new(ax)
+    k, found, null = (comparison[name] for name in ("k", "silhouette", "null_silhouette"))
+    ax.fill_between(
+        k, null, found, where=found > null, interpolate=True, color=colour(0), alpha=0.12, lw=0
+    )
+    ax.plot(k, found, "o-", color=colour(0), label="Silhouette")
+    ax.plot(k, null, "o--", color=GREY, markerfacecolor="white", label="Same, with no clusters")
+    if comparison["stability"].notna().any():
+        name = f"Stability, {comparison['left_out'].iloc[0]} left out"
+        ax.plot(k, comparison["stability"], "s:", color=colour(2), label=name)
+    if chosen is not None:
+        ax.axvline(chosen, color="black", linewidth=0.8, zorder=0)
+    ax.set(xticks=k, ylim=(min(0, found.min()), 1.03))
+    place_legend(label_axes(ax, "Number of templates"))
     return ax

@@ -1,23 +1,26 @@
 """Figures, panels and legends that suit the width that they have."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakSet
 
-from matplotlib import rcParams
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 
 from .lettering import glyph_warnings_off, literal
-from .style import all_renamed, current_style, renamed
+from .shown_names import all_renamed, renamed
+from .style import FigureStyle, current_style
 
 Size = tuple[float, float]  # in inches
+Draw = Callable[[Axes], Any]
 MM_PER_INCH, POINTS_PER_INCH = 25.4, 72
 # In heights of the font, so that larger type gets more room.
 LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT = 42, 11, 12.5
 LETTER_WIDTH = 0.52
+TIME = "Normalised time"
 # Only a figure that was made here may be resized, or be given a legend outside its axes.
 _OWN_FIGURES: WeakSet[Figure] = WeakSet()
 
@@ -34,6 +37,18 @@ def new_axes(size: Size, make_figure: Any = Figure) -> Axes:
     ax = figure.subplots()
     ax.tick_params()  # ticks take their font when they are first made, which this brings about
     return ax
+
+
+def drawn(draw: Draw, size: Size, style: FigureStyle) -> Any:
+    """The figure, with no part in pyplot. No text of a command's is a formula."""
+    with style, rc_context({"text.parse_math": False}), glyph_warnings_off():
+        figure: Any = (ax := new_axes(size)).figure
+        draw(ax)
+        # The layout takes most of the time, and once is enough for all formats.
+        lay_out(figure)
+        with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
+    return figure
 
 
 def axes_or_new(ax: Axes | None, size: Size = (6, 4)) -> Axes:
@@ -78,6 +93,11 @@ def label_axes(ax: Axes, x: str | None = None, y: str | None = None) -> Axes:
         if text is not None:
             literal(set_label(wrapped(renamed(text, 200), room - 3 * em())))
     return ax
+
+
+def time_axis(ax: Axes) -> None:
+    ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+    ax.set_xlim(0, 1)
 
 
 def wrapped(text: str, inches: float) -> str:

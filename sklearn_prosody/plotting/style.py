@@ -1,13 +1,9 @@
 """The look that all plots share: the size, the lines and the names."""
 
-import re
-import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -27,7 +23,7 @@ GREY, GRID = "#8c8c8c", "#e3e3e3"
 # The eye tells few kinds of dash apart, so further lines also get markers.
 DASHES = ("-", (0, (3.6, 1.4)), (0, (1, 1.2)), (0, (4.5, 1.3, 1, 1.3)))
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
-WIDTHS_MM, FONT_SIZES, MAX_OWN_NAME = (40, 1000), (4, 40), 200
+WIDTHS_MM, FONT_SIZES = (40, 1000), (4, 40)
 
 
 class _Names(dict[str, str]):
@@ -86,7 +82,7 @@ class FigureStyle:
         if not isinstance(self.names, Mapping):
             raise ValueError(f"names must be a dict from old names to new; got {self.names!r}.")
         if not isinstance(self.names, _Names):  # copies of a style share it
-            names = _Names({_key(old): str(new) for old, new in self.names.items()})
+            names = _Names({name_key(old): str(new) for old, new in self.names.items()})
             object.__setattr__(self, "names", names)
 
     def __enter__(self) -> "FigureStyle":
@@ -111,10 +107,6 @@ def current_style() -> FigureStyle:
 
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)] if current_style().colour else "#000000"
-
-
-def grey() -> str:
-    return GREY
 
 
 def marker(index: int) -> str:
@@ -148,62 +140,6 @@ def normalised_time(contours: Any) -> Floats:
     return np.linspace(0, 1, np.shape(contours)[-1])
 
 
-def _key(name: Any) -> str:
-    """An axis may have its name on two lines."""
+def name_key(name: Any) -> str:
+    """How a name is looked up in ``names``. An axis may have its name on two lines."""
     return plain_text(name).replace("\n", " ")
-
-
-def own_name(name: Any) -> str | None:
-    """The user's own name for it, if there is one."""
-    names: Any = current_style().names
-    names.asked[text := _key(name)] = None
-    return shortened(names[text], MAX_OWN_NAME) if text in names else None
-
-
-def renamed(name: Any, limit: int = 30) -> str:
-    """The user's own name for it; or else its present name, shortened."""
-    return all_renamed([name], limit)[0]
-
-
-def all_renamed(names: Iterable[Any], limit: int = 30) -> list[str]:
-    """The same for names that stand together, which stay different."""
-    texts = [plain_text(name) for name in names]
-    pairs = zip(map(own_name, texts), told_apart(texts, limit), strict=True)
-    return [short if own is None else own for own, short in pairs]
-
-
-def warn_of_unused_names(style: FigureStyle) -> None:
-    names: Any = style.names
-    if unused := [name for name in names if name not in names.asked]:
-        warnings.warn(
-            f"Nothing is called {listing(unused)}, so --rename left it. The names that were shown "
-            f"are {listing(names.asked, 30)}.",
-            stacklevel=2,
-        )
-
-
-def told_apart(names: Iterable[str], limit: int) -> list[str]:
-    """Shorten each, but keep the place where it differs from any that it would then equal."""
-    names, alike = list(names), defaultdict(list)
-    for name in dict.fromkeys(names):
-        alike[shortened(name, limit)].append(name)
-    shown = {name: short for short, group in alike.items() for name in group}
-    for short, group in alike.items():
-        if len(group) > 1 and min(map(len, group)) > limit:
-            columns = enumerate(zip_longest(*group))
-            cut = max(
-                1, next(place for place, letters in columns if len(set(letters)) > 1) - limit // 6
-            )
-            rests = told_apart((name[cut:] for name in group), limit)
-            shown |= {
-                name: f"{short[: limit // 2]}…{rest}"
-                for name, rest in zip(group, rests, strict=True)
-            }
-    return [shown[name] for name in names]
-
-
-def shortened(name: Any, limit: int = 30) -> str:
-    """Cut in the middle, as names that are much alike mostly differ at an end."""
-    # Control characters have no glyph, and an SVG that holds one does not open.
-    text = re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", str(name))
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-(limit // 2) :]}"

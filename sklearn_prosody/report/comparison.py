@@ -19,8 +19,7 @@ from ..stats.condition_design import ITEM, SPEAKER, ConditionDesign
 from ..stats.condition_summaries import Components, find_stretches, speaker_curves
 from ..templates.labelling import measure_rows, row_statuses, usable_rows
 from .comparison_question import RECORDING, Labels, Question
-
-UNLABELLED = "no label"
+from .run_facts import UNLABELLED
 
 
 @dataclass(frozen=True, eq=False)

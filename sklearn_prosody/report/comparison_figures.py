@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..plotting.conditions import MAX_BANDS, TIME, plot_conditions, time_axis
-from ..plotting.layout import place_legend, set_height, split_into_panels
+from ..metrics.model_parts import contour_axis_label
+from ..plotting.condition_curves import MAX_BANDS, plot_conditions
+from ..plotting.layout import TIME, place_legend, set_height, split_into_panels, time_axis
+from ..plotting.shown_names import all_renamed
 from ..plotting.style import (
+    GREY,
     GRID,
     FigureStyle,
-    all_renamed,
     band_style,
     colour,
-    grey,
     line_style,
     normalised_time,
 )
@@ -38,7 +39,7 @@ def shown_conditions(found: Comparison) -> list[Any]:
 def comparison_figures(
     found: Comparison, folder: Path, style: FigureStyle
 ) -> dict[str, PageFigure]:
-    label, levels = prose.axis_label(found), shown_conditions(found)
+    label, levels = contour_axis_label(found.step), shown_conditions(found)
     means, unit = _of_conditions(found.means, levels), prose.value_unit(found)
     differences = _surest_pairs(found.differences)
     plots: dict[str, Any] = {
@@ -94,7 +95,7 @@ def _components(found: Comparison, label: str, ax: Axes) -> None:
     time, panels = normalised_time(parts.mean), split_into_panels(ax, _titles(found), TIME, label)
     for panel, curve in zip(panels, parts.curves, strict=True):
         panel.plot(time, parts.mean + curve, label="score +1", **line_style(0))
-        panel.plot(time, parts.mean, color=grey(), lw=0.8, label="mean")
+        panel.plot(time, parts.mean, color=GREY, lw=0.8, label="mean")
         panel.plot(time, parts.mean - curve, label="score −1", **line_style(1))
         time_axis(panel)
     place_legend(ax)
@@ -109,7 +110,7 @@ def _scores(found: Comparison, levels: list[Any], ax: Axes) -> None:
         panel.axvline(0, color=GRID, lw=0.8, zorder=0)
         if len(found.design.speaker_names) > 1:
             dots = own[own["point"] == number]
-            panel.plot(dots["mean"], dots["condition"].cat.codes + 0.22, ".", color=grey(), ms=3)
+            panel.plot(dots["mean"], dots["condition"].cat.codes + 0.22, ".", color=GREY, ms=3)
         for k, row in enumerate(means[means["point"] == number].itertuples()):
             panel.plot([row.low, row.high], [k, k], color=colour(k), lw=1.6)
             panel.plot(row.mean, k, "o", color=colour(k), ms=4.5)

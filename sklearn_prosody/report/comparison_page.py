@@ -1,23 +1,20 @@
 """The ``report.html`` of a comparison: one page that works offline."""
 
-import platform
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import __version__
 from ..dsp.track import FROM_HZ, TO_HZ
-from ..plotting.style import FigureStyle, colour, warn_of_unused_names
+from ..plotting.shown_names import warn_of_unused_names
+from ..plotting.style import FigureStyle, colour
 from ..segments.channels import row_channels
 from ..stats.condition_summaries import ALPHA
 from . import comparison_prose as prose
-from .cards import N_EXAMPLES, example, name_apart
-from .clips import MAX_SECONDS, ClipEncoder
-from .comparison import UNLABELLED, Comparison
+from .clips import ClipEncoder
+from .comparison import Comparison
 from .comparison_figures import (
     MAX_CONDITIONS,
     MAX_DOTS,
@@ -26,16 +23,14 @@ from .comparison_figures import (
     comparison_figures,
     shown_conditions,
 )
-from .page import LEFT_OUT, LIBRARIES, MAX_PROBLEMS
+from .examples import best_examples, example, in_rounds, missing_sound, name_apart
 from .rendering import write_page
+from .run_facts import run_facts
 
 MAX_ROWS = 30
-REASONS = LEFT_OUT | {UNLABELLED: "lack a condition, a speaker or an item"}
 
 
 def write_comparison(found: Comparison, folder: Path, style: FigureStyle) -> None:
-    source, statuses = found.loaded.source.path.resolve(), found.tokens["status"].value_counts()
-    versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
     features = found.feature_differences
     with style:
         names, cards = prose.condition_names(found), _cards(found)
@@ -45,7 +40,6 @@ def write_comparison(found: Comparison, folder: Path, style: FigureStyle) -> Non
             folder / "report.html",
             found=found,
             prose=prose,
-            title=f"{source.parent.name}/{source.name}" if source.is_file() else source.name,
             names=names,
             counts=found.counts.nlargest(MAX_ROWS, "tokens").sort_index().to_dict("records"),
             figures=comparison_figures(found, folder, style),
@@ -53,10 +47,8 @@ def write_comparison(found: Comparison, folder: Path, style: FigureStyle) -> Non
             components=_findings(found.component_differences, "component", names),
             features=None if features is None else _findings(features, "feature", names),
             cards=cards,
-            left_out={text: statuses[name] for name, text in REASONS.items() if name in statuses},
-            problems=found.loaded.problems[:MAX_PROBLEMS],
             not_shown=list(_not_shown(found, cards)),
-            versions=versions | {name: version(name) for name in LIBRARIES},
+            **run_facts(found.loaded, found.tokens["status"]),
         )
     warn_of_unused_names(style)
 
@@ -94,28 +86,22 @@ def _cards(found: Comparison) -> list[dict[str, Any]]:
         | {"hum": _hum(found, number, means[number], clips)}
         for k, (level, number) in enumerate(zip(levels, numbers, strict=True))
     ]
-    # In rounds, so that every condition gets sound before any gets more.
-    for turn in range(N_EXAMPLES):
-        for card, rows in zip(cards, closest, strict=True):
-            for row in rows[turn : turn + 1]:
-                channel = int(row_channels(found.table.iloc[[row]])[0])
-                card["examples"].append(
-                    example(found.table.iloc[row], row, found.contours[row], limits, clips, channel)
-                )
+    for examples, row in in_rounds(cards, closest):
+        channel = int(row_channels(found.table.iloc[[row]])[0])
+        examples.append(
+            example(found.table.iloc[row], row, found.contours[row], limits, clips, channel)
+        )
     name_apart([item for card in cards for item in card["examples"]])
     return cards
 
 
 def _closest(found: Comparison, condition: int, mean: np.ndarray) -> np.ndarray:
-    """The tokens nearest the mean, of different speakers while there are any."""
     is_own = found.design.conditions == condition
     rows = found.design.rows[is_own]
     tokens = found.tokens.iloc[rows]
-    # A scrap of a few frames may match well, and gives the ear nothing.
-    is_poor = tokens["doubtful"] | (tokens["duration"] < tokens["duration"].median())
-    order = np.lexsort([np.square(found.contours[rows] - mean).sum(axis=1), is_poor])
-    turns = pd.Series(order).groupby(found.design.speakers[is_own][order]).cumcount()
-    return rows[order[np.argsort(turns.to_numpy(), kind="stable")[:N_EXAMPLES]]]
+    distances = np.square(found.contours[rows] - mean).sum(axis=1)
+    speakers = found.design.speakers[is_own]
+    return rows[best_examples(distances, tokens["duration"], tokens["doubtful"], speakers)]
 
 
 def _hum(found: Comparison, condition: int, mean: np.ndarray, clips: ClipEncoder) -> str | None:
@@ -131,10 +117,7 @@ def _not_shown(found: Comparison, cards: list[dict[str, Any]]) -> Iterator[str]:
     """What the page leaves out of the analysis, so as to stay small."""
     design, examples = found.design, [item for card in cards for item in card["examples"]]
     yield f"{len(examples):,} of the {len(design.rows):,} tokens are shown. tokens.csv has all."
-    if n_silent := sum(item["sound"] is None for item in examples):
-        yield f"{n_silent:,} of those have no sound, as there is no recording or no room for it."
-    if n_cut := sum(bool(item["sound"] and item["is_cut"]) for item in examples):
-        yield f"{n_cut:,} of those play only their first {MAX_SECONDS:g} seconds."
+    yield from missing_sound(examples)
     n_pairs, n_speakers = len(found.differences) // found.step.n_points, len(design.speaker_names)
     limits = (
         (MAX_CONDITIONS, len(design.levels), "conditions, those with the most tokens", "means"),

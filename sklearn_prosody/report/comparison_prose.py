@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from .._utils.checks import listing
 from ..dsp.measures import measure_unit
-from ..metrics.model_parts import ContourModel
-from ..plotting.style import all_renamed, renamed
+from ..plotting.shown_names import all_renamed, renamed
 from ..segments.tracking import PITCH
 from ..stats.condition_design import ITEM, SPEAKER, TOKEN
 from ..stats.condition_summaries import ALPHA
@@ -55,13 +52,6 @@ def value_unit(found: Comparison) -> str:
     if found.step.track_name != PITCH:
         return measure_unit(found.step.track_name)
     return "units of scaled F0" if found.step.is_scaled_ else "semitones"
-
-
-def axis_label(found: Comparison) -> str:
-    label = ContourModel(make_pipeline(found.step, FunctionTransformer())).axis_label()
-    if found.step.is_scaled_:
-        return label.replace("Semitones", "Scaled F0").replace(" re 100 Hz", "")
-    return label
 
 
 def condition_names(found: Comparison) -> dict[Any, str]:

@@ -1,16 +1,13 @@
 """A figure for a page, drawn for wide and for narrow screens, and its files for a paper."""
 
 import base64
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context
-from matplotlib.axes import Axes
-
-from ..plotting.layout import MM_PER_INCH, Size, lay_out, new_axes
-from ..plotting.lettering import glyph_warnings_off, render
+from ..plotting.layout import MM_PER_INCH, Draw, Size, drawn
+from ..plotting.lettering import render
 from ..plotting.style import FigureStyle
 
 KINDS = ("pdf", "svg")
@@ -18,7 +15,6 @@ KINDS = ("pdf", "svg")
 NARROW_MM = 90
 PIXELS_PER_INCH = 112  # on a wide screen, where 9 points are then 14 pixels
 MAX_SVG_BYTES = 500_000
-Draw = Callable[[Axes], Any]
 
 
 @dataclass(frozen=True)
@@ -58,18 +54,6 @@ def publish_figure(
         on_phone = replace(on_screen, width_mm=NARROW_MM)
         narrow = _data_uri(drawn(draw, size, on_phone), on_phone)
     return PageFigure(wide, narrow, round(size[0] * PIXELS_PER_INCH), figure)
-
-
-def drawn(draw: Draw, size: Size, style: FigureStyle) -> Any:
-    """The figure, with no part in pyplot. No text of a command's is a formula."""
-    with style, rc_context({"text.parse_math": False}), glyph_warnings_off():
-        figure: Any = (ax := new_axes(size)).figure
-        draw(ax)
-        # The layout takes most of the time, and once is enough for all formats.
-        lay_out(figure)
-        with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
-            figure.set_layout_engine(None)
-    return figure
 
 
 def _rendered(figure: Any, kind: str, style: FigureStyle, dpi: float = 300) -> bytes:

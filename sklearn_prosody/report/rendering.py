@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from ..io.files import write_text
-from ..plotting.style import shortened
+from ..plotting.shown_names import shortened
 
 MAX_TEXT = 400
 

@@ -17,7 +17,8 @@ from ..corpus.f0_columns import RECORDING_NAMES
 from ..corpus.token_keys import KEY_COLUMNS, token_keys
 from ..dsp.track import FROM_HZ
 from ..features.matrix import fill_rows
-from ..plotting.style import colour, shortened
+from ..plotting.shown_names import shortened
+from ..plotting.style import colour
 from ..segments.channels import UNSET, row_channels
 from ..segments.table import UNTIMED
 from ..segments.tracking import PITCH

@@ -1,46 +1,35 @@
-"""``report.html``: one page that works offline."""
+"""The ``report.html`` of the templates: one page that works offline."""
 
-import platform
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import __version__
 from ..metrics.scorers import shape_r2
 from ..plotting.codes import MAX_CODES
-from ..plotting.style import (
-    FigureStyle,
-    all_renamed,
-    colour,
-    renamed,
-    shortened,
-    told_apart,
-    warn_of_unused_names,
-)
-from ..templates.labelling import EXCLUDED, NO_REFERENCE, UNREADABLE, UNVOICED
+from ..plotting.shown_names import all_renamed, renamed, shortened, told_apart, warn_of_unused_names
+from ..plotting.style import FigureStyle, colour
 from . import prose
-from .cards import MAX_CARDS, doubtful_examples, shown_names, shown_templates, template_cards
-from .clips import MAX_SECONDS, ClipEncoder
+from .clips import ClipEncoder
 from .embedding import PageFigure
-from .figures import MAX_LEGEND, MAX_PANELS, MAX_PLOTTED, write_figures
+from .examples import missing_sound
 from .rendering import write_page
+from .run_facts import run_facts
+from .template_cards import (
+    MAX_CARDS,
+    doubtful_examples,
+    shown_names,
+    shown_templates,
+    template_cards,
+)
+from .template_figures import MAX_LEGEND, MAX_PANELS, MAX_PLOTTED, write_figures
 from .template_run import NOT_GROUPINGS, TemplateRun
 
 # What keeps the page small and readable for any corpus.
-MAX_COLUMNS, MAX_ROWS, MAX_PROBLEMS, MAX_NAMED = 9, 40, 50, 40
+MAX_COLUMNS, MAX_ROWS, MAX_NAMED = 9, 40, 40
 # So many templates fit across a sheet of paper.
 MAX_ACROSS = 7
-LEFT_OUT = {
-    UNVOICED: "had 25 ms of voicing or less, and so no contour",
-    NO_REFERENCE: "are of speakers with under a second of voiced speech to centre on",
-    UNREADABLE: "are in recordings that could not be read",
-    "no times": "have no start or no end",
-    EXCLUDED: "were excluded by the corrections",
-}
-LIBRARIES = ("scikit-learn", "numpy", "scipy", "torch", "numba")
 
 
 def write_report(
@@ -56,17 +45,14 @@ def _write(
 ) -> None:
     clips = ClipEncoder(run.pitch.channel)
     labelled = run.labelled
-    ok, statuses = labelled[run.is_ok], labelled["status"].value_counts()
-    source = run.source.path.resolve()
-    versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
+    ok = labelled[run.is_ok]
     cards, doubtful = template_cards(run, clips), doubtful_examples(run, clips)
     examples = [item for card in cards for item in card["examples"]] + doubtful
     write_page(
-        "report.html",
+        "templates.html",
         folder / "report.html",
         run=run,
         prose=prose,
-        title=f"{source.parent.name}/{source.name}" if source.is_file() else source.name,
         n_ok=len(ok),
         shape_r2=shape_r2(run.contours, labelled["template"].to_numpy()),
         stability=run.stability,
@@ -82,9 +68,7 @@ def _write(
         breakdowns=_breakdowns(run),
         doubts=ok["doubt"][ok["doubtful"]].value_counts().to_dict(),
         doubtful=doubtful,
-        left_out={text: statuses[name] for name, text in LEFT_OUT.items() if name in statuses},
-        problems=run.problems[:MAX_PROBLEMS],
-        versions=versions | {name: version(name) for name in LIBRARIES},
+        **run_facts(run.loaded, labelled["status"]),
     )
 
 
@@ -145,13 +129,7 @@ def _not_shown(
     """What the page leaves out of the analysis, so as to stay small."""
     n_ok, k = run.is_ok.sum(), len(run.templates)
     yield f"{len(examples):,} of the {n_ok:,} contours are shown one by one. segments.csv has all."
-    if n_silent := sum(item["sound"] is None for item in examples):
-        yield (
-            f"{n_silent:,} of those have no sound: the recording is not at hand, or the page has "
-            f"all the sound that it has room for."
-        )
-    if n_cut := sum(bool(item["sound"] and item["is_cut"]) for item in examples):
-        yield f"{n_cut:,} of those play only their first {MAX_SECONDS:g} seconds."
+    yield from missing_sound(examples)
     if k > MAX_CARDS:
         yield (
             f"Only the {MAX_CARDS} largest of the {k:,} templates have a card and a column in the "

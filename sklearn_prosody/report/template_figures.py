@@ -23,12 +23,13 @@ from ..plotting import (
     plot_valleys,
     save_figure,
 )
-from ..plotting.clusters import draw_panels, draw_templates, legend_names
 from ..plotting.codes import MAX_CODES
-from ..plotting.layout import Size, label_axes, place_legend, split_into_panels
-from ..plotting.style import all_renamed, colour, legend_line, marker
-from .cards import template_names
-from .embedding import Draw, PageFigure, figure_files, publish_figure
+from ..plotting.layout import Draw, Size, label_axes, place_legend, split_into_panels
+from ..plotting.shown_names import all_renamed
+from ..plotting.style import colour, legend_line, marker
+from ..plotting.template_curves import draw_panels, draw_templates, legend_names
+from .embedding import PageFigure, figure_files, publish_figure
+from .template_cards import template_names
 from .template_run import TemplateRun
 
 NAMES = ("templates", "panels", "valleys", "tones", "dendrogram", "codes", "dimensions", "som")

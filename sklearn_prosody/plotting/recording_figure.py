@@ -33,8 +33,9 @@ from .recording_inputs import (
     stretch_of,
     tiers_of,
 )
+from .shown_names import shortened
 from .sound_panels import PITCH_LABELS, draw_pitch, draw_spectrogram, draw_waveform, shade
-from .style import GREY, current_style, shortened
+from .style import GREY, current_style
 
 # In inches. A figure with no width of the user's grows until its labels have room.
 SIZE, MAX_WIDTH = (8.0, 5.0), 18.0

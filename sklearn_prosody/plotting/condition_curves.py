@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from .._utils.types import Floats
 from ..stats.condition_summaries import ALPHA, find_stretches, point_times
 from ..stats.conditions import mean_contours
-from .layout import axes_or_new, label_axes, place_legend, split_into_panels
+from .layout import TIME, axes_or_new, label_axes, place_legend, split_into_panels, time_axis
 from .lettering import literal
-from .style import all_renamed, band_style, colour, grey, legend_line, line_style
+from .shown_names import all_renamed
+from .style import GREY, band_style, colour, legend_line, line_style
 
-TIME = "Normalised time"
 # Beyond so many, bands hide each other and the lines.
 MAX_BANDS = 4
 
@@ -126,7 +126,7 @@ def _draw_differences(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axe
     for panel, (a, b), curve in zip(panels, pairs, curves, strict=True):
         title = names[a] + ("\n− " if is_long else " − ") + names[b]
         literal(panel.set_title(title, fontsize="medium"))
-        panel.axhline(0, color=grey(), lw=0.8)
+        panel.axhline(0, color=GREY, lw=0.8)
         if has_bands:
             panel.fill_between(curve["time"], curve["low"], curve["high"], **band_style(0))
         panel.plot(curve["time"], curve["difference"], color=colour(0), lw=1.8)
@@ -146,11 +146,6 @@ def _limit_to_curves(ax: Axes, differences: Floats) -> None:
     low, high = ax.get_ylim()
     if reach > 0:
         ax.set_ylim(max(low, -reach), min(high, reach))
-
-
-def time_axis(ax: Axes) -> None:
-    ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-    ax.set_xlim(0, 1)
 
 
 def _require_rows(table: pd.DataFrame) -> None:

@@ -1,4 +1,4 @@
-"""The report's cards: a template or a segment, drawn and with its sound."""
+"""The cards of the templates' report: each template drawn, hummed and with its examples."""
 
 from typing import Any
 
@@ -7,15 +7,16 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from .._utils.checks import plain_text
-from .._utils.types import Floats
+from .._utils.types import Floats, Ints
 from ..dsp.track import FROM_HZ, TO_HZ
-from ..plotting.style import all_renamed, colour, own_name, renamed, told_apart
+from ..plotting.shown_names import all_renamed, own_name
+from ..plotting.style import colour
 from ..segments.channels import row_channels
-from ..segments.table import UNTIMED
-from .clips import MAX_SECONDS, ClipEncoder
+from .clips import ClipEncoder
+from .examples import best_examples, example, in_rounds, name_apart, svg_height, svg_points
 from .template_run import TemplateRun
 
-MAX_CARDS, N_EXAMPLES, N_DOUBTFUL, MAX_NAME = 36, 4, 9, 100
+MAX_CARDS, N_DOUBTFUL = 36, 9
 
 
 def template_names(run: TemplateRun) -> list[str]:
@@ -53,34 +54,25 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
                 "name": names[row.template],
                 "seconds": seconds,
                 "colour": colour(row.template),
-                "line": _points(template, low, high),
+                "line": svg_points(template, low, high),
                 "inner": _outline(band[1], band[2], low, high),
                 "outer": _outline(band[0], band[3], low, high),
-                "ticks": [(f"{tick:g}", _height(tick, low, high)) for tick in _ticks(low, high)],
+                "ticks": [(f"{tick:g}", svg_height(tick, low, high)) for tick in _ticks(low, high)],
                 "hum": None if run.is_scaled else clips.hum(hz, seconds),
                 "examples": [],
             }
         )
-    closest = [_closest(labelled.iloc[rows]) for rows in members]
-    # In rounds, so that every template gets sound before any gets more.
-    for turn in range(N_EXAMPLES):
-        for card, rows in zip(cards, closest, strict=True):
-            if turn < len(rows):
-                card["examples"].append(_example(run, rows[turn], clips, (low, high)))
+    closest = [rows[_closest(labelled.iloc[rows])] for rows in members]
+    for examples, row in in_rounds(cards, closest):
+        examples.append(_example(run, row, clips, (low, high)))
     name_apart([item for card in cards for item in card["examples"]])
     return cards
 
 
-def _closest(members: pd.DataFrame) -> list[int]:
-    """The nearest rows, of different speakers or recordings while there are any."""
-    # A scrap of a few frames may match well, and gives the ear nothing.
-    is_poor = members["doubtful"] | (
-        members["voiced_duration"] < members["voiced_duration"].median()
-    )
-    ranked = members.assign(is_poor=is_poor).sort_values(["is_poor", "distance"])
-    owner = next((name for name in ("speaker", "audio", "recording") if name in ranked), "template")
-    turns = ranked.groupby(owner, dropna=False).cumcount()
-    return turns.sort_values(kind="stable").index[:N_EXAMPLES].tolist()
+def _closest(members: pd.DataFrame) -> Ints:
+    owner = next((n for n in ("speaker", "audio", "recording") if n in members), "template")
+    columns = "distance", "voiced_duration", "doubtful", owner
+    return best_examples(*(members[name] for name in columns))
 
 
 def doubtful_examples(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]:
@@ -94,7 +86,11 @@ def doubtful_examples(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, An
         limits = np.min(both) - 0.5, np.max(both) + 0.5
         items.append(
             _example(run, position, clips, limits)
-            | {"doubt": row["doubt"], "span": np.ptp(contour), "behind": _points(template, *limits)}
+            | {
+                "doubt": row["doubt"],
+                "span": np.ptp(contour),
+                "behind": svg_points(template, *limits),
+            }
             | {"template": f"template {row['template']}, {names[row['template']]}"}
         )
     return name_apart(items)
@@ -109,52 +105,8 @@ def _example(
     )
 
 
-def example(
-    row: pd.Series,
-    position: int,
-    contour: Floats,
-    limits: tuple[float, float],
-    clips: ClipEncoder,
-    channel: int,
-) -> dict[str, Any]:
-    """For the macro ``example`` in ``parts.html``, once ``name_apart`` has seen all on the page."""
-    row = row.dropna()
-    # The start and end of an untimed contour are no place in its recording.
-    is_timed = row.get("origin") != UNTIMED
-    audio = row.get("audio")
-    # This name has the folders that tell it from another recording's.
-    name = row.get("recording", audio if isinstance(audio, str) else f"row {position + 1}")
-    return {
-        "name": plain_text(name),
-        "times": f"{row['start']:.2f}–{row['end']:.2f} s" if is_timed else None,
-        "label": plain_text(row["label"]) if "label" in row else None,
-        "speaker": renamed(row["speaker"], MAX_NAME) if "speaker" in row else None,
-        "line": _points(contour, *limits),
-        "sound": clips.excerpt(audio, row["start"], row["end"], channel) if is_timed else None,
-        "is_cut": is_timed and row["end"] - row["start"] > MAX_SECONDS,
-    }
-
-
-def name_apart(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    for item, name in zip(
-        items, told_apart((item["name"] for item in items), MAX_NAME), strict=True
-    ):
-        item["name"] = name
-    return items
-
-
-def _height(value: Any, low: float, high: float) -> Any:
-    return np.round(100 * (high - value) / (high - low or 1), 1)
-
-
-def _points(contour: Floats, low: float, high: float, backwards: bool = False) -> str:
-    """SVG coordinates in a box of 200 by 100."""
-    pairs = np.c_[np.linspace(0, 200, len(contour)).round(1), _height(contour, low, high)]
-    return " ".join(f"{x:g},{y:g}" for x, y in pairs[:: -1 if backwards else 1])
-
-
 def _outline(lower: Floats, upper: Floats, low: float, high: float) -> str:
-    return f"{_points(lower, low, high)} {_points(upper, low, high, backwards=True)}"
+    return f"{svg_points(lower, low, high)} {svg_points(upper, low, high, backwards=True)}"
 
 
 def _ticks(low: float, high: float) -> list[float]:
