@@ -234,7 +234,7 @@ def contour_axis_label(step: SyllableContours) -> str:
     unit = {"hz": "Hz", "semitone": "Semitones", "erb": "ERB"}[step.unit]
     if step.track_name != PITCH:
         unit = f"{measure_title(step.track)} in {measure_unit(step.track)}"
-    elif getattr(step, "is_scaled_", False):
+    elif step.is_scaled_:
         unit = "Scaled F0"
     if step.center is None:
         return f"{unit} re 100 Hz" if unit == "Semitones" else unit
