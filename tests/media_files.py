@@ -43,10 +43,10 @@ def encode(
     with av.open(Pipe(file) if piped else file, "w", container, options=options) as output:
         streams = [output.add_stream(codec, rate, layout=layout) for _ in range(tracks)]
         for stream in streams:
-            stream.bit_rate = 64_000
+            stream.codec_context.bit_rate = 64_000
             if codec == "libmp3lame":  # a variable rate, as from -q:a 4
                 stream.codec_context.qscale = True
-                stream.options = {"global_quality": str(4 * 118)}
+                stream.codec_context.options = {"global_quality": str(4 * 118)}
         if video:
             pictures = output.add_stream("mpeg4", 5, width=32, height=32)
             for _ in range(5 * len(samples) // rate + 10):  # it outlasts the sound

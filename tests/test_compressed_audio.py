@@ -1,5 +1,6 @@
 """Compressed sound and video: read whole, on time, in little memory, and from nowhere else."""
 
+import io
 import struct
 import subprocess
 import sys
@@ -30,6 +31,20 @@ def noise(seconds, rate=RATE, seed=0):
     """Below 2 kHz, so that any codec keeps its shape."""
     low = np.random.default_rng(seed).normal(0, 0.1, round(seconds * 4000))
     return soxr.resample(low, 4000, rate).astype(np.float32)
+
+
+def timed_copy(samples, rate, name):
+    """At low rates FFmpeg puts a wrong delay in an MP3's header, so LAME itself writes those."""
+    if name != "mp3.mp3":
+        return encode(samples, rate, *MEDIA[name])
+    soundfile.write(file := io.BytesIO(), samples, rate, format="MP3")
+    return file.getvalue()
+
+
+def test_a_tag_that_is_not_unicode_does_no_harm(tmp_path):
+    tagged = encode(noise(1), RATE, *MP3)
+    assert b"Lavf" in tagged[:60]
+    assert len(read(save(tmp_path / "a.mp3", tagged.replace(b"Lavf", b"caf\xe9", 1)))) == RATE
 
 
 def read(audio, rate=None):
@@ -76,7 +91,7 @@ def test_the_contents_decide_and_not_the_name(tmp_path, name):
 @pytest.mark.parametrize("name", ON_TIME)
 def test_a_copy_keeps_the_times_of_its_wav(tmp_path, name, rate):
     original = noise(8.01, rate)
-    copy = read(save(tmp_path / name, encode(original, rate, *MEDIA[name])), rate)
+    copy = read(save(tmp_path / name, timed_copy(original, rate, name)), rate)
     for start in 0, 7 * rate:
         assert abs(place(original[start : start + rate], copy) - start) <= 0.001 * rate
     assert len(copy) == pytest.approx(len(original), abs=0.002 * rate)
@@ -86,7 +101,7 @@ def test_a_copy_keeps_the_times_of_its_wav(tmp_path, name, rate):
 def test_the_voice_in_a_copy_starts_and_stops_within_10_ms(tmp_path, name):
     words = np.tile(np.r_[np.zeros(4000), sawtooth(150, 0.3), np.zeros(4000)], 8)
     words += noise(len(words) / 16000, 16000) / 30
-    copy = save(tmp_path / name, encode(words, 16000, *MEDIA[name]))
+    copy = save(tmp_path / name, timed_copy(words, 16000, name))
     expected, found = (
         track.times[np.flatnonzero(np.diff(np.isnan(track.f0)))]
         for track in sp.SwipePitch().transform([(words, 16000), copy])["pitch"]

@@ -129,7 +129,6 @@ class CompressedFile:
                 "r",
                 format="mp3" if is_mp3(part) else None,
                 container_options=options,
-                metadata_errors="replace",
             )
         except av.FFmpegError as error:
             raise ValueError(
