@@ -42,7 +42,7 @@ def test_unused_files_are_listed_and_the_run_says_what_it_found(corpus, tmp_path
     minutes = sum(soundfile.info(path).duration for path in corpus.glob("*/*.wav")) / 60
     assert said.out.startswith(
         f"Found 12 recordings, {minutes:.1f} minutes long.\nSpeakers: 3 ('s01', 's02', 's03').\n"
-        "Files that go with them: 12 .TextGrid."
+        "Annotations and pitch files: 12 .TextGrid."
     )
     assert command("pitch", corpus, "-o", tmp_path / "f0") == 0
     assert "call.dss" in (tmp_path / "f0" / "problems.csv").read_text("utf-8")

@@ -205,7 +205,7 @@ def test_a_rerun_removes_its_old_files_and_none_of_the_users(corpus, tmp_path, c
     assert found == new | {"notes.txt", "s02", "s02/s02_01.TextGrid"}
     assert not (output / "figures" / "codes.pdf").exists()
     said = capsys.readouterr()
-    assert "s02_01.TextGrid is of an earlier run" in said.err
+    assert "s02_01.TextGrid is from an earlier run" in said.err
     assert "No syllables or phones are marked for 's01_02.wav'" in said.out
 
 

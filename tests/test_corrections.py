@@ -48,6 +48,23 @@ def test_a_row_with_no_times_is_for_the_whole_recording(table, tmp_path):
     assert sp.apply_corrections(table, tmp_path / "fixes.csv").index.tolist() == [3, 4, 5]
 
 
+@pytest.mark.parametrize(
+    "row", ['"0,500.0",,exclude,', "#REF!,#REF!,exclude,", "0.5,1,octave up,about 0.7"]
+)
+def test_a_time_that_is_no_number_never_widens_a_correction(table, tmp_path, row):
+    good = "y/a.wav,0,0.5,octave up,0.1\n" * 3
+    (tmp_path / "fixes.csv").write_text(f"audio,start,end,action,from\n{good}x/a.wav,{row}\n")
+    with pytest.raises(ValueError, match=r"row 5: .* is not a number"):
+        sp.apply_corrections(table, tmp_path / "fixes.csv")
+
+
+def test_a_new_label_is_taken_as_written(table, tmp_path):
+    (tmp_path / "fixes.csv").write_text(
+        "audio,start,action,column,value\nx/a.wav,0,relabel,item,1.10"
+    )
+    assert sp.apply_corrections(table.assign(item="a"), tmp_path / "fixes.csv")["item"][0] == "1.10"
+
+
 def test_speakers_tell_tokens_of_one_time_apart(table):
     both = table.iloc[[0, 0]].assign(speaker=["ann", "bob"])
     found = sp.apply_corrections(both, fixes(("a.wav", 0, "exclude"), speaker="ann"))
@@ -59,7 +76,7 @@ def test_speakers_tell_tokens_of_one_time_apart(table):
     [
         (fixes(("x/a.wav", 0.2, "exclude")), "fits no segment: x/a.wav at 0.2 s"),
         (fixes(("a.wav", 0, "exclude")), "fits several recordings"),
-        (fixes(("b.wav", 0, "exclude")), "of other recordings"),
+        (fixes(("b.wav", 0, "exclude")), "none of these recordings"),
         (fixes(("x/a.wav", 0, "drop")), "has the action 'drop'"),
         (fixes((None, 0, "keep")), "names no recording"),
         (fixes(("x/a.wav", 0, "relabel")), "has no value"),
@@ -77,7 +94,7 @@ def test_a_correction_that_cannot_be_applied_is_an_error(table, given, message):
 
 def test_corrections_of_what_is_not_here(table):
     given = fixes(("x/a.wav", 0, "exclude"), ("y/a.wav", 0, "exclude"))
-    with pytest.warns(UserWarning, match="not used: 1, such as y/a.wav"):
+    with pytest.warns(UserWarning, match="such as y/a.wav at 0 s. So 1 correction could"):
         assert len(sp.apply_corrections(table[:3], given)) == 2
     assert len(sp.apply_corrections(table[1:], given, unmatched="ignore")) == 4
     assert sp.apply_corrections(table, given[:0])["corrected"].tolist() == [""] * 6

@@ -90,6 +90,9 @@ def test_three_corrections_change_exactly_three_tokens(source, tmp_path, open_pa
     report = html.unescape((output / "report.html").read_text("utf-8"))
     assert "review of 4 segments, we excluded 1, relabelled 1, and shifted the F0 of 1" in report
 
+    assert "A contour was made for 29 segments" in report
+    assert "too little voicing" not in report
+
     names = {}
     exec(re.search(r'(?s)<pre id="python">(.*?)</pre>', report)[1], names)
     assert names["labelled"]["template"].tolist() == after["template"].drop(11).tolist()
@@ -167,7 +170,7 @@ def test_text_stays_text_and_nothing_is_cut_off(output, open_page):
 
 
 def test_a_large_table_of_f0_is_reviewed_in_rounds(tmp_path, monkeypatch, open_page):
-    monkeypatch.setattr(review, "TOKEN_BYTES", 20_000)
+    monkeypatch.setattr(review, "DATA_BYTES", 25_000)
     values = 150 * 2 ** np.random.default_rng(0).normal(0, 0.2, (60, 5))
     table = pd.DataFrame(values.round(1), columns=[f"f0_{i}" for i in range(1, 6)])
     table.to_csv(tmp_path / "f0.csv", index=False)
@@ -198,6 +201,18 @@ def test_thirty_long_tokens_fit_and_the_page_stays_small(tmp_path):
     assert 30 <= len(tokens) < 60
     assert all(token["sound"] and token["isCut"] for token in tokens)
     assert (tmp_path / "out" / "review.html").stat().st_size < 20e6
+
+
+def test_a_token_with_no_times_cannot_exclude_its_recording(source, tmp_path, open_page):
+    table = pd.read_csv(source)
+    table.loc[3, ["start", "end"]] = np.nan
+    table.to_csv(source.parent / "untimed.csv", index=False)
+    run(source.parent / "untimed.csv", tmp_path)
+    page = open_page(tmp_path / "review.html")
+    page.select_option("#view", label="No contour (1)")
+    page.keyboard.type("xkla\n")
+    assert page.inner_text("#tally").startswith("0 checked")
+    assert not page.problems
 
 
 def test_margins_and_disagreement():

@@ -7,12 +7,16 @@ from typer import Option
 
 from ..dsp.pitch.settings import PitchSettings
 from .options import (
+    Center,
     Corrections,
+    Gaps,
     Landmarks,
     Output,
     Overwrite,
+    Reference,
     Scale,
     Scheduler,
+    TableFormat,
     column_names,
     corpus_options,
     jobs_option,
@@ -25,27 +29,32 @@ from .options import (
 def contours(
     output: Output,
     source: Any = shared(corpus_options),
-    points: Annotated[int, Option(min=2, max=10_000, help="How many points in a contour.")] = 50,
-    center: Annotated[
-        str,
-        Option(help="speaker, recording, contour or none; auto is speaker, if they are named."),
-    ] = "auto",
+    points: Annotated[int, Option(min=2, max=10_000, help="How many points a contour has.")] = 50,
+    center: Center = "auto",
     scale: Scale = "none",
     landmarks: Landmarks = None,
-    gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
-    reference: Annotated[str, Option(help="A speaker's usual pitch: mean or median.")] = "mean",
+    gaps: Gaps = "auto",
+    reference: Reference = "mean",
     track: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Another track to give at the same times, such as intensity."),
+        Option(
+            metavar="NAME",
+            help="Another measure to write at the same points, such as intensity. Repeat it "
+            "for more.",
+        ),
     ] = None,
     corrections: Corrections = None,
-    file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
+    file_format: TableFormat = "csv",
     settings: PitchSettings = shared(pitch_options),
     jobs: int = shared(jobs_option),
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a long table for R, with a row for each point of each token's contour."""
+    """Write a long table for R, with a row for each point of each token's contour.
+
+    By default, semitones count from the speaker's usual pitch, or from 100 Hz if no speakers are
+    named.
+    """
     from .._utils.parallel import workers
     from .contour_choices import ContourChoices
     from .long_table import run_contours

@@ -19,10 +19,12 @@ def run_demo(output: Path, pitch: SwipePitch, overwrite: bool) -> None:
         raise ValueError(
             f"{corpus} is there already, and is not the demo's. Give -o another folder."
         )
-    print(f"Synthesising speech in {corpus}, with these planted: {', '.join(TEMPLATES)}.")
+    print(
+        f"Synthesising speech in {corpus}. Its templates are: {', '.join(TEMPLATES)}."
+    )
     with output_folder(output, "demo", [], [], overwrite) as folder, folder.staged() as staging:
         write_corpus(staging / "corpus", tiers=("words", "phones", "planted"))
         (staging / "corpus" / MARK).write_text("Synthetic speech, made by: sklearn-prosody demo\n")
     run = run_templates(CorpusSource(corpus / "syllables.csv"), output, pitch, overwrite=overwrite)
     agreement = adjusted_rand_score(run.labelled["planted"], run.labelled["template"])
-    print(f"Agreement with the planted templates: ARI {agreement:.2f}, where 1 is perfect.")
+    print(f"Agreement with the planted templates: ARI {agreement:.2f} (0 is chance, 1 is perfect).")

@@ -6,24 +6,36 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from .options import Corrections, Output, Overwrite, Scheduler, corpus_options, jobs_option, shared
+from .options import (
+    Corrections,
+    Output,
+    Overwrite,
+    Scheduler,
+    TableFormat,
+    corpus_options,
+    jobs_option,
+    shared,
+)
 
 
 def label(
-    model: Annotated[Path, Argument(help="A model.npz from templates, or from save_model.")],
+    model: Annotated[
+        Path, Argument(help="A model.npz that the command templates, or save_model, has written.")
+    ],
     output: Output,
     source: Any = shared(corpus_options),
     speakers: Annotated[
         str | None,
         Option(
             metavar="known|new|auto",
-            help="Whether speakers with the names of the model's are those people, or new ones.",
+            help="Say whether speakers who have the same names as the model's speakers are "
+            "those people (known) or other people (new).",
         ),
     ] = None,
     corrections: Corrections = None,
-    file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
+    file_format: TableFormat = "csv",
     channel: Annotated[
-        int | None, Option(help="The channel to use, from 0; else the model's.")
+        int | None, Option(help="The channel to use, counted from 0. By default it is the model's.")
     ] = None,
     jobs: int = shared(jobs_option),
     scheduler: Scheduler = None,
@@ -31,7 +43,7 @@ def label(
 ) -> None:
     """Label a corpus of any size with a saved model. Run it again to resume.
 
-    With neither --unit nor --tier, segments are of the kind that the model was fitted to.
+    Unless you give --unit or --tier, the segments are of the kind that the model was fitted to.
     """
     from .._utils.parallel import workers
     from .label import run_label

@@ -102,7 +102,10 @@ def _check_landmarks(table: pd.DataFrame, names: Sequence[str]) -> None:
                 f"segment are: {listing(times) or 'none'}. For a tier, write {name}:time for its "
                 f"points, or {name}:start or {name}:end for its intervals."
             )
-        why = " A segment needs exactly one such mark on the tier; TIER=LABEL:time picks a label."
+        why = (
+            " A segment needs exactly one such mark on the tier. To count only the marks with one "
+            "label, write TIER=LABEL:time."
+        )
         why *= is_tier_time(name)
         if (n_lacking := table[name].isna().sum()) == len(table):
             raise ValueError(f"No segment has the landmark {name}.{why}")

@@ -130,7 +130,7 @@ def _summarise(tokens: pd.DataFrame, step: SyllableContours, path: Path) -> None
         unit = "The F0 came already scaled, so hz is empty and semitones is in the table's unit"
         print(f"{unit}{f', from {zero}' * bool(step.center)}.")
     else:
-        scaled = ", with each speaker's range scaled to the mean one" * bool(step.scale)
+        scaled = ", and each speaker's range is scaled to the mean range" * bool(step.scale)
         print(f"Semitones count from {zero}{scaled}.")
     stretch = "bridges unvoiced gaps" if step.gaps == "bridge" else "is the longest voiced run"
     print(f"A contour {stretch} (--gaps {step.gaps}).")

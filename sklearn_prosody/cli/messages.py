@@ -46,14 +46,14 @@ def describe_corpus(corpus: "Corpus") -> str:
         names = corpus.rows["speaker"].dropna().unique().tolist()
         lines.append(f"Speakers: {len(names):,} ({listing(names, 10)}).")
     else:
-        lines.append("Speakers: none are named, unless by the tiers.")
+        lines.append("Speakers: none were given. If the tiers name any, those are used.")
     files = {path for each in corpus.recordings for path in each.companions}
     files.update(corpus.shared_files)
     kinds = Counter(Path(path).suffix for path in sorted(files))
     counts = ", ".join(f"{n:,} {suffix}" for suffix, n in kinds.most_common())
-    lines.append(f"Files that go with them: {counts or 'none'}.")
+    lines.append(f"Annotations and pitch files: {counts or 'none'}.")
     if corpus.options.alphabet:
-        lines.append(f"Phones: {corpus.options.alphabet}.")
+        lines.append(f"The phones are read as {corpus.options.alphabet}.")
     return "\n".join(lines)
 
 
@@ -70,21 +70,22 @@ def require_speakers(table: pd.DataFrame, why: str) -> None:
 
 def describe_corrections(counts: Counter[str]) -> str:
     return (
-        f"Corrections: {counts['checked']:,} segments checked; {counts['exclude']:,} excluded, "
-        f"{counts['relabel']:,} relabelled, {counts['octave']:,} shifted by an octave."
+        f"The corrections cover {counted(counts['checked'], 'segment')}: {counts['exclude']:,} "
+        f"excluded, {counts['relabel']:,} relabelled and {counts['octave']:,} shifted by an octave."
     )
 
 
 def exit_status(problems: list[Problem], output: Path) -> int:
     """Tell of the files that failed or were not used; 1 if any failed."""
+    details = output / "problems.csv"
     failures = [problem for problem in problems if problem.is_failure]
     if n_others := len(problems) - len(failures):
-        print(f"Files with no segments, or not used: {n_others}. See {output / 'problems.csv'}.")
+        print(f"{counted(n_others, 'file')} gave no segments or went unused. See {details}.")
     for problem in failures[:MAX_SHOWN]:
         print(f"Left out: {problem.cause}", file=sys.stderr)
     if failures:
         print(
-            f"Files or rows left out: {len(failures)}. See {output / 'problems.csv'}.",
+            f"Files or rows left out: {len(failures)}. See {details}.",
             file=sys.stderr,
         )
     return int(bool(failures))

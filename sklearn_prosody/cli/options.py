@@ -16,7 +16,10 @@ Source = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
 Unit = Annotated[
-    str | None, Option(help="syllable (the default), vowel, rhyme, phone, word, phrase or file.")
+    str | None,
+    Option(
+        help="What a segment is: syllable (the default), vowel, rhyme, phone, word, phrase or file."
+    ),
 ]
 # These two are lists, or the parser would keep only the last one in silence.
 TierName = Annotated[
@@ -24,52 +27,113 @@ TierName = Annotated[
 ]
 Where = Annotated[
     list[str] | None,
-    Option(metavar="CONDITION", help='Keep only some rows, as in "stress == 1 and phrase_final".'),
+    Option(
+        metavar="CONDITION",
+        help='Keep only the rows that meet it, as in "stress == 1 and phrase_final".',
+    ),
 ]
-MetadataFile = Annotated[Path | None, Option(help="A CSV with a row per recording or speaker.")]
+MetadataFile = Annotated[
+    Path | None,
+    Option(help="A table of columns to add, with a row for each recording or each speaker."),
+]
 Speaker = Annotated[
     str | None,
-    Option(help="'folder'; 'folder:2' for the one above; or a regular expression on the path."),
+    Option(
+        help="Who speaks in a recording. 'folder' takes the name of its folder, and "
+        "'folder:2' that of the folder above. Or give a regular expression that finds "
+        "the name in the path."
+    ),
 ]
 Vowels = Annotated[
-    str | None, Option(help="An alphabet, such as pinyin; or the vowels of another, as in 'a E @'.")
+    str | None,
+    Option(
+        help="The alphabet of the phones: arpabet, ipa, x-sampa, pinyin or romaji. For any "
+        "other alphabet, list its vowels, as in 'a E @'."
+    ),
 ]
-PhoneTier = Annotated[str | None, Option(help="The phone tier, if its name is unusual.")]
-Annotations = Annotated[Path | None, Option(help="A parallel folder tree of annotations.")]
+PhoneTier = Annotated[
+    str | None, Option(help="The name of the phone tier, if it is an unusual one.")
+]
+Annotations = Annotated[
+    Path | None, Option(help="The folder of annotations, if they do not lie beside the recordings.")
+]
 ColumnsFrom = Annotated[
     list[str] | None,
     Option(metavar="TIER", help="A tier whose labels become a column. Repeat it for more."),
 ]
 MinPause = Annotated[
     float | None,
-    Option(help="The shortest pause that ends a phrase, in seconds; 0.15 if not given."),
+    Option(help="The shortest pause that ends a phrase, in seconds. The default is 0.15."),
 ]
 Corrections = Annotated[
-    Path | None, Option(metavar="CSV", help="Corrections to single tokens, as from review.html.")
+    Path | None,
+    Option(
+        metavar="CSV", help="A file of corrections to single tokens, such as review.html saves."
+    ),
 ]
 Landmarks = Annotated[
     list[str] | None,
     Option(
         metavar="COLUMN",
-        help="Times at which to align contours: a column, or TIER:start, TIER:end or TIER:time.",
+        help="Line the contours up at a time inside each segment. Name a column of times, "
+        "or a mark on a tier as TIER:start, TIER:end or TIER:time. Repeat it for "
+        "more.",
     ),
 ]
-Scale = Annotated[str, Option(help="speaker, to even out their ranges; or none.")]
-Tracker = Annotated[str, Option(help="robust, classic or pysptk.")]
-Fmin = Annotated[float, Option(help="The lowest pitch, in Hz.")]
-Fmax = Annotated[float, Option(help="The highest pitch, in Hz.")]
-Channel = Annotated[int | None, Option(help="The channel to use, from 0; else their mean.")]
+Scale = Annotated[
+    str,
+    Option(
+        help="'speaker' gives all speakers the same pitch range, and 'none' leaves the "
+        "ranges as they are."
+    ),
+]
+Center = Annotated[
+    str,
+    Option(
+        help="What pitch is measured from: the usual pitch of the 'speaker' or of the 'recording', "
+        "the mean of the 'contour', or 'none' for 100 Hz."
+    ),
+]
+Gaps = Annotated[
+    str,
+    Option(
+        help="What to do about unvoiced gaps: take the 'longest' voiced stretch, or 'bridge' them."
+    ),
+]
+Reference = Annotated[
+    str, Option(help="Whether a speaker's usual pitch is the mean or the median.")
+]
+TableFormat = Annotated[str, Option("--format", help="The format of the table: csv or parquet.")]
+Tracker = Annotated[str, Option(help="The pitch tracker: robust, classic or pysptk.")]
+Fmin = Annotated[float, Option(help="The lowest pitch to look for, in Hz.")]
+Fmax = Annotated[float, Option(help="The highest pitch to look for, in Hz.")]
+Channel = Annotated[
+    int | None,
+    Option(help="The channel to use, counted from 0. By default the channels are mixed."),
+]
 Jobs = Annotated[
-    int, Option("--jobs", "-j", help="Recordings to work on at once; -1 for all cores.")
+    int, Option("--jobs", "-j", help="How many recordings to work on at once. -1 uses all cores.")
 ]
 Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers can read the audio.")
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="Share the work among the machines of this Dask scheduler. They must be able "
+        "to read the recordings.",
+    ),
 ]
 Encoding = Annotated[
-    str | None, Option(help="That of text files that are not Unicode, such as gbk; else cp1252.")
+    str | None,
+    Option(
+        help="The encoding of text files that are not Unicode, such as gbk. The default is cp1252."
+    ),
 ]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace files that were changed, or that no run wrote.")
+    bool,
+    Option(
+        "--overwrite",
+        help="Also replace files that you have changed, or that no earlier run wrote.",
+    ),
 ]
 
 

@@ -110,7 +110,10 @@ class OutputFolder:
         for name in stale:
             path = self.path / name
             if not self._is_own(name) or file_identity(path) in read:
-                warnings.warn(f"{path} is of an earlier run, and was kept.", stacklevel=2)
+                warnings.warn(
+                    f"{path} is from an earlier run. It was changed or is an input, so it was kept.",
+                    stacklevel=2,
+                )
             else:
                 path.unlink()
                 with suppress(OSError):  # only folders that are now empty go
@@ -148,7 +151,7 @@ class OutputFolder:
     def _require_own(self, names: Iterable[Path]) -> None:
         for name in () if self._overwrite else names:
             if (path := self.path / name).exists() and not self._is_own(name):
-                why = "is not on this folder's record of the files that runs wrote"
+                why = "is not on this folder's record of the files that earlier runs wrote"
                 if self._own[name]:
                     why = "was changed after it was written"
                 elif name in self._writers:

@@ -61,7 +61,9 @@ def run_templates(
 ) -> TemplateRun:
     check_choices(**choices)
     if refit and corrections is None:
-        raise ValueError("--refit fits to corrected tokens. Add --corrections, or drop it.")
+        raise ValueError(
+            "--refit fits the model to corrected tokens. Add --corrections, or drop --refit."
+        )
     corpus = None if source.holds_contours() else source.corpus(output)
     names: list[str | Path] = [*FILES, *FIGURES, *(textgrid_names(corpus) if corpus else [])]
     inputs = source.inputs(corpus, corrections)
@@ -126,14 +128,15 @@ def _labelled(
         model = _with_corrected_means(model, table, labelled)
     templates = template_table(model, labelled, None)
     if len(empty := templates["name"][templates["count"] == 0]) and not loaded.corrections:
-        mend = "Too few contours differ: lower --k."
+        mend = "There are too few different contours. Choose a lower --k."
         if recipe.seeds:
             counts = table[recipe.seeds].value_counts()
             mend = (
                 f"Check its seeds. The commonest label, {listing(counts.index[:1])}, is on "
-                f"{counts.iloc[0]:,} of {len(table):,} rows; a row that is no seed must be empty."
+                f"{counts.iloc[0]:,} of {len(table):,} rows. Leave the column empty in every row "
+                "that is not a seed."
             )
-        raise ValueError(f"No contour is of template {listing(empty)}. {mend}")
+        raise ValueError(f"No contour belongs to the template {listing(empty)}. {mend}")
     run = TemplateRun(loaded, table, recipe, model, labelled, templates, seed, refit)
     if not run.has_tones:
         return run
@@ -162,7 +165,7 @@ def _tiers(labelled: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _summarise(run: TemplateRun, output: Path) -> None:
-    print(f"{prose.segments(run)}; {run.is_ok.sum():,} have a contour.")
+    print(f"There are {prose.segments(run)}, and {run.is_ok.sum():,} have a contour.")
     print(run.verdict())
     print(f"Settings: {prose.settings(run)}")
     for row in run.templates.itertuples():
@@ -170,5 +173,5 @@ def _summarise(run: TemplateRun, output: Path) -> None:
         print(f"{row.template:4}  {row.share:4.0%}  {row.name}{chao}")
     for caution in prose.cautions(run):
         print(f"Note: {caution}")
-    print(f"To check single tokens, and correct them: {output / 'review.html'}")
+    print(f"To hear and correct single tokens, open {output / 'review.html'}")
     print(f"Open {output / 'report.html'}")

@@ -8,10 +8,13 @@ from typer import Option
 from ..dsp.pitch.settings import PitchSettings
 from .figure_options import figure_options
 from .options import (
+    Center,
     Corrections,
+    Gaps,
     Landmarks,
     Output,
     Overwrite,
+    Reference,
     Scale,
     Scheduler,
     column_names,
@@ -26,21 +29,44 @@ from .options import (
 def templates(
     output: Output,
     source: Any = shared(corpus_options),
-    k: Annotated[str, Option("--k", "-k", metavar="N|auto", help="How many templates.")] = "auto",
-    encoder: Annotated[str, Option(help="sda, dct, pca, som or none.")] = "auto",
-    center: Annotated[str, Option(help="speaker, recording, contour or none.")] = "auto",
+    k: Annotated[
+        str, Option("--k", "-k", metavar="N|auto", help="How many templates to find.")
+    ] = "auto",
+    encoder: Annotated[
+        str,
+        Option(
+            help="How to reduce each contour before clustering: sda (an autoencoder), dct "
+            "(cosines), pca (principal components), som (a self-organising map) or none."
+        ),
+    ] = "auto",
+    center: Center = "auto",
     scale: Scale = "auto",
     landmarks: Landmarks = None,
-    method: Annotated[str, Option(help="kmeans, gmm, tmm, ward, complete or average.")] = "auto",
+    method: Annotated[
+        str,
+        Option(
+            help="How to cluster: kmeans, gmm (a Gaussian mixture), tmm (a mixture of t "
+            "distributions), or a tree with ward, complete or average linkage."
+        ),
+    ] = "auto",
     seeds: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="A column in which a few rows have a label, such as a tone."),
+        Option(
+            metavar="COLUMN",
+            help="A column in which a few rows have a label, such as a tone. Each label "
+            "becomes a template.",
+        ),
     ] = None,
-    gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
-    reference: Annotated[str, Option(help="A speaker's usual pitch: mean or median.")] = "mean",
+    gaps: Gaps = "auto",
+    reference: Reference = "mean",
     corrections: Corrections = None,
     refit: Annotated[
-        bool, Option("--refit", help="Fit to the corrected tokens, so others may change too.")
+        bool,
+        Option(
+            "--refit",
+            help="Fit the model to the corrected tokens. Other tokens may then change their "
+            "template too.",
+        ),
     ] = False,
     panels: Annotated[
         str | None,
@@ -48,16 +74,23 @@ def templates(
     ] = None,
     review_by: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="Labels for review.html to check the templates against."),
+        Option(
+            metavar="COLUMN",
+            help="A column of your own labels. review.html lists the tokens whose template "
+            "disagrees with it.",
+        ),
     ] = None,
     style: Any = shared(figure_options),
     settings: PitchSettings = shared(pitch_options),
-    seed: Annotated[int, Option(min=0, max=2**31, help="Seeds all that is random.")] = 0,
+    seed: Annotated[int, Option(min=0, max=2**31, help="The seed for all random choices.")] = 0,
     jobs: int = shared(jobs_option),
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Find the pitch shapes that recur, and write a report, tables, TextGrids and a model."""
+    """Find the pitch shapes that recur, and write a report, tables, TextGrids and a model.
+
+    Options that are left at 'auto' are chosen to suit the corpus, and the run prints its choices.
+    """
     from .._utils.parallel import workers
     from .messages import exit_status
     from .templates import run_templates

@@ -37,17 +37,20 @@ class Correction:
 def read_corrections(source: Any, name: str, encoding: str | None) -> list[Correction]:
     if is_path(source) and not Path(source).is_file():
         raise FileNotFoundError(f"There is no file of corrections at {source}.")
+    # A time that was taken as missing would turn one token's correction on its whole recording.
     with decoding(encoding):
         rows = (
-            read_table(source, ["action"], COLUMNS)
+            read_table(source, ["action"], COLUMNS, exact=True)
             if is_path(source)
-            else take_table(source, COLUMNS, name).rows
+            else take_table(source, COLUMNS, name, exact=True).rows
         )
     if "action" not in rows or not {"audio", "recording", "contour"} & set(rows):
         raise ValueError(
             f"{name} needs the columns action, and audio or recording; it has {listing(rows)}."
         )
-    rows = rows.assign(**{n: to_numbers(rows[n], name) for n in ("from", "to") if n in rows})
+    rows = rows.assign(
+        **{n: to_numbers(rows[n], name, exact=True) for n in ("from", "to") if n in rows}
+    )
     items = []
     for number, cells in zip(rows.index, rows.to_dict("records"), strict=True):
         given = {n: cell for n, cell in cells.items() if pd.notna(cell) and cell != ""}
@@ -67,7 +70,8 @@ def read_corrections(source: Any, name: str, encoding: str | None) -> list[Corre
 
 def _checked(item: Correction) -> Correction:
     if item.action not in ACTIONS:
-        fault = f"has the action {item.action!r}. Write one of {listing(ACTIONS)}."
+        what = f"the action {item.action!r}" if item.action else "no action"
+        fault = f"has {what}. Write one of {listing(ACTIONS)}."
     elif not {"audio", "recording", "contour"} & item.key.keys():
         fault = "names no recording. Fill in its audio or recording."
     elif item.action == RELABEL and item.column == TEMPLATE and not item.value:
@@ -75,7 +79,7 @@ def _checked(item: Correction) -> Correction:
     elif item.action == RELABEL and item.column in FIXED_COLUMNS:
         fault = f"would change {item.column}. Mend that in the corpus itself."
     elif item.stretch[0] > item.stretch[1]:
-        fault = "has a time in from that is later than the one in to. Swap them."
+        fault = "has a later time in the column 'from' than in the column 'to'. Swap them."
     else:
         return item
     raise ValueError(f"{item.place} {fault}")

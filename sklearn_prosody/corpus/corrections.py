@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import check_option
+from .._utils.checks import check_option, counted
 from .._utils.types import Floats, Mask
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.track import PitchTrack
@@ -135,10 +135,13 @@ class Corrections:
             return
         first = f"such as {_named(unused[0].key)}"
         if not self._used:
-            raise ValueError(f"{self.name} is of other recordings than these, {first}.")
+            raise ValueError(
+                f"{self.name} corrects none of these recordings. It names others, {first}. Check "
+                "that it is the file for this corpus."
+            )
         warnings.warn(
-            f"{self.name}: corrections of recordings that are not here were not used: "
-            f"{len(unused):,}, {first}.",
+            f"{self.name} also names recordings that are not in this corpus, {first}. So "
+            f"{counted(len(unused), 'correction')} could not be applied.",
             stacklevel=3,
         )
 
@@ -184,8 +187,8 @@ def _octaves(times: Floats, start: float, end: float, items: list[Correction]) -
         first, last = np.searchsorted(times, np.clip(item.stretch, start, end) - TIME_TOLERANCE)
         if first >= last and np.isfinite(item.stretch).any():
             raise ValueError(
-                f"{item.place} shifts a stretch that holds no frame of its token. from and to are "
-                "seconds in the recording, like start and end."
+                f"{item.place} shifts a stretch that holds no frame of its token. Give 'from' and "
+                "'to' in seconds from the start of the recording, like 'start' and 'end'."
             )
         steps[first:last] += OCTAVES[item.action]
     return steps

@@ -78,10 +78,12 @@ def read_contours(
         The columns that together tell the contours of a long table apart. If None, all of
         ``audio``, ``filename``, ``id``, ``token``, ``speaker``, ``start``, ``label`` and the like.
     unit : {"hz", "semitone"}, optional
+        The unit of the F0 values.
         If None, values too low for Hz, such as z-scores, are taken as semitones, with a warning.
         ``SyllableContours(center=None)`` then gives them back as they were. Values that may be
         either Hz or semitones from 1 Hz are refused, unless the column's name gives the unit.
     time_unit : {"s", "ms", "point"}, optional
+        The unit of the times.
         If None, times that are more than 1 apart are milliseconds. Points are spread evenly from
         ``start`` to ``end`` or, without those, from 0 to 1. For a wide table, it is the unit of
         ``start`` and ``end``.
@@ -91,10 +93,26 @@ def read_contours(
     Returns
     -------
     DataFrame
-        One row per contour: ``start`` and ``end`` in seconds, ``pitch``, ``f0_unit``, and every
+        One row per contour: ``start`` and ``end`` in seconds, the track in ``pitch``, the unit
+        of the table's F0 in ``f0_unit``, and every
         column that is constant within contours. The column of file names is copied to
         ``recording``. ``origin`` is ``"untimed"`` if the table gives no times, and else
         ``"table"``.
+
+    See Also
+    --------
+    read_corpus : Start from recordings instead.
+    read_pitch : Read one of Praat's pitch files.
+    SyllableContours : Turn the table into contours of equal length.
+
+    Examples
+    --------
+    >>> wide = pd.DataFrame({"tone": ["rise", "fall"], "f0_1": [180, 240], "f0_2": [190, 220]})
+    >>> table = read_contours(wide.assign(f0_3=[210, 190], f0_4=[240, 170]))
+    >>> table["tone"].tolist()
+    ['rise', 'fall']
+    >>> table["pitch"][0].f0.tolist()
+    [180.0, 190.0, 210.0, 240.0]
     """
     check_option("unit", unit, (None, "hz", "semitone"))
     check_option("time_unit", time_unit, (None, "s", "ms", "point"))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.checks import counted
 from .._utils.types import Ints, Mask
 from ..segments.tracking import PITCH
 from .correction_file import EXCLUDE, RELABEL
@@ -64,16 +65,15 @@ class PreparedSegments:
                 f"the condition “{self.source.where}” and were selected."
             )
         if self.corrections:
-            n_checked = counts["checked"]
             in_part = any(np.isfinite(item.stretch).any() for item in self.corrections.items)
             sentences.append(
-                f"On review of {n_checked:,} segment{'s' * (n_checked != 1)}, we excluded "
+                f"On review of {counted(counts['checked'], 'segment')}, we excluded "
                 f"{counts[EXCLUDE]:,}, relabelled {counts[RELABEL]:,}, and shifted the F0 of "
                 f"{counts['octave']:,} by an octave{', wholly or in part' * in_part}."
             )
         if sentences and self.referenced:
             sentences.append(
-                "Each speaker's reference was taken before that, from all their segments."
+                "Each speaker's usual pitch was measured beforehand, from all their segments."
             )
         return sentences
 

@@ -44,27 +44,31 @@ def read_corpus(
     ----------
     source : path-like, list or DataFrame
         A folder, searched recursively; a list of audio files, or of recordings in memory; or a
-        table with an ``audio`` column. Paths in a CSV are relative to it. Annotations are found
-        beside the audio, by stem.
+        table with an ``audio`` column. Paths in a CSV are relative to it. A recording's
+        annotation is the file beside it that has the same name, such as ``a.TextGrid`` for
+        ``a.wav``.
     unit : {"syllable", "vowel", "rhyme", "phone", "word", "phrase", "file"}, default="syllable"
-        Syllables are the table's own ``start`` and ``end``, else a syllable tier, else built
-        from a phone tier, else detected in the sound. Vowels, rhymes, phones and words are taken
-        from their tiers or, with no annotations, are the table's own times. Phrases are a phrase
-        tier, else the speech between pauses, in the annotation or in the sound. ``"file"`` gives
-        whole recordings.
+        What a segment is. Syllables come from the first of these that exists: the table's own
+        ``start`` and ``end``, a syllable tier, a phone tier, or the sound itself. Vowels, rhymes,
+        phones and words come from their tiers. If there are no annotations, the table's own times
+        are taken for them. Phrases come from a phrase tier. If there is none, they are the speech
+        between pauses. ``"file"`` gives whole recordings.
     tier : str, optional
-        Take this tier's labelled intervals instead; ``""`` for formats with no tier names.
+        Take this tier's labelled intervals as the segments. For a format that has no tier names,
+        pass ``""``.
     metadata : path-like or DataFrame, optional
         Columns to add, with one row per recording (column ``audio``) or per ``speaker``.
     speaker : str, optional
-        ``"folder"``; ``"folder:2"`` for the folder above that one, and so on; or a regular
-        expression whose first group is the speaker, which is tried on the file's name, then on
-        ever more of its path. Without it, a ``speaker`` column or tier
-        names such as ``Ann - phones`` are used. Speakers are never guessed.
+        Who speaks in a recording. ``"folder"`` takes the name of its folder, and ``"folder:2"``
+        that of the folder above. Anything else is a regular expression whose first group is the
+        speaker. It is tried on the file's name first, and then on more and more of the path. If
+        None, speakers come from a ``speaker`` column, or from tier names such as
+        ``Ann - phones``. They are never guessed.
     vowels : list of str or str, optional
-        The phones' alphabet, where they leave it open: ``"arpabet"``, ``"ipa"``, ``"x-sampa"``,
-        ``"pinyin"`` or ``"romaji"``. Or the labels that count as vowels: for any other alphabet,
-        and as a filter for ``unit="vowel"``. ``"monophthongs"`` is :data:`MONOPHTHONGS`.
+        The alphabet of the phones, if their labels do not show it: ``"arpabet"``, ``"ipa"``,
+        ``"x-sampa"``, ``"pinyin"`` or ``"romaji"``. For any other alphabet, list the labels that
+        are vowels. With ``unit="vowel"``, such a list also chooses which vowels get a row.
+        ``"monophthongs"`` stands for the list :data:`MONOPHTHONGS`.
     phone_tier : str, optional
         The phone tier's name, if it is not a usual one.
     annotations : path-like, optional
@@ -80,8 +84,8 @@ def read_corpus(
     min_pause : float, default=0.15
         The shortest pause that ends a phrase, in seconds.
     encoding : str, optional
-        That of the text files that are not Unicode, such as ``"gbk"``. If None, they are read as
-        Windows-1252, with a warning.
+        The encoding of text files that are not Unicode, such as ``"gbk"``. If None, they are read
+        as Windows-1252, with a warning.
 
     Returns
     -------
@@ -98,6 +102,23 @@ def read_corpus(
 
         Tracks made to detect syllables, and those of Praat Pitch and PitchTier files beside the
         audio, are in ``pitch``.
+
+    See Also
+    --------
+    read_contours : Read F0 that was measured elsewhere.
+    read_tiers : Read one annotation file as it is.
+    select_segments : Keep the rows that meet a condition.
+    SwipePitch : Add the pitch tracks to the table.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sklearn_prosody.datasets import write_corpus
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     corpus = write_corpus(folder, n_speakers=2, n_utterances=1, n_syllables=3)
+    ...     syllables = read_corpus(corpus, speaker="folder")
+    >>> syllables.groupby("speaker").size().to_dict()
+    {'s01': 3, 's02': 3}
     """
     options = Segmentation(unit, tier, vowels, phone_tier, columns_from or (), min_pause)
     corpus = Corpus(source, options, metadata, speaker, annotations, encoding)

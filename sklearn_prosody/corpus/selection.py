@@ -43,13 +43,13 @@ def select_segments(
         name the table's columns and, if the table has ``pitch``, those of
         :func:`describe_segments`.
     gaps, reference
-        As in :func:`describe_segments`.
+        How those measures are taken, as in :func:`describe_segments`.
 
     Returns
     -------
     DataFrame
-        Those rows, with their index. A row is left out if the answer depends on a number that it
-        lacks.
+        The rows that meet the condition, with their index. A row is left out if the answer
+        depends on a number that it lacks.
 
     See Also
     --------
@@ -142,8 +142,9 @@ class Selection:
             return
         if self._columns is not None:
             self.require(self._columns)
-        unknown = f" In {self.n_unknown:,}, a value that it needs is missing." * (
-            self.n_unknown > 0
+        unknown = (
+            f" In {self.n_unknown:,}, a value that it needs is missing, so those are left out."
+            * (self.n_unknown > 0)
         )
         if not self.n_kept:
             held = "".join(f" {self._held(name)}" for name in self.names)

@@ -65,7 +65,8 @@ def read_tiers(
         the Montreal Forced Aligner or of Whisper; an Audacity ``.txt``; or a TIMIT ``.phn``,
         ``.wrd`` or ``.syl``.
     sample_rate : float, optional
-        For TIMIT files, whose times are sample numbers; 16,000 if None.
+        The sample rate in Hz, for TIMIT files, whose times are sample numbers. If None, it is
+        16,000.
     encoding : str, optional
         The encoding of a file that is not Unicode, such as ``"gbk"`` or ``"cp1251"``. If None,
         such a file is read as Windows-1252, with a warning.
@@ -76,6 +77,22 @@ def read_tiers(
         Columns ``tier``, ``start``, ``end`` (seconds) and ``label``, in the file's order.
         Empty intervals are included, and a point has ``start == end``. Formats with no tiers
         give one named ``""``. A word that Whisper gave no times has NaN.
+
+    See Also
+    --------
+    write_tiers : Write such a table as a TextGrid.
+    read_corpus : Read the segments of many recordings.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "a.wrd")
+    ...     _ = path.write_text("0 8000 she\\n8000 12000 had\\n")
+    ...     read_tiers(path)
+        tier  start   end label
+    0  words    0.0  0.50   she
+    1  words    0.5  0.75   had
     """
     with decoding(encoding):
         tiers = load_tiers(path, sample_rate)
@@ -100,6 +117,11 @@ def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None =
     duration : float, optional
         The length of the recording in seconds, so that the TextGrid is as long as its sound. If
         None, it ends with the last row.
+
+    See Also
+    --------
+    read_tiers : Read an annotation file as such a table.
+    write_pitch_tier : Write a pitch track for Praat.
 
     Examples
     --------

@@ -35,13 +35,16 @@ def _row_list(rows: Any) -> str:
     return f"row{'s' * (len(rows) > 1)} {listing(rows)}"
 
 
-def to_numbers(column: pd.Series, path: FilePath) -> pd.Series:
+def to_numbers(column: pd.Series, path: FilePath, exact: bool = False) -> pd.Series:
     """Read a column that must hold numbers, with NaN where they are missing."""
-    return to_number_grid(column.to_frame(), path).iloc[:, 0]
+    return to_number_grid(column.to_frame(), path, exact).iloc[:, 0]
 
 
-def to_number_grid(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
-    """The same for several columns. A few bad cells are NaN, with a warning; many are an error."""
+def to_number_grid(table: pd.DataFrame, path: FilePath, exact: bool = False) -> pd.DataFrame:
+    """The same for several columns. A few bad cells are NaN, with a warning.
+
+    Many bad cells are an error. With ``exact``, so is a single one.
+    """
     numbers = np.empty(table.shape)
     for i, (_, column) in enumerate(table.items()):
         numbers[:, i] = parse_numbers(column)
@@ -55,7 +58,7 @@ def to_number_grid(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
             "which is not a number"
         )
         mend = "Write a plain number such as 1.25, with no unit and no thousands separator."
-        if len(rows) >= (np.isfinite(numbers) & ~is_bad).sum():
+        if exact or len(rows) >= (np.isfinite(numbers) & ~is_bad).sum():
             raise ValueError(f"{fault}. {mend}")
         later = table.index[np.unique(rows)[1:]]
         others = f" So it is with {_row_list(later)}." if len(later) else ""

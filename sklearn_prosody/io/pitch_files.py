@@ -19,11 +19,36 @@ _BLOCK_ROWS = 20_000
 
 
 def read_pitch(path: FilePath) -> PitchTrack:
-    """Read a Praat Pitch or PitchTier file, in text, short text, spreadsheet or binary form.
+    """Read a Praat Pitch or PitchTier file as a pitch track.
 
-    Of a Pitch, the chosen candidate of each frame is read, so corrections made in Praat count.
-    A PitchTier of frames is unvoiced where frames are missing. One of a few points, as left by
-    stylising, is joined by straight lines as Praat joins it. A spreadsheet needs no header.
+    From a Pitch file, the chosen candidate of each frame is read, so corrections made in Praat
+    count. A PitchTier whose points are frames is unvoiced where frames are missing. A PitchTier of
+    a few points, such as stylising leaves, is joined by straight lines, as Praat joins it.
+
+    Parameters
+    ----------
+    path : path-like
+        The file, in Praat's text, short text, spreadsheet or binary form. A spreadsheet needs no
+        header.
+
+    Returns
+    -------
+    PitchTrack
+        Its ``times`` are in seconds. Its ``f0`` is in Hz, and NaN in unvoiced frames.
+
+    See Also
+    --------
+    write_pitch_tier : Write a track for Praat.
+    track_pitch : Track the pitch of a sound.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> track = PitchTrack([0.10, 0.11, 0.12], [200.0, 205.0, 210.0])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_pitch_tier(track, f"{folder}/a.PitchTier")
+    ...     read_pitch(f"{folder}/a.PitchTier").f0.tolist()
+    [200.0, 205.0, 210.0]
     """
     return load_pitch(path)[0]
 
@@ -80,7 +105,30 @@ def _fill_gaps(times: Floats, f0: Floats, values: Values) -> PitchTrack:
 
 
 def write_pitch_tier(track: PitchTrack, path: FilePath) -> None:
-    """Write a track's voiced frames as a Praat PitchTier."""
+    """Write a track's voiced frames as a Praat PitchTier.
+
+    Parameters
+    ----------
+    track : PitchTrack
+        The pitch, in Hz. Its unvoiced frames are left out, because a PitchTier has none.
+    path : path-like
+        The file to write. If it has a recording's name and lies beside it, :func:`read_corpus`
+        uses it as that recording's pitch.
+
+    See Also
+    --------
+    read_pitch : Read it back.
+    stylize_pitch : Make a track from a model's codes or templates.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> track = PitchTrack([0.10, 0.11, 0.12], [200.0, 205.0, np.nan])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_pitch_tier(track, f"{folder}/a.PitchTier")
+    ...     read_pitch(f"{folder}/a.PitchTier").times.tolist()
+    [0.1, 0.11]
+    """
     voiced = ~np.isnan(track.f0)
     start, end = track.times.min(initial=0), track.times.max(initial=0) + (track.hop or DEFAULT_HOP)
     head = [

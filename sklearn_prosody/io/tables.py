@@ -36,14 +36,16 @@ def read_table(
     keys: Collection[str],
     known: Collection[str] = (),
     is_header: IsHeader = lambda row: False,
+    exact: bool = False,
 ) -> pd.DataFrame:
     """Read a table whose header names one of ``keys``, or else passes ``is_header``.
 
     The names in ``keys`` and ``known`` are put in lower case.
     The index holds each row's number in the file. A column becomes numbers only where that
-    loses nothing, so that ``03`` and ``3`` stay apart.
+    loses nothing, so that ``03`` and ``3`` stay apart. With ``exact``, only the
+    ``NUMBER_COLUMNS`` become numbers, and a bad cell in one of them is an error.
     """
-    return read_with_units(path, keys, known, is_header).rows
+    return read_with_units(path, keys, known, is_header, exact).rows
 
 
 def read_with_units(
@@ -51,6 +53,7 @@ def read_with_units(
     keys: Collection[str],
     known: Collection[str],
     is_header: IsHeader,
+    exact: bool = False,
 ) -> TableWithUnits:
     """As ``read_table``. It also gives the units that the table states."""
     known = {*keys, *known, *TEXT_COLUMNS, *NUMBER_COLUMNS}
@@ -78,8 +81,8 @@ def read_with_units(
     columns = {}
     for name, column in table.items():
         if name in NUMBER_COLUMNS:
-            columns[name] = to_numbers(column, path)
-        elif name in TEXT_COLUMNS:
+            columns[name] = to_numbers(column, path, exact)
+        elif exact or name in TEXT_COLUMNS:
             columns[name] = to_text(column)
         else:
             columns[name] = numbers_if_lossless(column, delimiter)
@@ -88,13 +91,15 @@ def read_with_units(
     return _in_seconds(pd.DataFrame(columns), units, path)
 
 
-def take_table(source: Any, known: Collection[str], name: str) -> TableWithUnits:
+def take_table(
+    source: Any, known: Collection[str], name: str, exact: bool = False
+) -> TableWithUnits:
     """As ``read_with_units``, for a table in memory. Its rows are numbered from 0."""
     table = as_pandas(source, name)
     has_own_index = any(level is not None and level not in table for level in table.index.names)
     table = table.reset_index(drop=not has_own_index)
     table, units = _named(table, {*known, *TEXT_COLUMNS, *NUMBER_COLUMNS}, name)
-    bounds = {n: to_numbers(table[n], name) for n in ("start", "end") if n in table}
+    bounds = {n: to_numbers(table[n], name, exact) for n in ("start", "end") if n in table}
     return _in_seconds(table.assign(**bounds), units, name)
 
 

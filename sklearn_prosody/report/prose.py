@@ -1,4 +1,4 @@
-"""What can be said of a run in words, on the screen and in the report."""
+"""What is said of a ``templates`` run in words, on the screen and in the report."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ import pandas as pd
 
 from .._utils.checks import counted, listing
 from ..features.swipe_pitch import SwipePitch
-from ..segments.table import UNTIMED, recording_numbers
-from ..templates.labelling import NO_REFERENCE, NO_TIMES, OK, UNVOICED
+from ..segments.table import SEGMENTATION, UNTIMED, recording_numbers
+from ..templates.labelling import NO_REFERENCE, NO_TIMES, UNREADABLE, UNVOICED
 from .template_run import TemplateRun
 
 ORIGINS = {
@@ -46,9 +46,15 @@ METHODS = {
     "complete": "complete linkage",
     "average": "average linkage",
 }
-# The share of the templates' entropy that knowing the speaker may remove before we say so.
+NO_CONTOUR = {
+    UNVOICED: "had too little voicing (25 ms or less)",
+    UNREADABLE: "lay in a recording that could not be read",
+    NO_TIMES: "lacked a start, an end or a landmark",
+    NO_REFERENCE: "had no speaker with enough speech to centre on",
+}
+# A caution is given if the templates depend more on the speaker, as adjusted mutual information.
 MAX_SPEAKER_SHARE = 0.25
-# As adjusted Rand indices.
+# How well the labels agree when some speakers are left out of the fit, as adjusted Rand indices.
 STABLE, FAIRLY_STABLE = 0.8, 0.6
 
 
@@ -57,10 +63,17 @@ def segments(run: TemplateRun) -> str:
 
 
 def corpus(table: pd.DataFrame) -> str:
-    origins = table["origin"].value_counts()
+    """Such as "1,246 syllables (detected in the sound) in 80 recordings by 4 speakers"."""
+    origins, kind = table["origin"].value_counts(), table.attrs.get(SEGMENTATION, {})
     kinds = [ORIGINS[o] if len(origins) == 1 else f"{n:,} {ORIGINS[o]}" for o, n in origins.items()]
-    text = f"{len(table):,} segments ({', '.join(kinds)})"
-    if "audio" in table or "recording" in table:
+    if "tier" in kind:
+        kinds = [f"from the tier “{kind['tier']}”"]
+    # A table does not say what its own times are the times of.
+    unit = "segment" if "table" in origins else kind.get("unit", "segment")
+    text = f"{counted(len(table), unit)} ({', '.join(kinds)})"
+    if list(origins.index) == ["file"]:
+        text = counted(len(table), "whole recording")
+    elif "audio" in table or "recording" in table:
         text += f" in {counted(recording_numbers(table).max() + 1, 'recording')}"
     if "speaker" in table:
         text += f" by {counted(table['speaker'].nunique(), 'speaker')}"
@@ -79,8 +92,9 @@ def cautions(run: TemplateRun) -> Iterator[str]:
         yield stability(run)
     if "speaker" not in table and run.recipe.center == "contour":
         yield (
-            "No speakers were given, so only the contours' shapes count, not their height. For "
-            "tones, say who speaks: --speaker folder, a regular expression, or --metadata."
+            "No speakers were given, so only the contours' shapes count, and not their height. If "
+            "you are looking for tones, say who speaks with --speaker folder, --speaker and a "
+            "regular expression, or --metadata."
         )
     if (
         "speaker" in table
@@ -88,11 +102,14 @@ def cautions(run: TemplateRun) -> Iterator[str]:
         and table["speaker_f0"].isna().mean() >= 0.5
     ):
         yield (
-            "Most speakers have under a second of voiced speech, which gives no usual pitch. So "
-            "only the contours' shapes count, not their height."
+            "Most speakers have under a second of voiced speech, which is too little to find their "
+            "usual pitch. So only the contours' shapes count, and not their height."
         )
     elif run.recipe.center == "speaker" and (n_left := (table["status"] == NO_REFERENCE).sum()):
-        yield f"{counted(n_left, 'segment')} got no template, as the speaker has no usual pitch."
+        yield (
+            f"{counted(n_left, 'segment')} got no template, because the speaker is unnamed or says "
+            "too little for their usual pitch to be found."
+        )
     if (
         run.seeds is not None
         and (moved := (run.seeds >= 0) & (run.seeds != run.output.labels)).any()
@@ -104,7 +121,8 @@ def cautions(run: TemplateRun) -> Iterator[str]:
         ]
         yield (
             f"{counted(len(rows), 'seed')} of {(run.seeds >= 0).sum():,} lay among the contours of "
-            f"another label, and got that one. Check the label and pitch of {listing(places, 3)}."
+            f"another label, and got that label's template. Check the label and the pitch of "
+            f"{listing(places, 3)}."
         )
     if run.recipe.landmarks and (n_left := (table["status"] == NO_TIMES).sum()):
         yield f"{counted(n_left, 'segment')} got no template, for lack of a time or a landmark."
@@ -119,8 +137,9 @@ def cautions(run: TemplateRun) -> Iterator[str]:
     elif is_detected.any() and not is_detected.all():
         names = [PurePath(path).name for path in table["audio"][is_detected].unique()]
         yield (
-            f"No syllables or phones are marked for {listing(names, 3)}, so theirs were detected "
-            "in the sound. An annotation must have its recording's name."
+            f"No syllables or phones are marked for {listing(names, 3)}, so their syllables were "
+            "detected in the sound. If they do have annotations, check that each file has the same "
+            "name as its recording."
         )
 
 
@@ -129,8 +148,8 @@ def stability(run: TemplateRun) -> str:
     if agreement >= STABLE:
         return "The templates are stable."
     if agreement >= FAIRLY_STABLE:
-        return "The templates are fairly stable, and their borders move."
-    return f"The templates are not stable: other {left_out} would give others."
+        return f"The templates are fairly stable: with other {left_out}, their borders would move."
+    return f"The templates are not stable: other {left_out} would give different templates."
 
 
 def settings(run: TemplateRun) -> str:
@@ -163,7 +182,7 @@ def alignment(landmarks: list[str] | None, scale: str) -> list[str]:
         )
     if scale != "none":
         sentences.append(
-            "Each speaker's range (5th to 95th percentile) was scaled to the mean one."
+            "Each speaker's range (5th to 95th percentile) was scaled to the speakers' mean range."
         )
     return sentences
 
@@ -175,12 +194,10 @@ def methods(run: TemplateRun) -> str:
         *tracking(run.table, run.pitch),
         *loaded.methods(),
     ]
-    are_some_left_out = not run.labelled["status"].isin([OK, UNVOICED]).all()
     centring = CENTERS[recipe.center].format(reference=recipe.reference)
     sentences.append(
         f"Each segment's {STRETCHES[recipe.gaps]} was resampled to {run.contours.shape[1]} points"
-        f"{' in semitones' * (not run.is_scaled)}; {run.is_ok.sum():,} segments had more "
-        f"than 25 ms of voicing{' and were kept' * are_some_left_out}. Contours were "
+        f"{' in semitones' * (not run.is_scaled)}. {_contour_counts(run)} The contours were "
         f"{centring}."
     )
     sentences += alignment(recipe.landmarks, recipe.scale)
@@ -194,11 +211,20 @@ def methods(run: TemplateRun) -> str:
         method += f", fitted without the {trim:.0%} that lay furthest from the mean"
     sentences.append(f"They were grouped into {recipe.k} templates by {method}.")
     if loaded.corrections and not run.is_refitted:
-        sentences.append("That model was fitted before the corrections.")
+        sentences.append("The model was fitted before the corrections were applied.")
     sentences.append(
         f"Each template is the mean of its{' corrected' * bool(loaded.corrections)} contours."
     )
     return " ".join(sentences)
+
+
+def _contour_counts(run: TemplateRun) -> str:
+    if run.is_ok.all():
+        return "Every segment gave a contour."
+    counts = run.labelled["status"].value_counts()
+    others = [f"{counts[name]:,} {why}" for name, why in NO_CONTOUR.items() if name in counts]
+    made = f"A contour was made for {counted(run.is_ok.sum(), 'segment')}."
+    return f"{made} Of the others, {', and '.join(others)}." if others else made
 
 
 def script(run: TemplateRun) -> str:

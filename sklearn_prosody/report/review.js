@@ -7,7 +7,7 @@ const N_KEYS = 10, SHORTEST_STRETCH = 0.01;
 const NO_CONTOUR = {
   unvoiced: "It has too little voicing for a contour.",
   unreadable: "Its recording could not be read.",
-  "no times": "It lacks a start, an end or a landmark.",
+  "no times": "It lacks a start, an end or a landmark. Mend that in the corpus itself.",
   "too little speech": "Its speaker has too little speech to centre on.",
 };
 const KEYS = {
@@ -118,12 +118,15 @@ function refresh() {
   const measures = { probability: token.confidence, margin: token.margin, distance: token.distance };
   byId("result").replaceChildren(
     template ? `The model's template: ${templates[token.template].name}` : NO_CONTOUR[token.status] ?? token.status,
-    ...Object.entries(measures).filter(pair => pair[1] !== undefined).map(([name, value]) => ` · ${name} ${value.toFixed(2)}`),
+    ...Object.entries(measures).filter(pair => pair[1] !== undefined).map(([name, value]) => ` · ${name} ${value.toFixed(2).replace("-0.00", "0.00")}`),
     element("span", { className: "doubt" }, token.doubt ? ` · doubtful: ${token.doubt}` : ""));
   byId("choice").textContent = inWords(rows);
   if (columns.length) byId("label").value = labelOf(token, columnNumber());
   const canShift = !data.isScaled && token.f0?.length;
   const can = { listen: samples, context: samples, hum: canShift, up: canShift, down: canShift, undo: past.length };
+  // A correction with no times would be taken for one of the whole recording.
+  can.keep = can.exclude = token.hasTimes;
+  byId("label").disabled = !token.hasTimes;
   for (const button of document.querySelectorAll("[data-do]")) {
     const name = button.dataset.do;
     button.disabled = name in can && !can[name];

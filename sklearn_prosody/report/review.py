@@ -28,8 +28,8 @@ from .rendering import MAX_TEXT, write_page
 from .review_order import TokenList, by_need, disagreeing, label_texts, make_views, margins
 from .template_run import TemplateRun
 
-# With these, thirty tokens always fit, and the page stays under 20 MB.
-MAX_TOKENS, TOKEN_BYTES, CORRECTION_BYTES = 600, 15_000_000, 3_000_000
+# With these limits thirty tokens fit, however long they are, and the page stays under 20 MB.
+MAX_TOKENS, DATA_BYTES, CORRECTION_BYTES = 600, 19_000_000, 3_000_000
 MAX_SECONDS, MAX_FRAMES = 20.0, 2_000
 MAX_COLUMNS, MAX_LEVELS, MAX_NAME = 8, 200, 80
 # As adjusted mutual information. Templates that follow a column less often disagree by chance.
@@ -48,13 +48,11 @@ def check_review_column(name: str | None, table: pd.DataFrame) -> None:
 
 def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> None:
     review = _ReviewContents(run, column)
-    rows, tokens = review.tokens()
-    places = pd.Series(np.arange(len(rows)), rows).reindex(range(len(run.table)), fill_value=-1)
     applied = review.applied()
     is_carried = len(htmlsafe_json_dumps(applied)) <= CORRECTION_BYTES
     source = run.source
     identity = repr((source.path.resolve(), source.segmentation().kind())).encode()
-    data = {
+    data: dict[str, Any] = {
         "corpus": hashlib.blake2b(identity, digest_size=8).hexdigest(),
         "header": COLUMNS,
         "rate": RATE,
@@ -69,12 +67,13 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
         "columns": [
             {"name": name, "values": _levels(texts)} for name, texts in review.labels.items()
         ],
-        "views": [
-            _view(view, places.to_numpy()) for view in review.views if len(view.rows) or view.column
-        ],
-        "tokens": tokens,
         "applied": applied if is_carried else [],
     }
+    rows, tokens = review.tokens(DATA_BYTES - len(htmlsafe_json_dumps(data)))
+    places = np.full(len(run.table), -1)
+    places[rows] = np.arange(len(rows))
+    data["tokens"] = tokens
+    data["views"] = [_view(view, places) for view in review.views if len(view.rows) or view.column]
     write_page(
         "review.html",
         folder / "review.html",
@@ -133,11 +132,11 @@ class _ReviewContents:
             n for n in names if n in self.table and n not in FIXED_COLUMNS and len(n) <= MAX_TEXT
         ]
 
-    def tokens(self) -> tuple[Ints, list[dict[str, Any]]]:
-        """As many as the page holds, with their rows."""
+    def tokens(self, n_bytes: int) -> tuple[Ints, list[dict[str, Any]]]:
+        """As many as fit into ``n_bytes``, with their rows."""
         rows, tokens, size = by_need(self.views, self.actions)[:MAX_TOKENS], [], 0
         for token in self._tokens(rows):
-            if (size := size + len(htmlsafe_json_dumps(token))) > TOKEN_BYTES:
+            if (size := size + len(htmlsafe_json_dumps(token))) > n_bytes:
                 break
             tokens.append(token)
         return rows[: len(tokens)], tokens
@@ -159,6 +158,7 @@ class _ReviewContents:
                 },
                 "labels": [shortened(texts[row], MAX_TEXT) for texts in self.labels.values()],
                 "isTimed": segment["origin"] != UNTIMED,
+                "hasTimes": not np.isnan(segment["start"] + segment["end"]),
                 "isWhole": segment["origin"] == "file",
                 **{n: result[n] for n in ("status", "template", "doubt")},
             }

@@ -1,5 +1,6 @@
 """The rows of ``segments.csv``."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.checks import listing
+from .._utils.checks import counted, listing
 from .._utils.types import Ints, Mask
 from ..cluster.som import SOMClusterer
 from ..corpus.corrections import CORRECTED_TEMPLATE, excluded_rows
@@ -27,25 +28,46 @@ DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage"
 
 
 def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
-    """Label a segment table, in the columns that the commands write.
+    """Give each segment its template, in the table that the commands write as ``segments.csv``.
 
     Parameters
     ----------
     model : Pipeline or search
-        Fitted, from audio to clusters.
+        A fitted model that starts from a segment table and ends in a clusterer.
     segments : DataFrame
+        A segment table. Its pitch is tracked if it is not there yet.
 
     Returns
     -------
     DataFrame
-        Every row and column but ``pitch``, and: ``status`` (``"ok"``, ``"unvoiced"``,
-        ``"no times"`` where ``start``, ``end`` or a landmark is empty, or ``"too little speech"``
-        of the speaker to centre on); ``template`` (-1 unless ok) and ``template_name``;
-        ``distance``, the RMSE from the template (that of pitch, if the model joins several
-        contours); ``confidence``, the template's probability, if the model gives one; ``code0``
-        and so on; and the columns of :func:`describe_segments`. One of the user's columns with
-        such a name is kept as ``<name>_input``. A row that :func:`apply_corrections` has
-        relabelled gets that template.
+        Every row of ``segments``, with all its columns except ``pitch``. These columns are added:
+
+        - ``status``: ``"ok"``, or why the row has no contour. That is ``"unvoiced"``;
+          ``"no times"`` if ``start``, ``end`` or a landmark is empty; or ``"too little speech"``
+          if the speaker's usual pitch is needed and cannot be found.
+        - ``template`` and ``template_name``: the number is -1 unless the status is ``"ok"``. A
+          row that :func:`apply_corrections` has relabelled gets the template that it was given.
+        - ``distance``: the root mean square difference from the template, in the contours' unit,
+          which is usually semitones. If the model joins several contours, it is that of the pitch.
+        - ``confidence``: the template's probability from 0 to 1, if the model gives one.
+        - ``code0``, ``code1`` and so on: the contour's code, if the model has one.
+        - The columns of :func:`describe_segments`.
+
+        If one of your own columns has such a name, it is kept as ``<name>_input``.
+
+    See Also
+    --------
+    make_template_pipeline : Make a model that suits a corpus.
+    name_templates : The templates' names.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> table = sp.datasets.make_contours("3 levels", n_speakers=1)
+    >>> model = sp.make_template_pipeline(table, encoder="none").fit(table)
+    >>> labelled = label_segments(model, table)
+    >>> sorted(labelled["template_name"].dropna().unique())
+    ['high level', 'low level', 'mid level']
     """
     parts = ContourModel(model)
     table = parts.tracked(segments)
@@ -102,6 +124,12 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     is_ok, names = labels >= 0, name_templates(model)
     if CORRECTED_TEMPLATE in table:
         chosen = _template_numbers(table[CORRECTED_TEMPLATE], names)
+        if n_lost := ((chosen >= 0) & ~is_ok & ~excluded_rows(table)).sum():
+            warnings.warn(
+                f"The corrections give a template to {counted(n_lost, 'token')} with no contour. "
+                "A token with no contour can have no template.",
+                stacklevel=2,
+            )
         labels = np.where(is_ok & (chosen >= 0), chosen, labels)
         table = table.drop(columns=CORRECTED_TEMPLATE)
     if isinstance(parts.last, SOMClusterer):

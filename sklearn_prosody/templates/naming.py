@@ -38,6 +38,24 @@ def name_templates(model: Any) -> list[str]:
     model : estimator
         A fitted clusterer, Pipeline or search. If it joins several contours, the words describe
         the pitch.
+
+    Returns
+    -------
+    list of str
+        A name for each template, in the order of their numbers. No two are the same.
+
+    See Also
+    --------
+    get_templates : The templates themselves, as contours.
+    describe_tones : Write templates as Chao numbers.
+
+    Examples
+    --------
+    >>> import sklearn_prosody as sp
+    >>> table = sp.datasets.make_contours("3 levels", n_speakers=1)
+    >>> model = sp.make_template_pipeline(table, encoder="none").fit(table)
+    >>> sorted(name_templates(model))
+    ['high level', 'low level', 'mid level']
     """
     if hasattr(model, "template_names_"):  # corrections move a template, and leave its name
         return list(model.template_names_)

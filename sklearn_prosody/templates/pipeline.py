@@ -17,21 +17,29 @@ from ..segments.steps import steps_of
 
 
 class TemplatePipeline(Pipeline):
-    """A scikit-learn ``Pipeline`` from a segment table to templates, which does two things more.
+    """A scikit-learn ``Pipeline`` from a segment table to templates.
 
-    It hands the table's ``speaker`` column to a last step that can use it. And it keeps the mean
-    contour of each template's members, which that step cannot do if it sees only their codes.
+    It does two things that a plain ``Pipeline`` does not. It hands the table's ``speaker`` column
+    to the last step, if that step can use it. It also keeps the mean contour of each template's
+    members, which the last step cannot do if it sees only their codes.
     :func:`make_template_pipeline` returns one.
 
     Parameters
     ----------
     steps : list of (str, estimator)
-        As for ``Pipeline``, whose other parameters it takes too.
+        The steps, as for ``Pipeline``. The last one is a clusterer.
+    transform_input, memory, verbose
+        As for ``Pipeline``.
 
     Attributes
     ----------
     templates_ : ndarray of shape (n_templates, n_points)
-        Those means, which :func:`get_templates` returns.
+        Those means, in the contours' unit. :func:`get_templates` returns them.
+
+    See Also
+    --------
+    make_template_pipeline : Make one with settings that suit a corpus.
+    label_segments : Label a table with a fitted one.
 
     Examples
     --------

@@ -48,19 +48,28 @@ SAMPLE_SIZE = 2_000
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """What :func:`choose_recipe` found, and chose.
+    """What :func:`choose_recipe` found out about a corpus, and the settings that it chose.
 
     Attributes
     ----------
     structure : {"categories", "continuum", "unknown"}
-        The verdict of ``test``.
+        Whether the contours fall into categories. It is the verdict of ``test``.
     test : CategoryTest
-        The result of :func:`check_categories`, for contours with this recipe's centre.
-    k, encoder, center, scale, method, gaps, reference, seeds, landmarks
-        The settings, as given or chosen.
+        The result of :func:`check_categories`, for contours that are centred as this recipe says.
+    k : int
+        The number of templates.
+    encoder, center, scale, method, gaps, reference, seeds, landmarks
+        The other arguments of :func:`choose_recipe`, with each ``"auto"`` replaced by its choice.
+    is_k_chosen : bool
+        Whether ``k`` was left to be chosen.
+    was_height_dropped : bool
+        Whether pitch height was tested first, and then left out in favour of shapes alone.
+    table : DataFrame
+        The segment table, with its pitch and its speakers' references.
     comparison : DataFrame or None
-        The table of :func:`compare_cluster_counts`, for k-means on contours with that centre. It
-        is computed when it is first asked for, and has no part in the verdict.
+        The table of :func:`compare_cluster_counts` for k-means on this recipe's contours, or None
+        if there are under 40. It is computed when you first ask for it, and has no part in the
+        verdict.
     """
 
     test: CategoryTest
@@ -79,6 +88,7 @@ class Recipe:
 
     @property
     def structure(self) -> str:
+        """The verdict of the test for categories."""
         return self.test.verdict
 
     @property
@@ -119,10 +129,12 @@ class Recipe:
         }
 
     def contours(self) -> SyllableContours:
+        """Return the step that makes the contours, not yet fitted."""
         step = _contour_step(self.table, self.center, self.gaps, self.reference, self.landmarks)
         return step.set_params(scale=None if self.scale == "none" else "typical")
 
     def clusterer(self, random_state: int = 0) -> Any:
+        """Return the step that finds the templates, not yet fitted."""
         if self.seeds is not None:
             return SeededTemplates(random_state=random_state)
         if self.encoder == "som":
@@ -171,7 +183,9 @@ class Recipe:
         elif test.verdict == "categories":
             meaning = ""
         elif test.verdict == "continuum":
-            meaning = "Their height shows no categories either. " * self.was_height_dropped
+            meaning = (
+                "Pitch height was tested too, and shows no categories. " * self.was_height_dropped
+            )
             meaning += "The templates divide that continuum into typical shapes."
             meaning += (
                 f" Their number, {self.k}, is a convention and not a finding." * self.is_k_chosen
@@ -209,32 +223,49 @@ def choose_recipe(
     segments : DataFrame
         A segment table. Pitch is tracked, with default settings, if it is not there yet.
     k : int or "auto", default="auto"
+        The number of templates. ``"auto"`` is the number of categories, or 6 for a continuum.
     encoder : {"auto", "sda", "dct", "pca", "som", "none"}, default="auto"
-        The five-number code that is clustered; or a self-organising map; or the contours.
-        ``"auto"`` is the autoencoder for categories. For a continuum it is PCA, as nothing holds
-        the borders there in place, and the accidents of training would move them.
+        What is clustered. ``"sda"`` (an autoencoder), ``"dct"`` and ``"pca"`` reduce each contour
+        to five numbers. ``"som"`` uses a self-organising map, and ``"none"`` clusters the contours
+        themselves. ``"auto"`` is the autoencoder for categories. For a continuum it is PCA,
+        because there the chance of training would move the templates' borders.
     center : {"auto", "speaker", "recording", "contour", "none"}, default="auto"
+        What pitch is measured from, as in :class:`SyllableContours`.
     scale : {"auto", "speaker", "none"}, default="auto"
         ``"speaker"`` stretches each speaker's range to the mean range, so that contours stay in
         semitones. ``"auto"`` does so for tones, unless ``center`` is given.
     method : {"auto", "kmeans", "gmm", "tmm", "ward", "complete", "average"}, default="auto"
-        As in :class:`TemplateClusterer`.
+        How to cluster, as in :class:`TemplateClusterer`.
     gaps : {"auto", "longest", "bridge"}, default="auto"
-        ``"auto"`` bridges in whole recordings, and where segments often have several voiced runs.
+        Whether a contour is the longest voiced stretch, or bridges the unvoiced gaps. ``"auto"``
+        bridges them in whole recordings, and where segments often have several voiced stretches.
     reference : {"mean", "median"}, default="mean"
-        Which centre of a speaker's or a recording's pitch to use.
+        Whether a speaker's or a recording's usual pitch is the mean or the median.
     seeds : str, optional
         A column in which a few rows have a label. The templates are then those classes, found by
         :class:`SeededTemplates`.
     landmarks : str or list of str, optional
         Columns of times at which to align the contours, as in :class:`SyllableContours`.
     random_state : int, default=0
+        The seed for the test's random choices.
 
     Returns
     -------
     Recipe
         With ``structure``, ``k`` and the other settings, the ``test`` behind them, a ``verdict()``
         in words, and the ``pipeline()``.
+
+    See Also
+    --------
+    make_template_pipeline : Go straight to the Pipeline.
+    check_categories : The test behind the choice.
+
+    Examples
+    --------
+    >>> from sklearn_prosody.datasets import make_contours
+    >>> recipe = choose_recipe(make_contours("3 levels", n_speakers=1))
+    >>> recipe.structure, recipe.k, recipe.center, recipe.method
+    ('categories', 3, 'speaker', 'tmm')
     """
     check_choices(k, encoder, center, scale, method, gaps, reference, seeds)
     table = SpeakerReferences(reference).resolve(with_pitch(segments))
@@ -290,8 +321,38 @@ def make_template_pipeline(
 ) -> TemplatePipeline:
     """Return the Pipeline that ``sklearn-prosody templates`` would fit to this table.
 
-    It is not yet fitted, and its first step has the settings of the table's tracks. ``choices``
-    are those of :func:`choose_recipe`.
+    Parameters
+    ----------
+    segments : DataFrame
+        A segment table. Pitch is tracked, with default settings, if it is not there yet.
+    k : int or "auto", default="auto"
+        The number of templates. ``"auto"`` is the number of categories, or 6 for a continuum.
+    **choices
+        Any other arguments of :func:`choose_recipe`, such as ``encoder`` or ``seeds``.
+
+    Returns
+    -------
+    TemplatePipeline
+        It is not yet fitted. Its first step has the settings with which the table's pitch was
+        tracked. If you gave ``seeds``, fit it with that column as ``y``.
+
+    See Also
+    --------
+    choose_recipe : Also gives the evidence behind the choices.
+    label_segments : Label a table with the fitted Pipeline.
+
+    References
+    ----------
+    Obin, N. and Belião, J. (2018). Sparse coding of pitch contours with deep auto-encoders.
+    *Speech Prosody 2018*.
+
+    Examples
+    --------
+    >>> from sklearn_prosody.datasets import make_contours
+    >>> table = make_contours("3 levels", n_speakers=1)
+    >>> model = make_template_pipeline(table, encoder="pca").fit(table)
+    >>> model.templates_.shape
+    (3, 50)
     """
     recipe = choose_recipe(segments, k, **choices)
     return recipe.pipeline(random_state=choices.get("random_state", 0))

@@ -29,7 +29,8 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     Parameters
     ----------
     model : Pipeline or search
-        Fitted, from audio to templates.
+        A fitted model whose contours are in semitones and keep their height, as they do with
+        ``center="speaker"``.
     segments : DataFrame
         A segment table with a ``speaker`` column. A speaker who lacks their highest or lowest tone
         here gets too narrow a range.
@@ -37,9 +38,20 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row for each ``speaker`` and ``template`` that they use, with its ``name``, ``count``,
-        ``chao`` (text), and ``point0`` and so on. Each rounds to its level: they run from 0.5 to
-        5.5, or a little beyond in the first and last tenth.
+        A row for each ``speaker`` and each ``template`` that they use. It has the template's
+        ``name``, the ``count`` of its contours, and the Chao number as text in ``chao``. The
+        columns ``point0``, ``point1`` and so on hold the mean contour in Chao levels. They run
+        from 0.5 to 5.5, so that each rounds to its level, and may go a little beyond in the first
+        and last tenth.
+
+    See Also
+    --------
+    plotting.plot_tone_chart : Draw one speaker's tones.
+    name_templates : Describe templates in words.
+
+    References
+    ----------
+    Chao, Y. R. (1930). A system of tone-letters. *Le Maître Phonétique*, 30, 24-27.
 
     Examples
     --------
