@@ -343,8 +343,8 @@ def make_template_pipeline(
 
     References
     ----------
-    Obin, N. and Belião, J. (2018). Sparse coding of pitch contours with deep auto-encoders.
-    *Speech Prosody 2018*.
+    N. Obin and J. Belião (2018). Sparse coding of pitch contours with deep auto-encoders.
+    *Speech Prosody*.
 
     Examples
     --------

@@ -51,7 +51,7 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
 
     References
     ----------
-    Chao, Y. R. (1930). A system of tone-letters. *Le Maître Phonétique*, 30, 24-27.
+    Y. R. Chao (1930). A system of tone-letters. *Le Maître Phonétique*.
 
     Examples
     --------
