@@ -127,7 +127,9 @@ class _Writer:
     def _write_textgrids(self, table: pd.DataFrame, folder: Path) -> None:
         batch = self._batches[recordings_to_read(table, np.arange(1))[0][:2]]
         results = dict(zip(batch.numbers, map(_revived, self.runner.load(batch)), strict=True))
-        labels = {
+        # A table's segments are on no tier, so their words go above the scores.
+        texts = table.filter(["label", "word"] * self.corpus.has_own_times).iloc[:, :1]
+        labels = {name: cells.fillna("").astype(str) for name, cells in texts.items()} | {
             name: [f"{score:z.1f}" if score == score else "" for score in table[name].tolist()]
             for name in WEIGHTS
         }
