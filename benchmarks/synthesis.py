@@ -152,34 +152,45 @@ def frame_counts() -> None:
     show("Durations that sum to librosa's frames", rows)
 
 
+def slowed_by_praat(samples: np.ndarray, rate: int) -> np.ndarray:
+    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (0)")
+    return parselmouth.Sound(samples, rate).lengthen(60, 600, 1.2).values[0]
+
+
+def slowed_by_librosa(samples: np.ndarray, rate: int) -> np.ndarray:
+    return librosa.effects.time_stretch(samples, rate=1 / 1.2, n_fft=round(0.032 * rate))
+
+
 def renditions() -> None:
-    rows = []
+    slowed, shifted = [], []
     for name, step in ("librispeech_mfa", 4), ("emodb", 10), ("english_tunes", 15):
         paths = sorted(data_folder(name).glob("*/*.flac"))[::step]
-        originals, slower, higher = sp.SwipePitch().transform(paths), [], []
-        for path, track in zip(paths, originals["pitch"], strict=True):
-            samples, rate = soundfile.read(path)
-            slower.append((parselmouth.Sound(samples, rate).lengthen(60, 600, 1.2).values[0], rate))
-            higher.append(
-                sp.resynthesize(path, sp.PitchTrack(track.times, track.f0 * 2 ** (2 / 12)))
+        originals = sp.SwipePitch().transform(paths)
+        for tool, slow in ("Praat", slowed_by_praat), ("librosa", slowed_by_librosa):
+            copies = [(slow(samples, rate), rate) for samples, rate in map(soundfile.read, paths)]
+            copies = sp.SwipePitch().transform(copies)
+            found = sp.compare_prosody(originals, copies)["f0_rmse"]
+            every = sp.compare_prosody(originals, copies, min_strength=0)["f0_rmse"]
+            slowed.append(
+                {
+                    "set": name,
+                    "slowed by": tool,
+                    "pairs": len(paths),
+                    "under 0.5": (found < 0.5).sum(),
+                    "median": found.median(),
+                    "mean": found.mean(),
+                    "median, min_strength=0": every.median(),
+                }
             )
-        slow, every = (
-            sp.compare_prosody(originals, slower, min_strength=s)["f0_rmse"] for s in (0.9, 0)
-        )
+        higher = [
+            sp.resynthesize(path, sp.PitchTrack(track.times, track.f0 * 2 ** (2 / 12)))
+            for path, track in zip(paths, originals["pitch"], strict=True)
+        ]
         misses = (sp.compare_prosody(originals, higher)["f0_shift"] - 2).abs()
-        rows.append(
-            {
-                "set": name,
-                "pairs": len(paths),
-                "itself": sp.compare_prosody(paths, paths)["f0_rmse"].max(),
-                "slower: mean": slow.mean(),
-                "under 0.5": (slow < 0.5).sum(),
-                "mean, min_strength=0": every.mean(),
-                "shift: mean miss": misses.mean(),
-                "within 0.1": (misses <= 0.1).sum(),
-            }
-        )
-    show("compare_prosody, in semitones", rows, 3)
+        itself = sp.compare_prosody(paths, paths)["f0_rmse"].max()
+        shifted.append({"set": name, "RMSE to itself": itself, "worst miss": misses.max()})
+    show("compare_prosody against a copy 20% slower: RMSE in semitones", slowed)
+    show("compare_prosody against itself, and a copy 2 semitones higher", shifted, 3)
 
 
 def speed(syllables: pd.DataFrame) -> None:

@@ -43,7 +43,7 @@ from .stats.contingency import count_by_condition as count_by_condition
 from .stats.leakage import audit_leakage as audit_leakage
 from .stats.leakage_scorer import make_leakage_scorer as make_leakage_scorer
 from .synthesis.resynthesis import resynthesize as resynthesize
-from .synthesis.resynthesis import stylize_pitch as stylize_pitch
+from .synthesis.stylized_pitch import stylize_pitch as stylize_pitch
 from .templates.labelling import label_segments as label_segments
 from .templates.naming import name_templates as name_templates
 from .templates.pipeline import TemplatePipeline as TemplatePipeline

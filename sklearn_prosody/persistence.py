@@ -63,7 +63,30 @@ def save_model(model: Any, path: FilePath) -> None:
         regression; or a search, whose best estimator is saved. ``callbacks`` and ``memory`` are
         not saved.
     path : path-like
+        A file of that name is replaced, once the new one is whole.
+
+    See Also
+    --------
+    load_model : Open the file again.
+
+    Notes
+    -----
+    The file holds no audio and no paths. A model that centres on the speaker holds the speakers'
+    names and their usual pitch.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sklearn_prosody import DCTStylizer
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(DCTStylizer(3), Path(folder, "model.npz"))
+    ...     [path.name for path in Path(folder).iterdir()]
+    ['model.npz']
     """
+    if not isinstance(model, BaseEstimator):
+        raise ValueError(
+            f"save_model takes an estimator and then a path; got a {type(model).__name__} first."
+        )
     arrays: dict[str, np.ndarray] = {}
     tree = _encode(getattr(model, "best_estimator_", model), arrays)
     manifest = {
@@ -78,7 +101,33 @@ def save_model(model: Any, path: FilePath) -> None:
 
 
 def load_model(path: FilePath) -> Any:
-    """Open a file of :func:`save_model`. No code in it is run, and torch is not imported."""
+    """Open a saved model. No code in the file is run, and torch is not imported.
+
+    Parameters
+    ----------
+    path : path-like
+        A file from :func:`save_model` or from the ``templates`` command, of this version of the
+        package or of an earlier one.
+
+    Returns
+    -------
+    estimator
+        The estimator or Pipeline as it was saved, ready to use.
+
+    See Also
+    --------
+    save_model : Write such a file.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sklearn_prosody import PitchTokenizer, datasets
+    >>> tokenizer = PitchTokenizer(8).fit(datasets.make_contours())
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(tokenizer, Path(folder, "tokens.npz"))
+    ...     load_model(Path(folder, "tokens.npz")).codebooks_.shape
+    (1, 8, 16)
+    """
     if not Path(path).is_file():
         raise FileNotFoundError(f"There is no model file {path}. Check the path.")
     try:

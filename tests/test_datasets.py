@@ -43,3 +43,17 @@ def test_one_seed_one_corpus_in_memory_and_on_disk(corpus_folder):
         sp.read_corpus(corpus_folder, tier="planted")["label"].tolist() == made["planted"].tolist()
     )
     assert not made["start"].equals(sp.datasets.make_corpus(3, 4, random_state=1)["start"])
+
+
+def test_bad_options_are_named_before_anything_is_written(tmp_path):
+    cases = {
+        "groups must be a list": lambda: sp.datasets.make_corpus(groups="male"),
+        "qualities must be a list": lambda: sp.datasets.make_corpus(qualities=[]),
+        "Each of tiers": lambda: sp.datasets.write_corpus(tmp_path, tiers=["tones"]),
+        "f0 must be a number .* got 0": lambda: make_vowel([100, 0]),
+        "The voice's f0": lambda: make_utterance(Voice(f0=-1)),
+    }
+    for message, call in cases.items():
+        with pytest.raises(ValueError, match=message):
+            call()
+    assert not list(tmp_path.iterdir())

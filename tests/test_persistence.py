@@ -173,3 +173,10 @@ def test_a_version_1_model_keeps_its_median_and_its_rule_for_namesakes(tmp_path)
     for table in X, namesake, sp.add_speaker_f0(namesake):
         np.testing.assert_allclose(step.transform(table), expected, atol=1e-6)
     assert sp.load_model(MODELS / "v1" / "orthogonal.npz")[-1].unlabelled == -1
+
+
+def test_what_is_no_estimator_replaces_no_file(tmp_path):
+    (path := tmp_path / "model.npz").write_text("kept")
+    with pytest.raises(ValueError, match="takes an estimator and then a path; got a dict"):
+        sp.save_model({"model": sp.DCTStylizer()}, path)
+    assert path.read_text() == "kept"

@@ -65,6 +65,24 @@ def test_the_alignment_hides_no_error_of_pitch():
         assert found["f0_rmse"] == pytest.approx(truth, rel=0.1) and found["f0_correlation"] < 0
 
 
+def test_creak_is_left_out_of_the_rmse_but_not_of_the_gross_errors(original):
+    track = sp.track_pitch(*original)
+    is_hit = np.isin(np.arange(len(track.f0)), np.flatnonzero(track.f0 > 0)[::10])
+
+    def halved(creak, **options):
+        other = sp.PitchTrack(track.times, track.f0 / (1 + is_hit), creak=creak * is_hit)
+        tables = (
+            {"audio": [original], "pitch": [t]}
+            for t in (sp.PitchTrack(track.times, track.f0), other)
+        )
+        return compare(*map(pd.DataFrame, tables), **options)
+
+    assert halved(0.9)["f0_rmse"] == 0
+    assert halved(0.9)["gross_pitch_error"] == pytest.approx(0.1, abs=0.01)
+    for found in halved(0), halved(0.9, min_strength=0):
+        assert found["f0_rmse"] == pytest.approx(12 * np.sqrt(0.1), abs=0.1)
+
+
 def test_delay_gain_and_sample_rate_are_no_errors(original):
     padded = np.r_[np.zeros(12000), original[0] / 10, np.zeros(30000)]
     found = compare(original, (soxr.resample(padded, 16000, 8000), 8000))

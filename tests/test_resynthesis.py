@@ -47,6 +47,11 @@ def test_rows_left_alone_and_errors(syllables):
         sp.stylize_pitch(model, rows, [4] * 10)
 
 
+def test_a_track_in_milliseconds_is_refused(syllables, praat):
+    with pytest.raises(ValueError, match="times in seconds"):
+        sp.resynthesize(syllables["audio"][0], sp.PitchTrack([200, 900], [100, 120]))
+
+
 def test_codes_of_ones_own_choice_come_back_as_hertz(syllables):
     model, rows = fit(syllables), syllables[60:70]
     codes = model[:3].transform(rows)

@@ -93,7 +93,7 @@ _SYSTEMS = {
 CONTINUA = tuple(_CONTINUA)
 """The kinds of :func:`make_contours` that have no categories."""
 TONE_SYSTEMS = tuple(_SYSTEMS)
-"""The kinds of :func:`make_contours` that have."""
+"""The kinds of :func:`make_contours` that fall into categories."""
 
 
 def make_contours(
@@ -104,18 +104,26 @@ def make_contours(
     Parameters
     ----------
     kind : str, default="4 contours"
-        One of ``CONTINUA``, such as ``"peak timing"``, or of ``TONE_SYSTEMS``, such as
-        ``"3 levels"``.
+        A name from ``TONE_SYSTEMS``, such as ``"3 levels"``, gives contours that fall into
+        categories. A name from ``CONTINUA``, such as ``"peak timing"``, gives contours that vary
+        smoothly.
     n_contours : int, default=300
+        The number of rows. Each contour lasts 0.3 s.
     n_speakers : int, default=4
-        They take turns, and are men and women in turn.
+        They take turns. Every second speaker has a woman's pitch, and the others a man's.
     random_state : int, RandomState or None, default=0
+        The same number gives the same contours.
 
     Returns
     -------
     DataFrame
-        A segment table with ``start``, ``end``, ``speaker``, ``pitch`` and ``tone``, the number of
-        the row's true category. In a continuum that is always 0.
+        A segment table with ``start`` and ``end`` in seconds, ``speaker``, ``pitch`` (a
+        :class:`~sklearn_prosody.PitchTrack` in Hz) and ``tone``, the number of the row's true
+        category. In a continuum that is always 0.
+
+    See Also
+    --------
+    make_corpus : Synthetic speech, with sound.
 
     Examples
     --------

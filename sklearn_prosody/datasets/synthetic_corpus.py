@@ -14,7 +14,7 @@ from ..io.files import replacing
 from ..io.table_output import write_table
 from ..io.textgrid import write_textgrid
 from .language import VOWELS
-from .utterance import Utterance, make_utterance
+from .utterance import Utterance, check_names, make_utterance
 from .voices import GROUPS, QUALITIES, make_voice
 
 
@@ -32,22 +32,30 @@ def make_corpus(
     Parameters
     ----------
     n_speakers : int, default=6
+        They are named ``s01``, ``s02`` and so on.
     n_utterances : int, default=9
-        For each speaker.
+        The number of recordings of each speaker.
     groups : sequence of str, default=("male", "female", "child")
-        Taken in turn by the speakers.
+        The kinds of speaker, which the speakers take in turn.
     qualities : sequence of str, default=("tense", "modal", "breathy")
-        Taken in turn by each speaker's utterances.
+        The voice qualities, which each speaker's utterances take in turn.
     random_state : int, RandomState or None, default=0
+        The same number gives the same corpus.
     **utterance
         Options of :func:`make_utterance`.
 
     Returns
     -------
     DataFrame
-        ``audio`` as (samples, sample_rate), ``start``, ``end``, ``label``, ``nucleus``,
-        ``recording``, and the truth:
-        ``planted`` (the template), ``vowel``, ``speaker``, ``group`` and ``quality``.
+        A row for each syllable. ``audio`` holds ``(samples, sample_rate)``, and ``recording`` its
+        name. ``start``, ``end`` and ``nucleus`` (the middle of the vowel) are in seconds, and
+        ``label`` lists the phones. The other columns say what was synthesised: ``planted`` (the
+        pitch shape), ``vowel``, ``speaker``, ``group`` and ``quality``.
+
+    See Also
+    --------
+    write_corpus : The same corpus, as files.
+    make_contours : Pitch contours with no sound.
 
     Examples
     --------
@@ -74,10 +82,39 @@ def write_corpus(
     random_state: Seed = 0,
     **utterance: Any,
 ) -> Path:
-    """Write the corpus of :func:`make_corpus` as WAV files and TextGrids, and return ``folder``.
+    """Write the corpus of :func:`make_corpus` as WAV files and TextGrids.
 
-    Each speaker gets a subfolder. ``metadata.csv`` describes the recordings, and
-    ``syllables.csv`` is the table of truth. With no ``tiers``, no TextGrids are written.
+    Each speaker gets a subfolder. ``metadata.csv`` has a row for each recording, and
+    ``syllables.csv`` is the table that :func:`make_corpus` returns.
+
+    Parameters
+    ----------
+    folder : path-like
+        It is made if need be. Files of the same names are replaced.
+    n_speakers, n_utterances, groups, qualities
+        As in :func:`make_corpus`.
+    tiers : sequence of str, default=("words", "phones", "syllables", "planted")
+        The tiers of each TextGrid; see :class:`Utterance`. With none, no TextGrids are written.
+    random_state : int, RandomState or None, default=0
+        The same number gives the same corpus.
+    **utterance
+        Options of :func:`make_utterance`.
+
+    Returns
+    -------
+    Path
+        The folder, to pass to :func:`~sklearn_prosody.read_corpus`.
+
+    See Also
+    --------
+    make_corpus : The same corpus, in memory.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sorted(path.name for path in write_corpus(folder, 1, 1).rglob("*.*"))
+    ['metadata.csv', 's01_01.TextGrid', 's01_01.wav', 'syllables.csv']
     """
     folder, rows = Path(folder), []
     described: list[dict[str, str]] = []
@@ -85,12 +122,13 @@ def write_corpus(
         n_speakers, n_utterances, groups, qualities, random_state, utterance
     ):
         name = f"{stem}.wav"
+        if tiers:
+            check_names("tiers", tiers, spoken.tiers)
+            duration = len(spoken.samples) / spoken.sample_rate
+            path = folder / f"{stem}.TextGrid"
+            write_textgrid(path, [spoken.tiers[tier] for tier in tiers], duration)
         with replacing(folder / name) as partial:
             soundfile.write(partial, spoken.samples, spoken.sample_rate)
-        if tiers:
-            duration = len(spoken.samples) / spoken.sample_rate
-            path = (folder / name).with_suffix(".TextGrid")
-            write_textgrid(path, [spoken.tiers[tier] for tier in tiers], duration)
         described.append({"audio": name, **facts})
         rows += _syllable_rows(name, spoken, facts)
     write_table(pd.DataFrame(described), folder / "metadata.csv")
@@ -108,6 +146,8 @@ def _speak(
 ) -> Iterator[tuple[str, dict[str, str], Utterance]]:
     check_integer("n_speakers", n_speakers, 1)
     check_integer("n_utterances", n_utterances, 1)
+    check_names("groups", groups, GROUPS)
+    check_names("qualities", qualities, QUALITIES)
     random = check_random_state(random_state)
     for number in range(n_speakers):
         group = groups[number % len(groups)]

@@ -1,6 +1,6 @@
 """One synthetic recording, with all that is true of it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import soxr
 from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import check_random_state
 
-from .._utils.checks import check_integer, check_number, check_option
+from .._utils.checks import check_integer, check_number, check_option, listing
 from .._utils.types import Floats, Seed
 from ..dsp.grid import frame_times, nearest_samples
 from ..dsp.pitch.settings import DEFAULT_HOP
@@ -31,23 +31,37 @@ from .voices import Voice
 DECLINATION = 2.0  # semitones over an utterance
 PITCH_SMOOTHING = 8  # milliseconds
 PAUSE_CHANCE = 0.15
+F0_RANGE = 1, SAMPLE_RATE / 2
 # A planted boundary: how much longer the rhyme before it is, and the semitones that pitch regains.
 FINAL_LENGTHENING, RESET = 1.4, 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Utterance:
-    """A synthetic recording.
+    """A synthetic recording, with all that is true of it.
 
     Attributes
     ----------
     samples : ndarray of float32
+        The sound, with a peak of 0.5. Pass ``(samples, sample_rate)`` wherever a recording goes.
     sample_rate : int
+        In Hz.
     pitch : PitchTrack
-        The true pitch, without its jitter, every 5 ms.
+        The true pitch in Hz, without its jitter, every 5 ms.
     tiers : dict of str to Tier
-        ``words``, ``syllables``, ``phones``, and ``planted``: each syllable's template. With
-        planted boundaries, also ``phrases``.
+        The annotation. Each tier has a list ``intervals``, whose items have ``start`` and ``end``
+        in seconds, and a ``label``. The tiers are ``words``, ``syllables``, ``phones``, and
+        ``planted``, which names each syllable's pitch shape. With planted boundaries there is also
+        ``phrases``. A vowel of :func:`make_vowel` has only ``phones``.
+
+    See Also
+    --------
+    make_utterance, make_vowel : Make one.
+
+    Examples
+    --------
+    >>> make_vowel(duration=0.5).tiers["phones"].intervals
+    [Interval(start=0.0, end=0.5, label='AA')]
     """
 
     samples: Floats
@@ -73,8 +87,9 @@ def make_utterance(
     Parameters
     ----------
     voice : Voice, optional
-        A man's modal voice if None.
+        Who speaks. If None, it is a man with an ordinary voice.
     n_syllables : int, default=10
+        A word has one to three of them.
     templates : sequence of str, default=("rise", "fall", "peak", "dip")
         The shapes to draw from.
     excursion : float, default=5
@@ -85,9 +100,22 @@ def make_utterance(
         The chance that a word ends a phrase. Its last rhyme is then 40% longer, and the next
         phrase starts 2 semitones higher. Above 0, there are no pauses between words.
     snr : float or None, default=35
-        Level of the whole recording over that of added pink noise, in dB.
+        How far the level of the whole recording lies above that of added pink noise, in dB.
+        With None, there is no noise.
     sample_rate : int, default=16000
+        In Hz. The speech itself has nothing above 8,000 Hz.
     random_state : int, RandomState or None, default=None
+        The same number gives the same words and the same melody.
+
+    Returns
+    -------
+    Utterance
+        The sound, its true pitch in Hz, and its tiers in seconds.
+
+    See Also
+    --------
+    make_corpus : Many utterances by several speakers, as a table.
+    make_vowel : One vowel with a pitch of your choice.
 
     Examples
     --------
@@ -97,9 +125,9 @@ def make_utterance(
     check_integer("n_syllables", n_syllables, 1, 100_000)
     check_number("tempo", tempo, 0.1, 4)
     check_number("boundaries", boundaries, 0, 1)
-    for name in templates:
-        check_option("Each of templates", name, TEMPLATES)
+    check_names("templates", templates, TEMPLATES)
     voice, random = voice or Voice(), check_random_state(random_state)
+    check_number("The voice's f0", voice.f0, *F0_RANGE, "Hz")
     gestures, tiers = _draw_script(n_syllables, tempo, boundaries, random)
     voicing = control_track(gestures, "voicing", SOURCE_SMOOTHING)
     planted = [
@@ -125,11 +153,40 @@ def make_vowel(
 ) -> Utterance:
     """Synthesise one vowel that fills the recording.
 
-    ``f0`` is one pitch in Hz, or several, spread evenly from start to end and joined by straight
-    lines in semitones. The other parameters are those of :func:`make_utterance`.
+    Parameters
+    ----------
+    f0 : float or sequence of float, default=150
+        The pitch in Hz. Several values are spread evenly from the start to the end, and joined by
+        lines that are straight in semitones.
+    duration : float, default=1
+        In seconds.
+    vowel : {"IY", "IH", "EH", "AE", "AA", "AO", "UW", "AH", "AX"}, default="AA"
+        Its name in ARPAbet. "AA" is the vowel of "father".
+    voice : Voice, optional
+        Who speaks. The voice's own ``f0`` is not used.
+    snr, sample_rate, random_state
+        As in :func:`make_utterance`.
+
+    Returns
+    -------
+    Utterance
+        The sound, and its true pitch in Hz.
+
+    See Also
+    --------
+    make_utterance : A phrase of made-up words.
+
+    Examples
+    --------
+    A rise of an octave passes 141 Hz halfway:
+
+    >>> round(make_vowel([100, 200]).pitch.f0[100])
+    141
     """
     check_option("vowel", vowel, VOWELS)
     check_number("duration", duration, 0.01, unit="seconds")
+    for hz in np.atleast_1d(f0).tolist() or [None]:
+        check_number("f0", hz, *F0_RANGE, "Hz")
     gestures = [VOWELS[vowel][0]._replace(seconds=duration)]
     voicing = control_track(gestures, "voicing", SOURCE_SMOOTHING)
     knots = np.log(np.atleast_1d(f0))
@@ -139,6 +196,15 @@ def make_vowel(
     tiers = {"phones": Tier("phones", [Interval(0.0, duration, vowel)])}
     random = check_random_state(random_state)
     return _record(gestures, voicing, curve, tiers, voice or Voice(), snr, sample_rate, random)
+
+
+def check_names(parameter: str, names: Sequence[str], options: Collection[str]) -> None:
+    if isinstance(names, str) or not len(names):
+        raise ValueError(
+            f"{parameter} must be a list of one or more of {listing(options)}; got {names!r}."
+        )
+    for name in names:
+        check_option(f"Each of {parameter}", name, options)
 
 
 def _draw_script(

@@ -17,17 +17,17 @@ from .prominence_cues import CUES, maxima, measure_cues, neighbours, voice_frame
 # Each cue's weight, and its unit: beyond about that much, more of the cue counts for ever less.
 WEIGHTS = {
     "prominence": {
-        "length": (2.0, 2.0),
+        "length": (3.0, 2.0),
         "loudness_rise": (0.5, 0.3),
         "pitch_rise": (1.5, 1.0),
         "pitch_drop": (1.0, 1.0),
         "pitch_peak": (1.0, 1.0),
     },
     "boundary": {
-        "pause": (3.0, 0.05),
+        "pause": (2.5, 0.02),
         "final_lengthening": (3.0, 1.0),
-        "pitch_reset": (1.0, 2.0),
-        "loudness_reset": (0.5, 10.0),
+        "length": (1.0, 1.0),
+        "pitch_reset": (1.0, 0.5),
     },
 }
 # A word stands out less beside a stronger one: by this share of the strongest score nearby.
@@ -71,8 +71,10 @@ def score_prominence(table: Any) -> pd.DataFrame:
         - ``pause``: in seconds, up to 1. The recording's last row has 1.
         - ``final_lengthening``: the duration of the last vowel and what follows it, beside the
           neighbours', in doublings.
-        - ``pitch_reset``, ``loudness_reset``: how much higher the speech after the end is than
-          that before it, in semitones and in dB.
+        - ``pitch_reset``: how much higher the speech after the end is than that before it, in
+          semitones. It is 0 where it is lower, because a phrase may well end on a rise.
+        - ``loudness_reset``: how much louder it is, in dB. The score leaves this cue out, and
+          counts ``length`` again.
 
     See Also
     --------
@@ -147,8 +149,8 @@ def _intensities(table: pd.DataFrame, tracks: RowTracks) -> np.ndarray:
                 cells[lacking[rows]] = track
         else:
             warnings.warn(
-                "The table has no 'audio', so the cues of loudness are NaN, and the scores rest on pitch and "
-                "times alone. Add the recordings for better ones.",
+                "The table has no 'audio', so the cues of loudness are NaN, and the scores rest on "
+                "pitch and times alone. Add the recordings for better ones.",
                 stacklevel=4,
             )
     return cells

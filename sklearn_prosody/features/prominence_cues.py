@@ -9,7 +9,8 @@ from scipy.signal import find_peaks, lfilter, peak_widths
 
 from .._utils.types import Floats, Ints, Mask
 from ..dsp.grid import TIME_TOLERANCE, covered
-from ..dsp.track import FROM_HZ, Track
+from ..dsp.pitch_at_times import bridged_semitones, voiced_at
+from ..dsp.track import Track
 
 CUES = (
     "length",
@@ -52,16 +53,12 @@ def voice_frames(
 ) -> Frames | None:
     """The voice that speaks in the spans ``own``, and not in ``others``; None with no pitch."""
     times = np.arange(math.ceil(max(own.max(), pitch.times.max(initial=0)) / HOP) + 2) * HOP
-    is_known = ~np.isnan(pitch.values)
-    if not is_known.any():
-        return None
-    voiced = np.interp(times, pitch.times, is_known, 0, 0) >= 0.5
+    voiced = voiced_at(pitch, times)
     if len(others):
         voiced &= covered(times, own) | ~covered(times, others)
     if not voiced.any():
         return None
-    semitones = np.interp(times, pitch.times[is_known], FROM_HZ["semitone"](pitch.values[is_known]))
-    steady = median_filter(semitones[voiced], 3, mode="nearest")
+    steady = median_filter(bridged_semitones(pitch, times[voiced]), 3, mode="nearest")
     level = np.zeros(len(times))
     if intensity is not None:
         level = np.interp(times, intensity.times, np.fmax(intensity.values, -200))
@@ -103,6 +100,7 @@ def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -
         x - _sums(x, low, high) / (high - low) for x in (length, (rhyme + vowel) / 2)
     )
     resets = (after - before)[:, stop]
+    resets[0] = resets[0].clip(0)
     resets[:, -1] *= pauses[-1] < MAX_PAUSE
     return np.array([length, swell, rise, drop, peak, pauses, lengthening, *resets]).T
 
@@ -138,12 +136,13 @@ def _silences(frames: Frames, stop: Ints) -> tuple[Mask, Floats]:
     """
     is_quiet = (frames.level < SILENCE) & ~frames.voiced
     runs = np.flatnonzero(np.diff(is_quiet, prepend=False, append=False)).reshape(-1, 2)
-    silent, seconds = np.zeros(len(is_quiet), bool), np.zeros(len(stop))
-    for low, high in runs[runs[:, 1] - runs[:, 0] >= MIN_SILENCE / HOP].tolist():
-        silent[low:high] = True
-        nearest = np.abs(stop - (low + high) / 2).argmin()
-        if low > 0 and low - MIN_SILENCE / HOP <= stop[nearest] <= high + MIN_SILENCE / HOP:
-            seconds[nearest] += (high - low) * HOP
+    runs = runs[runs[:, 1] - runs[:, 0] >= MIN_SILENCE / HOP]
+    silent = covered(np.arange(len(is_quiet)), runs)
+    (low, high), order = runs.T, stop.argsort(kind="stable")
+    halfway = (stop[order][:-1] + stop[order][1:]) / 2
+    nearest = order[halfway.searchsorted((low + high) / 2)]
+    is_near = np.maximum(low - stop[nearest], stop[nearest] - high) <= MIN_SILENCE / HOP
+    seconds = np.bincount(nearest, (high - low) * HOP * (is_near & (low > 0)), len(stop))
     return silent, seconds
 
 

@@ -1,1 +1,1 @@
-"""From a model back to pitch and sound."""
+"""For speech synthesis: pitch tokens, training targets, resynthesis and comparing renditions."""

@@ -9,7 +9,7 @@ from .._utils.types import Floats, Ints
 from ..dsp.sound import Analysis, Sound
 from ..dsp.spectra import hann
 from ..dsp.spectrogram import RATE, blur_filters, mel_filters
-from .listening import spectral_analysis
+from .centred_stft import stft_analysis
 
 HOP_LENGTH, WINDOW, N_BANDS, N_CEPSTRA = 160, 512, 24, 10
 HOP = HOP_LENGTH / RATE
@@ -29,7 +29,7 @@ def envelope_analysis(sound: Sound, lowest_rate: float) -> Analysis:
     """The power in each band of each frame, up to what both recordings of a pair can hold."""
     bands = mel_filters(N_BANDS, WINDOW, LOWEST, min(HIGHEST, 0.44 * lowest_rate))
     filters = (blur_filters(BLUR, WINDOW) @ bands).astype(np.float32)
-    return spectral_analysis(sound, RATE, HOP_LENGTH, hann(WINDOW), lambda power: power @ filters)
+    return stft_analysis(sound, RATE, HOP_LENGTH, hann(WINDOW), lambda power: power @ filters)
 
 
 def speech_frames(power: Floats) -> np.ndarray:

@@ -15,6 +15,7 @@ from ..corpus.hierarchy import PLACE_COLUMNS
 from ..corpus.phones import is_silent_phone
 from ..corpus.syllabify import MIN_SILENCE
 from ..dsp.grid import TIME_TOLERANCE, check_inside
+from ..dsp.pitch_at_times import bridged_semitones, voiced_at
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.spectra import hann
 from ..dsp.track import TO_HZ
@@ -22,8 +23,8 @@ from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_name
 from ..segments.table import add_columns, as_table, require_spans, warn_of_no_times
 from ..segments.tracking import PITCH
-from .listening import Source, find_sources, spectral_analysis
-from .segment_pitch import bridged_semitones
+from .centred_stft import stft_analysis
+from .pitched_recordings import Source, find_sources
 
 # The Montreal Forced Aligner's labels for a pause, and for speech that it could not transcribe.
 PAUSE, UNKNOWN = "sil", "spn"
@@ -161,15 +162,11 @@ class _MelGrid:
         sound = source.open()
         check_inside(spans[:, 0], spans[:, 1], sound.duration, sound.name)
         rows, is_gap, spans, starts = _fill_gaps(spans, sound.duration, self.hop, sound.name)
-        analysis = spectral_analysis(sound, self.rate, self.hop_length, self.window, _norms)
+        analysis = stft_analysis(sound, self.rate, self.hop_length, self.window, _norms)
         track, [energy] = source.listen(sound, analysis)
         times = np.arange(len(energy)) * self.hop
         f0 = np.nan_to_num(TO_HZ["semitone"](bridged_semitones(track, times)))
-        voiced = np.zeros(len(times))
-        if len(track.times):
-            last = track.times[-1] + track.hop
-            voiced = (np.interp(times, track.times, track.f0 > 0, 0) >= 0.5) & (times <= last)
-        frames = np.column_stack([f0, energy, voiced])
+        frames = np.column_stack([f0, energy, voiced_at(track, times)])
         edges = _frame_edges(starts / self.hop, ~np.isnan(spans[:, 0]), len(frames))
         # For a row with no frames, reduceat gives the frame at its place.
         sums = np.add.reduceat(np.vstack([frames, frames[-1:]]), edges)[:-1]

@@ -11,13 +11,14 @@ from .._utils.checks import check_number
 from .._utils.parallel import map_jobs
 from .._utils.types import Floats
 from ..dsp.measures import intensity_analysis
+from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
 from ..dsp.track import FROM_HZ, PitchTrack
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import is_one_recording
 from ..segments.table import as_table, has_times, rows_with
 from .alignment import HOP, align, envelope_analysis, speech_frames
-from .listening import Source, find_sources
+from .pitched_recordings import Source, find_sources
 
 COLUMNS = (
     "f0_rmse",
@@ -52,9 +53,10 @@ def compare_prosody(
         A recording is a path, a ``(samples, sample_rate)`` pair, or whatever else the ``audio``
         column takes. Two lists are paired in order. One recording is paired with each of a list.
     min_strength : float, default=0.9
-        Where the tracker is less sure than this of either pitch, as in creak, a difference is
-        mostly its own. Such frames are left out of the first four columns, up to a quarter of the
-        frames. With 0, every frame that is voiced in both counts.
+        In creak and in weak voice, a difference of pitch is mostly the tracker's own. So a frame
+        is left out of the first four columns if, in either recording, the probability that it is
+        voiced and not creaky is below this. At most a quarter of the frames are left out. With 0,
+        every frame that is voiced in both counts.
     pitch : SwipePitch, optional
         How to track pitch, and ``n_jobs``. If None, tracks in a table are used as they are.
 
@@ -169,13 +171,10 @@ def _compare(min_strength: float, pair: tuple[Source, Source]) -> dict[str, floa
 
 
 def _at(track: PitchTrack, times: Floats) -> Floats:
-    """The semitones of the nearest frames, and their strengths; NaN where the track has none."""
-    if not len(track.times):
-        return np.full((2, len(times)), np.nan)
-    nearest = np.rint(np.interp(times, track.times, np.arange(len(track.times)))).astype(int)
-    is_near = np.abs(track.times[nearest] - times) <= track.hop
-    values = FROM_HZ["semitone"](track.f0[nearest]), np.nan_to_num(track.strength[nearest], nan=1)
-    return np.where(is_near, values, np.nan)
+    """The nearest frames' semitones, and how sure those are; NaN where the track has no frame."""
+    sureness = np.nan_to_num(track.strength, nan=1) * (1 - np.nan_to_num(track.creak))
+    f0, strength = nearest_values(track, times, track.f0, sureness)
+    return np.array([FROM_HZ["semitone"](f0), strength])
 
 
 def _pitch_errors(first: Floats, second: Floats, min_strength: float) -> dict[str, Any]:

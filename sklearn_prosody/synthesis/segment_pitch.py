@@ -5,7 +5,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from .._utils.types import Floats
 from ..dsp.grid import TIME_TOLERANCE, covered
-from ..dsp.track import FROM_HZ, Track
+from ..dsp.pitch_at_times import bridged_semitones
+from ..dsp.track import Track
 
 N_POINTS = 16
 # A synthesiser may voice what the speaker did not, so the line across a gap counts for a little.
@@ -13,13 +14,6 @@ UNVOICED_WEIGHT = 0.02
 # Seconds: the least that a segment is taken to last; the bell that smooths the joins between
 # segments, about as the larynx would; and the step at which that is done, whatever the hop.
 MIN_DURATION, SMOOTHING, FINE_HOP = 0.001, 0.012, 0.002
-
-
-def bridged_semitones(track: Track, times: Floats) -> Floats:
-    """The pitch at any time: on lines across the gaps, and level beyond the ends. NaN with none."""
-    if not (voiced := ~np.isnan(track.values)).any():
-        return np.full(np.shape(times), np.nan)
-    return np.interp(times, track.times[voiced], FROM_HZ["semitone"](track.values[voiced]))
 
 
 def part_means(track: Track, spans: Floats) -> tuple[Floats, Floats]:

@@ -1,25 +1,20 @@
-"""Reading each recording of a table once, for its pitch and for its spectra."""
+"""The recordings of a table, each read once for its pitch and whatever else is wanted of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from .._utils.types import Floats, Ints
+from .._utils.types import Ints
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Analysis, Sound
-from ..dsp.spectra import bin_magnitudes
 from ..dsp.track import PitchTrack
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import open_audio
 from ..segments.channels import using_channel
 from ..segments.table import recordings_to_read
 from ..segments.tracking import pitch_settings, reusable_pitch
-
-FRAMES_PER_CHUNK = 512
 
 
 @dataclass(frozen=True)
@@ -59,20 +54,3 @@ def find_sources(table: pd.DataFrame, pitch: SwipePitch | None) -> Sources:
         for audio, channel, rows in groups
     ]
     return Sources(each, [rows for *_, rows in groups], pitch)
-
-
-def spectral_analysis(
-    sound: Sound, rate: int, hop: int, window: Floats, reduce: Callable[[Floats], Floats]
-) -> Analysis:
-    """``reduce`` of the power spectra of a centred STFT, on the frames that librosa would give."""
-    # In librosa.resample's own arithmetic, which can round up a whole number.
-    n_frames = int(np.ceil(sound.n_samples * (rate / sound.sample_rate))) // hop + 1
-    step, margin = FRAMES_PER_CHUNK * hop, len(window) + hop
-    scaled = (window / sound.full_scale).astype(np.float32)
-
-    def measure(start: int, chunk: Floats) -> Floats:
-        is_last = start + step >= sound.length_at(rate)
-        count = n_frames - start // hop if is_last else FRAMES_PER_CHUNK
-        return reduce(bin_magnitudes(chunk, scaled, margin, hop, count) ** 2)
-
-    return Analysis(rate, step, margin, measure, np.concatenate)
