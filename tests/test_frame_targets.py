@@ -62,6 +62,8 @@ def test_a_corpus_is_tiled_with_its_true_pitch(corpus_folder):
 def test_pitch_is_bridged_and_averaged():
     sound = np.r_[sawtooth(100, 0.3), np.zeros(3200), sawtooth(400, 0.3)], 16000
     table = phones(sound, (0.5, 0.8), (0, 0.3), label=["high", "low"])
+    times = np.arange(160) / 200
+    table["pitch"] = sp.PitchTrack(times, np.select([times < 0.3, times >= 0.5], [100, 400]))
     targets = sp.frame_targets(table, **MEL)
     assert targets["label"].tolist() == ["low", "sil", "high"]
     assert targets["frames"].tolist() == [30, 20, 31]

@@ -15,15 +15,17 @@ SYLLABLE = 0.25
 
 def chant(lengths=(1,) * 7, gains=(1,) * 7, heights=(0,) * 7, f0=120):
     """Syllables on one note, but for the peaks of pitch of these heights in semitones."""
-    parts = []
+    parts, melodies = [], []
     for length, gain, height in zip(lengths, gains, heights, strict=True):
         seconds = SYLLABLE * length
         arch = np.sin(np.linspace(0, np.pi, round(seconds * 16000)))
         melody = f0 * 2 ** (height * arch**2 / 12)
         parts.append(gain * (0.1 + arch) * sawtooth(lambda _, hz=melody: hz, seconds))
+        melodies.append(melody[::80])
     ends = np.cumsum(lengths) * SYLLABLE
     audio = [(np.concatenate(parts), 16000)] * len(ends)
-    return pd.DataFrame({"audio": audio, "start": np.r_[0, ends[:-1]], "end": ends})
+    truth = sp.PitchTrack(np.arange(round(ends[-1] * 200)) / 200, np.concatenate(melodies))
+    return pd.DataFrame({"audio": audio, "start": np.r_[0, ends[:-1]], "end": ends, "truth": truth})
 
 
 def fourth(value, usual):
@@ -39,7 +41,7 @@ def fourth(value, usual):
     ],
 )
 def test_each_cue_alone_makes_a_syllable_stand_out(planted, cue, size):
-    scores = sp.score_prominence(chant(**planted))
+    scores = sp.score_prominence(chant(**planted).rename(columns={"truth": "pitch"}))
     assert scores["prominence"].idxmax() == 3
     assert scores[cue][3] - scores[cue].median() == pytest.approx(size, rel=0.25)
 
@@ -74,6 +76,17 @@ def test_planted_boundaries_with_no_pause(phrases):
     scores = sp.score_prominence(phrases)[is_inner]
     assert (scores["pause"] == 0).all()
     assert roc_auc_score(phrases["is_boundary"][is_inner], scores["boundary"]) > 0.85
+
+
+def test_a_phrase_may_end_on_a_rise():
+    """Pitch that steps up after a syllable marks a boundary, and a step down is not against one."""
+    table, times = chant(), np.arange(350) / 200
+    up, down, level = (
+        sp.score_prominence(table.assign(pitch=sp.PitchTrack(times, np.where(times < 1, 120, hz))))
+        for hz in (150, 96, 120)
+    )
+    assert up["boundary"][:-1].idxmax() == 3
+    assert down["boundary"][3] == pytest.approx(level["boundary"][3], abs=0.01)
 
 
 def test_a_pause_counts_whether_or_not_the_times_show_it():

@@ -52,9 +52,10 @@ def run_annotate(
             "A segment is prominent only beside its neighbours, so --unit file cannot be scored. "
             "Drop it, or use --unit word."
         )
-    corpus, selection, name = source.corpus(output), source.selection(), f"prominence.{file_format}"
+    corpus, selection = source.corpus(output), source.selection()
+    name = f"prominence.{file_format}"
     grids = textgrid_names(corpus, GRID_FOLDER) if with_textgrids else []
-    names, inputs = [name, "problems.csv", *grids], source.inputs(corpus)
+    names, inputs = [Path(name), Path("problems.csv"), *grids], source.inputs(corpus)
     with output_folder(output, "annotate", names, inputs, overwrite) as folder:
         print(describe_corpus(corpus))
         pitch = SwipePitch.from_settings(settings)
