@@ -137,13 +137,13 @@ def _silences(frames: Frames, stop: Ints) -> tuple[Mask, Floats]:
     is_quiet = (frames.level < SILENCE) & ~frames.voiced
     runs = np.flatnonzero(np.diff(is_quiet, prepend=False, append=False)).reshape(-1, 2)
     runs = runs[runs[:, 1] - runs[:, 0] >= MIN_SILENCE / HOP]
-    silent = covered(np.arange(len(is_quiet)), runs)
+    silent = covered(np.arange(len(is_quiet), dtype=float), runs.astype(float))
     (low, high), order = runs.T, stop.argsort(kind="stable")
     halfway = (stop[order][:-1] + stop[order][1:]) / 2
     nearest = order[halfway.searchsorted((low + high) / 2)]
     is_near = np.maximum(low - stop[nearest], stop[nearest] - high) <= MIN_SILENCE / HOP
     seconds = np.bincount(nearest, (high - low) * HOP * (is_near & (low > 0)), len(stop))
-    return silent, seconds
+    return silent, seconds.astype(float)
 
 
 def _last_vowels(frames: Frames, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
