@@ -39,6 +39,7 @@ from ..templates.labelling import (
     UNREADABLE,
     label_tracked,
     reference_finders,
+    with_references,
 )
 from .messages import describe_corpus, describe_corrections, require_speakers
 from .output import output_folder
@@ -84,9 +85,7 @@ def run_label(
     with output_folder(output, "label", names, inputs, overwrite) as folder:
         with folder.staged() as staging, one_blas_thread():
             if corpus is None:
-                table = source.contour_table()
-                for finder in parts.make_finders():
-                    table = finder.resolve(table)
+                table = with_references(source.contour_table(), parts.make_finders())
                 write(labeller.rows([table], iter), staging / name)
             else:
                 print(describe_corpus(corpus))

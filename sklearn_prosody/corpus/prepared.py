@@ -8,10 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import counted
 from .._utils.types import Ints, Mask
-from ..segments.tracking import PITCH
-from .correction_file import EXCLUDE, RELABEL
 from .corrections import CORRECTED, Corrections, count_corrections, excluded_rows
 from .problems import Problem
 from .selection import Selection
@@ -55,63 +52,3 @@ class PreparedSegments:
         return (
             count_corrections(self.corrected[self.is_selected]) if self.corrections else Counter()
         )
-
-    def methods(self) -> list[str]:
-        """Sentences on the selection and the corrections."""
-        sentences, counts = [], self.counts
-        if self.source.where is not None:
-            sentences.append(
-                f"Of the corpus's {len(self.as_read):,} segments, {self.is_selected.sum():,} met "
-                f"the condition “{self.source.where}” and were selected."
-            )
-        if self.corrections:
-            in_part = any(np.isfinite(item.stretch).any() for item in self.corrections.items)
-            sentences.append(
-                f"On review of {counted(counts['checked'], 'segment')}, we excluded "
-                f"{counts[EXCLUDE]:,}, relabelled {counts[RELABEL]:,}, and shifted the F0 of "
-                f"{counts['octave']:,} by an octave{', wholly or in part' * in_part}."
-            )
-        if sentences and self.referenced:
-            sentences.append(
-                "Each speaker's usual pitch was measured beforehand, from all their segments."
-            )
-        return sentences
-
-    def reading_script(self) -> list[str]:
-        """Lines of Python that give ``as_read`` as ``segments``, less any unreadable recording."""
-        source = self.source
-        options = "".join(f", {name}={value!r}" for name, value in source.options().items())
-        lines = ["import sklearn_prosody as sp", ""]
-        if "f0_unit" in self.as_read and source.holds_contours():
-            lines.append(f"segments = sp.read_contours({str(source.path)!r}{options})")
-        else:
-            lines.append(f"pitch = sp.{self.pitch!r}")
-            lines.append(f"segments = sp.read_corpus({str(source.path)!r}{options}, pitch=pitch)")
-            lines.append("segments = pitch.transform(segments)")
-        for track in self.referenced if source.where is not None or self.corrections else ():
-            given = _arguments(reference=self.reference, track=track)
-            lines.append(f"segments = sp.add_speaker_f0(segments{given})")
-        return lines
-
-    def choosing_script(self, name: str = "segments", correct: bool = True) -> list[str]:
-        """Lines that make ``table`` of ``segments``, under this name."""
-        lines, origin = [], "segments"
-        if correct and self.corrections:
-            given = _arguments(encoding=self.source.encoding)
-            lines.append(
-                f"{name} = sp.apply_corrections(segments, {self.corrections.name!r}{given})"
-            )
-            origin = name
-        if self.source.where is not None:
-            given = _arguments(gaps=self.gaps, reference=self.reference)
-            lines.append(f"{name} = sp.select_segments({origin}, {self.source.where!r}{given})")
-        return lines
-
-    def script(self) -> list[str]:
-        """Lines of Python that give ``table`` as ``segments``."""
-        return self.reading_script() + self.choosing_script()
-
-
-def _arguments(**given: str | None) -> str:
-    defaults = (None, "auto", "longest", "mean", PITCH)
-    return "".join(f", {name}={value!r}" for name, value in given.items() if value not in defaults)

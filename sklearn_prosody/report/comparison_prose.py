@@ -17,6 +17,7 @@ from ..stats.contrasts import BETWEEN, MIXED, WITHIN
 from . import prose
 from .comparison import Comparison
 from .comparison_question import CROSSED, RECORDING
+from .preparation import choice_sentences, preparing_script
 
 TESTS = {
     WITHIN: "within {unit}s, by a paired t test",
@@ -165,7 +166,7 @@ def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> li
 def methods(found: Comparison) -> str:
     loaded = found.loaded
     sentences = [f"We analysed {corpus(found)}.", *prose.tracking(found.table, loaded.pitch)]
-    sentences += [*loaded.methods(), *_contour_methods(found), *_test_methods(found)]
+    sentences += [*choice_sentences(loaded), *_contour_methods(found), *_test_methods(found)]
     if found.differences["p"].isna().all():
         return " ".join(sentences)
     sentences.append(
@@ -264,7 +265,7 @@ def script(found: Comparison) -> str:
         step = repr(found.step)
     return "\n".join(
         [
-            *found.loaded.script(),
+            *preparing_script(found.loaded),
             f"step = sp.{step}",
             "contours = step.fit_transform(segments)",
             "condition = " + f" + {CROSSED!r} + ".join(columns),

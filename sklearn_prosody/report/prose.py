@@ -10,6 +10,7 @@ from .._utils.checks import counted, listing
 from ..features.swipe_pitch import SwipePitch
 from ..segments.table import SEGMENTATION, UNTIMED, recording_numbers
 from ..templates.labelling import NO_REFERENCE, NO_TIMES, UNREADABLE, UNVOICED
+from .preparation import choice_sentences, choosing_script, reading_script
 from .template_run import TemplateRun
 
 ORIGINS = {
@@ -192,7 +193,7 @@ def methods(run: TemplateRun) -> str:
     sentences = [
         f"We analysed {segments(run)}.",
         *tracking(run.table, run.pitch),
-        *loaded.methods(),
+        *choice_sentences(loaded),
     ]
     centring = CENTERS[recipe.center].format(reference=recipe.reference)
     sentences.append(
@@ -230,11 +231,11 @@ def _contour_counts(run: TemplateRun) -> str:
 def script(run: TemplateRun) -> str:
     """Python that gives the same labels."""
     loaded, fitted = run.loaded, "segments"
-    lines = loaded.reading_script()
+    lines = reading_script(loaded)
     if loaded.corrections and not run.is_refitted:
         fitted = "uncorrected"
-        lines += loaded.choosing_script(fitted, correct=False) or [f"{fitted} = segments"]
-    lines += loaded.choosing_script()
+        lines += choosing_script(loaded, fitted, correct=False) or [f"{fitted} = segments"]
+    lines += choosing_script(loaded)
     choices = run.recipe.choices() | {"random_state": run.seed}
     arguments = ", ".join(f"{name}={value!r}" for name, value in choices.items())
     lines.append(f"model = sp.make_template_pipeline(\n    {fitted}, {arguments}\n)")

@@ -84,7 +84,7 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
         is_carried=is_carried,
         has_confidence="confidence" in run.labelled,
         is_scaled=run.is_scaled,
-        axis_label=run.axis_label(),
+        axis_label=run.parts.axis_label(),
         other_columns=review.other_columns,
     )
 

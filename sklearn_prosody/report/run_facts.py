@@ -9,6 +9,7 @@ import pandas as pd
 from .. import __version__
 from ..corpus.prepared import PreparedSegments
 from ..templates.labelling import EXCLUDED, NO_REFERENCE, NO_TIMES, UNREADABLE, UNVOICED
+from .preparation import choice_sentences
 
 UNLABELLED = "no label"
 LEFT_OUT = {
@@ -31,7 +32,7 @@ def run_facts(loaded: PreparedSegments, statuses: pd.Series) -> dict[str, Any]:
         "left_out": {text: counts[name] for name, text in LEFT_OUT.items() if name in counts},
         "problems": loaded.problems[:MAX_PROBLEMS],
         "n_more_problems": len(loaded.problems[MAX_PROBLEMS:]),
-        "choices": loaded.methods(),
+        "choices": choice_sentences(loaded),
         "versions": versions | {name: version(name) for name in LIBRARIES},
     }
     return {"title": loaded.source.title(), "facts": facts}

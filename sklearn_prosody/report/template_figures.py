@@ -87,14 +87,16 @@ def _overview(run: TemplateRun, rows: np.ndarray, ax: Axes) -> None:
     contours, labels = run.contours[rows], run.labelled["template"].to_numpy()[rows]
     names = _legend(run, run.templates["share"].to_numpy())
     members = names and [contours[labels == k] for k in range(len(names))]
-    draw_templates(ax, run.parts.templates(), names, run.axis_label(), members)
+    draw_templates(ax, run.parts.templates(), names, run.parts.axis_label(), members)
 
 
 def _panels(run: TemplateRun, groups: pd.Series, ax: Axes) -> None:
     is_shown = groups.isin(groups.value_counts(dropna=False).index[:MAX_PANELS]).to_numpy()
     rows = np.flatnonzero(run.is_ok)[is_shown]
     labels = run.labelled["template"].to_numpy()[rows]
-    draw_panels(ax, run.contours[rows], labels, groups[is_shown], _legend(run), run.axis_label())
+    draw_panels(
+        ax, run.contours[rows], labels, groups[is_shown], _legend(run), run.parts.axis_label()
+    )
 
 
 def _tone_charts(run: TemplateRun, speakers: Any, ax: Axes) -> None:
@@ -121,4 +123,4 @@ def _codes(run: TemplateRun, table: pd.DataFrame, ax: Axes) -> None:
 
 
 def _dimensions(run: TemplateRun, table: pd.DataFrame, ax: Axes) -> None:
-    label_axes(plot_code_dimensions(run.model, table, ax=ax), y=run.axis_label())
+    label_axes(plot_code_dimensions(run.model, table, ax=ax), y=run.parts.axis_label())

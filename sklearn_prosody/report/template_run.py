@@ -79,12 +79,6 @@ class TemplateRun:
     def is_scaled(self) -> bool:
         return is_scaled(self.table)
 
-    def axis_label(self) -> str:
-        label = self.parts.axis_label()
-        if not self.is_scaled:
-            return label
-        return label.replace("Semitones", "Scaled F0").replace(" re 100 Hz", "")
-
     @cached_property
     def seeds(self) -> Ints | None:
         """For the rows that have a contour: each seed's template, and -1 for the others."""

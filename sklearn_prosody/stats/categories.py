@@ -59,12 +59,15 @@ class CategoryTest:
     Attributes
     ----------
     verdict : {"categories", "continuum", "unknown"}
+        Whether the contours pile up around a few shapes, or change smoothly. It is ``"unknown"``
+        if there are too few contours, the evidence falls just short, or the speakers disagree.
     k : int
         The number of categories. It is 1 for a continuum, and a guess if the verdict is unknown.
     reason : str
         The evidence, in a sentence.
     voices : list
-        The tests behind it, one for each speaker or one for all, for ``plot_valleys``.
+        The tests behind the verdict: one for each speaker, or one for all of them together.
+        :meth:`table` lists them, and ``plotting.plot_valleys`` draws them.
     """
 
     verdict: str
@@ -107,6 +110,7 @@ def check_categories(
         How to make the contours. If None, they are centred on the speaker if the table names
         speakers, and else on their own mean.
     random_state : int, RandomState or None, default=0
+        The seed for the test's random choices.
 
     Returns
     -------

@@ -25,6 +25,15 @@ def count_by_condition(templates: Any, condition: Any) -> pd.DataFrame:
         that is a standard normal score, so one beyond 2 either way stands out. Rows of one speaker
         are not independent, so take it as a description, not as a test.
 
+    See Also
+    --------
+    label_segments : Give each row its template.
+    compare_contours : Test whether the conditions' contours differ.
+
+    References
+    ----------
+    S. J. Haberman (1973). The analysis of residuals in cross-classified tables. *Biometrics*.
+
     Examples
     --------
     >>> found = count_by_condition([0] * 9 + [1] * 9, ["question"] * 8 + ["statement"] * 10)

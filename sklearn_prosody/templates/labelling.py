@@ -73,11 +73,11 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     table = parts.tracked(segments)
     if _lack_needed_times(parts.sources, table).any():
         warn_of_no_times(table, "get no template")
-    return label_tracked(model, with_references(parts, table))
+    return label_tracked(model, with_references(table, reference_finders(parts)))
 
 
-def with_references(parts: ContourModel, table: pd.DataFrame) -> pd.DataFrame:
-    for finder in reference_finders(parts):
+def with_references(table: pd.DataFrame, finders: Sequence[SpeakerReferences]) -> pd.DataFrame:
+    for finder in finders:
         table = finder.resolve(table)
     return table
 

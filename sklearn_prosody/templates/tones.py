@@ -10,7 +10,7 @@ from ..dsp.sampling import without_ends
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import speaker_names
 from ..segments.tracking import PITCH
-from .labelling import usable_rows, with_references
+from .labelling import reference_finders, usable_rows, with_references
 from .naming import name_templates
 
 N_LEVELS = 5
@@ -62,7 +62,7 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     ['11', '33', '55']
     """
     parts = ContourModel(model)
-    table = with_references(parts, parts.tracked(segments))
+    table = with_references(parts.tracked(segments), reference_finders(parts))
     table = table[usable_rows(parts.sources, table)]
     found = parts.apply(table, is_tracked=True)
     return tones_of(found, found.labels, table)
