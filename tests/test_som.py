@@ -37,6 +37,31 @@ def test_errors_and_u_matrix_by_their_definitions():
     assert som.u_matrix_[1, 1] == pytest.approx(gaps[5, [1, 4, 6, 9]].mean())
 
 
+@pytest.mark.parametrize("topology", ["rectangular", "hexagonal"])
+def test_refining_lowers_both_errors_of_a_map_that_must_fold(topology):
+    train, new = np.random.default_rng(0).standard_t(5, (2, 4000, 4)) * [3, 2, 1, 0.5]
+    refined, plain = (
+        sp.SOMClusterer((6, 6), topology=topology, sigma=sigma, random_state=0).fit(train)
+        for sigma in (None, 0.5)
+    )
+    assert refined.topographic_error(new) < 0.7 * plain.topographic_error(new)
+    assert refined.quantization_error(new) < plain.quantization_error(new)
+
+
+@pytest.mark.parametrize("topology", ["rectangular", "hexagonal"])
+def test_with_sigma_the_map_is_a_fixed_point_of_kohonens_update(topology):
+    som = sp.SOMClusterer((3, 4), topology=topology, sigma=0.7, n_epochs=150).fit(SQUARE[:600])
+    pull = np.exp(-cdist(som.positions_, som.positions_[som.labels_], "sqeuclidean") / 0.98)
+    means = pull @ SQUARE[:600] / pull.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(som.cluster_centers_, means, atol=2e-3)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_the_unit_of_the_contours_does_not_matter(scale):
+    som, scaled = (sp.SOMClusterer(random_state=0).fit(SQUARE * s) for s in (1, scale))
+    assert np.mean(som.labels_ == scaled.labels_) > 0.98
+
+
 def test_weights_are_repeats():
     X, counts = SQUARE[:200], np.random.default_rng(0).integers(4, size=200)
     weighted = sp.SOMClusterer().fit(X, sample_weight=counts)

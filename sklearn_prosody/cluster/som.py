@@ -18,19 +18,18 @@ from ..features.matrix import (
     validate_contours,
 )
 from .base import ContourClusterMixin
-from .batch_map import occupy_empty_units, train_map
 from .centres import nearest_centre, two_nearest
-
-MAX_UNITS = 4_096
+from .map_grid import TOUCHING, steps_between, touching_units, unit_positions
+from .map_pulls import MAX_UNITS
+from .map_training import occupy_empty_units, train_map
 
 
 class SOMClusterer(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ContourClusterMixin, BaseEstimator
 ):
-    """Arrange templates on a grid, with similar ones side by side (Kohonen's batch map).
+    """Arrange templates on a grid, with similar ones side by side: a self-organising map.
 
-    The map starts flat on the first two principal components. Units are numbered row by row.
-    A unit that ends with no rows moves onto the nearest row, so that no template is empty.
+    Each place on the grid is a **unit**, and has one template. Units are numbered row by row.
     Rows of NaN are left out, and get NaN distances and label -1.
 
     Parameters
@@ -40,24 +39,46 @@ class SOMClusterer(
     topology : {"rectangular", "hexagonal"}, default="rectangular"
         In a hexagonal map the odd rows lie half a unit to the right.
     sigma : float, optional
-        The final width of the Gaussian neighbourhood, in units; it starts at half the map. Wider
-        gives a smoother map, and templates further from their contours. If None, it grows with
-        the map, from 0.29 for 3 units a side to 0.5 for 10 or more.
+        Give this to get Kohonen's plain batch map. It is the final width of the Gaussian
+        neighbourhood, in units. Wider gives a smoother map, and templates further from their
+        contours. If None, the map is refined as the notes describe.
     n_epochs : int, default=30
-        Batch updates. On many rows, each uses a growing random sample of them.
+        How often the units are updated. With over 500 rows, an update may use only some of them.
     random_state : int, RandomState or None, default=None
-        Seeds those samples.
+        Seeds the choice of those rows.
 
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_units, n_features)
+        Each unit's template.
     positions_ : ndarray of shape (n_units, 2)
         Each unit's x and y on the map.
     labels_ : ndarray of shape (n_rows,)
+        The unit of each training row.
     u_matrix_ : ndarray of shape map_shape
         Each unit's mean distance to the units that share a side with it.
     quantization_error_, topographic_error_ : float
-        Those of the training rows; see the methods of these names.
+        The errors of the training rows; see the methods of these names. Both are higher for new
+        rows, above all if there are few rows to a unit.
+
+    See Also
+    --------
+    TemplateClusterer : Templates with no map.
+    plotting.plot_som : Draws the map.
+
+    Notes
+    -----
+    The map starts flat on the first two principal components, and Kohonen's batch updates put it
+    in order. It is then refined: each row pulls its unit nearer, and the map is stiffened wherever
+    a row lies between two units that are not neighbours. A unit that ends with no rows moves onto
+    the nearest row, so that no template is empty.
+
+    References
+    ----------
+    T. Kohonen (2001). *Self-Organizing Maps*, 3rd edition. Springer.
+
+    K. Kiviluoto (1996). Topology preservation in self-organizing maps. *IEEE International
+    Conference on Neural Networks*.
 
     Examples
     --------
@@ -100,9 +121,7 @@ class SOMClusterer(
         self.labels_ = fill_rows(nearest[:, 0].copy(), usable)
         self.quantization_error_ = float(np.average(distances, weights=weights))
         self.topographic_error_ = float(np.average(self._are_apart(nearest), weights=weights))
-        sides = np.abs(cdist(self.positions_, self.positions_) - 1) < 0.01
-        gaps = cdist(self.cluster_centers_, self.cluster_centers_)
-        self.u_matrix_ = ((gaps * sides).sum(1) / sides.sum(1).clip(1)).reshape(self.map_shape)
+        self.u_matrix_ = self._u_matrix()
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -130,7 +149,15 @@ class SOMClusterer(
         return two_nearest(keep_rows(X, usable), self.cluster_centers_)
 
     def _are_apart(self, nearest: Ints) -> Mask:
-        return (cdist(self.positions_, self.positions_) > 1.42)[nearest[:, 0], nearest[:, 1]]
+        return steps_between(self.positions_, nearest[:, 0], nearest[:, 1]) > TOUCHING
+
+    def _u_matrix(self) -> Floats:
+        around = touching_units(self.map_shape, self.positions_)
+        steps = steps_between(self.positions_, np.arange(len(around))[:, None], around)
+        is_side = np.abs(steps - 1) < 0.01
+        arms = self.cluster_centers_[around] - self.cluster_centers_[:, None]
+        gaps = np.sqrt(np.einsum("ijk,ijk->ij", arms, arms))
+        return ((gaps * is_side).sum(axis=1) / is_side.sum(axis=1).clip(1)).reshape(self.map_shape)
 
     def _lay_out(self) -> None:
         if np.shape(self.map_shape) != (2,):
@@ -144,7 +171,4 @@ class SOMClusterer(
         if self.sigma is not None:
             check_number("sigma", self.sigma, 0.01)
         check_integer("n_epochs", self.n_epochs, 1, 100_000)
-        y, x = np.indices(self.map_shape, float).reshape(2, -1)
-        if self.topology == "hexagonal":
-            x, y = x + y % 2 / 2, y * 3**0.5 / 2
-        self.positions_ = np.c_[x, y]
+        self.positions_ = unit_positions(self.map_shape, self.topology)
