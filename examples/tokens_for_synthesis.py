@@ -23,5 +23,10 @@ print("Tokens:", *(f"<{coarse}.{fine}>" for coarse, fine in tokens[:10]))
 
 # And back. This is all that a synthesiser has: tokens, times, and the voice's usual pitch.
 plan = sentence[["start", "end", "speaker_f0"]]
-print("On mel frames:", tokenizer.decode(tokens, plan, hop=256 / 22050))
+track = tokenizer.decode(tokens, plan, hop=256 / 22050)
 print(f"RMSE for the last speaker: {-tokenizer.score(syllables[is_new]):.2f} semitones")
+
+ax = sp.plotting.plot_recording(sentence["audio"].iloc[0], hide=["waveform", "tiers"])
+ax.plot(track.times, track.f0, color="black", label="from the tokens alone")
+ax.legend()
+ax.figure.savefig("tokens.png", dpi=150)

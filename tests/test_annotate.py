@@ -1,5 +1,6 @@
 """The annotate command gives what score_prominence does, however the work is cut up."""
 
+import re
 import shutil
 from unittest import mock
 
@@ -92,3 +93,15 @@ def test_what_cannot_be_scored(corpus_folder, tmp_path):
     assert "--unit word" in run(corpus_folder, tmp_path, "--unit", "file")
     (tmp_path / "f0.csv").write_text("id,f0_1,f0_2,f0_3,f0_4\na,100,110,120,130\n")
     assert "also needs the sound" in run(tmp_path / "f0.csv", tmp_path)
+
+
+def test_show_draws_a_tables_words_with_their_scores(corpus_folder, tmp_path):
+    audio = corpus_folder / "s01/s01_01.wav"
+    words = sp.read_corpus(audio, unit="word")[["audio", "start", "end", "label"]]
+    words.to_csv(tmp_path / "words.csv", index=False)
+    assert run(tmp_path / "words.csv", tmp_path) == 0
+    options = "--annotations", tmp_path / "annotated", "-o", tmp_path / "a.svg"
+    assert command("show", audio, *options) == 0
+    drawn = re.findall(r">([^<>]+)</text>", (tmp_path / "a.svg").read_text("utf-8"))
+    strongest = f"{read_csv(tmp_path / 'prominence.csv')['prominence'].max():.1f}"
+    assert {"prominence", "boundary", strongest, words["label"][0]} <= set(drawn)

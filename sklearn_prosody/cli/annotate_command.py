@@ -9,6 +9,7 @@ from .options import (
     Output,
     Overwrite,
     Scheduler,
+    TableFormat,
     corpus_options,
     jobs_option,
     pitch_options,
@@ -19,7 +20,7 @@ from .options import (
 def annotate(
     output: Output,
     source: Any = shared(corpus_options),
-    file_format: Annotated[str, Option("--format", help="csv or parquet.")] = "csv",
+    file_format: TableFormat = "csv",
     textgrids: Annotated[bool, Option(help="Also write a TextGrid for each recording.")] = True,
     settings: Any = shared(pitch_options),
     jobs: int = shared(jobs_option),

@@ -53,8 +53,8 @@ def score_prominence(table: Any) -> pd.DataFrame:
         With the table's index, and only numbers. A row is NaN if it has no times, or if nothing in
         its recording is voiced. The scores have no unit:
 
-        - ``prominence``: about 0 for a plain word, and above 2 for most clear accents.
-        - ``boundary``: about 0 inside a phrase, and above 4 before most pauses.
+        - ``prominence``: below 1 for most plain words. Most words above 3 are accented.
+        - ``boundary``: mostly below 3 inside a phrase, and above 7 before most pauses.
 
         The cues to prominence. The neighbours are the rows within 2 s, and pitch counts in full
         only where the voice is loud.
