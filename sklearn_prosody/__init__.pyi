@@ -1,6 +1,6 @@
 from . import datasets as datasets
 from . import plotting as plotting
-from .cluster.clusterer import TemplateClusterer as TemplateClusterer
+from .cluster.template_clusterer import TemplateClusterer as TemplateClusterer
 from .cluster.seeded import SeededTemplates as SeededTemplates
 from .cluster.som import SOMClusterer as SOMClusterer
 from .corpus.detect import find_syllables as find_syllables

@@ -57,8 +57,8 @@ def test_trimmed_rows_take_no_cluster_and_get_the_nearest():
 def test_large_inputs_are_sampled_and_all_labelled(monkeypatch, method):
     for name in (
         "centres.RESTART_ROWS",
-        "clusterer.MIXTURE_ROWS",
-        "clusterer.LINKAGE_ROWS",
+        "template_clusterer.MIXTURE_ROWS",
+        "template_clusterer.LINKAGE_ROWS",
         "variants.MAX_ROWS",
     ):
         monkeypatch.setattr(f"sklearn_prosody.cluster.{name}", 100)

@@ -1,4 +1,4 @@
-"""Cutting arrays into blocks, groups and samples of rows."""
+"""Small jobs on arrays and columns: converting them, and marking, grouping or sampling rows."""
 
 from collections.abc import Callable, Hashable, Iterable
 from itertools import pairwise

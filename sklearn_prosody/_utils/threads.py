@@ -39,13 +39,13 @@ one_blas_thread = held_by_first(lambda: _thread_pools().limit(limits=1, user_api
 
 @cache
 def _openmp_pools() -> ThreadpoolController:
-    import sklearn.cluster  # noqa: F401  (likewise)
+    import sklearn.cluster  # noqa: F401  (its OpenMP must be loaded to be found)
 
     return ThreadpoolController()
 
 
 def one_thread() -> AbstractContextManager[Any]:
-    """Also for scikit-learn's own loops, which on a few thousand rows only wait for each other."""
+    """Limit BLAS and scikit-learn's own loops. On a few thousand rows, more threads are slower."""
     stack = ExitStack()
     stack.enter_context(one_blas_thread())
     stack.enter_context(_openmp_pools().limit(limits=1, user_api="openmp"))

@@ -1,1 +1,1 @@
-"""Clusterers of contours, and the choice of how many clusters."""
+"""Estimators that group contours into templates."""

@@ -10,12 +10,12 @@ from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
 from ..dsp.components import principal_axes
 
-# Restarts on a few rows find the same basin as on all, which one last run on more then refines.
+# Restarts need only a few rows to find the best solution. One last run on more rows refines it.
 RESTART_ROWS, FINAL_ROWS = 5_000, 100_000
 N_RESTARTS = 10
 # At scikit-learn's usual tolerance, a run on a continuum stops well short of its optimum.
 TOLERANCE = 1e-6
-# A tree repays its building from this many rows, if this many axes hold this much variance.
+# A search tree saves time from this many rows on, if so few axes hold so much of the variance.
 TREE_ROWS, TREE_AXES, TREE_VARIANCE = 1_000, 6, 0.97
 _BLOCK_VALUES = 1 << 15
 
@@ -42,11 +42,12 @@ def fit_kmeans(
 
 
 def nearest_centre(X: Floats, centres: Floats) -> Ints:
+    """The number of each row's nearest centre."""
     return two_nearest(X, centres, measure=False)[0][:, 0].copy()
 
 
 def nearest_of_many(X: Floats, centres: Floats) -> Ints:
-    """The same for thousands of centres. If they lie along a few axes, a tree rules most out."""
+    """Each row's nearest of thousands of centres, by a search tree where that is quicker."""
     if len(X) >= TREE_ROWS:
         _, axes, variances = principal_axes(centres)
         if variances[:TREE_AXES].sum() >= TREE_VARIANCE * variances.sum():
@@ -72,7 +73,7 @@ def two_nearest(X: Floats, centres: Floats, measure: bool = True) -> tuple[Ints,
 
 @compiled
 def _best_two(products: Floats, thresholds: Floats, nearest: Ints) -> None:
-    """Rows run along the second axis, so that the comparisons vectorise."""
+    """Fill ``nearest``. ``products`` has a column for each row, so the comparisons vectorise."""
     n_rows = products.shape[1]
     best = np.full(n_rows, -np.inf, products.dtype)
     second = np.full(n_rows, -np.inf, products.dtype)

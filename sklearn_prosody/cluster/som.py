@@ -3,8 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
 from .._utils.checks import check_integer, check_number, check_option
@@ -17,16 +15,14 @@ from ..features.matrix import (
     require_contours,
     validate_contours,
 )
-from .base import ContourClusterMixin
 from .centres import nearest_centre, two_nearest
+from .clusterer_base import CentreClusterer
 from .map_grid import TOUCHING, steps_between, touching_units, unit_positions
 from .map_pulls import MAX_UNITS
 from .map_training import occupy_empty_units, train_map
 
 
-class SOMClusterer(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ContourClusterMixin, BaseEstimator
-):
+class SOMClusterer(CentreClusterer):
     """Arrange templates on a grid, with similar ones side by side: a self-organising map.
 
     Each place on the grid is a **unit**, and has one template. Units are numbered row by row.
@@ -124,10 +120,6 @@ class SOMClusterer(
         self.u_matrix_ = self._u_matrix()
         return self
 
-    def transform(self, X: Any) -> Floats:
-        """Return each row's distance to every unit, NaN where there is no contour."""
-        return cdist(validate_contours(self, X, reset=False)[0], self.cluster_centers_)
-
     def quantization_error(self, X: Any) -> float:
         """Return the mean distance from a row to its unit."""
         return float(self._match(X)[1].mean())
@@ -135,10 +127,6 @@ class SOMClusterer(
     def topographic_error(self, X: Any) -> float:
         """Return the share of rows whose two nearest units do not touch, even at a corner."""
         return float(self._are_apart(self._match(X)[0]).mean())
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.cluster_centers_)
 
     def _assign(self, contours: Floats) -> Ints:
         return nearest_centre(contours, self.cluster_centers_)

@@ -9,6 +9,7 @@ from sklearn.cluster import kmeans_plusplus
 from .._utils.types import Floats, Ints, Mask
 from .centres import cluster_sums
 
+# The degrees of freedom. Fewer make the tails longer.
 DEGREES = 5
 # Each part's covariance is drawn towards the average one as if by so many rows, and no variance
 # is less than this share of the average one's total.
@@ -24,6 +25,8 @@ MAX_ITERATIONS, TOLERANCE = 100, 1e-3
 
 
 class Mixture(NamedTuple):
+    """Each of its distributions is called a part, and has a share, a mean and a covariance."""
+
     shares: Floats
     means: Floats
     covariances: Floats
@@ -87,7 +90,7 @@ def fit_mixture(
 
 
 def fit_aligned_mixture(points: Floats, labels: Ints, speakers: Ints, up: Floats) -> FittedMixture:
-    """The same, while each speaker's points are shifted and stretched onto the shared parts.
+    """Fit a mixture, while shifting and stretching each speaker's points onto its parts.
 
     ``up`` is the direction in which a point moves when all of its pitch rises.
     """
@@ -135,9 +138,8 @@ def _own_means(
 ) -> tuple[Floats, Floats]:
     """How far each part lies from the shared one for each point's speaker, and that scatter."""
     arms = pulls[:, :, None] * (points[:, None] - means)
-    sums = cluster_sums(np.c_[pulls, arms.reshape(len(points), -1)], speakers, speakers.max() + 1)[
-        0
-    ]
+    terms = np.c_[pulls, arms.reshape(len(points), -1)]
+    sums, _ = cluster_sums(terms, speakers, speakers.max() + 1)
     sizes, totals = sums[:, : len(means), None], sums[:, len(means) :].reshape(-1, *means.shape)
     moves = totals / (sizes + SHARED_ROWS)
     return moves[speakers].transpose(1, 2, 0), SHARED_ROWS * np.einsum("skd,ske->kde", moves, moves)
@@ -163,8 +165,9 @@ def _with_covariances(
 def _align(points: Floats, mixture: Mixture, pulls: Floats, speakers: Ints, up: Floats) -> Floats:
     """Regress each speaker's points on their parts' means, and undo that stretch and shift.
 
-    A point is moved by what the speaker's other points say, or it would pull itself into a part
-    and open a valley. The shift is expected to be no more than the error of a mean of so few.
+    Each point is left out of its own regression. Otherwise it would pull itself towards a part,
+    and make a valley where there is none. A speaker with many points has a well known mean pitch,
+    so their shift is held closer to 0.
     """
 
     def of_others(terms: Floats) -> Floats:
@@ -181,6 +184,6 @@ def _align(points: Floats, mixture: Mixture, pulls: Floats, speakers: Ints, up: 
     moments[:, 0] += RANGE_DEVIATION**-2
     stretches, shifts = np.linalg.solve(normal, moments[:, :, None])[:, :, 0].T
     stretches = stretches.clip(0.2)
-    # On the whole nothing moves, or shrinking all points would pass for a better fit.
+    # The mean stretch stays 1. Otherwise, shrinking all points would count as a better fit.
     stretches /= np.exp(np.log(stretches).mean())
     return (points - np.outer(shifts - shifts.mean(), up)) / stretches[:, None]

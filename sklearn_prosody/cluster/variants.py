@@ -10,9 +10,10 @@ from .._utils.types import Floats, Ints, Mask
 from ..features.targets import as_codes
 from .t_mixture import Mixture, first_labels, fit_mixture, mixture_of
 
-# A variant needs this many rows. There is one for each of so many speakers or, where they are not
-# named, up to so many that are found in the rows.
+# A variant is one way of saying a category, and needs this many rows. Up to so many speakers get
+# a variant of their own. If the speakers are not named, up to so many variants are sought instead.
 VARIANT_ROWS, NAMED_VARIANTS, FOUND_VARIANTS = 25, 16, 3
+# The mixture is fitted to so many principal components of so many rows, from so many starts.
 N_AXES, MAX_ROWS, N_STARTS = 5, 5_000, 8
 
 
@@ -55,6 +56,7 @@ def model_variants(
 def category_chances(
     mixture: Mixture, categories: Ints, n_categories: int, points: Floats
 ) -> Floats:
+    """Each point's probability of each category, summed over the category's variants."""
     owners = np.eye(n_categories)[categories]
     return by_blocks(lambda block: mixture.weigh(block)[0] @ owners, points)
 

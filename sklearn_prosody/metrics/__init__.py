@@ -1,1 +1,1 @@
-"""Scores, scorers and audits."""
+"""Scores and scorers, and finding the parts of a fitted model that they need."""

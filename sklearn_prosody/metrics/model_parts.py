@@ -1,4 +1,4 @@
-"""Seeing a fitted model as three parts: up to the contours, their code, and the clusters."""
+"""Finding the three parts of a fitted model: its contours, their code, and its clusters."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,7 +18,7 @@ from ..features.matrix import keep_rows
 from ..features.swipe_pitch import SwipePitch
 from ..segments.steps import TableStep, branches_of, find_steps, steps_of
 from ..segments.tracking import PITCH, with_pitch
-from .passes import (
+from .step_passes import (
     call_step,
     input_for,
     makes_matrix,

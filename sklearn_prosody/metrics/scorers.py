@@ -14,7 +14,7 @@ from .._utils.checks import check_option, listing
 from .._utils.types import Floats, Ints
 from ..features.targets import encode_target
 from .model_parts import ContourModel, ModelOutput
-from .silhouette import silhouette_or_worst
+from .silhouette import require_rows_to_score, silhouette_or_worst
 
 
 def silhouette_scorer(estimator: Any, X: Any, y: Any = None, *, space: str = "contour") -> float:
@@ -135,8 +135,7 @@ def _template_rmse(found: ModelOutput) -> float:
 
 
 def _mean_rmse(found: ModelOutput, approximations: Floats) -> float:
-    if not found.usable.any():
-        raise ValueError("No row has a contour, so there is nothing to score.")
+    require_rows_to_score(found.usable)
     # Points that the model drops are NaN in all its approximations.
     dropped = np.isnan(approximations[found.usable.argmax()])
     kept = ~dropped if dropped.any() else slice(None)

@@ -9,13 +9,14 @@ import pandas as pd
 from .._utils.arrays import has_contour
 from .._utils.compiling import compiled, compiled_fast
 from .._utils.threads import one_blas_thread
-from .._utils.types import Floats, Ints
+from .._utils.types import Floats, Ints, Mask
 from ..features.matrix import check_matrix, contour_weights
 from ..features.targets import as_codes
 
 # A tile of this many rows by as many columns stays in the processor's cache.
 TILE = 256
-# A squared distance this small beside the squared norms is float32 rounding of a duplicate.
+# Two rows are equal if their squared distance is under this share of their squared norms.
+# So small a difference is only the rounding of float32.
 ROUNDING = np.float32(5e-7)
 
 
@@ -70,9 +71,13 @@ def silhouette_score(X: Any, labels: Any, *, sample_weight: Any = None) -> float
 def silhouette_or_worst(X: Floats, labels: Ints) -> float:
     """Score one cluster as -1, so that it ranks last and does not stop a search."""
     usable = has_contour(X)
+    require_rows_to_score(usable)
+    return silhouette_score(X, labels) if len(np.unique(labels[usable])) > 1 else -1.0
+
+
+def require_rows_to_score(usable: Mask) -> None:
     if not usable.any():
         raise ValueError("No row has a contour, so there is nothing to score.")
-    return silhouette_score(X, labels) if len(np.unique(labels[usable])) > 1 else -1.0
 
 
 @compiled

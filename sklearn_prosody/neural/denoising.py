@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils.arrays import sample_rows
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Floats, Ints, Seed
-from ..cluster.base import ContourClusterMixin
 from ..cluster.centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size
-from ..cluster.clusterer import MAX_CLUSTERS
+from ..cluster.clusterer_base import ContourClusterMixin
+from ..cluster.template_clusterer import MAX_CLUSTERS
 from ..dsp.components import axis_signs, principal_axes, row_shares
 from ..features.matrix import (
     check_matrix,

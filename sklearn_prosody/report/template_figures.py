@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 
 from .._utils.arrays import sample_rows
 from .._utils.checks import listing
-from ..cluster.clusterer import LINKAGES
 from ..cluster.som import SOMClusterer
+from ..cluster.template_clusterer import LINKAGES
 from ..plotting import (
     FigureStyle,
     plot_code_dimensions,

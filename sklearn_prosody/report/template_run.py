@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints
-from ..cluster.clusterer import TemplateClusterer
+from ..cluster.template_clusterer import TemplateClusterer
 from ..corpus.corrections import CORRECTED
 from ..corpus.hierarchy import PLACE_COLUMNS
 from ..corpus.prepared import PreparedSegments

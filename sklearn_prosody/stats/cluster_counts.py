@@ -14,7 +14,7 @@ from .._utils.arrays import sample_rows
 from .._utils.checks import check_integer
 from .._utils.threads import one_thread
 from .._utils.types import Floats, Ints, Seed
-from ..cluster.clusterer import TemplateClusterer
+from ..cluster.template_clusterer import TemplateClusterer
 from ..dsp.components import gaussian_like
 from ..features.contours import SyllableContours
 from ..features.matrix import check_matrix, require_contours

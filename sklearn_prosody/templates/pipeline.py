@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from ..features.swipe_pitch import SwipePitch
 from ..io.dataframes import column_names
 from ..metrics.model_parts import ContourModel
-from ..metrics.passes import input_for
+from ..metrics.step_passes import input_for
 from ..segments.steps import steps_of
 
 

@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 
 from .._utils.arrays import has_contour
 from .._utils.checks import check_integer, check_option, listing
-from ..cluster.clusterer import METHODS, TemplateClusterer
 from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
+from ..cluster.template_clusterer import METHODS, TemplateClusterer
 from ..features.contours import SyllableContours
 from ..features.describe import describe_segments
 from ..features.stylizers import DCTStylizer, PCAStylizer

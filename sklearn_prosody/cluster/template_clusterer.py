@@ -7,7 +7,6 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.mixture import GaussianMixture
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -19,7 +18,6 @@ from .._utils.types import Floats, Ints, Mask, Seed
 from ..dsp.components import principal_axes
 from ..features.matrix import fill_rows, keep_rows, require_contours, validate_contours
 from . import variants
-from .base import ContourClusterMixin
 from .centres import (
     N_RESTARTS,
     cluster_sums,
@@ -29,23 +27,23 @@ from .centres import (
     order_by_size,
     split_largest,
 )
+from .clusterer_base import CentreClusterer
 from .t_mixture import Mixture, mixture_of
 from .variants import category_chances, find_categories, model_variants, speaker_numbers
 
 MIXTURES, LINKAGES = ("gmm", "tmm"), ("ward", "complete", "average")
 METHODS = ("kmeans", *MIXTURES, *LINKAGES)
 MAX_CLUSTERS = 10_000
-# Level, slope and curvature; and a floor under each variance, as a share of the total.
-MIXTURE_COMPONENTS, MIXTURE_RIDGE, MIXTURE_RESTARTS = 3, 0.003, 5
-MIXTURE_ROWS = 20_000
+# The Gaussian mixture sees three components, which are roughly level, slope and curvature.
+MIXTURE_COMPONENTS, MIXTURE_RESTARTS, MIXTURE_ROWS = 3, 5, 20_000
+# This share of the total variance is added to each of its variances, so that none collapses.
+MIXTURE_RIDGE = 0.003
 # A tree's memory grows with the square of its rows.
 LINKAGE_ROWS = 10_000
 BALANCE_COMPONENTS = 5
 
 
-class TemplateClusterer(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ContourClusterMixin, BaseEstimator
-):
+class TemplateClusterer(CentreClusterer):
     """Group contours, or their codes, into templates. Label 0 is the largest cluster.
 
     Rows of NaN are left out of fitting and get label -1.
@@ -55,12 +53,16 @@ class TemplateClusterer(
     n_clusters : int, default=8
         How many templates.
     method : {"kmeans", "gmm", "tmm", "ward", "complete", "average"}, default="kmeans"
-        ``"gmm"`` is a full-covariance Gaussian mixture on the first three principal components,
-        fitted to at most 20,000 rows. ``"tmm"`` suits tones best. It is a mixture of t
-        distributions on five components and at most 5,000 rows, which outliers do not sway, and in
-        which each of the ``speakers`` of ``fit`` may say a category in their own way. The last
-        three are the linkages of hierarchical clustering. Their tree is built on at most 10,000
-        rows, and other rows take the label of the nearest of those.
+        How the rows are grouped.
+
+        - ``"kmeans"`` gives each row the nearest of ``n_clusters`` centres.
+        - ``"gmm"`` is a Gaussian mixture with full covariances. It is fitted to the first three
+          principal components of at most 20,000 rows.
+        - ``"tmm"`` suits tones best. It is a mixture of t distributions, which outliers do not
+          sway. If ``fit`` is given ``speakers``, each may say a category in their own way. It is
+          fitted to five components of at most 5,000 rows.
+        - ``"ward"``, ``"complete"`` and ``"average"`` are kinds of hierarchical clustering. The
+          tree is built on at most 10,000 rows. Any other row takes the label of the nearest.
     balance : bool, default=False
         Pull outliers in, and give small differences of shape more weight, before clustering. A row
         may then be nearer to another template than to its own.
@@ -165,19 +167,11 @@ class TemplateClusterer(
         self.labels_ = fill_rows(labels, usable)
         return self
 
-    def transform(self, X: Any) -> Floats:
-        """Return each row's distance to every cluster's mean, NaN where there is no contour."""
-        return cdist(validate_contours(self, X, reset=False)[0], self.cluster_centers_)
-
     @available_if(lambda self: self.method in MIXTURES)
     def predict_proba(self, X: Any) -> Floats:
         """Return the mixture's probability of each cluster, NaN where there is no contour."""
         X, usable = validate_contours(self, X, reset=False)
         return fill_rows(self._chances(self._to_space(keep_rows(X, usable))), usable)
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.cluster_centers_)
 
     def _fit_space(self, X: Floats) -> None:
         self.mean_, self.axes_, self.radius_ = X.mean(axis=0), None, None
@@ -225,9 +219,9 @@ class TemplateClusterer(
         self._fill_empty_parts(points)
 
     def _fill_empty_parts(self, points: Floats) -> None:
-        """A mixture's part can be nowhere the likeliest. Then halve the largest clusters instead.
+        """If a part of the mixture wins no point, replace it by halving the largest cluster.
 
-        If their own spreads still leave one empty, all get the same, and the nearest mean wins.
+        If a part is still empty, all parts get the same spread, so that the nearest mean wins.
         """
         labels = self._chances(points).argmax(axis=1)
         if len(np.unique(labels)) == self.n_clusters:
@@ -238,7 +232,8 @@ class TemplateClusterer(
             np.eye(points.shape[1]) * parts.covariances.trace(0, 1, 2).mean(),
             (len(parts.means), 1, 1),
         )
-        for shares, covariances in (parts.shares, parts.covariances), (1 + 0 * parts.shares, alike):
+        equal = np.ones(len(parts.shares))
+        for shares, covariances in (parts.shares, parts.covariances), (equal, alike):
             self.prototypes_, self.prototype_labels_ = parts.means, np.arange(len(parts.means))
             if self.method == "tmm":
                 self.shares_, self.covariances_ = shares, covariances
@@ -250,7 +245,7 @@ class TemplateClusterer(
 
     def _fit_tree(self, points: Floats) -> None:
         self.prototypes_, self.linkage_ = points, linkage(points, self.method)
-        # By the order of the merges, as equal heights would leave fewer clusters than asked for.
+        # Cut by the order of the merges. A cut by height gives too few clusters if heights tie.
         order = np.arange(1.0, len(points))
         labels = fcluster(self.linkage_, len(points) - self.n_clusters, "monocrit", monocrit=order)
         self.prototype_labels_ = labels.astype(np.int64) - 1
@@ -260,7 +255,7 @@ class TemplateClusterer(
             return by_blocks(lambda X: self._chances(self._to_space(X)).argmax(axis=1), contours)
         if self.method in LINKAGES:
             nearest = nearest_of_many(self._to_space(contours), self.prototypes_)
-        elif self.axes_ is None:  # the space is only shifted, so the centres can move instead
+        elif self.axes_ is None:  # moving the few centres is cheaper than moving the rows
             nearest = nearest_centre(contours, self.prototypes_ + self.mean_)
         else:
             nearest = nearest_centre(by_blocks(self._to_space, contours), self.prototypes_)

@@ -3,7 +3,13 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClusterMixin
+from scipy.spatial.distance import cdist
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
 
 from .._utils.threads import one_thread
 from .._utils.types import Floats, Ints
@@ -18,10 +24,11 @@ from ..features.matrix import (
 from ..metrics.silhouette import silhouette_or_worst, silhouette_score
 from .centres import fit_kmeans, nearest_centre
 
-# The data with no clusters has this many rows, or more where there are many clusters.
+# A score compares the contours with a Gaussian cloud, which has no clusters. The cloud has this
+# many rows, or more where there are many clusters.
 NULL_ROWS, NULL_ROWS_PER_CLUSTER = 1_500, 10
-# It is cut into at least this many. Its silhouette falls with their number, so following a small
-# number down would reward splitting real clusters.
+# The cloud is cut into at least this many clusters. Cut into few, it has a high silhouette, and
+# subtracting that would make the search prefer too many clusters.
 MIN_NULL_CLUSTERS = 10
 
 
@@ -52,6 +59,22 @@ class ContourClusterMixin(ClusterMixin):
         return silhouette_score(X, labels, sample_weight=weights) - _null_silhouette(
             X, max(n_used, MIN_NULL_CLUSTERS)
         )
+
+
+class CentreClusterer(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ContourClusterMixin, BaseEstimator
+):
+    """A clusterer whose ``transform`` gives the distances to its centres, as k-means does."""
+
+    cluster_centers_: Floats
+
+    def transform(self, X: Any) -> Floats:
+        """Return each row's distance to each of ``cluster_centers_``; NaN if it has no contour."""
+        return cdist(validate_contours(self, X, reset=False)[0], self.cluster_centers_)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
 
 
 def _null_silhouette(X: Floats, n_clusters: int) -> float:

@@ -1,4 +1,7 @@
-"""Running a model's steps forwards and backwards, through any joins, and around rows of NaN."""
+"""Running a model's steps forwards and backwards, leaving out the rows of NaN.
+
+A "join" is a FeatureUnion or a ColumnTransformer, and its "branches" are the transformers in it.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -33,7 +36,7 @@ def input_for(first: Any, X: Any) -> Any:
 
 
 def call_step(step: Any, method: str, X: Any) -> np.ndarray:
-    """Give back the column names that the step was fitted with, or it would warn."""
+    """Call a step's method. ``X`` gets the column names of ``fit``, as the step warns without."""
     if hasattr(step, "feature_names_in_"):
         X = pd.DataFrame(X, columns=step.feature_names_in_)
     return _dense(getattr(step, method)(X))
@@ -72,7 +75,7 @@ def run_on_table(steps: list[Any], X: Any, is_tracked: bool) -> tuple[list[Float
 
 
 def run_on_matrix(steps: list[Any], X: Any, first: Any) -> tuple[Floats, Floats]:
-    """The same, for a model whose ``first`` step takes contours."""
+    """Return the contours in ``X`` and the steps' output, where ``first`` takes a matrix."""
     names = getattr(first, "feature_names_in_", None)
     if names is not None and column_names(X) not in ([], list(names)):
         raise ValueError("The columns of X are not those that the model was fitted with.")
