@@ -140,6 +140,17 @@ def test_templates_and_label_agree_on_a_selection(corpus, tmp_path, monkeypatch)
     pd.testing.assert_frame_equal(read_csv(labelled / "segments.csv"), segments)
 
 
+def test_label_does_not_doubt_the_unit_of_a_selection(corpus, tmp_path, capsys):
+    table = sp.read_corpus(corpus)[["audio", "start", "end"]]
+    short = table.assign(end=table["start"] + 0.04)
+    pd.concat([table, short, short]).to_csv(source := tmp_path / "mixed.csv", index=False)
+    where, fitted = ("--where", "end - start > 0.05", "-j", 1), tmp_path / "fitted"
+    assert command("templates", source, *where, "--k", 2, "--encoder", "dct", "-o", fitted) == 0
+    for options, is_doubted in (where, False), (("-j", 1), True):
+        assert command("label", fitted / "model.npz", source, *options, "-o", tmp_path / "a") == 0
+        assert ("same kind of unit" in capsys.readouterr().err) == is_doubted
+
+
 def test_faults_stop_a_command_before_it_writes(corpus, tmp_path):
     for options, message in [
         (["--where", "phrase_finale"], "Did you mean phrase_final"),

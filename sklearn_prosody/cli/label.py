@@ -166,6 +166,12 @@ def _segmented_as_in_fit(source: CorpusSource, step: Any) -> CorpusSource:
     return source
 
 
+def _median_duration(table: pd.DataFrame) -> list[float]:
+    """As a list of one, or an empty list if no row has a duration."""
+    lengths = segment_lengths(table) if len(table) else np.empty(0)
+    return [float(np.nanmedian(lengths))] if np.isfinite(lengths).any() else []
+
+
 class _Labeller:
     """Labels tables, and keeps count of what it saw."""
 
@@ -179,7 +185,9 @@ class _Labeller:
     ) -> Iterator[pd.DataFrame]:
         self.statuses: Counter[str] = Counter()
         self.corrections: Counter[str] = Counter()
+        # Each batch's median duration, before and after selecting.
         self.durations: list[float] = []
+        self.selected_durations: list[float] = []
         return self._count(self.selection.filter(in_order(self._label(tables))))
 
     def finish(self) -> None:
@@ -195,23 +203,26 @@ class _Labeller:
                     table, "This model centres on the speaker, so it must know who speaks."
                 )
             labelled = self.label(self.fixes.apply(table) if self.fixes else table)
-            lengths = segment_lengths(table) if len(table) else np.empty(0)
-            if len(known := lengths[~np.isnan(lengths)]):
-                self.durations.append(float(np.median(known)))
+            self.durations += _median_duration(table)
             yield labelled
 
     def _count(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for table in tables:
             self.statuses.update(table["status"].value_counts().to_dict())
             self.corrections.update(count_corrections(table) if self.fixes else {})
+            self.selected_durations += _median_duration(table)
             yield table.drop(columns=PITCH, errors="ignore")
 
     def summarise(self, path: Path) -> None:
-        typical, found = self.step.typical_duration_, np.median(self.durations or np.nan)
-        if found < typical / MAX_DURATION_RATIO or found > typical * MAX_DURATION_RATIO:
+        typical = self.step.typical_duration_
+        found = np.array(
+            [np.median(d or np.nan) for d in (self.selected_durations, self.durations)]
+        )
+        # The model may have been fitted to a selection like this one, or to a whole corpus.
+        if ((found < typical / MAX_DURATION_RATIO) | (found > typical * MAX_DURATION_RATIO)).all():
             warnings.warn(
                 f"The model was fitted to segments of typically {typical:.2f} s, and these last "
-                f"{found:.2f} s. Are they the same kind of unit? See --unit and --tier.",
+                f"{found[0]:.2f} s. Are they the same kind of unit? See --unit and --tier.",
                 stacklevel=2,
             )
         counts = ", ".join(f"{count:,} {status}" for status, count in self.statuses.most_common())

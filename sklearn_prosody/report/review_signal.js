@@ -140,7 +140,8 @@ function drawSignal(canvas, token, { samples, rate, pitch, template, stretch, un
     y = panel(EDGE.top, bottom, low - room, high + room);
   }
   Object.assign(pen, { textAlign: "center", textBaseline: "top" });
-  for (const tick of ticks(first, last, span / 52)) {
+  const labelWidth = pen.measureText(`${last.toFixed(2)} s`).width;  // late in a recording, times are longer
+  for (const tick of ticks(first, last, span / (labelWidth + 24))) {
     pen.fillText(token.isTimed ? `${tick} s` : tick, Math.min(x(tick), width - 16), bottom + 6);
   }
 
