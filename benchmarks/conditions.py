@@ -30,15 +30,16 @@ def telephone(samples: np.ndarray, rate: int, random: np.random.RandomState) -> 
     return signal.sosfiltfilt(band, soxr.resample(samples, rate, 8000)), 8000
 
 
+def buzz(hz: float, length: int, rate: int, random: np.random.RandomState) -> np.ndarray:
+    """Ten harmonics that fall 6 dB an octave, with an RMS of 1."""
+    phase = 2 * np.pi * hz * np.arange(length) / rate
+    samples = sum(np.sin(k * phase + random.uniform(0, 2 * np.pi)) / k for k in range(1, 11))
+    return samples / np.std(samples)
+
+
 def hum(hz: float) -> Condition:
-    """Ten harmonics that fall 6 dB an octave, 20 dB below the speech."""
-
-    def add(samples: np.ndarray, rate: int, random: np.random.RandomState) -> Clip:
-        phase = 2 * np.pi * hz * np.arange(len(samples)) / rate
-        buzz = sum(np.sin(k * phase + random.uniform(0, 2 * np.pi)) / k for k in range(1, 11))
-        return mixed(samples, buzz, 20), rate
-
-    return add
+    """A buzz 20 dB below the speech."""
+    return lambda x, rate, random: (mixed(x, buzz(hz, len(x), rate, random), 20), rate)
 
 
 def babble(talkers: list[Clip], snr: float) -> Condition:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 from typing import Any
 
 import conditions
@@ -70,10 +71,11 @@ TRACKERS = {
 }
 
 
-def fda() -> list[Case]:
+def laryngograph(name: str) -> list[Case]:
+    """Recordings with their reference, less the frames that its makers marked as unreliable."""
     return [
-        (soundfile.read(path), tuple(pd.read_csv(path.with_suffix(".f0.csv")).to_numpy().T))
-        for path in sorted(data_folder("fda_f0").glob("*.flac"))
+        (soundfile.read(path), tuple(pd.read_csv(path.with_suffix(".f0.csv")).dropna().values.T))
+        for path in sorted(data_folder(name).glob("*.flac"))
     ]
 
 
@@ -121,24 +123,73 @@ def errors(found: np.ndarray, truth: np.ndarray) -> tuple[float, float, float]:
     return 100 * frame, 100 * gross / max(both.sum(), 1), np.median(np.abs(1200 * np.log2(ratio)))
 
 
-def main_table(cases: list[Case]) -> list[dict[str, Any]]:
+def main_scores(cases: list[Case]) -> pd.DataFrame:
+    """A row for each tracker and condition."""
     sets = {name: degraded(cases, condition) for name, condition in MAIN.items()}
-    duration = sum(len(samples) / rate for (samples, rate), _ in cases)
-    halves = [(samples[rate // 2 : rate], rate) for (samples, rate), _ in cases]
-    rows = []
-    for name, tracker in TRACKERS.items():
-        scores = {title: errors(*paired(tracker, noisy)) for title, noisy in sets.items()}
-        seconds = timed(lambda t=tracker: [t(*clip) for clip, _ in cases], 3)[1]
-        clip_seconds = timed(lambda t=tracker: [t(*clip) for clip in halves], 3)[1]
-        row = {title: f"{frame:.2f} ({gross:.2f})" for title, (frame, gross, _) in scores.items()}
-        row["Geometric mean"] = np.exp(np.mean([np.log(score[0]) for score in scores.values()]))
-        row |= {
-            "Median cents": round(scores["Clean"][2], 1),
-            "× real time": round(duration / seconds),
-            "On half-second clips": round(len(cases) / 2 / clip_seconds),
-        }
-        rows.append({"Tracker": name, **row})
-    return rows
+    rows = {
+        (name, title): errors(*paired(tracker, noisy))
+        for name, tracker in TRACKERS.items()
+        for title, noisy in sets.items()
+    }
+    return pd.DataFrame(rows, index=["frame", "gross", "cents"]).T
+
+
+def by_condition(scores: pd.Series) -> pd.DataFrame:
+    return scores.unstack().loc[list(TRACKERS), list(MAIN)].rename_axis("Tracker")
+
+
+def show_main_scores(sets: dict[str, list[Case]]) -> None:
+    n_wrong = []
+    for name, cases in sets.items():
+        scores = main_scores(cases)
+        frame = by_condition(scores["frame"])
+        n_wrong.append(frame * sum(len(times) for _, (times, _) in cases))
+        mean = np.exp(np.log(frame).mean(axis=1))
+        more = {"Geometric mean": mean, "As a share of SwiftF0's": mean / mean["SwiftF0"]}
+        show(f"{name}: frame error %", frame.assign(**more).reset_index(), 3)
+        gross, cents = by_condition(scores["gross"]), by_condition(scores["cents"])["Clean"]
+        show(f"{name}: gross error %", gross.assign(**{"Median cents": cents}).reset_index())
+    pooled = sum(n_wrong)
+    show("Both sets: frame error as a share of Praat's", pooled.div(pooled.loc["Praat"])[:1], 3)
+
+
+def speeds(cases: list[Case]) -> list[dict[str, Any]]:
+    """Times real time. The trackers take turns, so that a drift of the machine hits all alike."""
+    clips = {"Sentences": [clip for clip, _ in cases]}
+    clips["Half-second clips"] = [(x[rate // 2 : rate], rate) for x, rate in clips["Sentences"]]
+    rows = {name: {"Tracker": name} | dict.fromkeys(clips, 0) for name in TRACKERS}
+    for _, (name, tracker), (title, sounds) in product(range(3), TRACKERS.items(), clips.items()):
+        seconds = timed(lambda t=tracker, s=sounds: [t(*clip) for clip in s])[1]
+        speed = sum(len(samples) / rate for samples, rate in sounds) / seconds
+        rows[name][title] = max(rows[name][title], round(speed))
+    return list(rows.values())
+
+
+def low_frames(name: str) -> list[Case]:
+    """The frames under 110 Hz on which Praat and SwiftF0 agree within 5%."""
+    cases = []
+    for path in sorted(data_folder(name).rglob("*.flac")):
+        clip = soundfile.read(path)
+        times, f0 = swift(*clip)
+        other = paired(praat, [(clip, (times, f0))])[0]
+        agree = (f0 > 0) & (other < 110) & (np.abs(f0 - other) < 0.05 * other)
+        cases.append((clip, (times[agree], f0[agree])))
+    return cases
+
+
+def hum_in_a_pause(cases: list[Case]) -> dict[str, float]:
+    """The share of 40 s of hum between two sentences that is voiced, in %."""
+    random, shares = np.random.RandomState(0), {}
+    for hz in 50, 60, 100, 120:
+        voiced = []
+        for (speech, rate), _ in cases[::10]:
+            samples = np.r_[speech, np.zeros(40 * rate), speech]
+            samples += 0.1 * speech.std() * conditions.buzz(hz, len(samples), rate, random)
+            samples += 0.003 * speech.std() * random.standard_normal(len(samples))
+            times, f0 = TRACKERS["robust"](samples, rate)
+            voiced += list(f0[np.abs(times - times[-1] / 2) < 20] > 0)
+        shares[f"{hz} Hz"] = 100 * np.mean(voiced)
+    return shares
 
 
 def harder_sets(cases: list[Case]) -> dict[str, list[Case]]:
@@ -175,9 +226,16 @@ def noise_and_bias(tracker: Callable[..., Track]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    real = fda()
-    show("fda_f0: frame error % (gross error %)", main_table(real))
+    real = laryngograph("fda_f0")
+    show("Times real time", speeds(real))
+    show_main_scores({"fda_f0": real, "keele_f0": laryngograph("keele_f0")})
     show("fda_f0, harder: frame error %", frame_error_table(harder_sets(real)), 1)
+    lost = {
+        name: 100 * np.mean(~(paired(TRACKERS["robust"], low_frames(name))[0] > 0))
+        for name in ("todi_dutch", "ravdess")
+    }
+    show("Lost frames under 110 Hz, %", [lost], 1)
+    show("Hum in a pause of 40 s, % voiced", [hum_in_a_pause(real)])
     made = synthetic()
     made_sets = {name: degraded(made, condition) for name, condition in MAIN.items()}
     show("Synthetic men, women and children: frame error %", frame_error_table(made_sets), 1)

@@ -4,12 +4,21 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils.types import Floats
 from .pitch.settings import PitchSettings
+
+
+class PitchValues(NamedTuple):
+    """What a tracker finds; :class:`PitchTrack` says what each part is."""
+
+    f0: Floats
+    strength: Floats | None = None
+    creak: Floats | None = None
+    above_range: float = 0.0
 
 
 class Track:

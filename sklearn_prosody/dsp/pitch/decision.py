@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from ..._utils.compiling import compiled
 from ..._utils.types import Floats, Mask
+from ..track import PitchValues
 from .running_max import running_max
 from .salience import FRAME_RATE
 from .settings import PitchSettings
@@ -39,29 +40,21 @@ class Frames(NamedTuple):
     logits: Floats
 
 
-class Found(NamedTuple):
-    f0: Floats
-    strength: Floats
-    creak: Floats | None = None
-    above_range: float = 0.0
-
-
-def decide(frames: Frames, times: Floats, settings: PitchSettings) -> Found:
+def decide(frames: Frames, times: Floats, settings: PitchSettings) -> PitchValues:
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
     logits, low, high = frames.logits, math.log2(settings.fmin), math.log2(settings.fmax)
     octaves, voicing = _own_octave(frames.octaves, logits[:, ON_PATH], logits[:, OCTAVE_UP])
-    too_high = np.maximum(logits[:, TOO_HIGH], np.where(octaves > high + RANGE_SLACK, voicing, -10))
-    is_hum = _hum(frames, np.maximum(voicing, too_high) > 0)
-    is_outside = (too_high > 0) | (octaves < low - RANGE_SLACK)
-    voicing[is_hum | is_outside] = SILENT_LOGIT
-    voicing, creak = _opened(voicing), _opened(np.where(is_hum, SILENT_LOGIT, logits[:, CREAKY]))
+    too_high = (logits[:, TOO_HIGH] > 0) | ((octaves > high + RANGE_SLACK) & (voicing > 0))
+    is_hum = _hum(frames, too_high | (voicing > 0))
+    voicing[too_high | (octaves < low - RANGE_SLACK)] = SILENT_LOGIT
+    findings = np.column_stack([voicing, logits[:, CREAKY], too_high])
+    findings[is_hum] = SILENT_LOGIT
+    voicing, creak, lastingly_high = _without_short_runs(findings).T.copy()
     _bridge_creak(octaves, voicing, creak)
     places = times * FRAME_RATE
     f0, strength = _read_at(places, octaves.clip(low, high), voicing, threshold)
-    n_above = np.count_nonzero((_opened(too_high) > 0) & ~is_hum)
-    return Found(
-        f0, strength, np.interp(places, np.arange(len(creak)), expit(creak)), n_above / FRAME_RATE
-    )
+    creak = np.interp(places, np.arange(len(creak)), expit(creak))
+    return PitchValues(f0, strength, creak, np.count_nonzero(lastingly_high > 0) / FRAME_RATE)
 
 
 @compiled
@@ -97,40 +90,33 @@ def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Float
 
 
 def _hum(frames: Frames, is_pitched: Mask) -> Mask:
-    """A machine's sound is a voice only where it is what was recorded, as a test tone is."""
+    """A machine's steady sound keeps its pitch only if it is what was recorded, as a test tone is."""
     is_steady = frames.logits[:, STEADY] > 0
-    if not is_steady.any():
+    if not (is_steady.any() and is_pitched.any()):
         return is_steady
-    if is_pitched.any():
-        is_steady_and_faint = frames.bels < frames.bels[is_pitched].max() - HUM_BELOW
-    else:
-        return is_steady
-    is_hum = is_steady & is_steady_and_faint
     tone = frames.octaves[is_steady]
     if len(tone) >= MAINS_FRAMES and np.isclose(MAINS_HZ, 2 ** np.median(tone), MAINS_DRIFT).any():
         return is_steady
-    return is_hum
+    return is_steady & (frames.bels < frames.bels[is_pitched].max() - HUM_BELOW)
 
 
-def _opened(logits: Floats) -> Floats:
-    """Each frame gets the best of the worst logits of the runs that hold it."""
-    column = -logits.astype(np.float32)[:, None]
-    return running_max(-running_max(column, RUN_REACH, RUN_REACH), RUN_REACH, RUN_REACH)[:, 0]
+def _without_short_runs(logits: Floats) -> Floats:
+    """In each column, a frame gets the best of the worst logits of the runs that hold it."""
+    worst = -running_max(-logits, RUN_REACH, RUN_REACH)
+    return running_max(worst, RUN_REACH, RUN_REACH)
 
 
 def _bridge_creak(octaves: Floats, voicing: Floats, creak: Floats) -> None:
     """Creak has too few pulses to measure, so between two voiced frames the pitch goes straight."""
     voiced = np.flatnonzero(voicing > 0)
-    steps = np.diff(voiced)
-    for gap in np.flatnonzero((steps > 1) & (steps <= LONGEST_BRIDGE + 1)):
-        before, after = voiced[gap], voiced[gap + 1]
-        inside = slice(before + 1, after)
-        sureness = np.maximum(creak[inside], voicing[inside])
-        if sureness.min() > 0:
-            octaves[before : after + 1] = np.linspace(
-                octaves[before], octaves[after], after - before + 1
-            )
-            voicing[inside] = sureness.mean()
+    n_creaky = np.cumsum((creak > 0) & (voicing <= 0))[voiced]
+    lengths = voiced[1:] - voiced[:-1] - 1
+    is_all_creak = (lengths > 0) & (lengths == n_creaky[1:] - n_creaky[:-1])
+    for gap in np.flatnonzero(is_all_creak & (lengths <= LONGEST_BRIDGE)):
+        ends = voiced[gap : gap + 2]
+        inside = np.arange(ends[0] + 1, ends[1])
+        octaves[inside] = np.interp(inside, ends, octaves[ends])
+        voicing[inside] = creak[inside].mean()
 
 
 @compiled

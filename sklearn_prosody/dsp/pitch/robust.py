@@ -6,7 +6,8 @@ from ..._utils.parallel import map_on_spare_cores
 from ..._utils.types import Floats
 from ..grid import frame_times
 from ..sound import Analysis, Sound
-from .decision import Found, Frames, decide
+from ..track import PitchValues
+from .decision import Frames, decide
 from .evidence import F0, LEVELS, PADDING, gather_evidence
 from .salience import FRAME, RATE
 from .settings import PitchSettings
@@ -17,7 +18,7 @@ CHUNK_SECONDS, MARGIN_SECONDS = 40, 3
 
 
 def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
-    def finish(chunks: list[Floats]) -> Found:
+    def finish(chunks: list[Floats]) -> PitchValues:
         calls = ((chunks, i) for i in range(len(chunks)))
         frames = Frames(
             np.log2(np.concatenate([chunk[:, F0] for chunk in chunks]), dtype=float),

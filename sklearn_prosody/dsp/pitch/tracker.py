@@ -9,9 +9,8 @@ from ..._utils.threads import one_blas_thread
 from ..grid import frame_times
 from ..measures import MEASURES
 from ..sound import Analysis, Sound
-from ..track import PitchTrack
+from ..track import PitchTrack, PitchValues
 from .classic import classic_analysis, pysptk_analysis
-from .decision import Found
 from .robust import robust_analysis
 from .settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, PitchSettings
 
@@ -101,7 +100,7 @@ def track_sound(
         frame_times(sound.duration, settings.hop),
         dict(zip(measures, results, strict=False)),
     )
-    f0, strength, creak, above_range = Found(*found)
+    f0, strength, creak, above_range = PitchValues(*found)
     # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
     track = PitchTrack(
         times,

@@ -1,0 +1,88 @@
+"""What the default tracker tells apart from an ordinary voice."""
+
+import numpy as np
+import pytest
+from helpers import cents, sawtooth
+
+import sklearn_prosody as sp
+from sklearn_prosody.datasets import make_utterance, make_voice, make_vowel
+
+RATE = 16_000
+
+
+def buzz(hz, seconds):
+    """Mains hum, which drifts a little, over the hiss of a recorder."""
+    time = np.arange(round(seconds * RATE)) / RATE
+    phase = 2 * np.pi * hz * (1.001 * time + 0.002 * np.sin(0.2 * time))
+    hum = sum(np.sin(k * phase + k * k) / k for k in range(1, 11))
+    return hum / hum.std() + 0.03 * np.random.RandomState(0).standard_normal(len(time))
+
+
+@pytest.fixture(scope="module")
+def sentence():
+    samples = make_utterance(make_voice("female", random_state=1), 16, random_state=1).samples
+    return samples / samples.std()
+
+
+@pytest.mark.parametrize(("hz", "db"), [(50, 20), (60, 20), (100, 10), (120, 40), (173, 20)])
+def test_hum_in_a_long_pause_is_no_voice(sentence, hz, db):
+    samples = np.r_[sentence, np.zeros(40 * RATE)]
+    f0 = sp.track_pitch(samples + buzz(hz, len(samples) / RATE) / 10 ** (db / 20), RATE).f0
+    assert np.isfinite(f0[-8000:]).mean() < 0.01
+    alone = sp.track_pitch(sentence, RATE).f0
+    assert abs(np.nanmean(cents(f0, 100)) - np.nanmean(cents(alone, 100))) < 30
+
+
+def test_hum_that_is_only_in_the_pause_is_no_voice(sentence):
+    f0 = sp.track_pitch(np.r_[sentence, buzz(100, 30) / 10], RATE).f0
+    assert np.isfinite(f0[-6000:]).mean() < 0.01
+
+
+@pytest.mark.parametrize("hz", [50, 60, 100, 120])
+def test_a_recording_of_nothing_but_hum_has_no_voice(hz):
+    assert np.isfinite(sp.track_pitch(buzz(hz, 10), RATE).f0).mean() < 0.01
+
+
+@pytest.mark.parametrize("f0", [100, 120, 210])
+def test_a_vowel_held_after_louder_speech_is_a_voice(sentence, f0):
+    vowel = make_vowel(f0, 12, random_state=0).samples
+    found = sp.track_pitch(np.r_[sentence, 0.3 * vowel / vowel.std()], RATE).f0[-2400:]
+    assert np.mean(np.abs(cents(found, f0)) < 50) > 0.97
+
+
+@pytest.mark.parametrize(("hz", "seconds"), [(100, 2), (150, 20)])
+def test_a_test_tone_keeps_its_pitch(hz, seconds):
+    assert np.mean(np.abs(cents(sp.track_pitch(sawtooth(hz, seconds), RATE).f0, hz)) < 20) > 0.97
+
+
+@pytest.mark.parametrize("make", [sawtooth, lambda f0: make_vowel(f0, random_state=0).samples])
+@pytest.mark.parametrize(("f0", "fmax"), [(620, 600), (650, 600), (900, 600), (420, 300)])
+def test_pitch_above_the_range_is_unvoiced_and_told(make, f0, fmax):
+    with pytest.warns(UserWarning, match="above fmax.*Raise fmax"):
+        track = sp.track_pitch(make(f0), RATE, fmax=fmax)
+    assert np.isfinite(track.f0).mean() < 0.05
+    assert track.above_range > 0.9
+    assert np.nanmedian(sp.track_pitch(make(f0), RATE, fmax=1000).f0) == pytest.approx(f0, 0.01)
+
+
+def pulsed_vowel(periods, strengths):
+    """A vowel with a pulse at the end of each period, between two silences."""
+    from scipy.signal import lfilter
+
+    pulses = np.zeros(round(sum(periods) * RATE) + 1)
+    pulses[np.rint(np.cumsum(periods) * RATE).astype(int)] = strengths
+    samples = lfilter([1], [1, -0.9], np.pad(pulses, 4000))
+    for hz, width in (650, 90), (1200, 110), (2600, 160):
+        radius = np.exp(-np.pi * width / RATE)
+        samples = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hz / RATE), radius**2], samples)
+    return samples / samples.std() + 0.005 * np.random.RandomState(0).standard_normal(len(samples))
+
+
+def test_a_contour_runs_through_creak_on_its_own_octave():
+    creaky = [0.019, 0.013, 0.026, 0.016, 0.029, 0.021, 0.014]
+    periods = [*1 / np.geomspace(210, 170, 35), *creaky, *1 / np.geomspace(170, 220, 35)]
+    track = sp.track_pitch(pulsed_vowel(periods, np.repeat([1, 0.6, 1], [35, 7, 35])), RATE)
+    middle, whole = np.abs(track.times - 0.505) < 0.04, np.abs(track.times - 0.5) < 0.22
+    assert track.creak[middle].mean() > 0.6
+    assert track.creak[np.abs(track.times - 0.33) < 0.04].max() < 0.3
+    assert (track.f0[whole] > 140).all()
