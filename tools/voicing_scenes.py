@@ -4,7 +4,7 @@ import numpy as np
 from scipy import signal
 from voicing_sentences import replayed
 from voicing_sounds import Random, babble, between, hum, knocks, noise, room, shaped
-from voicing_voices import MACHINE, PER_MS, PITCH, Clip, held_note, speech
+from voicing_voices import MACHINE, PER_MS, PITCH, Clip, held_note, held_vowel, speech
 
 from sklearn_prosody.dsp.pitch.salience import RATE
 
@@ -31,13 +31,16 @@ def scene(random: Random, sentences: list[Clip], talkers: list[np.ndarray]) -> l
     samples, truth = draw_source(random, kind, sentences)
     if is_speech:
         talkers.append(samples)
-    if is_speech and random.rand() < 0.25:  # another speaker follows, or a long pause
+    if is_speech and random.rand() < 0.28:  # another speaker follows, or a long pause
         other = draw_source(random, "speech", sentences)
         if random.rand() < 0.7:
             quietest = 10 ** (-random.uniform(0, 32) / 20)
             other = Clip(other.samples * quietest, other.truth)
         else:
             other = Clip(0 * other.samples, np.zeros_like(other.truth))
+        if random.rand() < 0.2:  # or a vowel is held, which must not pass for hum
+            vowel, quietest = held_vowel(random), 10 ** (-random.uniform(0, 18) / 20)
+            other = Clip(vowel.samples / vowel.samples.std() * quietest, vowel.truth)
         parts = [(samples, truth), other][:: random.choice([1, -1])]
         samples, truth = map(np.concatenate, zip(*parts, strict=True))
     if random.rand() < 0.6:

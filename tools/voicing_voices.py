@@ -208,6 +208,15 @@ def speech(random: Random, seconds: float) -> Clip:
     return Clip(samples * 10 ** (decibels / 20).repeat(PER_MS), truth)
 
 
+def held_vowel(random: Random) -> Clip:
+    """An ordinary vowel, held for so long that it sets the noise floor."""
+    voice, n = draw_voice(random), round(between(random, 2000, 7000))
+    semitones = random.choice([0, 0.1, 0.3]) * drift(random, n, between(random, 100, 400))
+    f0, vowel = max(voice.f0, 70) * 2 ** (semitones / 12), draw_vowel(random)
+    still = Creak(*np.zeros((3, n)))
+    return phonate(random, [vowel._replace(seconds=n / 1000)], np.ones(n), f0, voice, still)
+
+
 def held_note(random: Random, seconds: float) -> Clip:
     """A sustained vowel or a test tone, which may step to another pitch."""
     voice, n, is_vowel = draw_voice(random), round(seconds * 1000), random.rand() < 0.55

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
 from ..._utils.compiling import compiled
@@ -28,6 +29,8 @@ MAX_LIFT_ODDS = 1.5
 # A steady sound this many bels under the loudest voice is hum. So is one at these pitches, within
 # the drift of the mains, that goes on for this many frames.
 HUM_BELOW, MAINS_HZ, MAINS_DRIFT, MAINS_FRAMES = 0.8, (50, 60, 100, 120), 0.005, 5 * FRAME_RATE
+# A sound is steady if its log odds of being so average this much over this many frames.
+SURELY_STEADY, STEADY_FRAMES = 3.0, FRAME_RATE
 # Creak longer than this many frames hides too much of the contour to be bridged.
 LONGEST_BRIDGE = 30
 
@@ -94,10 +97,15 @@ def _hum(frames: Frames, is_pitched: Mask) -> Mask:
     is_steady = frames.logits[:, STEADY] > 0
     if not (is_steady.any() and is_pitched.any()):
         return is_steady
-    tone = frames.octaves[is_steady]
-    if len(tone) >= MAINS_FRAMES and np.isclose(MAINS_HZ, 2 ** np.median(tone), MAINS_DRIFT).any():
-        return is_steady
-    return is_steady & (frames.bels < frames.bels[is_pitched].max() - HUM_BELOW)
+    # A vowel that is held very still looks steady too, but never so surely for so long.
+    is_steady &= uniform_filter1d(frames.logits[:, STEADY], STEADY_FRAMES) > SURELY_STEADY
+    is_faint = frames.bels < frames.bels[is_pitched].max() - HUM_BELOW
+    is_mains = np.zeros(len(is_steady), bool)
+    if np.count_nonzero(is_steady) >= MAINS_FRAMES:
+        tone = np.median(frames.octaves[is_steady])
+        if np.isclose(MAINS_HZ, 2**tone, MAINS_DRIFT).any():
+            is_mains = np.abs(frames.octaves - tone) < MAX_GLIDE
+    return is_steady & (is_faint | is_mains)
 
 
 def _without_short_runs(logits: Floats) -> Floats:
