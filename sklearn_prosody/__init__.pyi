@@ -12,8 +12,8 @@ from .dsp.pitch.tracker import track_pitch as track_pitch
 from .dsp.track import PitchTrack as PitchTrack
 from .dsp.track import Track as Track
 from .features.contours import SyllableContours as SyllableContours
-from .features.describe import add_speaker_f0 as add_speaker_f0
 from .features.describe import describe_segments as describe_segments
+from .features.speaker_f0 import add_speaker_f0 as add_speaker_f0
 from .features.stylizers import DCTStylizer as DCTStylizer
 from .features.stylizers import PCAStylizer as PCAStylizer
 from .features.stylizers import PolynomialStylizer as PolynomialStylizer

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from helpers import sawtooth, tracked
+from helpers import sawtooth
 
 import sklearn_prosody as sp
 from sklearn_prosody.datasets import make_utterance, make_voice
@@ -74,28 +74,6 @@ def test_no_speech_no_syllables_and_a_clear_error():
 def test_against_marked_german_syllables(data):
     marked = sp.read_corpus(data / "emodb" / "syllables.csv")
     assert f1(marked, sp.read_corpus(data / "emodb" / "audio")) > 0.91
-
-
-def test_describe_segments():
-    steady, gap = np.full(40, 200.0), np.full(10, np.nan)
-    parts = {
-        "": np.geomspace(200, 400, 40),
-        "jump": np.r_[steady[:20], 1.5 * steady[20:]],
-        "creak": np.geomspace(200, 100, 40),
-        "partial": np.r_[steady[:16], gap, steady[:14]],
-    }
-    f0 = np.concatenate([*parts.values(), gap, steady, steady])
-    table = tracked(f0, [(0, 0.2), (0.2, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 0.85), (0.85, 1.25)])
-    found = sp.describe_segments(table.set_axis(list("abcdef")), reference="median")
-    assert found["doubt"].tolist() == [*parts, "", ""]
-    assert found["doubtful"].tolist() == [False, True, True, True, False, False]
-    np.testing.assert_allclose(found["duration"], [0.2, 0.2, 0.2, 0.2, 0.05, 0.4])
-    np.testing.assert_allclose(found["coverage"], [1, 1, 1, 16 / 30, np.nan, 1])
-    np.testing.assert_allclose(
-        found.loc[["a", "c", "e", "f"], "level"], [6, -6, np.nan, 0], atol=1e-9
-    )
-    assert found.loc["a", "f0"] == pytest.approx(200 * 2**0.5)
-    assert sp.describe_segments(table, gaps="bridge")["coverage"][3] == 1
 
 
 def test_a_recording_with_no_syllables_is_named(tmp_path):

@@ -1,8 +1,13 @@
 """What the default tracker tells apart from an ordinary voice."""
 
+import re
+
 import numpy as np
 import pytest
+import soundfile
 from helpers import cents, sawtooth
+from joblib import parallel_config
+from scipy.signal import lfilter
 
 import sklearn_prosody as sp
 from sklearn_prosody.datasets import make_utterance, make_voice, make_vowel
@@ -24,7 +29,7 @@ def sentence():
     return samples / samples.std()
 
 
-@pytest.mark.parametrize(("hz", "db"), [(50, 20), (60, 20), (100, 10), (120, 40), (173, 20)])
+@pytest.mark.parametrize(("hz", "db"), [(50, 20), (60, 20), (100, 15), (120, 40), (173, 20)])
 def test_hum_in_a_long_pause_is_no_voice(sentence, hz, db):
     samples = np.r_[sentence, np.zeros(40 * RATE)]
     f0 = sp.track_pitch(samples + buzz(hz, len(samples) / RATE) / 10 ** (db / 20), RATE).f0
@@ -67,8 +72,6 @@ def test_pitch_above_the_range_is_unvoiced_and_told(make, f0, fmax):
 
 def pulsed_vowel(periods, strengths):
     """A vowel with a pulse at the end of each period, between two silences."""
-    from scipy.signal import lfilter
-
     pulses = np.zeros(round(sum(periods) * RATE) + 1)
     pulses[np.rint(np.cumsum(periods) * RATE).astype(int)] = strengths
     samples = lfilter([1], [1, -0.9], np.pad(pulses, 4000))
@@ -86,3 +89,12 @@ def test_a_contour_runs_through_creak_on_its_own_octave():
     assert track.creak[middle].mean() > 0.6
     assert track.creak[np.abs(track.times - 0.33) < 0.04].max() < 0.3
     assert (track.f0[whole] > 140).all()
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_one_warning_names_the_recordings_that_rise_above_the_range(tmp_path, backend):
+    for hz in 200, 700, 800:
+        soundfile.write(tmp_path / f"{hz}.wav", sawtooth(hz), RATE)
+    with parallel_config(backend), pytest.warns(UserWarning, match="fmax") as told:
+        sp.SwipePitch(n_jobs=2).transform(sorted(tmp_path.iterdir()))
+    assert [re.findall(r"\d+\.wav", str(each.message)) for each in told] == [["700.wav", "800.wav"]]

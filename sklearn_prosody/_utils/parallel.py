@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -25,8 +26,10 @@ BATCHES_PER_WORKER, MAX_BATCH = 16, 16
 ROUND_ITEMS_PER_WORKER = 2_000
 # The multiprocessing backend gives no result before the last of a round, so its rounds are short.
 LISTED_ITEMS_PER_WORKER = 256
+MAX_NAMED = 5
 
 _cores_per_item = ContextVar("cores_per_item", default=1)
+_remarks: ContextVar[list[tuple[str, str]] | None] = ContextVar("remarks", default=None)
 
 
 def map_jobs(
@@ -37,7 +40,7 @@ def map_jobs(
 ) -> Iterator[Result]:
     """Yield ``function(item)`` in order; ``progress`` titles a bar, or hides it when None."""
     n_workers = effective_n_jobs(n_jobs)
-    job = partial(_with_cores, max(1, n_workers // max(len(items), 1)), function)
+    job = partial(_run_item, max(1, n_workers // max(len(items), 1)), function)
     prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
     batch = min(MAX_BATCH, len(items) // (BATCHES_PER_WORKER * n_workers) + 1)
     streams = get_active_backend(prefer=prefer)[0].supports_return_generator
@@ -45,9 +48,28 @@ def map_jobs(
         n_jobs, prefer=prefer, batch_size=batch, return_as="generator" if streams else "list"
     )
     per_worker = ROUND_ITEMS_PER_WORKER if streams else LISTED_ITEMS_PER_WORKER
-    results = _in_rounds(parallel, job, items, per_worker * n_workers)
+    results = _passing_on_remarks(_in_rounds(parallel, job, items, per_worker * n_workers))
     with one_blas_thread():
         yield from progress_bar(progress, len(items), "file", results) if progress else results
+
+
+def remark(subject: str, finding: str) -> None:
+    """Warn. Inside :func:`map_jobs`, on any worker, the items with one finding share a warning."""
+    if (held := _remarks.get()) is None:
+        warnings.warn(f"{subject}: {finding}", stacklevel=3)
+    else:
+        held.append((subject, finding))
+
+
+def _passing_on_remarks(pairs: Iterable[tuple[Result, list[tuple[str, str]]]]) -> Iterator[Result]:
+    subjects = defaultdict(list)
+    for result, remarks in pairs:
+        for subject, finding in remarks:
+            subjects[finding].append(subject)
+        yield result
+    for finding, names in subjects.items():
+        more = f" and {len(names) - MAX_NAMED:,} more" * (len(names) > MAX_NAMED)
+        remark(", ".join(names[:MAX_NAMED]) + more, finding)
 
 
 def _in_rounds(
@@ -66,12 +88,16 @@ def _in_rounds(
                 results.close()
 
 
-def _with_cores(n_cores: int, function: Callable[[Item], Result], item: Item) -> Result:
-    token = _cores_per_item.set(n_cores)
+def _run_item(
+    n_cores: int, function: Callable[[Item], Result], item: Item
+) -> tuple[Result, list[tuple[str, str]]]:
+    remarks: list[tuple[str, str]] = []
+    tokens = _cores_per_item.set(n_cores), _remarks.set(remarks)
     try:
-        return function(item)
+        return function(item), remarks
     finally:
-        _cores_per_item.reset(token)
+        _cores_per_item.reset(tokens[0])
+        _remarks.reset(tokens[1])
 
 
 def map_on_spare_cores(

@@ -61,14 +61,15 @@ def load_results(path: Path, kinds: Sequence[type]) -> list[Any]:
 
 
 def _track_fields(track: PitchTrack) -> dict[str, Any]:
-    shared = {"strength": track.strength, "settings": track.settings, "measures": track.measures}
+    names = "strength", "creak", "above_range", "settings", "measures"
+    shared = {name: getattr(track, name) for name in names}
     if track.settings is None:
         return shared | {"times": track.times, "f0": track.f0}
     # Our own pitch is whole hundredths of a hertz, on a grid that need not be stored.
     return shared | {"times": None, "f0": np.rint(np.fmax(track.f0, 0) * 100).astype(np.uint32)}
 
 
-def _track(times: Any, f0: Any, strength: Any, settings: Any, measures: Any) -> PitchTrack:
+def _track(times: Any, f0: Any, **rest: Any) -> PitchTrack:
     if times is None:
-        times, f0 = np.arange(len(f0)) * settings.hop, f0 / 100
-    return PitchTrack(times, f0, strength, settings, measures=measures)
+        times, f0 = np.arange(len(f0)) * rest["settings"].hop, f0 / 100
+    return PitchTrack(times, f0, **rest)

@@ -1,29 +1,17 @@
 """What a contour leaves out: its duration, its level, its speaker's pitch, and any doubt."""
 
-import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.arrays import as_floats
-from .._utils.compiling import compiled
-from .._utils.types import Floats, Ints
-from ..dsp.grid import first_frame_from
-from ..io.dataframes import from_frame
+from .._utils.types import Floats
 from ..segments.spans import contour_spans, segment_durations
 from ..segments.speakers import (
-    MEDIAN_COLUMN,
-    Reference,
     SpeakerReferences,
     recording_centres,
-    reference_columns,
-    require_speakers,
-    speaker_names,
-    speaker_values,
-    warn_of_no_reference,
 )
-from ..segments.steps import find_steps
 from ..segments.table import (
     UNTIMED,
     has_times,
@@ -32,15 +20,8 @@ from ..segments.table import (
     segment_times,
     warn_of_no_times,
 )
-from ..segments.tracking import PITCH, RowTracks, row_tracks, with_pitch
-from .contours import SyllableContours
-
-# Faster than a voice can move: more than this many semitones from one frame to the next, and
-# more than this many a second.
-JUMP_SEMITONES, JUMP_SPEED = 2.0, 200.0
-# Creak lies about an octave under the speaker's usual pitch.
-CREAK_SEMITONES = -10.0
-MIN_COVERAGE = 0.6
+from ..segments.tracking import RowTracks, row_tracks, with_pitch
+from .doubts import find_doubts, inspect_contours
 
 
 def describe_segments(
@@ -70,9 +51,28 @@ def describe_segments(
           if the table has it, else the centre of that speaker's rows or, with no speakers, of the
           recording. It is NaN for a speaker with under a second of voiced speech.
         - ``coverage``: the share of the segment's voiced frames that the contour spans.
-        - ``doubtful``: whether there is a ``doubt``.
-        - ``doubt``: ``"jump"`` (the pitch leaps faster than a voice can), ``"creak"`` (it sinks
-          10 semitones under that reference), ``"partial"`` (coverage under 0.6), or ``""``.
+        - ``creak``: the share of the segment's voice that is creaky. It is NaN for pitch that was
+          tracked elsewhere.
+        - ``doubtful``: whether the contour looks like an error of the pitch tracker.
+        - ``doubt``: which kind of error, or ``""``. With ``"octave"``, the whole contour seems to
+          be an octave off. With ``"jump"``, a part of it leaps faster than a voice can. With
+          ``"bridge"``, it runs across a gap to a short sound that does not seem to belong to it.
+          With ``"partial"``, its coverage is under 0.6.
+
+    See Also
+    --------
+    label_segments : Gives these columns together with each segment's template.
+    ProsodyFeatures : Gives about a hundred measures of each segment.
+
+    Examples
+    --------
+    The second of these two segments leaps by a fifth from one frame to the next.
+
+    >>> from sklearn_prosody import PitchTrack
+    >>> track = PitchTrack(np.arange(200) * 0.005, np.repeat([200, 200, 200, 300], 50))
+    >>> table = pd.DataFrame({"pitch": track, "start": [0.0, 0.5], "end": [0.5, 1.0]})
+    >>> describe_segments(table)["doubt"].tolist()
+    ['', 'jump']
     """
     table = SpeakerReferences(reference).resolve(with_pitch(table))
     warn_of_no_times(table)
@@ -86,16 +86,14 @@ def describe_tracked(
     tracks = row_tracks(table)
     bounds = np.column_stack(segment_times(table, whole))
     spans = contour_spans(table, tracks, whole, gaps, min_voiced)
-    measures = np.empty((len(table), 4))
-    for track, rows in tracks:
-        _measure(measures, rows, track.times, track.values, bounds, spans)
-    mean, lowest, coverage, jumps = measures.T
+    signs = inspect_contours(tracks, bounds, spans)
     if "speaker_f0" in table:
-        usual = 12 * np.log2(as_floats(table["speaker_f0"]))
+        usual = as_floats(table["speaker_f0"])
     else:
-        usual = 12 * np.log2(recording_centres(table, tracks, reference, is_pitch=True))
-    doubts = [jumps > 0, lowest - usual < CREAK_SEMITONES, coverage < MIN_COVERAGE]
-    doubt = np.select(doubts, ["jump", "creak", "partial"], "")
+        usual = recording_centres(table, tracks, reference, is_pitch=True)
+    level = signs.mean - 12 * np.log2(usual)
+    ranges = as_floats(table["speaker_range"]) if "speaker_range" in table else np.nan
+    doubt = find_doubts(signs, level, ranges)
     durations = segment_durations(table, tracks, whole)
     is_file = whole | rows_with(table, "origin", "file")
     if is_file.any():
@@ -107,10 +105,13 @@ def describe_tracked(
     columns = {
         "duration": np.where(is_untimed, np.nan, durations),
         "voiced_duration": np.where(is_untimed, np.nan, _lengths(spans, tracks)),
-        "f0": np.where(scaled_rows(table), np.nan, 2 ** (mean / 12)),
-        "level": mean - usual,
+        "f0": np.where(scaled_rows(table), np.nan, 2 ** (signs.mean / 12)),
+        "level": level,
+        "coverage": signs.coverage,
+        "creak": signs.creak,
+        "doubtful": doubt != "",
+        "doubt": doubt,
     }
-    columns |= {"coverage": coverage, "doubtful": doubt != "", "doubt": doubt}
     return pd.DataFrame(columns, index=table.index)
 
 
@@ -120,103 +121,3 @@ def _lengths(spans: Floats, tracks: RowTracks) -> Floats:
     for track, rows in tracks:
         lengths[rows] += track.hop
     return lengths
-
-
-@compiled
-def _measure(
-    measures: Floats, rows: Ints, times: Floats, f0: Floats, bounds: Floats, spans: Floats
-) -> None:
-    """Mean and lowest pitch in semitones re 1 Hz, coverage, and the number of jumps."""
-    for row in rows:
-        low, high = first_frame_from(times, bounds[row, 0]), first_frame_from(times, bounds[row, 1])
-        voiced = inside = jumps = previous_frame = 0
-        total, lowest, previous = 0.0, np.inf, 0.0
-        for frame in range(low, high):
-            if np.isnan(f0[frame]):
-                continue
-            voiced += 1
-            if spans[row, 0] <= times[frame] <= spans[row, 1]:
-                pitch = 12 * np.log2(f0[frame])
-                limit = max(JUMP_SEMITONES, JUMP_SPEED * (times[frame] - times[previous_frame]))
-                jumps += inside > 0 and abs(pitch - previous) > limit
-                inside, total, lowest = inside + 1, total + pitch, min(lowest, pitch)
-                previous, previous_frame = pitch, frame
-        measures[row, 0] = total / inside if inside else np.nan
-        measures[row, 1] = lowest
-        measures[row, 2] = inside / voiced if inside else np.nan
-        measures[row, 3] = jumps
-
-
-def add_speaker_f0(
-    table: Any, *, known: Any = None, reference: str = "mean", track: str = "pitch"
-) -> pd.DataFrame:
-    """Write each speaker's pitch reference into the table, so that it travels with every row.
-
-    Any subset of the rows then gives the same speaker-centred contours as the whole.
-
-    Parameters
-    ----------
-    table : DataFrame
-        A segment table with a ``speaker`` column. Pitch is tracked if it is not there yet.
-    known : estimator or DataFrame, optional
-        A fitted model that centres on the speaker, or an earlier result of this function. Its
-        speakers are taken to be the same people as those of their names here, and keep their
-        references.
-    reference : {"mean", "median"}, default="mean"
-        Which centre of the speaker's voiced frames ``speaker_f0`` is. The mean is taken in
-        semitones. With a model in ``known``, the model's choice is used.
-    track : str, default="pitch"
-        For another track, such as ``"intensity"``, the columns are ``speaker_intensity`` and
-        ``speaker_intensity_range``.
-
-    Returns
-    -------
-    DataFrame
-        A copy with ``pitch``, ``speaker_f0`` (the centre, in Hz) and ``speaker_range`` (from the
-        5th to the 95th percentile, in semitones). Beside a mean, ``speaker_median`` is added for
-        models that centre on the median. A speaker with less than a second of voiced speech gets
-        NaN, with a warning.
-
-    See Also
-    --------
-    SyllableContours : With ``center="speaker"``, subtracts this reference from each contour.
-
-    Examples
-    --------
-    >>> from sklearn_prosody import PitchTrack
-    >>> times = np.arange(400) * 0.005
-    >>> voices = [PitchTrack(times, np.full(400, hz)) for hz in (210.0, 120.0)]
-    >>> table = pd.DataFrame({"pitch": voices, "speaker": ["ann", "bob"], "start": 0, "end": 2})
-    >>> add_speaker_f0(table)["speaker_f0"].round().tolist()
-    [210.0, 120.0]
-    """
-    track = PITCH if track == "f0" else track
-    columns, is_pitch = reference_columns(track), track == PITCH
-    table = with_pitch(table).drop(columns=columns + [MEDIAN_COLUMN] * is_pitch, errors="ignore")
-    require_speakers(table)
-    given: dict[str, Reference] = {}
-    medians: dict[str, float] = {}
-    earlier = from_frame(known)
-    if earlier is not None and {"speaker", *columns} <= set(earlier):
-        centres, ranges, medians = (speaker_values(earlier, c) for c in (*columns, MEDIAN_COLUMN))
-        given = {name: (centre, ranges.get(name, math.nan)) for name, centre in centres.items()}
-    elif known is not None:
-        step = _step_that_knows_speakers(known if earlier is None else None, track)
-        given, reference = step.speaker_references_, step.reference
-    references = SpeakerReferences(reference, track, known=given, rule="known")
-    table = references.resolve(table, row_tracks(table, track))
-    if reference == "mean" and is_pitch:
-        medians |= references.medians
-        table[MEDIAN_COLUMN] = [medians.get(name, math.nan) for name in speaker_names(table)]
-    warn_of_no_reference(table, table[columns[0]].isna().to_numpy(), track)
-    return table
-
-
-def _step_that_knows_speakers(model: Any, track: str) -> Any:
-    for step in find_steps(model, SyllableContours):
-        if getattr(step, "speaker_references_", None) and step.track_name == track:
-            return step
-    raise ValueError(
-        "known holds no speaker's reference. Give a model fitted with center='speaker', or the "
-        "result of add_speaker_f0 on a table of those speakers."
-    )

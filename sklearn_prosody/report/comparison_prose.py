@@ -133,7 +133,7 @@ def cautions(found: Comparison) -> Iterator[str]:
     shaky = counts["condition"][counts["doubtful"] > MAX_DOUBTFUL * counts["tokens"]]
     if len(shaky) and found.step.track_name == PITCH:
         yield (
-            f"Over a quarter of the contours of {listing(shaky, 5)} have a jump, creak or a gap. "
+            f"Over a quarter of the contours of {listing(shaky, 5)} look like tracking errors. "
             'To see whether that matters, run again with --where "not doubtful".'
         )
 
@@ -201,8 +201,8 @@ def _contour_methods(found: Comparison) -> Iterator[str]:
         yield f"We left out {counted(n_left, 'segment')} that lacked a contour or a label."
     if n_doubtful and is_pitch:
         yield (
-            f"Of the {n_used:,} contours, {n_doubtful:,} had a jump in F0, creak or partial "
-            "voicing, and were kept."
+            f"Of the {n_used:,} contours, {n_doubtful:,} had signs of a tracking error, "
+            "and were kept."
         )
 
 

@@ -24,7 +24,7 @@ from .naming import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
 NO_TIMES, EXCLUDED = "no times", "excluded"
-DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage": 3}
+DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage": 3, "creak": 3}
 
 
 def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:

@@ -57,7 +57,7 @@ def decide(frames: Frames, times: Floats, settings: PitchSettings) -> PitchValue
     places = times * FRAME_RATE
     f0, strength = _read_at(places, octaves.clip(low, high), voicing, threshold)
     creak = np.interp(places, np.arange(len(creak)), expit(creak))
-    return PitchValues(f0, strength, creak, np.count_nonzero(lastingly_high > 0) / FRAME_RATE)
+    return PitchValues(f0, strength, creak, int((lastingly_high > 0).sum()) / FRAME_RATE)
 
 
 @compiled
@@ -93,7 +93,7 @@ def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Float
 
 
 def _hum(frames: Frames, is_pitched: Mask) -> Mask:
-    """A machine's steady sound keeps its pitch only if it is what was recorded, as a test tone is."""
+    """A machine's sound keeps its pitch only if it is what was recorded, as a test tone is."""
     is_steady = frames.logits[:, STEADY] > 0
     if not (is_steady.any() and is_pitched.any()):
         return is_steady

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._utils.parallel import remark
 from ..._utils.threads import one_blas_thread
 from ..grid import frame_times
 from ..measures import MEASURES
@@ -17,6 +18,9 @@ from .settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_HOP, DEFAULT_METHOD, P
 # Until it has once freed a block this large, glibc hands every clip's work arrays back to the
 # system, and fetching them again takes a third of the time.
 np.empty(1 << 24, np.uint8)
+
+# Anything shorter is as likely to be a whistled consonant as a voice.
+MIN_SECONDS_ABOVE_RANGE = 0.1
 
 _TRACKERS: dict[str, Callable[[Sound, PitchSettings], Analysis]] = {
     "robust": robust_analysis,
@@ -50,7 +54,8 @@ def track_pitch(
         ``"classic"`` is SWIPE′ as published. ``"pysptk"`` calls pysptk's SWIPE′, which needs
         the extra ``pysptk`` and gives no strength.
     fmin, fmax : float, default=60 and 600
-        The range searched, in Hz.
+        The range searched, in Hz. Pitch outside it is unvoiced, and ``"robust"`` warns if the
+        voice rises above it.
     hop : float, default=0.005
         Seconds between frames. Frame ``k`` is centred at ``k * hop``, at any sample rate.
     threshold : float, optional
@@ -64,6 +69,16 @@ def track_pitch(
     -------
     PitchTrack
         With ``f0`` in Hz, to 0.01 Hz, and NaN where unvoiced.
+
+    See Also
+    --------
+    SwipePitch : Tracks every recording of a segment table, as a step of a Pipeline.
+    track_voice : Measures intensity and voice quality on the same frames.
+
+    References
+    ----------
+    Camacho (2007). SWIPE: a sawtooth waveform inspired pitch estimator for speech and music. PhD
+    thesis, University of Florida.
 
     Examples
     --------
@@ -101,6 +116,12 @@ def track_sound(
         dict(zip(measures, results, strict=False)),
     )
     f0, strength, creak, above_range = PitchValues(*found)
+    if above_range >= MIN_SECONDS_ABOVE_RANGE:
+        remark(
+            sound.name,
+            f"the pitch rises above fmax={settings.fmax:g} Hz, and is left unvoiced there. The "
+            "range is too low for this voice. Raise fmax.",
+        )
     # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
     track = PitchTrack(
         times,
