@@ -56,7 +56,7 @@ def test_a_whole_token_an_octave_off(factor):
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_bridge_to_a_stray_sound(step):
-    for stray in np.r_[gap(10), [380] * 5], np.r_[gap(70), [205] * 5]:
+    for stray in np.r_[gap(14), [380] * 5], np.r_[gap(70), [205] * 5]:
         assert doubt_of(np.r_[STEADY, stray][::step], gaps="bridge") == "bridge"
     second_syllable = np.r_[gap(25), np.full(30, 300)]
     assert doubt_of(np.r_[STEADY, second_syllable][::step], gaps="bridge") == ""
