@@ -19,9 +19,7 @@ def run_demo(output: Path, pitch: SwipePitch, overwrite: bool) -> None:
         raise ValueError(
             f"{corpus} is there already, and is not the demo's. Give -o another folder."
         )
-    print(
-        f"Synthesising speech in {corpus}. Its templates are: {', '.join(TEMPLATES)}."
-    )
+    print(f"Synthesising speech in {corpus}. Its templates are: {', '.join(TEMPLATES)}.")
     with output_folder(output, "demo", [], [], overwrite) as folder, folder.staged() as staging:
         write_corpus(staging / "corpus", tiers=("words", "phones", "planted"))
         (staging / "corpus" / MARK).write_text("Synthetic speech, made by: sklearn-prosody demo\n")

@@ -111,7 +111,7 @@ class OutputFolder:
             path = self.path / name
             if not self._is_own(name) or file_identity(path) in read:
                 warnings.warn(
-                    f"{path} is from an earlier run. It was changed or is an input, so it was kept.",
+                    f"{path} is from an earlier run. It is edited or an input, so it is kept.",
                     stacklevel=2,
                 )
             else:
