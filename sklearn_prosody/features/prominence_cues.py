@@ -1,6 +1,8 @@
 """The cues to prominence and to boundaries, from one voice's pitch, intensity and times."""
 
 import math
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -72,22 +74,6 @@ def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -
     """A row of ``CUES`` for each segment, in order of time. ``pauses`` is NaN where not known."""
     first = np.rint(starts / HOP).astype(int).clip(0, len(frames.level) - 2)
     stop = np.rint(ends / HOP).astype(int).clip(first + 1, len(frames.level) - 1)
-    amplitude = 10 ** (frames.level / 20)
-    weights = amplitude * frames.voiced + 1e-4  # pitch is heard where the voice is loud
-    smooth, total, heard = gaussian_filter1d(
-        [frames.pitch * weights, weights, weights], SMOOTHING / HOP, mode="constant"
-    )
-    smooth /= total
-    before, after = _contexts(
-        np.array([frames.pitch, frames.level]), weights, [smooth, frames.level]
-    )
-    above_before, above_after = smooth - before[0], smooth - after[0]
-    drop = maxima(above_after * heard, first, stop)
-    peak = maxima(np.minimum(above_before, above_after) * heard, first, stop)
-    swells, rises = np.gradient([heard, smooth], axis=1).clip(0)
-    rises *= amplitude * np.where(frames.voiced, 1, UNVOICED_RISE)
-    swell, rise = _sums(swells, first, stop), _sums(rises, first, stop)
-
     silent, silences = _silences(frames, stop)
     gaps = np.append(starts[1:] - ends[:-1], MAX_PAUSE)
     pauses = np.maximum(np.where(np.isnan(pauses), gaps, pauses), silences).clip(0, MAX_PAUSE)
@@ -99,10 +85,28 @@ def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -
     length, lengthening = (
         x - _sums(x, low, high) / (high - low) for x in (length, (rhyme + vowel) / 2)
     )
-    resets = (after - before)[:, stop]
-    resets[0] = resets[0].clip(0)
-    resets[:, -1] *= pauses[-1] < MAX_PAUSE
-    return np.array([length, swell, rise, drop, peak, pauses, lengthening, *resets]).T
+    movements, resets = _movements(frames, first, stop)
+    resets[:, -1] *= pauses[-1] < MAX_PAUSE  # nothing follows the recording's end
+    return np.array([length, *movements, pauses, lengthening, *resets]).T
+
+
+def _movements(frames: Frames, first: Ints, stop: Ints) -> tuple[Floats, Floats]:
+    """The four cues of how loudness and pitch move within each segment, and the two resets."""
+    amplitude = 10 ** (frames.level / 20)
+    weights = amplitude * frames.voiced + 1e-4  # pitch is heard where the voice is loud
+    blur = partial(gaussian_filter1d, sigma=SMOOTHING / HOP, mode="constant")
+    heard = blur(weights)
+    smooth = blur(frames.pitch * weights) / heard
+    swell = _sums(np.gradient(heard).clip(0), first, stop)
+    amplitude[~frames.voiced] *= UNVOICED_RISE
+    rise = _sums(np.gradient(smooth).clip(0) * amplitude, first, stop)
+    before, after = _contexts(frames.level, weights, frames.level)
+    loudness_reset = after[stop] - before[stop]
+    before, after = _contexts(frames.pitch, weights, smooth)
+    drop = maxima((smooth - after) * heard, first, stop)
+    peak = maxima((smooth - np.maximum(before, after)) * heard, first, stop)
+    pitch_reset = (after[stop] - before[stop]).clip(0)
+    return np.array([swell, rise, drop, peak]), np.array([pitch_reset, loudness_reset])
 
 
 def neighbours(starts: Floats) -> Ints:
@@ -120,13 +124,13 @@ def _sums(values: np.ndarray, first: Ints, stop: Ints) -> Floats:
     return totals[stop] - totals[first]
 
 
-def _contexts(values: Floats, weights: Floats, own: list[Floats]) -> Floats:
-    """Each curve's weighted mean before each frame, and after it, fading with distance."""
+def _contexts(curve: Floats, weights: Floats, own: Floats) -> Iterator[Floats]:
+    """A curve's weighted mean before each frame, and then after it, fading with distance."""
     kept = math.exp(-HOP / CONTEXT)
-    terms = np.vstack([values * weights, weights])
-    sums = lfilter([1 - kept], [1, -kept], [terms, terms[:, ::-1]])
-    sums[1] = sums[1, :, ::-1]
-    return (sums[:, :-1] + LEAST_CONTEXT * np.array(own)) / (sums[:, -1:] + LEAST_CONTEXT)
+    fade = partial(lfilter, [1 - kept], [1, -kept])
+    for step in 1, -1:
+        sums, totals = (fade(each[::step])[::step] for each in (curve * weights, weights))
+        yield (sums + LEAST_CONTEXT * own) / (totals + LEAST_CONTEXT)
 
 
 def _silences(frames: Frames, stop: Ints) -> tuple[Mask, Floats]:
