@@ -74,6 +74,13 @@ def test_pitch_is_bridged_and_averaged():
     )
 
 
+def test_a_column_phone_gives_the_labels():
+    table = phones((sawtooth(150, 0.4), 16000), (0.1, 0.3), (0.3, 0.4), phone=["AA1", "sp"])
+    targets = sp.frame_targets(table, **MEL)
+    assert targets["label"].tolist() == ["sil", "AA1", "sp"]
+    assert targets["is_pause"].tolist() == [True, False, True]
+
+
 def test_slivers_gaps_and_rows_with_no_times():
     spans = (0.004, 0.1), (0.1, 0.101), (np.nan, np.nan), (0.105, 0.2), (0.198, 0.31)
     with pytest.warns(UserWarning, match="get no frames: row 2"):

@@ -47,9 +47,17 @@ def test_rows_left_alone_and_errors(syllables):
         sp.stylize_pitch(model, rows, [4] * 10)
 
 
-def test_a_track_in_milliseconds_is_refused(syllables, praat):
-    with pytest.raises(ValueError, match="times in seconds"):
-        sp.resynthesize(syllables["audio"][0], sp.PitchTrack([200, 900], [100, 120]))
+def test_what_cannot_be_resynthesised(syllables, praat):
+    audio, level = syllables["audio"][0], sp.PitchTrack([0], [100])
+    cases = {
+        "times in seconds": lambda: sp.resynthesize(audio, sp.PitchTrack([200, 900], [100, 120])),
+        r"PitchTrack\(times, f0\)": lambda: sp.resynthesize(audio, level.f0),
+        "Praat needs 0.050 s": lambda: sp.resynthesize((audio[0][:400], 16000), level),
+        "call its decode": lambda: sp.stylize_pitch(sp.PitchTokenizer(), syllables[:10]),
+    }
+    for message, call in cases.items():
+        with pytest.raises(ValueError, match=message):
+            call()
 
 
 def test_codes_of_ones_own_choice_come_back_as_hertz(syllables):

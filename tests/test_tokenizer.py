@@ -68,7 +68,7 @@ def test_one_smooth_curve_at_any_hop_and_any_height(tokenizer):
     mel = tokenizer.decode(tokens, plan.assign(speaker_f0=200), 256 / 22050, n_frames=100)
     np.testing.assert_allclose(mel.times, np.arange(100) * 256 / 22050)
     assert rmse(mel.f0, 2 * np.interp(mel.times, fine.times, fine.f0)) < 0.005
-    backwards = tokenizer.decode(tokens[::-1], plan[::-1], hop=0.001)
+    backwards = tokenizer.decode(tokens[::-1], plan[::-1].to_dict("list"), hop=0.001)
     np.testing.assert_array_equal(backwards.f0, fine.f0)
 
 

@@ -99,6 +99,7 @@ def _scored(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
 
 
 def _in_order(tables: Iterable[pd.DataFrame], order: np.ndarray | None) -> Iterable[pd.DataFrame]:
+    """The stream's own ordering needs all rows, and ``--where`` has already dropped some."""
     if order is None:
         return tables
     whole = pd.concat(tables)  # the source is then a table, and itself in memory

@@ -52,6 +52,7 @@ def frame_targets(
     ----------
     phones : DataFrame
         A segment table, as from ``read_corpus(folder, unit="phone")``. Other units work too.
+        The phones' names are in the column ``label``, or else in ``phone``.
     sample_rate : int
         That of the mel spectrogram, in Hz. The recordings may have any.
     hop_length : int
@@ -233,7 +234,7 @@ def _phone_table(
     for name in targets.columns.drop("audio"):
         if name in OF_A_PHONE or _varies(targets[name], recordings):
             targets[name] = targets[name].mask(is_gap)
-    labels = targets.get("label", pd.Series("", targets.index)).astype(object)
+    labels = targets.get("label", targets.get("phone", pd.Series("", targets.index))).astype(object)
     labels = labels.mask(is_gap, PAUSE).mask(is_speech, UNKNOWN)
     pauses = [x for x in labels.unique() if isinstance(x, str) and x and is_silent_phone(x)]
     columns = {"frames": joined("lengths", none)}

@@ -9,6 +9,8 @@ from .._utils.types import Floats
 from ..dsp.track import PitchTrack
 from ..io.audio import open_audio
 
+PERIODS_PER_WINDOW = 3  # in Praat's analysis of pitch
+
 
 def resynthesize(
     audio: Any, track: PitchTrack, *, sample_rate: float | None = None, channel: int | None = None
@@ -50,6 +52,11 @@ def resynthesize(
     >>> round(np.nanmedian(track_pitch(samples, rate).f0))
     160
     """
+    if not isinstance(track, PitchTrack):
+        raise ValueError(
+            f"track must be a PitchTrack; got a {type(track).__name__}. Make one from seconds and "
+            "Hz with PitchTrack(times, f0)."
+        )
     parselmouth = import_extra("parselmouth", "praat")
     call = parselmouth.praat.call
     sound, voiced = open_audio(audio, sample_rate, channel), ~np.isnan(track.f0)
@@ -60,8 +67,14 @@ def resynthesize(
             f"The track's pitch begins at {track.times[voiced][0]:g} s, and {sound.name} lasts "
             f"only {sound.duration:.2f} s. Give this recording's track, with its times in seconds."
         )
-    original = parselmouth.Sound(sound.samples(sound.sample_rate).astype(float), sound.sample_rate)
     floor, ceiling = min(60, track.f0[voiced].min()), max(600, track.f0[voiced].max())
+    if sound.duration < PERIODS_PER_WINDOW / floor:
+        raise ValueError(
+            f"{sound.name} lasts {sound.duration:.3f} s, and Praat needs "
+            f"{PERIODS_PER_WINDOW / floor:.3f} s to look for a pitch as low as {floor:g} Hz. Give "
+            "a longer recording, and a track in Hz."
+        )
+    original = parselmouth.Sound(sound.samples(sound.sample_rate).astype(float), sound.sample_rate)
     manipulation = call(original, "To Manipulation", 0.01, floor, ceiling)
     tier = call("Create PitchTier", "new", 0, sound.duration)
     for time, f0 in zip(track.times[voiced], track.f0[voiced], strict=True):

@@ -12,7 +12,9 @@ from ..dsp.grid import first_frame_from
 from ..dsp.track import PitchTrack
 from ..features.matrix import check_matrix
 from ..metrics.model_parts import ContourModel, ModelOutput
+from ..segments.steps import find_steps
 from ..segments.tracking import PITCH, row_tracks
+from .tokenizer import PitchTokenizer
 
 
 def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> PitchTrack:
@@ -57,6 +59,10 @@ def stylize_pitch(model: Any, segments: pd.DataFrame, use: Any = "code") -> Pitc
     >>> stylize_pitch(model, syllables)  # doctest: +ELLIPSIS
     PitchTrack(... frames, ... voiced)
     """
+    if list(find_steps(model, PitchTokenizer)):
+        raise ValueError(
+            "This model gives tokens. To make pitch of them, call its decode(tokens, segments)."
+        )
     parts = ContourModel(model)
     table = parts.tracked(segments)
     step, points = parts.part(PITCH)

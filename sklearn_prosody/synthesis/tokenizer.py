@@ -175,7 +175,7 @@ class PitchTokenizer(TransformerMixin, TableStep):
         ----------
         tokens : array-like of shape (n_rows, n_stages)
             The first stages alone give a coarser track. A row of -1 stays unvoiced.
-        segments : DataFrame
+        segments : DataFrame, or dict of columns
             A row for each row of tokens, with ``start`` and ``end`` in seconds, and ``speaker_f0``
             in Hz. For a speaker whom ``fit`` heard, ``speaker`` will do in place of that.
         hop : float, default=0.005
@@ -189,7 +189,8 @@ class PitchTokenizer(TransformerMixin, TableStep):
             In Hz, smooth from one segment to the next, and NaN in pauses. Tokens do not say which
             frames are voiced, so every frame of a segment has a pitch.
         """
-        contours, table = self.inverse_transform(tokens), as_table(segments)
+        contours = self.inverse_transform(tokens)
+        table = as_table(pd.DataFrame(segments) if isinstance(segments, dict) else segments)
         check_number("hop", hop, 1e-5, 1, "seconds")
         if len(contours) != len(table):
             raise ValueError(
