@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import as_printed, clipped
-from helpers import command, read_csv
+from helpers import command, read_csv, write_tone
 from matplotlib.figure import Figure
 
 import sklearn_prosody as sp
@@ -88,7 +88,9 @@ def test_recordings_with_sound_between_speakers(tmp_path, no_figures, capsys):
     features = read_csv(out / "feature_differences.csv").set_index("feature")
     assert features.index.tolist() == sp.ProsodyFeatures().get_feature_names_out().tolist()
     assert features.loc["f0_median", "difference"] > 40
-    assert "Welch" in part(out, "methods") and "--unit file" in capsys.readouterr().out
+    assert "Welch" in part(out, "methods") and "--unit syllable" in capsys.readouterr().out
+    means = read_csv(out / "feature_means.csv").query("feature == 'f0_median'")["mean"]
+    assert -means.diff().iloc[1] == pytest.approx(features.loc["f0_median", "difference"])
     assert_script_agrees(out)
     assert command(*given, "--track", "intensity", "--no-features", "-o", out) == 0
     assert "--center none" in capsys.readouterr().out
@@ -97,10 +99,32 @@ def test_recordings_with_sound_between_speakers(tmp_path, no_figures, capsys):
     assert_script_agrees(out)
 
 
+@pytest.mark.parametrize(
+    ("seconds", "options", "is_whole"),
+    [
+        (1, (), True),
+        (1, ("--where", "not doubtful"), True),
+        (1, ("--unit", "syllable"), False),
+        (1, ("--where", "start >= 0"), False),
+        (11, (), False),
+    ],
+)
+def test_short_recordings_of_one_condition_are_compared_whole(
+    tmp_path, no_figures, seconds, options, is_whole
+):
+    rows = [(f"{who}{kind}.wav", who, kind) for who in "ab" for kind in "qs"]
+    for number, (name, *_) in enumerate(rows):
+        write_tone(tmp_path / name, seconds, lambda time, n=number: 150 + n**2 + time)
+    pd.DataFrame(rows, columns=["audio", "speaker", "kind"]).to_csv(tmp_path / "t.csv", index=False)
+    given = "--by", "kind", "--center", "none", "--no-features", "-j", 1, *options
+    assert command("compare", tmp_path / "t.csv", *given, "-o", tmp_path / "out") == 0
+    assert (read_csv(tmp_path / "out" / "tokens.csv")["origin"] == "file").all() == is_whole
+
+
 def test_unnamed_speakers_never_pass_for_one(tmp_path, no_figures, capsys):
     given = "--by", "kind", "-o", tmp_path / "out"
     assert command("compare", f0_table(tmp_path, drop=["speaker"]), *given) == 0
-    assert "each recording was taken for another speaker" in capsys.readouterr().out
+    assert "each recording was counted as one speaker" in capsys.readouterr().out
     assert read_csv(tmp_path / "out" / "differences.csv")["n_a"][0] == 6
     table = f0_table(tmp_path, 1, drop=["speaker", "recording"])
     assert "--one-speaker" in command("compare", table, *given)

@@ -18,8 +18,10 @@ from ..report.comparison import Comparison, Measures
 from ..report.comparison_figures import FIGURES
 from ..report.comparison_page import write_comparison
 from ..report.comparison_question import RECORDING, Question
+from ..report.prose import corpus as corpus_text
 from ..segments.tracking import PITCH
 from ..stats.condition_summaries import point_times
+from .compare_unit import compares_recordings
 from .contour_choices import ContourChoices
 from .loading import load_segments
 from .output import output_folder
@@ -31,10 +33,15 @@ TABLES = (
     "speaker_means",
     "components",
     "component_differences",
+    "feature_means",
     "feature_differences",
     "tokens",
 )
 MAX_PRINTED = 12
+WHOLE_RECORDINGS = (
+    "Each recording is short and has one condition, so whole recordings are compared. To compare "
+    "their syllables, add --unit syllable."
+)
 
 
 def run_compare(
@@ -54,6 +61,10 @@ def run_compare(
         raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
     if corpus is not None:  # before the hours that tracking may take
         question.require_columns(corpus.possible_columns() + [CORRECTED] * bool(corrections))
+        if not choices.landmarks and compares_recordings(source, corpus, question, corrections):
+            print(WHOLE_RECORDINGS)
+            source = replace(source, unit="file")
+            corpus.options = source.segmentation()
     names = ["report.html", "problems.csv", *FIGURES, *(f"{name}.csv" for name in TABLES)]
     inputs = source.inputs(corpus, corrections)
     with output_folder(output, "compare", names, inputs, overwrite) as folder:
@@ -112,9 +123,13 @@ def _of_contours(found: Comparison) -> Measures:
         "mean": (contours.mean(axis=1), unit, "The contour's mean."),
         "maximum": (contours.max(axis=1), unit, "The contour's highest point."),
         "minimum": (contours.min(axis=1), unit, "The contour's lowest point."),
-        "range": (np.ptp(contours, axis=1), unit, "The highest point less the lowest."),
-        "rise": (contours[:, -1] - contours[:, 0], unit, "The last point less the first."),
-        "peak_time": (peaks, "share", "Where the highest point lies, from 0 to 1."),
+        "range": (np.ptp(contours, axis=1), unit, "The highest point minus the lowest."),
+        "rise": (contours[:, -1] - contours[:, 0], unit, "The last point minus the first."),
+        "peak_time": (
+            peaks,
+            "share",
+            "Where the highest point lies, from 0 at the start to 1 at the end.",
+        ),
     }
     values, units, definitions = zip(*measures.values(), strict=True)
     about = pd.DataFrame({"unit": units, "definition": definitions}, list(measures))
@@ -137,6 +152,7 @@ def _tables(found: Comparison) -> list[pd.DataFrame | None]:
         _with_times(speakers) if found.speaker_column else None,
         _with_times(curves.rename_axis("point").reset_index()),
         found.component_differences,
+        found.feature_means,
         found.feature_differences,
         found.tokens,
     ]
@@ -149,7 +165,7 @@ def _with_times(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _summarise(found: Comparison, output: Path) -> None:
-    print(f"{prose.corpus(found)}; {len(found.design.rows):,} were compared.")
+    print(f"Read {corpus_text(found.table)}, and compared {len(found.design.rows):,} of them.")
     print(prose.verdict(found))
     for row in prose.stretch_rows(found)[:MAX_PRINTED]:
         print(f"  {row['pair']}: {row['where']}, by up to {row['difference']} (p {row['p']})")

@@ -28,28 +28,35 @@ def compare(
     output: Output,
     by: Annotated[
         list[str],
-        Option(metavar="COLUMN", help="The column of conditions. Repeat it to cross two."),
+        Option(metavar="COLUMN", help="The column of conditions. Repeat it to combine two."),
     ],
     source: Any = shared(corpus_options),
     item: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="The sentence or word, so that results hold for others."),
+        Option(
+            metavar="COLUMN",
+            help="The column of sentences or words, so that the result holds for other ones too.",
+        ),
     ] = None,
     reference: Annotated[
         str | None,
-        Option(metavar="CONDITION", help="Compare each with this one, and not all pairs."),
+        Option(metavar="CONDITION", help="Compare each condition with this one only."),
     ] = None,
     one_speaker: Annotated[
-        bool, Option("--one-speaker", help="One person says all, so no speakers need be named.")
+        bool, Option("--one-speaker", help="Say that one person speaks in all recordings.")
     ] = False,
     track: Annotated[
-        str, Option(help="pitch, intensity, or a voice measure such as cpp.")
+        str, Option(help="What to compare: pitch, intensity, or a measure such as cpp.")
     ] = "pitch",
     points: Annotated[int, Option(min=2, max=200, help="Points in each contour.")] = 50,
-    center: Annotated[str, Option(help="speaker, recording, contour or none.")] = "auto",
+    center: Annotated[
+        str, Option(help="Whose usual level to subtract: speaker, recording, contour or none.")
+    ] = "auto",
     scale: Scale = "none",
     landmarks: Landmarks = None,
-    gaps: Annotated[str, Option(help="longest (voiced run) or bridge.")] = "auto",
+    gaps: Annotated[
+        str, Option(help="Take the longest voiced stretch (longest), or join all (bridge).")
+    ] = "auto",
     speaker_reference: Annotated[
         str, Option(help="A speaker's usual pitch: mean or median.")
     ] = "mean",
@@ -63,7 +70,10 @@ def compare(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Test whether conditions differ, and where in the contour; write a report and tables."""
+    """Test whether conditions differ, and where in the contour; write a report and tables.
+
+    If each recording is short and has one condition, whole recordings are compared by default.
+    """
     from .._utils.parallel import workers
     from ..report.comparison_question import Question
     from .compare import run_compare

@@ -35,10 +35,11 @@ def show(
     ] = None,
     end: Annotated[float | None, Option("--to", metavar="SECONDS", help="Where to end.")] = None,
     tier: Annotated[
-        list[str] | None, Option(help="A tier to draw; else all are. Repeat it for more.")
+        list[str] | None, Option(help="A tier to draw. Repeat it for more. By default, all are.")
     ] = None,
     annotations: Annotated[
-        Path | None, Option(help="A file or a folder of annotations; else those beside the sound.")
+        Path | None,
+        Option(help="A file or a folder of annotations, if they are not beside the sound."),
     ] = None,
     unit: Annotated[
         str | None, Option(help="Also draw these segments as a tier: syllable, vowel, word ...")
@@ -49,13 +50,16 @@ def show(
     ] = None,
     columns_from: ColumnsFrom = None,
     hide: Annotated[
-        list[str] | None, Option(help="waveform, spectrogram, pitch or tiers. Repeat it for more.")
+        list[str] | None,
+        Option(help="A panel to leave out: waveform, spectrogram, pitch or tiers."),
     ] = None,
-    pitch_unit: Annotated[str, Option(help="hz, semitone or erb.")] = "hz",
+    pitch_unit: Annotated[
+        str, Option(help="The unit of the pitch axis: hz, semitone or erb.")
+    ] = "hz",
     pitch_range: Annotated[
         tuple[float, float] | None, Option(metavar="LOW HIGH", help="The ends of the pitch axis.")
     ] = None,
-    max_hz: Annotated[float, Option(help="The top of the spectrogram.")] = 5000,
+    max_hz: Annotated[float, Option(help="The top of the spectrogram, in Hz.")] = 5000,
     title: Annotated[str | None, Option(help="A title above the figure.")] = None,
     style: Any = shared(figure_options),
     settings: PitchSettings = shared(pitch_options),

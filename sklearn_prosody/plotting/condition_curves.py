@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .._utils.types import Floats
 from ..stats.condition_summaries import ALPHA, find_stretches, point_times
 from ..stats.conditions import mean_contours
 from .layout import TIME, axes_or_new, label_axes, place_legend, split_into_panels, time_axis
@@ -136,13 +135,15 @@ def _draw_differences(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axe
             panel.axvspan(left, right, 0, 0.035, color=colour(1), lw=0)
         time_axis(panel)
     if len(pairs) > 1:
-        _limit_to_curves(ax, found["difference"].to_numpy())
+        _limit_to_curves(ax, found)
     return ax
 
 
-def _limit_to_curves(ax: Axes, differences: Floats) -> None:
+def _limit_to_curves(ax: Axes, found: pd.DataFrame) -> None:
     """One pair with few speakers may have a band that would flatten all the curves."""
-    reach = 2 * np.fmax.reduce(np.abs(differences), initial=0)
+    bands = found.filter(["low", "high"]).abs().max(axis=1)
+    usual_band = bands.groupby([found["a"], found["b"]], observed=True).max().median()
+    reach = np.fmax(2 * found["difference"].abs().max(), 1.25 * usual_band)
     low, high = ax.get_ylim()
     if reach > 0:
         ax.set_ylim(max(low, -reach), min(high, reach))

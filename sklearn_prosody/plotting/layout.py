@@ -18,7 +18,7 @@ Size = tuple[float, float]  # in inches
 Draw = Callable[[Axes], Any]
 MM_PER_INCH, POINTS_PER_INCH = 25.4, 72
 # In heights of the font, so that larger type gets more room.
-LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT = 42, 11, 12.5
+LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT, MAX_PANEL_HEIGHT = 42, 11, 12.5, 17
 LETTER_WIDTH = 0.52
 TIME = "Normalised time"
 # Only a figure that was made here may be resized, or be given a legend outside its axes.
@@ -123,7 +123,9 @@ def split_into_panels(
     rows = -(-len(titles) // most)
     columns = -(-len(titles) // rows)
     room = em() * (width / columns - 1)
-    set_height(ax, em() * (PANEL_HEIGHT * rows + 4))
+    # Wide panels are taller too, or their curves would look flat.
+    height = min(max(PANEL_HEIGHT, width / columns), MAX_PANEL_HEIGHT) * rows + 4
+    set_height(ax, em() * height)
     grid = grid_in_place_of(ax, rows, columns)
     ax.set_subplotspec(grid[0])
     others = (ax.figure.add_subplot(grid[i], sharex=ax, sharey=ax) for i in range(1, len(titles)))
@@ -135,9 +137,18 @@ def split_into_panels(
         if not is_own(ax):
             label_axes(panel, x if is_low else None, y if is_left else None)
     if is_own(ax):
-        for text, set_label in (x, ax.figure.supxlabel), (y, ax.figure.supylabel):
+        for text, set_label, ems in (
+            (x, ax.figure.supxlabel, width),
+            (y, ax.figure.supylabel, height),
+        ):
             if text is not None:
-                literal(set_label(renamed(text, 200), fontsize="medium"))
+                literal(
+                    set_label(
+                        wrapped(renamed(text, 200), em() * (ems - 2)),
+                        fontsize="medium",
+                        ma="center",
+                    )
+                )
     return panels
 
 

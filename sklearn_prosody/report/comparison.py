@@ -77,16 +77,19 @@ class Comparison:
 
     @cached_property
     def component_differences(self) -> pd.DataFrame:
-        return self._compare(self.components.scores, "component", self.components.names)
+        return _named(self._compare(self.components.scores), "component", self.components.names)
+
+    @cached_property
+    def feature_means(self) -> pd.DataFrame | None:
+        if not self.measures.values.size:
+            return None
+        return self._of_features(self.design_of(self._features).means())
 
     @cached_property
     def feature_differences(self) -> pd.DataFrame | None:
-        """For the tokens that have a contour, so that all tests are of the same ones."""
-        values, about = self.measures.values, self.measures.about
-        if not values.size:
+        if not self.measures.values.size:
             return None
-        found = self._compare(fill_rows(values, self.design.is_used), "feature", about.index)
-        return found.join(about.rename(columns={"unit": "feature_unit"}), on="feature")
+        return self._of_features(self._compare(self._features))
 
     @cached_property
     def tokens(self) -> pd.DataFrame:
@@ -116,7 +119,19 @@ class Comparison:
         counts["left_out"] = [totals[level] for level in design.levels] - counts["tokens"]
         return counts.assign(condition=design.levels)
 
-    def _compare(self, values: Floats, kind: str, names: Any) -> pd.DataFrame:
-        found = self.design_of(values).differences(self.question.reference, is_curve=False)
-        found["point"] = np.asarray(names)[found["point"]]
-        return found.rename(columns={"point": kind})
+    @property
+    def _features(self) -> Floats:
+        """Only the tokens that have a contour were measured, so all tests are of the same ones."""
+        return fill_rows(self.measures.values, self.design.is_used)
+
+    def _of_features(self, table: pd.DataFrame) -> pd.DataFrame:
+        about = self.measures.about.rename(columns={"unit": "feature_unit"})
+        return _named(table, "feature", about.index).join(about, on="feature")
+
+    def _compare(self, values: Floats) -> pd.DataFrame:
+        return self.design_of(values).differences(self.question.reference, is_curve=False)
+
+
+def _named(table: pd.DataFrame, kind: str, names: Any) -> pd.DataFrame:
+    """Each point was a separate measure, and gets that measure's name."""
+    return table.assign(point=np.asarray(names)[table["point"]]).rename(columns={"point": kind})

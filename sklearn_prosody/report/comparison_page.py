@@ -24,6 +24,7 @@ from .comparison_figures import (
     shown_conditions,
 )
 from .examples import best_examples, example, in_rounds, missing_sound, name_apart
+from .prose import corpus
 from .rendering import write_page
 from .run_facts import run_facts
 
@@ -40,6 +41,7 @@ def write_comparison(found: Comparison, folder: Path, style: FigureStyle) -> Non
             folder / "report.html",
             found=found,
             prose=prose,
+            corpus=corpus(found.table),
             names=names,
             counts=found.counts.nlargest(MAX_ROWS, "tokens").sort_index().to_dict("records"),
             figures=comparison_figures(found, folder, style),
@@ -116,19 +118,30 @@ def _hum(found: Comparison, condition: int, mean: np.ndarray, clips: ClipEncoder
 def _not_shown(found: Comparison, cards: list[dict[str, Any]]) -> Iterator[str]:
     """What the page leaves out of the analysis, so as to stay small."""
     design, examples = found.design, [item for card in cards for item in card["examples"]]
-    yield f"{len(examples):,} of the {len(design.rows):,} tokens are shown. tokens.csv has all."
+    n_tokens = len(design.rows)
+    yield f"The examples are {len(examples):,} of the {n_tokens:,} tokens. All are in tokens.csv."
     yield from missing_sound(examples)
     n_pairs, n_speakers = len(found.differences) // found.step.n_points, len(design.speaker_names)
     limits = (
-        (MAX_CONDITIONS, len(design.levels), "conditions, those with the most tokens", "means"),
-        (MAX_PAIRS, n_pairs, "pairs, those that differ most surely", "differences"),
-        (MAX_SPEAKERS, n_speakers, f"{found.unit}s, at even steps by name", "speaker_means"),
+        (
+            MAX_CONDITIONS,
+            len(design.levels),
+            "conditions, namely those with the most tokens",
+            "means",
+        ),
+        (MAX_PAIRS, n_pairs, "pairs, namely those with the smallest p", "differences"),
+        (
+            MAX_SPEAKERS,
+            n_speakers,
+            f"{found.unit}s, taken evenly from the sorted names",
+            "speaker_means",
+        ),
     )
     for most, total, what, table in limits:
         if total > most:
-            yield f"The figures show {most} of the {total:,} {what}. {table}.csv has all."
+            yield f"The figures show {most} of the {total:,} {what}. All are in {table}.csv."
     if n_speakers > MAX_DOTS:
         yield f"The figure of scores has dots for at most {MAX_DOTS} {found.unit}s of a condition."
     for total, what in (len(design.levels), "conditions"), (len(found.stretches), "stretches"):
         if total > MAX_ROWS:
-            yield f"The table of {what} has {MAX_ROWS} of its {total:,} rows."
+            yield f"The table of {what} shows {MAX_ROWS} of its {total:,} rows."

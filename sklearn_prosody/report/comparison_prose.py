@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 
-from .._utils.checks import listing
+from .. import __version__
+from .._utils.checks import counted, listing
 from ..dsp.measures import measure_unit
 from ..plotting.shown_names import all_renamed, renamed
 from ..segments.tracking import PITCH
@@ -29,24 +30,18 @@ ITEM_NAMES = ("item", "text", "sentence", "stimulus", "prompt")
 MAX_DOUBTFUL = 0.25
 FEW_DF = 7
 OF_SYLLABLES = ("phones", "tier", "detected")
+WORKS = {
+    "Camacho 2007": "Camacho, A. (2007). SWIPE: A sawtooth waveform inspired pitch estimator for "
+    "speech and music. PhD thesis, University of Florida.",
+    "Clark 1973": "Clark, H. H. (1973). The language-as-fixed-effect fallacy. Journal of Verbal "
+    "Learning and Verbal Behavior, 12, 335–359.",
+    "Worsley 1994": "Worsley, K. J. (1994). Local maxima and the expected Euler characteristic of "
+    "excursion sets of χ², F and t fields. Advances in Applied Probability, 26, 13–42.",
+}
 
 
 def factor(found: Comparison) -> str:
     return " and ".join(renamed(name, 60) for name in found.question.by)
-
-
-def corpus(found: Comparison) -> str:
-    table = found.table
-    kinds = ", ".join(prose.ORIGINS[origin] for origin in table["origin"].unique())
-    text = f"{counted(len(table), 'segment')} ({kinds})"
-    for word, noun in ("in", RECORDING), ("by", SPEAKER):
-        if noun in table:
-            text += f" {word} {counted(table[noun].nunique(), noun)}"
-    return text
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 def value_unit(found: Comparison) -> str:
@@ -64,30 +59,32 @@ def verdict(found: Comparison) -> str:
     n_tested, n_differ = int(lowest.count()), int((lowest < ALPHA).sum())
     if not n_tested:
         return "These data cannot tell whether the conditions differ."
-    if n_differ:
-        text = f"Of the {n_tested:,} pairs of conditions tested, {n_differ:,} differ"
-        text += "s" * (n_differ == 1)
-        if n_differ == len(lowest):
-            text = (
-                "The two conditions differ" if n_differ == 1 else "All pairs of conditions differ"
-            )
-        return f"{text} somewhere in the contour. {scope(found)}"
-    reach = found.differences[["low", "high"]].abs().max(axis=None)
-    return (
-        "The contours were not found to differ. That does not show that they are alike: the bands "
-        f"leave room for a difference of up to {reach:,.1f} {value_unit(found)}."
-    )
+    if n_differ == len(lowest):
+        who = "The two conditions differ" if n_differ == 1 else "All pairs of conditions differ"
+    elif n_differ:
+        who = f"Of the {n_tested:,} pairs of conditions tested, {n_differ:,} differ"
+        who += "s" * (n_differ == 1)
+    else:
+        reach = found.differences[["low", "high"]].abs().max(axis=None)
+        text = (
+            "The contours were not found to differ at any point. That does not show that they are "
+            f"alike, as these data allow a difference of up to {reach:,.1f} {value_unit(found)}."
+        )
+        if (found.component_differences["p"] < ALPHA).any():
+            text += " A separate test, of their principal components, did find a difference."
+        return text
+    return f"{who} somewhere in the contour. {scope(found)}"
 
 
 def scope(found: Comparison) -> str:
     """For whom, and for what, a difference holds."""
     design = found.design
     if design.unit != SPEAKER:
-        return "That holds for this speaker only."
-    who = f"{found.unit}s like these {len(design.speaker_names):,}"
+        return "The result holds for this speaker only."
+    who = f"The result should hold for other {found.unit}s like these {len(design.speaker_names):,}"
     if design.items is None:
-        return f"That holds for {who}, with this material."
-    return f"That holds for {who}, and for items like these {design.n_items:,}."
+        return f"{who}, if they have the same words or sentences."
+    return f"{who}, and for other words or sentences like these {design.n_items:,}."
 
 
 def cautions(found: Comparison) -> Iterator[str]:
@@ -97,8 +94,9 @@ def cautions(found: Comparison) -> Iterator[str]:
         yield caution.replace(f"{design.unit}s", f"{found.unit}s")
     if found.speaker_column == RECORDING:
         yield (
-            "No speakers are named, so each recording was taken for another speaker. If some "
-            "people have several recordings, the result is too sure: give --speaker or --metadata."
+            "No speakers are named, so each recording was counted as one speaker. If some people "
+            "have several recordings, the p values are too small. Say who speaks with --speaker "
+            "or --metadata."
         )
     if (
         question.item is None
@@ -107,27 +105,28 @@ def cautions(found: Comparison) -> Iterator[str]:
     ):
         yield (
             f"The column {name!r} seems to name {table[name].nunique():,} sentences or words. To "
-            f"test whether the result holds for others, add --item {name}."
+            f"test whether the result holds for other ones too, add --item {name}."
         )
     source = found.loaded.source
     is_cut = not (source.unit or source.tier) and table["origin"].isin(OF_SYLLABLES).any()
     if is_cut and (found.condition.groupby(table[RECORDING]).nunique() <= 1).all():
         yield (
             "Each recording has one condition, and these are the contours of its syllables. To "
-            "compare the tunes of whole sentences, add --unit file or --unit phrase."
+            "compare the tunes of longer stretches, add --unit phrase or --unit file."
         )
     is_between = found.differences["design"].isin([BETWEEN, MIXED]).any()
     if is_between and design.unit == SPEAKER and found.step.center in (SPEAKER, RECORDING):
         yield (
-            f"Conditions lie between {found.unit}s, and each one's own level was subtracted. So a "
-            "difference in overall height does not show; to keep it, add --center none."
+            f"Different {found.unit}s have different conditions, and each {found.unit}'s usual "
+            "level was subtracted. So you cannot see whether one group is higher throughout. To "
+            "see that, add --center none."
         )
     n_pairs = len(found.differences) // found.step.n_points
     if question.reference is None and n_pairs > 3 and found.differences["df"].median() < FEW_DF:
         yield (
-            f"With so few {found.unit}s for {n_pairs:,} pairs, the bands are wide, and a true "
+            f"There are few {found.unit}s for testing {n_pairs:,} pairs of conditions, so a true "
             "difference is easily missed. If one condition is your baseline, name it with "
-            "--reference."
+            "--reference. Fewer pairs are then tested, and the bands are narrower."
         )
     counts = found.counts
     shaky = counts["condition"][counts["doubtful"] > MAX_DOUBTFUL * counts["tokens"]]
@@ -139,9 +138,9 @@ def cautions(found: Comparison) -> Iterator[str]:
 
 
 def result_cells(row: Any, names: dict[Any, str]) -> dict[str, str]:
-    """One row of differences as text, with three digits of the difference."""
-    decimals = int(np.clip(2 - np.floor(np.log10(abs(row.difference) or 1)), 0, 8))
+    """One row of differences as text, with three digits of the largest number."""
     values = row.difference, row.low, row.high
+    decimals = int(np.clip(2 - np.floor(np.log10(np.abs(values).max() or 1)), 0, 8))
     difference, low, high = (f"{value:+,.{decimals}f}".replace("-", "−") for value in values)
     return {
         "pair": f"{names[row.a]} − {names[row.b]}",
@@ -165,7 +164,8 @@ def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> li
 
 def methods(found: Comparison) -> str:
     loaded = found.loaded
-    sentences = [f"We analysed {corpus(found)}.", *prose.tracking(found.table, loaded.pitch)]
+    sentences = [f"We analysed {prose.corpus(found.table)} with sklearn-prosody {__version__}."]
+    sentences += prose.tracking(found.table, loaded.pitch)
     sentences += [*choice_sentences(loaded), *_contour_methods(found), *_test_methods(found)]
     if found.differences["p"].isna().all():
         return " ".join(sentences)
@@ -176,8 +176,10 @@ def methods(found: Comparison) -> str:
     )
     if (features := found.feature_differences) is not None:
         n_tested = features.loc[features["p"].notna(), "feature"].nunique()
-        kind = "acoustic features" if found.measures.are_of_sound else "measures of each segment"
-        sentences.append(f"So were {n_tested} {kind}, with that correction over these and pairs.")
+        kind = "acoustic features" if found.measures.are_of_sound else "measures of the contours"
+        sentences.append(
+            f"We compared {n_tested} {kind} in the same way, as a separate family of tests."
+        )
     return " ".join(sentences)
 
 
@@ -192,10 +194,7 @@ def _contour_methods(found: Comparison) -> Iterator[str]:
     if center != "none" or (is_pitch and not found.step.is_scaled_):
         text += f", {prose.CENTERS[center].format(reference=step.reference)}"
     yield f"{text}."
-    if step.landmarks:
-        yield f"Time was warped piecewise linearly to align {listing(step.landmarks)}."
-    if step.scale:
-        yield "Each speaker's range (5th to 95th percentile) was scaled to the mean one."
+    yield from prose.alignment(step.landmarks, SPEAKER if step.scale else "none")
     n_used, n_doubtful = len(found.design.rows), found.counts["doubtful"].sum()
     if n_left := len(found.table) - n_used:
         yield f"We left out {counted(n_left, 'segment')} that lacked a contour or a label."
@@ -243,11 +242,16 @@ def _test_methods(found: Comparison) -> Iterator[str]:
     if (design.unit == SPEAKER and design.items is not None) or set(kinds.index) != {WITHIN}:
         yield "Satterthwaite's degrees of freedom were lowered where a variance was uncertain."
     yield (
-        "P values and 95% bands were corrected over all points by the expected number of chance "
-        "crossings of a t field (Worsley 1994), with an allowance for skew"
-        + f", and over the {len(tested):,} pairs by Bonferroni's method" * (len(tested) > 1)
-        + "."
+        "The p values and 95% confidence bands were corrected for testing all points by random "
+        "field theory (Worsley 1994), with an allowance for skew."
     )
+    if len(tested) > 1:
+        yield f"They were also corrected for the {len(tested):,} pairs by Bonferroni's method."
+
+
+def references(text: str) -> list[str]:
+    """The works that this text cites."""
+    return [work for cited, work in WORKS.items() if cited in text]
 
 
 def script(found: Comparison) -> str:

@@ -128,12 +128,12 @@ def _not_shown(
 ) -> Iterator[str]:
     """What the page leaves out of the analysis, so as to stay small."""
     n_ok, k = run.is_ok.sum(), len(run.templates)
-    yield f"{len(examples):,} of the {n_ok:,} contours are shown one by one. segments.csv has all."
+    yield f"The examples are {len(examples):,} of the {n_ok:,} contours. All are in segments.csv."
     yield from missing_sound(examples)
     if k > MAX_CARDS:
         yield (
             f"Only the {MAX_CARDS} largest of the {k:,} templates have a card and a column in the "
-            "tables. templates.csv and counts.csv have all."
+            "tables. All are in templates.csv and counts.csv."
         )
     if k > MAX_LEGEND:
         yield f"With more than {MAX_LEGEND} templates, the figures have no bands and no legend."
@@ -142,6 +142,6 @@ def _not_shown(
     if n_ok > MAX_CODES and run.output.has_code:
         yield f"The figures of the code come from {MAX_CODES:,} contours, drawn at random."
     if run.tones is not None and (n := run.tones["speaker"].nunique()) > MAX_PANELS:
-        yield f"Only the first {MAX_PANELS} of {n:,} speakers have a tone chart. tones.csv has all."
+        yield f"Only {MAX_PANELS} of the {n:,} speakers have a tone chart. All are in tones.csv."
     if panels and (n := run.table[panels][run.is_ok].nunique(dropna=False)) > MAX_PANELS:
         yield f"Only the {MAX_PANELS} commonest of the {n:,} values of {panels} have a panel."
