@@ -38,6 +38,7 @@ class Study:
     noise: float = 1.0
     first_varies: Any = 1.0  # how many times more the first condition varies, at each point
     missing: float = 0.0
+    uneven: bool = False  # each speaker keeps from a fifth to all of a condition's tokens
     smoothness: float = 0.12  # as a share of the contour; 0 is white noise, and 9 a mere level
     skewed: str = ""  # the speakers' effects in "all" conditions, or only in the "first"
 
@@ -56,6 +57,8 @@ class Study:
         speaker, condition, item = np.indices((n, k, self.n_items)).reshape(3, -1)
         kept = (groups[speaker] < 0) | (groups[speaker] == condition)
         kept &= random.random(len(kept)) >= self.missing
+        if self.uneven:
+            kept &= random.random(len(kept)) < random.uniform(0.2, 1, (n, k))[speaker, condition]
         if self.items == "latin square":
             kept &= (speaker + item) % k == condition
         speaker, condition, item = speaker[kept], condition[kept], item[kept]
@@ -80,6 +83,11 @@ PLAIN = {
     for n in (4, 8, 20)
     for design, who in (("within", {"both": n}), ("between", {"apart": (n // 2, n // 2)}))
     for items in ("none", "crossed")
+}
+UNEVEN = {
+    f"{n} {design}": Study(**who, n_items=12, uneven=True, speaker_effect=1, item_effect=0.7)
+    for n, n_first in ((4, 2), (8, 3), (20, 6))
+    for design, who in (("within", {"both": n}), ("between", {"apart": (n_first, n - n_first)}))
 }
 HARD = {
     "3 against 17, who vary a third as much": Study(apart=(3, 17), first_varies=3, items="none"),
@@ -124,6 +132,7 @@ def power(study: Study, n_runs: int) -> dict[str, float]:
     for _ in range(n_runs):
         data = study.draw(random, BUMP)
         found, means = sp.compare_contours(**data), sp.mean_contours(**data)
+        whole = sp.mean_contours(**data, simultaneous=True)[:N_POINTS]
         differs, truth = (found["p"] < 0.05).to_numpy(), np.r_[BUMP, BUMP * 0]
         runs.append(
             [
@@ -131,9 +140,16 @@ def power(study: Study, n_runs: int) -> dict[str, float]:
                 differs[BUMP < 0.02].any(),
                 ((found["low"] <= BUMP) & (found["high"] >= BUMP)).all(),
                 ((means["low"] <= truth) & (means["high"] >= truth)).mean(),
+                ((whole["low"] <= BUMP) & (whole["high"] >= BUMP)).all(),
             ]
         )
-    names = "at the bump", "elsewhere", "difference covered", "points of means covered"
+    names: tuple[str, ...] = (
+        "at the bump",
+        "elsewhere",
+        "difference covered",
+        "points of means covered",
+    )
+    names += ("whole mean covered",)
     return dict(zip(names, 100 * np.mean(runs, axis=0), strict=True))
 
 
@@ -174,7 +190,7 @@ def speed(n_speakers: int, n_items: int, n_conditions: int) -> dict[str, Any]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     n_runs = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-    for title, studies in ("Plain", PLAIN), ("Hard", HARD):
+    for title, studies in ("Plain", PLAIN), ("Unbalanced", UNEVEN), ("Hard", HARD):
         rows = [{"study": k, "any p < 0.05": false_alarms(s, n_runs)} for k, s in studies.items()]
         show(f"{title} studies with no true difference, % of {n_runs}", rows, 1)
     rows = [{"study": name} | power(study, n_runs // 2) for name, study in POWER.items()]

@@ -243,6 +243,16 @@ def test_errors_name_the_cause(change, message):
         sp.compare_contours(**({"contours": X, **rows} | change))
 
 
+def test_each_speaker_may_have_a_panel():
+    X = np.random.default_rng(0).normal(size=(12, 5))
+    kind, who = np.tile(["q", "s"], 6), np.repeat(["ann", "bob"], 6)
+    panels = sp.plotting.plot_conditions(X, kind, speaker=who, by_speaker=True).figure.axes
+    assert [panel.get_title() for panel in panels] == ["ann", "bob"]
+    assert np.allclose(panels[1].lines[1].get_ydata(), X[7::2].mean(axis=0))
+    with pytest.raises(ValueError, match="needs the contours themselves"):
+        sp.plotting.plot_conditions(sp.mean_contours(X, kind, speaker=who), by_speaker=True)
+
+
 def test_the_plot_shows_what_was_computed():
     X, rows = study(n_speakers=12, bump=BUMP)
     means = sp.mean_contours(X, rows["condition"], speaker=rows["speaker"])

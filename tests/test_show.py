@@ -176,6 +176,21 @@ def test_show_finds_annotations_elsewhere(path, tmp_path):
     assert "is a folder" in command("show", tmp_path, "-o", figure)
 
 
+def test_a_file_of_segments_gives_a_tier(path, tmp_path):
+    other = tmp_path / "other.wav"
+    write_tone(other, 1, lambda time: 100 + time)
+    rows = pd.DataFrame({"audio": [path, other], "start": 0.1, "end": 0.5, "word": ["mine", "no"]})
+    rows.to_csv(table := tmp_path / "words.csv", index=False)
+    tiers = plot_recording(path, annotations=table, hide="pitch").figure.axes[-1]
+    assert [text.get_text() for text in (*tiers.get_yticklabels(), *tiers.texts)] == [
+        "words",
+        "mine",
+    ]
+    rows[1:].to_csv(table, index=False)
+    with pytest.raises(ValueError, match="no row of this recording"):
+        plot_recording(path, annotations=table)
+
+
 def test_show_shades_the_selected_segments(path, tmp_path, monkeypatch):
     figures = []
 

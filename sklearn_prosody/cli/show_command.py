@@ -39,7 +39,7 @@ def show(
     ] = None,
     annotations: Annotated[
         Path | None,
-        Option(help="A file or a folder of annotations, if they are not beside the sound."),
+        Option(help="An annotation file, a folder of them, or a CSV of segments."),
     ] = None,
     unit: Annotated[
         str | None, Option(help="Also draw these segments as a tier: syllable, vowel, word ...")

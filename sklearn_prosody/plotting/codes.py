@@ -22,7 +22,10 @@ DASHES, WEIGHTS = ("--", "--", ":", "-", "-"), (1.7, 0.9, 1.2, 0.9, 1.7)
 def plot_codes(
     model: Any, X: Any, dimensions: tuple[int, int] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Scatter the code of at most 4,000 rows of ``X``, marked by cluster or predicted class.
+    """Draw each row as a dot, placed by two numbers of its code.
+
+    A code is the few numbers that a model reduces a contour to. Each dot is marked by its cluster
+    or its predicted class. At most 4,000 rows are drawn.
 
     Parameters
     ----------
@@ -33,10 +36,13 @@ def plot_codes(
     dimensions : (int, int), optional
         Which numbers of the code to show. If None, the first two that vary.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on, in the units of the code. The most extreme 0.5% of the rows on
+        each side may lie outside them.
 
     See Also
     --------
@@ -107,10 +113,13 @@ def plot_code_dimensions(
     track : str or int, optional
         As in :func:`plot_templates`.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on. The y axis is in the unit of the model's contours, which is
+        usually semitones.
 
     See Also
     --------

@@ -6,9 +6,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..stats.condition_summaries import ALPHA, find_stretches, point_times
+from ..stats.condition_design import ConditionDesign
+from ..stats.condition_summaries import ALPHA, find_stretches, point_times, speaker_curves
 from ..stats.conditions import mean_contours
-from .layout import TIME, axes_or_new, label_axes, place_legend, split_into_panels, time_axis
+from .layout import (
+    MAX_PANELS,
+    TIME,
+    axes_or_new,
+    label_axes,
+    place_legend,
+    split_into_panels,
+    time_axis,
+)
 from .lettering import literal
 from .shown_names import all_renamed
 from .style import GREY, band_style, colour, legend_line, line_style
@@ -23,6 +32,7 @@ def plot_conditions(
     *,
     speaker: Any = None,
     item: Any = None,
+    by_speaker: bool = False,
     bands: bool | None = None,
     ylabel: str | None = None,
     ax: Axes | None = None,
@@ -32,28 +42,35 @@ def plot_conditions(
     Parameters
     ----------
     data : DataFrame or array-like of shape (n_tokens, n_points)
-        The result of :func:`~sklearn_prosody.mean_contours` gives a line for each condition, and
-        a panel for each speaker if you add a ``speaker`` column to it. The result of
-        :func:`~sklearn_prosody.compare_contours` gives a panel for each pair, in which a bar marks
-        the stretches where ``p`` is under 0.05. Contours are averaged first.
+        One of three things:
+
+        - The result of :func:`~sklearn_prosody.mean_contours`. Each condition gets a line.
+        - The result of :func:`~sklearn_prosody.compare_contours`. Each pair gets a panel, in
+          which a bar marks the stretches where ``p`` is under 0.05.
+        - The contours themselves, with ``condition`` and ``speaker``. Their means are drawn.
     condition, speaker, item : array-like of shape (n_tokens,), optional
-        For contours, as in :func:`~sklearn_prosody.mean_contours`.
+        The labels of contours, as in :func:`~sklearn_prosody.mean_contours`.
+    by_speaker : bool, default=False
+        Whether each speaker gets a panel with their own means. It needs the contours themselves,
+        or a table of means with a column ``speaker``, which always gets such panels.
     bands : bool, optional
         Whether to draw the confidence bands. By default they are left out where more than four
         conditions share the axes.
     ylabel : str, optional
         What the values are, such as ``"Semitones"``.
-    ax : Axes, optional
-        Where to draw. Panels share its place.
+    ax : matplotlib Axes, optional
+        Where to draw. Panels share its place. If None, a new figure is made.
 
     Returns
     -------
-    Axes
-        ``ax``, which is the first panel if there are several.
+    matplotlib Axes
+        The axes that were drawn on, or the first panel if there are several. Time runs from 0 to
+        1, and the y axis is in the unit of the contours.
 
     See Also
     --------
-    FigureStyle : Sets the width, the colours and the names.
+    sklearn_prosody.compare_contours : Test where the conditions differ.
+    FigureStyle : Set the width, the colours and the names.
 
     Examples
     --------
@@ -68,6 +85,8 @@ def plot_conditions(
     'question − statement'
     """
     columns = set(data.columns) if isinstance(data, pd.DataFrame) else set()
+    if by_speaker and (speaker is None or condition is None) and "speaker" not in columns:
+        raise ValueError("by_speaker needs the contours themselves, with condition and speaker.")
     if {"a", "b", "point", "difference"} <= columns:
         return _draw_differences(data, bands is not False, ylabel or "Difference", ax)
     if not {"condition", "point", "mean"} <= columns:
@@ -76,7 +95,10 @@ def plot_conditions(
                 "Give the result of mean_contours or of compare_contours, or else contours with "
                 "their condition and speaker."
             )
-        data = mean_contours(data, condition, speaker=speaker, item=item)
+        if by_speaker:
+            data = speaker_curves(ConditionDesign(data, condition, speaker, item))
+        else:
+            data = mean_contours(data, condition, speaker=speaker, item=item)
     return _draw_means(data, bands, ylabel or "Mean", ax)
 
 
@@ -90,6 +112,11 @@ def _draw_means(means: pd.DataFrame, bands: bool | None, ylabel: str, ax: Axes |
     has_bands = {"low", "high"} <= set(means) and (
         len(levels) <= MAX_BANDS if bands is None else bands
     )
+    if "speaker" in means and (n_speakers := means["speaker"].nunique()) > MAX_PANELS:
+        raise ValueError(
+            f"There are {n_speakers:,} speakers, and at most {MAX_PANELS} panels can be drawn. "
+            "Pass the rows of some of them."
+        )
     ax = axes_or_new(ax, (7, 3.9))
     if "speaker" in means:
         speakers, parts = zip(*means.groupby("speaker", sort=False, observed=True), strict=True)
@@ -140,10 +167,10 @@ def _draw_differences(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axe
 
 
 def _limit_to_curves(ax: Axes, found: pd.DataFrame) -> None:
-    """One pair with few speakers may have a band that would flatten all the curves."""
+    """With few speakers, some bands are so wide that they would flatten all the curves."""
     bands = found.filter(["low", "high"]).abs().max(axis=1)
-    usual_band = bands.groupby([found["a"], found["b"]], observed=True).max().median()
-    reach = np.fmax(2 * found["difference"].abs().max(), 1.25 * usual_band)
+    narrowest = bands.groupby([found["a"], found["b"]], observed=True).max().min()
+    reach = np.fmax(2 * found["difference"].abs().max(), 1.5 * narrowest)
     low, high = ax.get_ylim()
     if reach > 0:
         ax.set_ylim(max(low, -reach), min(high, reach))

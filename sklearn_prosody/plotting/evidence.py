@@ -19,21 +19,24 @@ from .template_curves import legend_names
 
 
 def plot_valleys(test: CategoryTest, *, ax: Axes | None = None) -> Axes:
-    """Draw how the density of contours runs from one peak to the next, along the densest path.
+    """Draw how densely the contours lie on the way from one common shape to the next.
 
-    Between categories it falls almost to nothing, and in a continuum it stays up. Each speaker who
-    was tested has a kind of line. A thin one is their best valley, where that is not a sure one.
-    Only the depth below the grey line counts, and above 1 the scale is logarithmic.
+    Between categories the density falls far below the grey line, and in a continuum it stays up.
+    Each speaker who was tested has their own kind of line. A thin line is the deepest valley of a
+    speaker who has no sure one. Above 1, the scale is logarithmic.
 
     Parameters
     ----------
     test : CategoryTest
         The result of :func:`check_categories`, or a recipe's ``test``.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on. The x axis runs from the lower peak at 0 to the higher at 1. On
+        the y axis, the density at the lower peak is 1.
 
     See Also
     --------
@@ -77,17 +80,26 @@ def plot_dendrogram(model: Any, *, max_leaves: int = 40, ax: Axes | None = None)
         A fitted :class:`TemplateClusterer` with the method ``"ward"``, ``"complete"`` or
         ``"average"``, or a Pipeline or search that ends in one.
     max_leaves : int, default=40
-        Below this many branches, the tree is not drawn; on narrow axes, fewer are. Each leaf shows
-        its number of contours.
+        The tree is drawn from the top until it has this many branches, or fewer on narrow axes.
+        Each of those is labelled with its number of contours.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on. The y axis is the distance at which two branches join, in the
+        unit of what was clustered.
 
     See Also
     --------
     plot_templates : The contour of each branch.
+
+    References
+    ----------
+    Kaland, C. (2023). Contour clustering: A field-data-driven approach for documenting and
+    analysing prototypical f0 contours. *Journal of the International Phonetic Association*, 53,
+    159-188.
 
     Examples
     --------
@@ -142,6 +154,9 @@ def plot_cluster_counts(
 ) -> Axes:
     """Draw the silhouette and the stability for each number of templates.
 
+    The silhouette says how well the groups are separated. The stability says how well they recur
+    when a part of the data is left out.
+
     Parameters
     ----------
     comparison : DataFrame
@@ -149,14 +164,21 @@ def plot_cluster_counts(
     chosen : int, optional
         A number of templates to mark with a line.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on. Both scores have no unit, and are 1 at best.
 
     See Also
     --------
     plot_valleys : The evidence that there are categories at all.
+
+    References
+    ----------
+    Rousseeuw, P. J. (1987). Silhouettes: A graphical aid to the interpretation and validation of
+    cluster analysis. *Journal of Computational and Applied Mathematics*, 20, 53-65.
 
     Examples
     --------

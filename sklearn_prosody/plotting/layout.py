@@ -21,6 +21,7 @@ MM_PER_INCH, POINTS_PER_INCH = 25.4, 72
 LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT, MAX_PANEL_HEIGHT = 42, 11, 12.5, 17
 LETTER_WIDTH = 0.52
 TIME = "Normalised time"
+MAX_PANELS = 48
 # Only a figure that was made here may be resized, or be given a legend outside its axes.
 _OWN_FIGURES: WeakSet[Figure] = WeakSet()
 
@@ -119,7 +120,8 @@ def split_into_panels(
 ) -> list[Axes]:
     """A panel for each title, on shared scales, in as many columns as fit. ``ax`` is the first."""
     width = width_in_ems(ax) - 4
-    most = max(1, int(width / PANEL_WIDTH))
+    # A few panels fill two rows rather than one row of small ones.
+    most = max(1, min(int(width / PANEL_WIDTH), max(4, round((2 * len(titles)) ** 0.5))))
     rows = -(-len(titles) // most)
     columns = -(-len(titles) // rows)
     room = em() * (width / columns - 1)

@@ -82,14 +82,14 @@ def plot_recording(
     tiers : str or list of str, optional
         The names of the tiers to show, in order. If None, all of them.
     annotations : path or DataFrame, optional
-        Where the tiers are: a file, a folder of annotations, or a table like that of
-        :func:`read_tiers`. If None, they are looked for beside the recording. A table, or the path
-        of a file, may also be given as ``tiers``.
+        Where the tiers are: an annotation file, a folder of them, a file of segments such as a
+        CSV, or a table like that of :func:`read_tiers`. If None, they are looked for beside the
+        recording. A table, or the path of an annotation file, may also be given as ``tiers``.
     pitch : PitchTrack or SwipePitch, optional
         The track to draw, or the tracker to make it with. Unless it is a track, a pitch file
         beside the recording comes first, as in :func:`read_corpus`.
     unit : {"hz", "semitone", "erb"}, default="hz"
-        That of the pitch axis. Semitones are counted from 100 Hz.
+        The unit of the pitch axis. Semitones are counted from 100 Hz.
     pitch_range : (float, float), optional
         The bottom and the top of the pitch axis, in ``unit``. By default it holds every frame.
     max_hz : float, default=5000
@@ -97,17 +97,17 @@ def plot_recording(
     highlight : DataFrame, optional
         Segments to shade, with ``start`` and ``end`` in seconds.
     hide : str or list of str, default=()
-        Any of ``"waveform"``, ``"spectrogram"``, ``"pitch"`` and ``"tiers"``.
+        The panels to leave out: ``"waveform"``, ``"spectrogram"``, ``"pitch"`` or ``"tiers"``.
     title : str, optional
-        Goes above the first panel.
+        A title to put above the first panel.
     sample_rate : float, optional
-        In Hz, for a bare array.
+        The sample rate in Hz, if ``audio`` is a bare array.
     channel : int, optional
         The channel to show, from 0. If None, the tracker's, which by default is their mean.
     encoding : str, optional
-        That of annotation files that are not Unicode, such as ``"gbk"``.
+        The encoding of annotation files that are not Unicode, such as ``"gbk"``.
     ax : matplotlib Axes, optional
-        The panels share its place.
+        Where to draw. The panels share its place. If None, a new figure is made.
 
     Returns
     -------

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,16 +10,20 @@ import pandas as pd
 from .._utils.checks import check_number, listing, plain_text
 from ..corpus.companions import Companions
 from ..corpus.paths import absolute
+from ..corpus.recording_list import list_recordings
 from ..corpus.recording_reader import Recording
 from ..dsp.sound import Sound
 from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
 from ..io.audio import audio_key, is_path
 from ..io.dataframes import as_pandas, from_frame
+from ..io.files import suffix_of
 from ..io.pitch_files import PITCH_SUFFIXES
+from ..io.tables import TABLE_SUFFIXES
 from ..io.tiers import Interval, Tier
-from ..segments.table import recordings, segment_times
+from ..segments.table import has_times, recordings, segment_times
 
 MAX_TIERS = 30
+LABEL_COLUMNS = ("label", "phone", "syllable", "word", "text")
 
 
 def as_rows(audio: Any) -> pd.DataFrame | None:
@@ -38,11 +43,14 @@ def own_rows(table: Any, audio: Any, name: str) -> pd.DataFrame:
     table = as_pandas(table, name)
     if "audio" not in table or len(set(map(audio_key, table["audio"]))) < 2:
         return table
+    return table[_is_of(table, audio)]
 
+
+def _is_of(table: pd.DataFrame, audio: Any) -> list[bool]:
     def key(each: Any) -> Any:
         return absolute(each) if is_path(each) else audio_key(each)
 
-    return table[[key(each) == key(audio) for each in table["audio"]]]
+    return [key(each) == key(audio) for each in table["audio"]]
 
 
 def stretch_of(sound: Sound, start: float | None, end: float | None) -> tuple[float, float]:
@@ -66,7 +74,7 @@ def holds_tiers(tiers: Any) -> bool:
 
 def find_companions(audio: Any, annotations: Any) -> Recording:
     """With its pitch files, and the annotations in the named file or folder, or else beside it."""
-    own = [os.fspath(annotations)] if is_path(annotations) else []
+    own = [os.fspath(annotations)] if is_path(annotations) and not _is_table(annotations) else []
     tree = own.pop() if own and os.path.isdir(own[0]) else None  # noqa: PTH112
     if own and not os.path.isfile(own[0]):  # noqa: PTH113
         raise FileNotFoundError(f"There is no annotation file or folder {own[0]}. Check the path.")
@@ -83,12 +91,30 @@ def find_companions(audio: Any, annotations: Any) -> Recording:
 def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Tier]:
     if isinstance(annotations, list):  # the command has read them
         return annotations
+    if _is_table(annotations):
+        return _table_tiers(annotations, recording.audio)
     if annotations is None or is_path(annotations):
         found = recording.tiers(sound.sample_rate, sound.duration)
         if not found and annotations is not None and recording.companions:
             load_tiers(recording.companions[0])  # it says what is wrong with the file
         return found
     return tiers_of(own_rows(annotations, recording.audio, "annotations"))
+
+
+def _is_table(annotations: Any) -> bool:
+    suffixes = {*TABLE_SUFFIXES} - {*ANNOTATION_SUFFIXES}
+    return is_path(annotations) and suffix_of(os.fspath(annotations)) in suffixes
+
+
+def _table_tiers(path: Any, audio: Any) -> list[Tier]:
+    """This recording's rows in a file of segments, as a tier with the file's name."""
+    rows = list_recordings(path)[0]
+    if not has_times(rows):
+        raise ValueError(f"{path} has no columns start and end, so it holds no tier to draw.")
+    if (rows := rows[_is_of(rows, audio)]).empty:
+        raise ValueError(f"{path} has no row of this recording. Check its column audio.")
+    labels = next((rows[name] for name in LABEL_COLUMNS if name in rows), "")
+    return tiers_of(rows.assign(tier=rows.get("tier", Path(path).stem), label=labels))
 
 
 def tiers_of(table: pd.DataFrame) -> list[Tier]:

@@ -18,7 +18,7 @@ from .style import colour, normalised_time
 
 
 def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = None) -> Axes:
-    """Draw each unit's template in its place, with its number of rows.
+    """Draw a self-organising map, with each unit's template and its number of rows.
 
     A cell is darker where its neighbours differ more from it (the U-matrix).
 
@@ -29,14 +29,20 @@ def plot_som(model: Any, *, track: str | int | None = None, ax: Axes | None = No
     track : str or int, optional
         As in :func:`plot_templates`.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on. Neighbouring units lie 1 apart, as in the map's ``positions_``.
 
     See Also
     --------
     plot_templates : The same templates on one pair of axes.
+
+    References
+    ----------
+    Kohonen, T. (2001). *Self-Organizing Maps*, 3rd edition. Springer.
 
     Examples
     --------

@@ -85,18 +85,19 @@ def draw_pitch(
     size = 1 if is_many else 2.2
     ax.plot(times, values, "o", color=colour(0), ms=size, mew=0, rasterized=is_many, label="pitch")
     voiced = values[np.isfinite(values)]
+    edges = np.flatnonzero(np.diff(track.creak[seen] > CREAKY, prepend=False, append=False))
     if limits is None:
         middle = FROM_HZ[unit](np.array([100.0, 200.0]))
         low, high = (voiced.min(), voiced.max()) if len(voiced) else middle
         # Some room, so that the jitter of a level tone does not fill the panel.
         margin = max(0.12 * (high - low), 0.08 * np.ptp(middle))
-        limits = low - margin, high + margin
+        for_legend = 1.5 * margin if len(edges) else 0
+        limits = low - margin, high + margin + for_legend
     ax.set_ylim(*limits)
     ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     ax.grid(axis="y", color=GRID, linewidth=0.6)
     ax.set_axisbelow(True)
     label_axes(ax, y=PITCH_LABELS[unit])
-    edges = np.flatnonzero(np.diff(track.creak[seen] > CREAKY, prepend=False, append=False))
     if len(edges):
         firsts, lasts = times[edges[::2]] - track.hop / 2, times[edges[1::2] - 1] + track.hop / 2
         look = {"facecolor": "none", "edgecolor": GREY, "hatch": "////", "linewidth": 0}

@@ -46,16 +46,21 @@ class FigureStyle:
     colour : bool, default=True
         If False, all is black and grey. Lines differ in their dashes either way.
     font_size : float, default=9
-        In points, at that width.
+        The size of the text at that width, in points.
     font : str, optional
         An installed font, such as ``"Arial"``. Letters that it lacks come from other fonts.
     names : dict, optional
-        Your own names for templates, conditions, speakers, tiers and axes, by their present ones,
-        as in ``{"q": "Question", "Normalised time": "Time (%)"}``.
+        Your own names for templates, conditions, speakers, tiers and axes. Each key is a present
+        name, as in ``{"q": "Question", "Normalised time": "Time (%)"}``.
 
     See Also
     --------
     save_figure : Write a figure with text that stays text.
+
+    References
+    ----------
+    Okabe, M. and Ito, K. (2008). Color Universal Design: How to make figures and presentations
+    that are friendly to colorblind people. The colours are theirs.
 
     Examples
     --------

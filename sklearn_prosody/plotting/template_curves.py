@@ -14,6 +14,7 @@ from ..metrics.model_parts import ContourModel
 from ..segments.table import as_table, require_column
 from ..templates.naming import name_templates
 from .layout import (
+    MAX_PANELS,
     TIME,
     axes_or_new,
     label_axes,
@@ -23,8 +24,6 @@ from .layout import (
 )
 from .shown_names import own_name, told_apart
 from .style import band_style, line_style, normalised_time
-
-MAX_PANELS = 48
 
 
 def plot_templates(
@@ -36,7 +35,7 @@ def plot_templates(
     track: str | int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a model's templates.
+    """Draw a model's templates, which are the mean contours of its clusters.
 
     Parameters
     ----------
@@ -46,7 +45,8 @@ def plot_templates(
         Input of the model. With it, a band holds the middle half of each template's contours,
         and the legend gives their share.
     names : sequence of str, optional
-        For the legend. If None, those of :func:`name_templates`.
+        A name for each template, for the legend. If None, those of
+        :func:`name_templates`.
     by : str or array-like of shape (n_rows,), optional
         A column of ``X``, such as ``"speaker"``, or a value for each row. Each value gets a
         panel, with the mean of its own contours of each template. The panels share the place of
@@ -55,10 +55,13 @@ def plot_templates(
         Which contour to draw, if the model joins several: its track, such as ``"intensity"``, or
         its number from 0. If None, the pitch.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on. Time runs from 0 to 1, and the y axis is in the unit of the
+        model's contours, which is usually semitones.
 
     See Also
     --------

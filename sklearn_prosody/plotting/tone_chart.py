@@ -24,16 +24,23 @@ def plot_tone_chart(tones: pd.DataFrame, speaker: Any = None, *, ax: Axes | None
     tones : DataFrame
         The result of :func:`describe_tones`.
     speaker : str, optional
-        Whose tones; the first speaker's if None.
+        Whose tones to draw. If None, the first speaker's.
     ax : matplotlib Axes, optional
+        Where to draw. If None, a new figure is made.
 
     Returns
     -------
     matplotlib Axes
+        The axes that were drawn on. Time runs from 0 to 1, and the y axis is in Chao levels, from 1
+        (low) to 5 (high).
 
     See Also
     --------
     sklearn_prosody.describe_tones : Each speaker's tones, as numbers.
+
+    References
+    ----------
+    Chao, Y. R. (1930). A system of tone-letters. *Le Maître Phonétique*, 45, 24-27.
 
     Examples
     --------

@@ -164,7 +164,7 @@ def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> li
 
 def methods(found: Comparison) -> str:
     loaded = found.loaded
-    sentences = [f"We analysed {prose.corpus(found.table)} with sklearn-prosody {__version__}."]
+    sentences = [f"Using sklearn-prosody {__version__}, we analysed {prose.corpus(found.table)}."]
     sentences += prose.tracking(found.table, loaded.pitch)
     sentences += [*choice_sentences(loaded), *_contour_methods(found), *_test_methods(found)]
     if found.differences["p"].isna().all():

@@ -21,20 +21,31 @@ def mean_contours(
 
     Parameters
     ----------
-    contours, condition, speaker, item
-        As in :func:`compare_contours`.
+    contours : array-like of shape (n_tokens, n_points)
+        A contour of pitch or of any other track for each token. NaN is left out.
+    condition : array-like of shape (n_tokens,)
+        Each token's condition.
+    speaker : array-like of shape (n_tokens,) or None
+        Who said each token. Give None if one person said them all.
+    item : array-like of shape (n_tokens,), optional
+        Each token's sentence or word. With it, the band allows for other items too.
     confidence : float, default=0.95
-        How often the band holds the mean of all speakers like these.
+        How often the band should hold the true mean, which is that of all speakers like these.
     simultaneous : bool, default=False
-        Whether that is for a condition's whole curve at once. By default it is for each point.
+        If True, the band holds a condition's whole curve that often. By default, it holds each
+        point that often.
 
     Returns
     -------
     DataFrame
-        A row for each ``condition`` and ``point``, which counts from 0. ``mean`` is the mean of
-        the speakers' own means, in the unit of the contours. The band runs from ``low`` to
-        ``high``, and is NaN for a condition that only one of several speakers has. ``unit`` says
-        what was taken as independent, and ``n`` how many of those there are.
+        A row for each condition and each point, with these columns:
+
+        - ``condition``, ``point``: the condition, and the number of the point, from 0.
+        - ``mean``: the mean of the speakers' own means, in the unit of the contours.
+        - ``low``, ``high``: the ends of the confidence band, in the same unit. They are NaN for a
+          condition that only one of several speakers has.
+        - ``n``, ``unit``: how many units were averaged, and whether each is a ``"speaker"``, an
+          ``"item"`` or a ``"token"``.
 
     See Also
     --------
@@ -76,17 +87,19 @@ def compare_contours(
     Parameters
     ----------
     contours : array-like of shape (n_tokens, n_points)
-        Of pitch or any other track, as :class:`SyllableContours` gives them. NaN is left out.
+        A contour of pitch or of any other track for each token, as :class:`SyllableContours`
+        gives them. NaN is left out.
     condition : array-like of shape (n_tokens,)
-        Each token's condition. They are taken in sorted order, or in a categorical's own.
+        Each token's condition. Conditions are sorted, unless they are a pandas Categorical, whose
+        order is kept.
     speaker : array-like of shape (n_tokens,) or None
-        Who said each token; None if one person said them all. With one speaker the unit is the
-        item or, with no items, the token. A warning then says that the result holds for that
-        speaker only.
+        Who said each token. Give None if one person said them all. With one speaker, the test
+        compares items, or tokens if there are no items. A warning then says that the result holds
+        for that speaker only.
     item : array-like of shape (n_tokens,), optional
-        Each token's sentence or word. Give it, and the result holds for other items too. Items
-        that have one name are one item, whichever speaker or condition they are in.
-    reference : optional
+        Each token's sentence or word. With it, the result holds for other items too. Tokens
+        with the same name are of the same item, whichever speaker or condition they belong to.
+    reference : str or number, optional
         Compare each other condition with this one. By default, all pairs are compared.
     confidence : float, default=0.95
         How often the bands hold the true differences, at all points and for all pairs at once.
@@ -98,15 +111,16 @@ def compare_contours(
 
         - ``a``, ``b``, ``point``: the conditions, and the point from 0. A reference is ``b``.
         - ``difference``: ``a`` minus ``b``, in the unit of the contours.
-        - ``low``, ``high``: the band. It leaves out 0 just where ``p`` is under
-          ``1 - confidence``.
+        - ``low``, ``high``: the ends of the confidence band, in the same unit. The band excludes
+          0 exactly where ``p`` is under ``1 - confidence``.
         - ``effect_size``: the difference in standard deviations. Within speakers that is the
           deviation of their differences (Cohen's d_z), and otherwise the pooled deviation of their
           means (Cohen's d).
-        - ``p``: corrected over all points and pairs. It is NaN, with a warning, where a condition
-          has only one speaker, or only one item, of several.
+        - ``p``: the p value, corrected for testing all points and pairs. It is NaN, with a
+          warning, where a condition has only one of several speakers or items.
         - ``t``, ``df``, ``p_uncorrected``: the test of that point by itself.
-        - ``design``: ``"within"``, ``"between"`` or ``"mixed"``.
+        - ``design``: ``"within"`` if the same speakers have both conditions, ``"between"`` if
+          different ones do, and ``"mixed"`` if there are some of each.
         - ``n_a``, ``n_b``, ``unit``: how many units were compared, and whether each is a
           ``"speaker"``, an ``"item"`` or a ``"token"``.
 
