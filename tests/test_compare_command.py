@@ -132,6 +132,12 @@ def test_unnamed_speakers_never_pass_for_one(tmp_path, no_figures, capsys):
     assert "holds for this speaker only" in capsys.readouterr().out
 
 
+def test_conditions_may_be_true_and_false(tmp_path):
+    table, out = f0_table(tmp_path, 4, (True, False)), tmp_path / "out"
+    assert command("compare", table, "--by", "kind", "--reference", "False", "-o", out) == 0
+    assert read_csv(out / "differences.csv")["difference"].iloc[-1] == pytest.approx(4, abs=0.5)
+
+
 def test_conditions_may_be_crossed(tmp_path, no_figures):
     out = tmp_path / "out"
     assert command("compare", f0_table(tmp_path), "--by", "kind", "--by", "word", "-o", out) == 0

@@ -243,6 +243,15 @@ def test_errors_name_the_cause(change, message):
         sp.compare_contours(**({"contours": X, **rows} | change))
 
 
+@pytest.mark.parametrize("levels", [(False, True), (1, 0), (0.5, 2.0)])
+def test_conditions_need_not_be_text(levels):
+    X, who = np.random.default_rng(0).normal(size=(16, 5)), np.repeat(range(4), 4)
+    named = sp.compare_contours(X, np.tile(["x", "y"], 8), speaker=who, reference="x")
+    found = sp.compare_contours(X, np.tile(levels, 8), speaker=who, reference=levels[0])
+    assert np.allclose(found[["difference", "p"]], named[["difference", "p"]])
+    assert len(sp.plotting.plot_conditions(X, np.tile(levels, 8), speaker=who).lines) == 2
+
+
 def test_each_speaker_may_have_a_panel():
     X = np.random.default_rng(0).normal(size=(12, 5))
     kind, who = np.tile(["q", "s"], 6), np.repeat(["ann", "bob"], 6)

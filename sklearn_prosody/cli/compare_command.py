@@ -9,10 +9,13 @@ from .._utils.checks import check_option
 from ..dsp.pitch.settings import PitchSettings
 from .figure_options import figure_options
 from .options import (
+    Center,
     Corrections,
+    Gaps,
     Landmarks,
     Output,
     Overwrite,
+    Reference,
     Scale,
     Scheduler,
     column_names,
@@ -49,17 +52,11 @@ def compare(
         str, Option(help="What to compare: pitch, intensity, or a measure such as cpp.")
     ] = "pitch",
     points: Annotated[int, Option(min=2, max=200, help="Points in each contour.")] = 50,
-    center: Annotated[
-        str, Option(help="Whose usual level to subtract: speaker, recording, contour or none.")
-    ] = "auto",
+    center: Center = "auto",
     scale: Scale = "none",
     landmarks: Landmarks = None,
-    gaps: Annotated[
-        str, Option(help="Take the longest voiced stretch (longest), or join all (bridge).")
-    ] = "auto",
-    speaker_reference: Annotated[
-        str, Option(help="A speaker's usual pitch: mean or median.")
-    ] = "mean",
+    gaps: Gaps = "auto",
+    speaker_reference: Reference = "mean",
     features: Annotated[
         bool, Option(help="Also compare the measures of pitch, timing, intensity and voice.")
     ] = True,

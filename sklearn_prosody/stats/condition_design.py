@@ -186,8 +186,8 @@ class ConditionDesign:
             )
         if self.unit == TOKEN:
             return
-        units = pd.Series(self._units).groupby(self.conditions).nunique().set_axis(self.levels)
-        totals = sum(units.loc[pairs[side].tolist()].to_numpy() for side in "ab")
+        units = pd.Series(self._units).groupby(self.conditions).nunique().to_numpy()
+        totals = sum(units[self.levels.get_indexer(pairs[side])] for side in "ab")
         if (is_short := ~untested & (pairs["n_a"] + pairs["n_b"] < totals)).any():
             yield (
                 f"Some {self.unit}s have only one of the two conditions in "
