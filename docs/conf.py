@@ -1,12 +1,24 @@
-"""Sphinx: sphinx-build -W docs docs/_build"""
+"""Sphinx: sphinx-build -W docs docs/_build
 
+That runs the examples for their figures. To skip them, add -D plot_gallery=0.
+"""
+
+import shutil
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import sklearn_prosody
 
 project = "sklearn-prosody"
 release = sklearn_prosody.__version__
-extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc", "sphinx.ext.autosummary"]
+extensions = [
+    "myst_parser",
+    "numpydoc",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx_gallery.gen_gallery",
+]
 exclude_patterns = ["_build"]
 html_theme = "furo"
 myst_heading_anchors = 3
@@ -16,6 +28,19 @@ autodoc_default_options = {
 }
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+
+# An example writes its files beside itself, so a copy of it is run.
+_examples = tempfile.TemporaryDirectory()
+shutil.copytree(Path(__file__).parents[1] / "examples", _examples.name, dirs_exist_ok=True)
+sphinx_gallery_conf = {
+    "examples_dirs": _examples.name,
+    "gallery_dirs": "gallery",
+    "filename_pattern": r"\.py$",
+    "within_subsection_order": "ExampleTitleSortKey",
+    "capture_repr": (),
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
 
 
 def setup(app: Any) -> None:

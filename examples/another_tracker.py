@@ -1,12 +1,19 @@
-"""Take the pitch from Praat, and see how far the templates agree with the default tracker's.
+"""
+Use another pitch tracker
+=========================
 
-python examples/another_tracker.py [FOLDER]    (needs the extra praat)
+Take the pitch from Praat, and see how many syllables get the same template as with the default
+tracker. This needs the extra ``praat``.
+
+::
+
+    python examples/another_tracker.py [FOLDER]
 """
 
 import sys
 
+import matplotlib.pyplot as plt
 import parselmouth
-from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 import sklearn_prosody as sp
@@ -26,4 +33,13 @@ pipe = make_pipeline(
     sp.SwipePitch(), sp.SyllableContours(), sp.TemplateClusterer(4, balance=True, random_state=0)
 )
 labels = pipe.fit_predict(from_praat)
-print(f"Agreement: {adjusted_rand_score(labels, pipe.predict(syllables)):.2f}")
+syllables = pipe[0].transform(syllables)
+print(f"Agreement: {(labels == pipe.predict(syllables)).mean():.2f} of the syllables")
+
+praat, default = from_praat["pitch"][0], syllables["pitch"][0]
+figure, ax = plt.subplots(figsize=(8, 3.5), layout="constrained")
+ax.plot(praat.times, praat.f0, color="orange", linewidth=5, label="Praat")
+ax.plot(default.times, default.f0, color="black", label="The default tracker")
+ax.set(xlabel="Time in seconds", ylabel="Pitch in Hz", title="The first recording")
+ax.legend()
+figure.savefig("trackers.png", dpi=150)

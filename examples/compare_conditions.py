@@ -1,6 +1,12 @@
-"""Find where in the contour two conditions differ, and draw it for a journal.
+"""
+Compare conditions
+==================
 
-python examples/compare_conditions.py [TABLE with audio and speaker] [COLUMN of conditions]
+Find where in the contour two conditions differ, and draw it for a journal.
+
+::
+
+    python examples/compare_conditions.py [TABLE with audio and speaker] [COLUMN of conditions]
 """
 
 import sys

@@ -1,6 +1,13 @@
-"""Lay the contours out on a self-organising map, and draw it to som.png.
+"""
+Lay contours out on a map
+=========================
 
-python examples/som_map.py [FOLDER]
+A self-organising map puts similar templates side by side, so one picture shows how the shapes of a
+corpus merge into each other.
+
+::
+
+    python examples/som_map.py [FOLDER]
 """
 
 import sys
@@ -14,4 +21,4 @@ som = sp.SOMClusterer((5, 6), topology="hexagonal", random_state=0)
 pipe = make_pipeline(sp.SwipePitch(n_jobs=-1), sp.SyllableContours(), som).fit(syllables)
 
 sp.plotting.plot_som(pipe).figure.savefig("som.png", dpi=150)
-print(f"Topographic error: {som.topographic_error_:.2f}. See som.png.")
+print(f"Topographic error: {som.topographic_error_:.2f}")

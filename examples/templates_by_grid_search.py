@@ -1,10 +1,18 @@
-"""Choose the number of templates by cross-validation over speakers.
+"""
+Search for the number of templates
+==================================
 
-python examples/templates_by_grid_search.py [FOLDER with a subfolder per speaker]
+Fit 2 to 8 templates to half of the speakers, and score them on the other half. More templates are
+always nearer to the contours, but the clusters are most distinct at the true number.
+
+::
+
+    python examples/templates_by_grid_search.py [FOLDER with a subfolder per speaker]
 """
 
 import sys
 
+import matplotlib.pyplot as plt
 import pandas as pd
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
@@ -27,5 +35,13 @@ search = GridSearchCV(
     cv=GroupKFold(2),
 ).fit(syllables, groups=syllables["speaker"])
 
-print(pd.DataFrame(search.cv_results_).filter(regex="param_|mean_test").round(2).to_string())
 print("Templates:", ", ".join(sp.name_templates(search)))
+
+scores = pd.DataFrame(search.cv_results_).set_index("param_templateclusterer__n_clusters")
+figure, axes = plt.subplot_mosaic("ST;ET", figsize=(9, 4.5), layout="constrained")
+axes["S"].plot(scores["mean_test_silhouette"], marker="o")
+axes["S"].set(ylabel="Silhouette")
+axes["E"].plot(-scores["mean_test_rmse"], marker="o")
+axes["E"].set(xlabel="Number of templates", ylabel="Error in semitones")
+sp.plotting.plot_templates(search, syllables, ax=axes["T"])
+figure.savefig("search.png", dpi=150)

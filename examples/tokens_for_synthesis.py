@@ -1,6 +1,12 @@
-"""Give every syllable two pitch tokens, and make a new speaker's pitch again from those alone.
+"""
+Turn pitch into tokens, and back
+================================
 
-python examples/tokens_for_synthesis.py [FOLDER with a subfolder per speaker]
+Give every syllable two pitch tokens, and make a new speaker's pitch again from those alone.
+
+::
+
+    python examples/tokens_for_synthesis.py [FOLDER with a subfolder per speaker]
 """
 
 import sys

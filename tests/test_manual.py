@@ -1,5 +1,6 @@
 """The code in the README, the docs and the examples runs."""
 
+import ast
 import re
 import runpy
 import shlex
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import command
+from matplotlib import pyplot
 
 import sklearn_prosody as sp
 
@@ -62,5 +64,17 @@ def test_pages(page, corpus, tmp_path, monkeypatch, praat):
 def test_examples(path, tmp_path, monkeypatch, capsys, praat):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(path)])
+    pyplot.close("all")
     runpy.run_path(str(path))
     assert re.search(EXAMPLES[path.stem], capsys.readouterr().out)
+    # The gallery needs a title, and shows the figures that are left open.
+    assert re.match(r".+\n=+\n", ast.get_docstring(ast.parse(path.read_text("utf-8"))))
+    assert any(
+        ax.has_data() for number in pyplot.get_fignums() for ax in pyplot.figure(number).axes
+    )
+    pyplot.close("all")
+
+
+def test_the_page_of_commands_is_the_one_that_their_help_gives():
+    tool = runpy.run_path(str(ROOT / "tools" / "write_command_reference.py"))
+    assert tool["PAGE"].read_text("utf-8") == tool["page"](), "run tools/write_command_reference.py"

@@ -21,7 +21,8 @@ SCREENSHOTS = {
     "templates": ("results/figures/templates.svg", "svg"),
     "valleys": ("results/figures/valleys.svg", "svg"),
     "review": ("results/review.html", "body"),
-    "comparison": ("comparison/figures/means.svg", "svg"),
+    "means": ("comparison/figures/means.svg", "svg"),
+    "differences": ("comparison/figures/differences.svg", "svg"),
 }
 
 

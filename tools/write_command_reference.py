@@ -53,7 +53,8 @@ def section(name: str, command: Any) -> list[str]:
     needed = [f"{min(p.opts, key=len)} …" for p in command.params if is_option(p) and p.required]
     usage = " ".join(["sklearn-prosody", name, *arguments, *needed])
     lines = [f"## {name}", "", as_text(command.help), "", "```text", usage, "```", ""]
-    rows = [f"| `{spelling(p)}` | {as_text(p.help)} | {default(p)} |" for p in command.params]
+    parameters = sorted(command.params, key=is_option)
+    rows = [f"| `{spelling(p)}` | {as_text(p.help)} | {default(p)} |" for p in parameters]
     header = ["| Argument or option | Meaning | Default |", "|---|---|---|"]
     return [*lines, *header, *rows, ""] if rows else lines
 
