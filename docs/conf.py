@@ -3,6 +3,7 @@
 That runs the examples for their figures. To skip them, add -D plot_gallery=0.
 """
 
+import logging
 import shutil
 import tempfile
 from pathlib import Path
@@ -28,6 +29,9 @@ autodoc_default_options = {
 }
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+
+# The theme turns on all logging, and an example that writes a PDF would fill the screen.
+logging.getLogger("fontTools").setLevel(logging.WARNING)
 
 # An example writes its files beside itself, so a copy of it is run.
 _examples = tempfile.TemporaryDirectory()
