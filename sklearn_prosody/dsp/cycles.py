@@ -1,7 +1,7 @@
 """How each cycle of a voice compares with its neighbours, and how strong its harmonics are.
 
 The loops take samples, and for each frame its centre and its period, both in samples. The samples
-must reach ``REACH`` periods and ``HNR_WINDOW`` samples beyond every centre.
+must reach ``REACH + 1`` periods and ``HNR_WINDOW`` samples beyond every centre.
 """
 
 import math
@@ -14,6 +14,7 @@ from .._utils.types import Floats, Ints
 REACH = 2
 # Samples at 16 kHz: 1/75 s, as in Praat's cross-correlation method.
 HNR_WINDOW = 213
+CYCLE_SPAN = 160  # samples: frames 10 ms apart leave out no cycle
 # A cycle is sought this share of a period either side of where the pitch track puts it.
 SEARCH = 0.1
 # Two cycles less alike than this are not compared; nor, as in Praat, if one is so much stronger.
@@ -65,41 +66,54 @@ def harmonic_powers(samples: Floats, centres: Ints, periods: Floats) -> Floats:
 def compare_cycles(samples: Floats, centres: Ints, periods: Floats, delays: Floats) -> Floats:
     """Each frame's correlation over one period, its jitter and its shimmer; -1 where unknown.
 
-    Jitter and shimmer compare the cycle at the frame with those before and after it.
+    Jitter and shimmer compare each cycle near the frame with those before and after it.
     """
-    found = np.full((3, len(centres)), -1.0)
+    found = np.zeros((3, len(centres)))
     work = np.empty((2, HNR_WINDOW + int(periods.max()) + 4), np.float32)
-    lags, likeness, amplitudes = np.empty(3), np.empty(3), np.empty(3)
+    lags, likeness, amplitudes = np.zeros(3), np.empty(3), np.empty(3)
     for frame in range(len(centres)):
-        centre, period = centres[frame], periods[frame]
-        size = int(period + 0.5)
-        peak = _peak(samples, centre - size // 2, size)
-        for side in range(3):  # the cycle before, the one after, and the window for noise
-            length = max(HNR_WINDOW, size) if side == 2 else size
-            first = centre - (length + size) // 2 if side == 2 else peak - size // 2
-            lag = period if side else -period
-            lags[side], likeness[side] = _match(samples, first, length, lag, delays, work)
-        found[0, frame] = likeness[2]
-        if min(likeness[0], likeness[1]) < MIN_LIKENESS:
-            continue
-        found[1, frame] = 2 * abs(lags[1] + lags[0]) / (lags[1] - lags[0])
-        lags[2] = 0
-        for side in range(3):
-            amplitudes[side] = _amplitude(samples, peak + lags[side], 0.2 * period)
-        before, after, own = amplitudes[0], amplitudes[1], amplitudes[2]
-        if max(before, after, own) < MAX_AMPLITUDE_RATIO * min(before, after, own):
-            change = abs(own - before) / (own + before) + abs(own - after) / (own + after)
-            found[2, frame] = change
+        period, n_timed, n_weighed = periods[frame], 0, 0
+        size, n_cycles = int(period + 0.5), math.ceil(CYCLE_SPAN / period)
+        length = max(HNR_WINDOW, size)
+        first = centres[frame] - (length + size) // 2
+        found[0, frame] = _match(samples, first, length, period, delays, work)[1]
+        offset = _mean(samples, centres[frame] - size, 2 * size)
+        for cycle in range(n_cycles):
+            first = centres[frame] + int(((cycle + 0.5) / n_cycles - 0.5) * CYCLE_SPAN) - size // 2
+            peak = _peak(samples, first, size, offset)
+            for side in range(2):
+                lag = period if side else -period
+                lags[side], likeness[side] = _match(
+                    samples, peak - size // 2, size, lag, delays, work
+                )
+            if min(likeness[0], likeness[1]) < MIN_LIKENESS:
+                continue
+            found[1, frame] += 2 * abs(lags[1] + lags[0]) / (lags[1] - lags[0])
+            n_timed += 1
+            for side in range(3):
+                amplitudes[side] = _amplitude(samples, peak + lags[side], 0.2 * period, offset)
+            before, after, own = amplitudes[0], amplitudes[1], amplitudes[2]
+            if max(before, after, own) < MAX_AMPLITUDE_RATIO * min(before, after, own):
+                found[2, frame] += abs(own - before) / (own + before)
+                found[2, frame] += abs(own - after) / (own + after)
+                n_weighed += 1
+        found[1, frame] = found[1, frame] / n_timed if n_timed else -1
+        found[2, frame] = found[2, frame] / n_weighed if n_weighed else -1
     return found
 
 
 @compiled_fast
-def _peak(samples: Floats, first: int, size: int) -> int:
-    """The sample that lies furthest from the mean of these."""
-    mean = np.float32(0)
+def _mean(samples: Floats, first: int, size: int) -> np.float32:
+    total = np.float32(0)
     for i in range(_at(first), _at(first + size)):
-        mean += samples[i]
-    mean, peak, height = mean / np.float32(size), first, np.float32(0)
+        total += samples[i]
+    return total / np.float32(size)
+
+
+@compiled_fast
+def _peak(samples: Floats, first: int, size: int, mean: np.float32) -> int:
+    """The sample that lies furthest from the mean."""
+    peak, height = first, np.float32(0)
     for i in range(_at(first), _at(first + size)):
         if abs(samples[i] - mean) > height:
             peak, height = np.int64(i), abs(samples[i] - mean)
@@ -107,17 +121,17 @@ def _peak(samples: Floats, first: int, size: int) -> int:
 
 
 @compiled_fast
-def _amplitude(samples: Floats, centre: float, reach: float) -> float:
-    """The standard deviation under a bell."""
-    count = total = square = np.float32(0)
+def _amplitude(samples: Floats, centre: float, reach: float, mean: np.float32) -> float:
+    """The root mean square under a bell."""
+    count = square = np.float32(0)
     first = math.ceil(centre - reach)
     offset, step = np.float32((first - centre) / reach), np.float32(1 / reach)
     for i in range(_at(int(centre + reach) + 1 - first)):
-        place, value = offset + np.float32(np.int32(i)) * step, samples[_at(first) + i]
+        place, value = offset + np.float32(np.int32(i)) * step, samples[_at(first) + i] - mean
         weight = (np.float32(1) - place * place) ** 2
         weight *= weight
-        count, total, square = count + weight, total + weight * value, square + weight * value**2
-    return math.sqrt(max(square - total * total / count, 0) / count)
+        count, square = count + weight, square + weight * value * value
+    return math.sqrt(square / count)
 
 
 @compiled_fast
@@ -127,10 +141,8 @@ def _match(
     """The lag near ``lag`` at which these samples recur, and how well they correlate there."""
     zero, size, own, other = np.float32(0), _at(length), work[0], work[1]
     reach = int(SEARCH * abs(lag)) + 2
-    low, mean = first + round(lag) - reach, zero
-    for i in range(size):
-        mean += samples[_at(first) + i]
-    mean, power, energy = mean / np.float32(length), zero, zero
+    low, mean = first + round(lag) - reach, _mean(samples, first, length)
+    power = energy = zero
     for i in range(size):
         own[i] = samples[_at(first) + i] - mean
         power += own[i] * own[i]

@@ -1,0 +1,86 @@
+"""Recall of ProsodyFeatures beside openSMILE's, with each speaker left out; and with sex removed.
+
+python benchmarks/emotion.py [recall] [removal]
+
+The features were designed on emodb and ravdess. english_tunes had no part in that.
+"""
+
+import sys
+import warnings
+from functools import cache
+from typing import Any
+
+import numpy as np
+import opensmile
+import pandas as pd
+from common import data_folder, show
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sklearn_prosody as sp
+
+LABELS = {"emodb": "emotion", "ravdess": "emotion", "english_tunes": "intent"}
+KINDS = ("ProsodyFeatures", "eGeMAPSv02", "ComParE_2016")
+
+
+@cache
+def rows_of(corpus: str) -> pd.DataFrame:
+    return sp.read_corpus(data_folder(corpus) / "metadata.csv", unit="file")
+
+
+@cache
+def features_of(corpus: str, kind: str) -> np.ndarray:
+    if kind == "ProsodyFeatures":
+        return sp.ProsodyFeatures(annotations=False).transform(rows_of(corpus))
+    smile = opensmile.Smile(opensmile.FeatureSet[kind], opensmile.FeatureLevel.Functionals)
+    return np.vstack([smile.process_file(path) for path in rows_of(corpus)["audio"]])
+
+
+def classifier() -> list[Any]:
+    return [StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000)]
+
+
+def recall(corpus: str, X: Any, *steps: Any, **params: Any) -> float:
+    rows = rows_of(corpus)
+    y, folds = rows[LABELS[corpus]], LeaveOneGroupOut()
+    pipe = make_pipeline(*steps)
+    guesses = cross_val_predict(pipe, X, y, groups=rows["speaker"], cv=folds, params=params)
+    return balanced_accuracy_score(y, guesses)
+
+
+def recalls() -> None:
+    results = []
+    for kind in KINDS:
+        result = {"Features": kind, "Columns": features_of("emodb", kind).shape[1]}
+        for corpus in LABELS:
+            X = features_of(corpus, kind)
+            # Every speaker is scaled by their own rows, in any fold, so it is done once.
+            table = pd.DataFrame(X).assign(speaker=rows_of(corpus)["speaker"])
+            for name, each in (
+                (corpus, X),
+                (f"{corpus}, scaled", sp.SpeakerScaler().fit_transform(table)),
+            ):
+                result[name] = recall(corpus, each, SimpleImputer(), *classifier())
+        results.append(result)
+    show("Unweighted average recall; scaled is with SpeakerScaler", results, 3)
+
+
+def removal() -> None:
+    results, sex = [], {"orthogonalautoencoder__nuisance": rows_of("ravdess")["sex"]}
+    for kind in KINDS[:2]:
+        X, remover = features_of("ravdess", kind), sp.OrthogonalAutoencoder(random_state=0)
+        plain = recall("ravdess", X, SimpleImputer(), *classifier())
+        removed = recall("ravdess", X, SimpleImputer(), remover, *classifier(), **sex)
+        results.append({"Features": kind, "Plain": plain, "Sex removed": removed})
+    show("Recall on ravdess, with OrthogonalAutoencoder before the classifier", results, 3)
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Skipping features without any observed values")
+    parts = {"recall": recalls, "removal": removal}
+    for part in sys.argv[1:] or parts:
+        parts[part]()
