@@ -11,8 +11,9 @@ from .grid import TIME_TOLERANCE
 
 # ``slope`` is per second. ``curve`` and ``wave`` are the leading coefficients of the best parabola
 # and the best cubic, over a time that runs from -1 at the first value to 1 at the last.
+# ``centre`` is the mean time, with the values as weights.
 MOMENTS = ("count", "sum", "mean", "sd", "max", "peak_time", "last", "first_time",
-           "last_time", "slope", "curve", "wave")  # fmt: skip
+           "last_time", "slope", "curve", "wave", "min", "skew", "centre")  # fmt: skip
 PERCENTILES = {"p5": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 _SHARES = np.array(list(PERCENTILES.values()))
 _PLACES = {name: place for place, name in enumerate((*MOMENTS, *PERCENTILES))}
@@ -88,8 +89,8 @@ def _moments(times: Floats, series: Floats, places: Ints) -> Floats:
                 continue
             half, origin = (times[last] - times[first]) / 2, np.float64(values[first])
             middle, scale = times[first] + half, 1 / half if half > 0 else 0.0
-            n = x1 = x2 = x3 = x4 = x5 = x6 = y0 = y1 = y2 = y3 = square = 0.0
-            peak = first
+            n = x1 = x2 = x3 = x4 = x5 = x6 = y0 = y1 = y2 = y3 = square = cube = 0.0
+            peak, least = first, values[first]
             for i in range(first, last + 1):
                 if np.isnan(values[i]):
                     continue
@@ -98,11 +99,15 @@ def _moments(times: Floats, series: Floats, places: Ints) -> Floats:
                 n, x1, x2, x3 = n + 1, x1 + x, x2 + xx, x3 + xx * x
                 x4, x5, x6 = x4 + xx * xx, x5 + xx * xx * x, x6 + xx * xx * xx
                 y0, y1, y2, y3 = y0 + y, y1 + y * x, y2 + y * xx, y3 + y * xx * x
-                square += y * y
+                square, cube, least = square + y * y, cube + y * y * y, min(least, values[i])
                 peak = i if values[i] > values[peak] else peak
             out[0], out[1], out[2] = n, y0 + n * origin, y0 / n + origin
+            mean, spread = y0 / n, max(square - y0 * y0 / n, 0) / n
             if n > 1:
-                out[3] = math.sqrt(max(square - y0 * y0 / n, 0) / (n - 1))
+                out[3] = math.sqrt(spread * n / (n - 1))
+            if n > 2 and spread > 0:
+                out[13] = (cube / n - 3 * mean * spread - mean**3) / (spread * math.sqrt(spread))
+            out[12], out[14] = least, middle + half * (y1 + origin * x1) / out[1]
             out[4], out[5], out[6] = values[peak], times[peak], values[last]
             out[7], out[8] = times[first], times[last]
             for i, power in enumerate((n, x1, x2, x3, x4, x5, x6)):

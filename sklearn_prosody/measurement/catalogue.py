@@ -10,9 +10,9 @@ from .formulas import (
     gap,
     modulation,
     of,
-    peak_position,
     percent,
     pitch_level_correlation,
+    position,
     speaking_time,
     variation,
 )
@@ -67,6 +67,12 @@ PITCH = [
             "The distance from the 25th to the 75th percentile of pitch."),
     Feature("f0_upper_range", ST, gap("pitch", "p95", "median"),
             "The distance from the median to the 95th percentile of pitch."),
+    Feature("f0_peak_height", ST, lambda s: s["vowel_pitch", "max"] - s["pitch", "median"],
+            "How far the highest pitch in a vowel lies above the median."),
+    Feature("f0_valley_depth", ST, lambda s: s["pitch", "median"] - s["vowel_pitch", "min"],
+            "How far the lowest pitch in a vowel lies below the median."),
+    Feature("f0_skewness", "none", of("pitch", "skew"),
+            "The skewness of pitch. It is positive if a few peaks rise from a low line."),
     Feature("f0_sd", ST, of("pitch", "sd"), "The standard deviation of pitch."),
     Feature("f0_slope", f"{ST}/s", of("pitch", "slope"),
             "Declination: the slope of the regression line of pitch. A fall is negative.",
@@ -83,7 +89,7 @@ PITCH = [
             "The mean pitch in the last fifth of the voiced stretch, less `f0_mean`."),
     Feature("f0_final_slope", f"{ST}/s", of("end_pitch", "slope"),
             "The slope of pitch in that last fifth."),
-    Feature("f0_peak_position", "%", peak_position("pitch"),
+    Feature("f0_peak_position", "%", position("pitch"),
             "How far through the row the highest pitch comes."),
     Feature("f0_peak_alignment", "%", percent("syllable_alignment"),
             "How far through its syllable the highest pitch comes, as a mean over syllables.",
@@ -135,8 +141,10 @@ INTENSITY = [
             "The same as `f0_initial`, for intensity in voiced frames."),
     Feature("intensity_final", DB, above("end_voiced_level", "voiced_level"),
             "The same as `f0_final`, for intensity in voiced frames."),
-    Feature("intensity_peak_position", "%", peak_position("level"),
+    Feature("intensity_peak_position", "%", position("level"),
             "How far through the row the highest intensity comes."),
+    Feature("intensity_centre", "%", position("loudness", "centre"),
+            "How far through the row the centre of gravity of its loudness lies."),
     Feature("intensity_rise_speed", f"{DB}/s", of("level_rise"),
             "The mean speed of intensity where it rises.", GEMAPS),
     Feature("intensity_fall_speed", f"{DB}/s", of("level_fall"),
@@ -200,10 +208,13 @@ VOICE = [
             "Local shimmer: the mean difference in amplitude of two successive cycles, over their "
             "amplitude.", PRAAT),
     Feature("hnr", DB, of("hnr"),
-            "The mean harmonics-to-noise ratio, by cross-correlation. Hoarseness lowers it.", HNR),
+            "The mean harmonics-to-noise ratio (HNR), by cross-correlation. Hoarseness lowers it.",
+            HNR),
+    Feature("hnr_sd", DB, of("hnr", "sd"), "The standard deviation of HNR.", GEMAPS),
     Feature("cpp", DB, of("cpp"),
-            "The mean cepstral peak prominence, on VoiceSauce's scale. Breathiness and creak "
+            "The mean cepstral peak prominence (CPP), on VoiceSauce's scale. Breathiness and creak "
             "lower it.", CPP),
+    Feature("cpp_sd", DB, of("cpp", "sd"), "The standard deviation of CPP."),
     Feature("cpp_change", DB, change("cpp"),
             "How far the regression line of CPP rises from the first voiced frame to the last."),
     Feature("h1_h2", DB, of("h1_h2"),
@@ -228,6 +239,7 @@ SPECTRUM = [
     Feature("tilt", DB, of("tilt"),
             "The alpha ratio: the power from 1,000 to 3,600 Hz over that from 50 to 1,000 Hz, as "
             "a mean over voiced frames. Vocal effort raises it.", GEMAPS),
+    Feature("tilt_sd", DB, of("tilt", "sd"), "The standard deviation of `tilt`.", GEMAPS),
     *(
         Feature(f"{kind}_{low}_{high}", DB, of(f"{kind}_{low}_{high}"),
                 f"The share of a frame's power from {low:,} to {high:,} Hz, as a mean over {kind} "

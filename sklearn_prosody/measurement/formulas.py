@@ -44,8 +44,8 @@ def change(series: str) -> Formula:
     return lambda s: s[series, "slope"] * (s[series, "last_time"] - s[series, "first_time"])
 
 
-def peak_position(series: str) -> Formula:
-    return lambda s: 100 * (s[series, "peak_time"] - s.spans[:, 0]) / s.durations
+def position(series: str, time: str = "peak_time") -> Formula:
+    return lambda s: 100 * (s[series, time] - s.spans[:, 0]) / s.durations
 
 
 def modulation(series: str) -> Formula:

@@ -114,6 +114,7 @@ def _pitch_series(pitch: Floats, vowel: Floats) -> Frames:
     in_vowels = speed * vowel
     measured = 0 * in_vowels
     return _rises_and_falls("pitch", speed) | {
+        "vowel_pitch": pitch * vowel,
         "vowel_speed": abs(in_vowels),
         "rising": measured + (in_vowels >= LEVEL_GLIDE),
         "falling": measured + (in_vowels <= -LEVEL_GLIDE),

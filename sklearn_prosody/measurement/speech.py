@@ -15,7 +15,7 @@ from ..corpus.tier_names import find_tiers
 from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times
 from ..dsp.measures import intensity_analysis
 from ..dsp.nuclei import band_level_analysis, detect_syllables
-from ..dsp.pitch.settings import PitchSettings
+from ..dsp.pitch.settings import DEFAULT_FMAX, PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
@@ -28,6 +28,8 @@ from ..io.text import noting_doubts
 HOP = 0.01
 # With no phones, a vowel is the voiced part of a syllable that is within this many dB of its peak.
 VOWEL_DEPTH = 6.0
+# If this share of the voice lies above the default range, pitch is sought up to so many Hz.
+SCREAM_SHARE, SCREAM_FMAX = 0.03, 1200
 
 
 class Units(NamedTuple):
@@ -83,6 +85,7 @@ class Listener:
             track, results = track_sound(sound, settings, (), analyses)
         else:
             results = sound.analyse(*analyses)
+        track = _with_screams(track, sound)
         times = frame_times(sound.duration, HOP)
         f0, creak = nearest_values(track, times, track.f0, track.creak)
         frames = {"f0": f0, "creak": creak, "intensity": results.pop(0)}
@@ -139,6 +142,16 @@ class Listener:
         if marked.vowels:
             return Units(syllables, _spans(marked.vowels, speaker), stretches)
         return Units(syllables, _loud_cores(syllables, times, frames), stretches)
+
+
+def _with_screams(track: PitchTrack, sound: Sound) -> PitchTrack:
+    """Frightened speech can lie above the default range, and would then have no pitch at all."""
+    settings = track.settings
+    if not track.above_range or settings is None or settings.fmax != DEFAULT_FMAX:
+        return track
+    if track.above_range < SCREAM_SHARE * track.hop * np.count_nonzero(track.f0 > 0):
+        return track
+    return track_sound(sound, replace(settings, fmax=min(SCREAM_FMAX, sound.sample_rate / 4)))[0]
 
 
 def runs_of(mask: Mask) -> np.ndarray:
