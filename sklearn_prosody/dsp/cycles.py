@@ -30,6 +30,9 @@ def _delay_filters() -> Floats:
 
 
 DELAYS = _delay_filters()
+# Loops run over whole multiples of so many samples, and mask the rest. Left to itself, the compiler
+# takes the rest one by one, which for a single cycle is most of the time.
+LANES = 32
 _at = np.uint32  # an index that cannot be negative lets a loop run on vectors
 
 
@@ -69,7 +72,7 @@ def compare_cycles(samples: Floats, centres: Ints, periods: Floats, delays: Floa
     Jitter and shimmer compare each cycle near the frame with those before and after it.
     """
     found = np.zeros((3, len(centres)))
-    work = np.empty((2, HNR_WINDOW + int(periods.max()) + 4), np.float32)
+    work = np.zeros((2, HNR_WINDOW + int(periods.max()) + 2 * LANES), np.float32)
     lags, likeness, amplitudes = np.zeros(3), np.empty(3), np.empty(3)
     for frame in range(len(centres)):
         period, n_timed, n_weighed = periods[frame], 0, 0
@@ -103,10 +106,20 @@ def compare_cycles(samples: Floats, centres: Ints, periods: Floats, delays: Floa
 
 
 @compiled_fast
+def _padded(size: int) -> np.uint32:
+    return _at((size + LANES - 1) & -LANES)
+
+
+@compiled_fast
+def _mask(i: np.uint32, size: int) -> np.float32:
+    return np.float32(np.int32(i) < np.int32(size))
+
+
+@compiled_fast
 def _mean(samples: Floats, first: int, size: int) -> np.float32:
     total = np.float32(0)
-    for i in range(_at(first), _at(first + size)):
-        total += samples[i]
+    for i in range(_padded(size)):
+        total += samples[_at(first) + i] * _mask(i, size)
     return total / np.float32(size)
 
 
@@ -126,9 +139,9 @@ def _amplitude(samples: Floats, centre: float, reach: float, mean: np.float32) -
     count = square = np.float32(0)
     first = math.ceil(centre - reach)
     offset, step = np.float32((first - centre) / reach), np.float32(1 / reach)
-    for i in range(_at(int(centre + reach) + 1 - first)):
+    for i in range(_padded(int(centre + reach) + 1 - first)):
         place, value = offset + np.float32(np.int32(i)) * step, samples[_at(first) + i] - mean
-        weight = (np.float32(1) - place * place) ** 2
+        weight = max(np.float32(1) - place * place, np.float32(0)) ** 2
         weight *= weight
         count, square = count + weight, square + weight * value * value
     return math.sqrt(square / count)
@@ -139,14 +152,14 @@ def _match(
     samples: Floats, first: int, length: int, lag: float, delays: Floats, work: Floats
 ) -> tuple[float, float]:
     """The lag near ``lag`` at which these samples recur, and how well they correlate there."""
-    zero, size, own, other = np.float32(0), _at(length), work[0], work[1]
+    zero, size, own, other = np.float32(0), _padded(length), work[0], work[1]
     reach = int(SEARCH * abs(lag)) + 2
     low, mean = first + round(lag) - reach, _mean(samples, first, length)
     power = energy = zero
     for i in range(size):
-        own[i] = samples[_at(first) + i] - mean
+        own[i] = (samples[_at(first) + i] - mean) * _mask(i, length)
         power += own[i] * own[i]
-        energy += (samples[_at(low) + i] - mean) ** 2
+        energy += (samples[_at(low) + i] - mean) ** 2 * _mask(i, length)
 
     best = before = last = np.float32(0)
     place = 0.0
@@ -169,14 +182,15 @@ def _match(
     # let its slope take up what is left of the shift.
     steps = round(place * STEPS)
     start, weights = steps // STEPS - TAPS // 2, delays[steps % STEPS]
-    for i in range(_at(length + 2)):
+    for i in range(_padded(length + 2)):
         value = -mean
         for tap in range(TAPS):
             value += weights[tap] * samples[_at(start + tap) + i]
         other[i] = value
     total = xy = xd = yy = yd = dd = zero
     for i in range(size):
-        x, y, d = own[i], other[i + _at(1)], other[i + _at(2)] - other[i]
+        x, y = own[i], other[i + _at(1)] * _mask(i, length)
+        d = (other[i + _at(2)] - other[i]) * _mask(i, length)
         xy, xd, yy, yd, dd = xy + x * y, xd + x * d, yy + y * y, yd + y * d, dd + d * d
         total += y
     spread = np.float64(yy) - total * total / length

@@ -156,7 +156,9 @@ def _with_screams(track: PitchTrack, sound: Sound) -> PitchTrack:
 
 def runs_of(mask: Mask) -> np.ndarray:
     """The first frame of each run of True, and the one after its last."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 def _spans(segments: Sequence[Segment], speaker: str | None) -> Floats:
