@@ -1,7 +1,9 @@
 """Voice measures beside VoiceSauce's and Praat's, and timing beside that of people's marks.
 
-python benchmarks/voice.py
+python benchmarks/voice.py [voicesauce] [praat] [timing]
 """
+
+import sys
 
 import numpy as np
 import pandas as pd
@@ -77,6 +79,6 @@ def beside_marks() -> None:
 
 
 if __name__ == "__main__":
-    beside_voicesauce()
-    beside_praat()
-    beside_marks()
+    parts = {"voicesauce": beside_voicesauce, "praat": beside_praat, "timing": beside_marks}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

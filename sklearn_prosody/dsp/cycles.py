@@ -14,7 +14,6 @@ from .._utils.types import Floats, Ints
 REACH = 2
 # Samples at 16 kHz: 1/75 s, as in Praat's cross-correlation method.
 HNR_WINDOW = 213
-CYCLE_SPAN = 160  # samples: frames 10 ms apart leave out no cycle
 # A cycle is sought this share of a period either side of where the pitch track puts it.
 SEARCH = 0.1
 # Two cycles less alike than this are not compared; nor, as in Praat, if one is so much stronger.
@@ -66,39 +65,40 @@ def harmonic_powers(samples: Floats, centres: Ints, periods: Floats) -> Floats:
 
 
 @compiled_fast
-def compare_cycles(samples: Floats, centres: Ints, periods: Floats, delays: Floats) -> Floats:
+def compare_cycles(
+    samples: Floats, centres: Ints, periods: Floats, delays: Floats, span: int
+) -> Floats:
     """Each frame's correlation over one period, its jitter and its shimmer; -1 where unknown.
 
-    Jitter and shimmer compare each cycle near the frame with those before and after it.
+    Jitter and shimmer follow the cycles that fill ``span`` samples, from each one to the next.
     """
     found = np.zeros((3, len(centres)))
     work = np.zeros((2, HNR_WINDOW + int(periods.max()) + 2 * LANES), np.float32)
-    lags, likeness, amplitudes = np.zeros(3), np.empty(3), np.empty(3)
     for frame in range(len(centres)):
         period, n_timed, n_weighed = periods[frame], 0, 0
-        size, n_cycles = int(period + 0.5), math.ceil(CYCLE_SPAN / period)
+        size, n_cycles = int(period + 0.5), max(round(span / period), int(span > 0))
         length = max(HNR_WINDOW, size)
         first = centres[frame] - (length + size) // 2
         found[0, frame] = _match(samples, first, length, period, delays, work)[1]
         offset = _mean(samples, centres[frame] - size, 2 * size)
-        for cycle in range(n_cycles):
-            first = centres[frame] + int(((cycle + 0.5) / n_cycles - 0.5) * CYCLE_SPAN) - size // 2
-            peak = _peak(samples, first, size, offset)
-            for side in range(2):
-                lag = period if side else -period
-                lags[side], likeness[side] = _match(
-                    samples, peak - size // 2, size, lag, delays, work
-                )
-            if min(likeness[0], likeness[1]) < MIN_LIKENESS:
+        first = centres[frame] - int((n_cycles + 2) / 2 * period)
+        pulse, last_lag = np.float64(_peak(samples, first, size, offset)), 0.0
+        amplitude = _amplitude(samples, pulse, 0.2 * period, offset)
+        for _ in range(n_cycles + (span > 0)):
+            lag, likeness = _match(samples, round(pulse) - size // 2, size, period, delays, work)
+            pulse, last_amplitude = pulse + lag, amplitude
+            amplitude = _amplitude(samples, pulse, 0.2 * period, offset)
+            if likeness < MIN_LIKENESS:
+                last_lag = 0.0
                 continue
-            found[1, frame] += 2 * abs(lags[1] + lags[0]) / (lags[1] - lags[0])
+            before, last_lag = last_lag, lag
+            if not before:
+                continue
+            found[1, frame] += 2 * abs(lag - before) / (lag + before)
             n_timed += 1
-            for side in range(3):
-                amplitudes[side] = _amplitude(samples, peak + lags[side], 0.2 * period, offset)
-            before, after, own = amplitudes[0], amplitudes[1], amplitudes[2]
-            if max(before, after, own) < MAX_AMPLITUDE_RATIO * min(before, after, own):
-                found[2, frame] += abs(own - before) / (own + before)
-                found[2, frame] += abs(own - after) / (own + after)
+            weaker, stronger = min(amplitude, last_amplitude), max(amplitude, last_amplitude)
+            if stronger < MAX_AMPLITUDE_RATIO * weaker:
+                found[2, frame] += 2 * (stronger - weaker) / (stronger + weaker)
                 n_weighed += 1
         found[1, frame] = found[1, frame] / n_timed if n_timed else -1
         found[2, frame] = found[2, frame] / n_weighed if n_weighed else -1

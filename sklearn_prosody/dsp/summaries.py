@@ -23,8 +23,9 @@ class Statistics:
     """``stats["pitch", "sd"]`` has that statistic of that series for each start and end."""
 
     def __init__(self, spans: Floats) -> None:
-        self.spans, self.durations = spans, spans[:, 1] - spans[:, 0]
+        self.spans, self.starts, self.durations = spans, spans[:, 0], spans[:, 1] - spans[:, 0]
         self._found: dict[str, tuple[Floats, int]] = {}
+        self._rows: slice | int = slice(None)
 
     def add(
         self,
@@ -55,9 +56,13 @@ class Statistics:
         found[1] = (before[:, 1] - before[:, 0]).round(6)
         self._found[name] = found, 0
 
+    def use_scalars(self) -> None:
+        """For a single row. NumPy takes several times as long over arrays of one number."""
+        self.starts, self.durations, self._rows = self.starts[0], self.durations[0], 0
+
     def __getitem__(self, key: tuple[str, str]) -> Floats:
         found, k = self._found[key[0]]
-        return found[_PLACES[key[1]], k]
+        return found[_PLACES[key[1]], k, self._rows]
 
 
 def _time_since(events: Floats, times: Floats) -> Floats:

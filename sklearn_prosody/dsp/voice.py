@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.fft import rfft
 
+from .._utils.parallel import map_on_spare_cores
 from .._utils.types import Floats, Ints
 from .cycles import DELAYS, HNR_WINDOW, REACH, compare_cycles, harmonic_powers
 from .grid import nearest_samples
@@ -18,6 +19,8 @@ Frames: TypeAlias = dict[str, Floats]
 RATE, CHUNK_SECONDS = 16_000, 5
 # 40 ms, which holds three periods of a 75 Hz voice.
 WINDOW = 640
+# Seconds. Windows that overlap by half leave out nothing, so a summary needs no more frames.
+SUMMARY_HOP = WINDOW / RATE / 2
 BIN_HZ = RATE // WINDOW
 # Hz. Harmonics lie below the first, so that a telephone's sample rate gives the same cepstrum.
 CEPSTRUM_TOP = 3600
@@ -34,7 +37,7 @@ BAND_EDGES = np.array(
     [50, 150, 250, 375, 500, 625, 750, 875, 1000, 1200, 1450, 1700, 2000, 2350, 2700, 3100, 3600,
      4300, 5000, 5900, 7000]
 )  # fmt: skip
-TILT_EDGE = 1000
+TILT_BANDS = BAND_EDGES.searchsorted([1000, CEPSTRUM_TOP]).tolist()
 MIN_HNR, MAX_HNR = -10, 60  # dB; single precision can show no more
 # 8.7 minutes, or 32 MB. A longer recording is decoded again, so that memory stays bounded.
 MAX_KEPT_SAMPLES = 1 << 23
@@ -47,7 +50,7 @@ def keeping(sound: Sound) -> list[Analysis]:
     """What keeps the samples from the pass that tracks the pitch, unless they are too many."""
     if (length := sound.length_at(RATE)) > MAX_KEPT_SAMPLES:
         return []
-    return [Analysis(RATE, length, 0, lambda _, samples: samples, lambda chunks: chunks[0])]
+    return [Analysis(RATE, length, MARGIN, lambda _, samples: samples, lambda chunks: chunks[0])]
 
 
 def measure_voice(
@@ -56,7 +59,7 @@ def measure_voice(
     """These measures, and those that come with them, at ``times``. ``kept`` is from ``keeping``.
 
     ``bands`` has a row for each frame, with the power in each band. Jitter and shimmer are
-    ratios, and the others are in dB.
+    ratios, over the ``SUMMARY_HOP`` around the frame. The others are in dB.
     """
     centres = nearest_samples(times, RATE).clip(0, sound.length_at(RATE) - 1)
     periods = np.where((f0 >= LOWEST_PITCH) & (f0 <= HIGHEST_PITCH), RATE / f0, np.nan)
@@ -73,9 +76,11 @@ def measure_voice(
             return chunks[0]
         return {name: np.concatenate([each.pop(name) for each in chunks]) for name in [*chunks[0]]}
 
-    if kept:
-        sound = Sound(lambda: [kept[0][:, None]], len(kept[0]), 1, RATE)
-    return sound.analyse(Analysis(RATE, step, MARGIN, voice_in, join))[0]
+    if not kept:
+        return sound.analyse(Analysis(RATE, step, MARGIN, voice_in, join))[0]
+    starts = range(0, sound.length_at(RATE), step)
+    calls = ((start, kept[0][start : start + step + 2 * MARGIN]) for start in starts)
+    return join(map_on_spare_cores(voice_in, calls, len(starts)))
 
 
 def _measure(
@@ -85,7 +90,8 @@ def _measure(
     cycles, names, rows, frames = (samples, centres[voiced], periods[voiced]), [], [], {}
     with np.errstate(divide="ignore", invalid="ignore"):
         if not wanted.isdisjoint(CYCLE_MEASURES):
-            found = compare_cycles(*cycles, DELAYS) if len(voiced) else np.empty((3, 0))
+            span = round(SUMMARY_HOP * RATE) if "jitter" in wanted else 0
+            found = compare_cycles(*cycles, DELAYS, span) if len(voiced) else np.empty((3, 0))
             found[found < 0] = np.nan
             found[0] = (10 * np.log10(found[0] / (1 - found[0]).clip(0))).clip(MIN_HNR, MAX_HNR)
             names += CYCLE_MEASURES
@@ -99,7 +105,7 @@ def _measure(
             power = np.square(spectra.view(np.float32), out=spectra.view(np.float32))
             bands = power @ _band_members()
             bands[:, n_bands:] = np.nan
-            low, high = BAND_EDGES.searchsorted([TILT_EDGE, CEPSTRUM_TOP])
+            low, high = TILT_BANDS
             own = bands[voiced]
             tilt = 10 * np.log10(own[:, low:high].sum(axis=1) / own[:, :low].sum(axis=1))
             names += ["tilt", "cpp"]

@@ -266,8 +266,8 @@ SPECTRUM = [
             "The standard deviation of that centre of gravity."),
     *(
         Feature(f"{kind}_flux", DB, of(f"{kind}_flux"),
-                "Spectral flux: how much a critical band's share of the power changes from frame "
-                f"to frame, as a mean over bands and {kind} speech.", GEMAPS)
+                "Spectral flux: how much a critical band's share of the power changes in "
+                f"20 ms, as a mean over bands and {kind} speech.", GEMAPS)
         for kind in ("voiced", "unvoiced")
     ),
     *(
@@ -286,4 +286,4 @@ GROUPS = {
     "spectrum": SPECTRUM,
 }
 # The measures of dsp/voice.py that a group needs.
-VOICE_NEEDS = {"voice": ("hnr", "h1_h2", "cpp"), "spectrum": ("bands",)}
+VOICE_NEEDS = {"voice": ("jitter", "h1_h2", "cpp"), "spectrum": ("bands",)}

@@ -45,7 +45,7 @@ def change(series: str) -> Formula:
 
 
 def position(series: str, time: str = "peak_time") -> Formula:
-    return lambda s: 100 * (s[series, time] - s.spans[:, 0]) / s.durations
+    return lambda s: 100 * (s[series, time] - s.starts) / s.durations
 
 
 def modulation(series: str) -> Formula:

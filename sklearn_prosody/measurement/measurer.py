@@ -55,8 +55,11 @@ def measure_rows(
         rows = np.equal(owners, owner) if len(owners) > 1 else slice(None)
         with np.errstate(all="ignore"):
             stats = summarise(speech, speech.units[owner], spans[rows], min_pause)
+            if len(stats.spans) == 1:
+                stats.use_scalars()
+            found = np.reshape([feature.formula(stats) for feature in features], (len(values), -1))
             # A row with no speech has no count or share either.
-            values[:, rows] = [feature.formula(stats) for feature in features] + 0 * stats.durations
+            values[:, rows] = found + 0 * stats.durations
     values[np.isinf(values)] = np.nan
     return values.T
 

@@ -7,7 +7,7 @@ from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE
 from ..dsp.summaries import Statistics
 from ..dsp.track import FROM_HZ
 from ..dsp.voice import BAND_EDGES, Frames
-from .speech import HOP, Speech, Units, runs_of
+from .speech import HOP, VOICE_FRAMES, Speech, Units, runs_of
 
 # All in Hz. Bands of the spectrum, for its balance and for its change; and of the envelope.
 VOICED_BANDS = ((50, 250), (250, 500), (500, 1000), (1000, 2000), (2000, 3600), (3600, 7000))
@@ -51,10 +51,12 @@ def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> 
         "voiced": is_voiced * spoken,
         "creaky": np.where(frames["creak"] > 0.5, 1, 0 * frames["creak"] * voiced),
     }
-    series |= {name: frames[name] for name in frames.keys() - {"f0", "creak", "intensity", "bands"}}
-    if "bands" in frames:
-        series |= _spectrum_series(frames["bands"], voiced, unvoiced, vowel)
-    stats.add(times, series, ranked=("pitch", "level", "vowel_speed", "pitch_roughness", "h1_h2"))
+    stats.add(times, series, ranked=("pitch", "level", "vowel_speed", "pitch_roughness"))
+    if voice := dict(speech.voice):
+        if "bands" in voice:
+            kinds = (each[VOICE_FRAMES] for each in (voiced, unvoiced, vowel))
+            voice |= _spectrum_series(voice.pop("bands"), *kinds)
+        stats.add(times[VOICE_FRAMES].copy(), voice, ranked=["h1_h2"])
 
     first, last = stats["pitch", "first_time"], stats["pitch", "last_time"]
     edge = EDGE_SHARE * (last - first) + HOP / 2
@@ -184,7 +186,7 @@ def _syllable_series(units: Units, times: Floats, pitch: Floats, level: Floats) 
     return {
         "pitch": each["pitch", "mean"],
         "level": each["level", "max"],
-        "alignment": (each["pitch", "peak_time"] - each.spans[:, 0]) / each.durations,
+        "alignment": (each["pitch", "peak_time"] - each.starts) / each.durations,
         "slope": each["pitch", "slope"],
         "curve": each["pitch", "curve"],
         "movement": each["pitch", "sd"],

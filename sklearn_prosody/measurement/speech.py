@@ -21,11 +21,12 @@ from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
 from ..dsp.summaries import places_within
 from ..dsp.track import PitchTrack
-from ..dsp.voice import Frames, keeping, measure_voice
+from ..dsp.voice import SUMMARY_HOP, Frames, keeping, measure_voice
 from ..io.audio import open_audio
 from ..io.text import noting_doubts
 
 HOP = 0.01
+VOICE_FRAMES = slice(None, None, round(SUMMARY_HOP / HOP))
 # With no phones, a vowel is the voiced part of a syllable that is within this many dB of its peak.
 VOWEL_DEPTH = 6.0
 # If this share of the voice lies above the default range, pitch is sought up to so many Hz.
@@ -45,6 +46,7 @@ class Speech:
     name: str
     duration: float
     frames: Frames  # HOP apart
+    voice: Frames  # voice quality and the spectrum, at the VOICE_FRAMES of those
     units: dict[str | None, Units]  # of each speaker whom the annotation names, and of everyone
     trouble: str | None  # why the annotation could not be used
 
@@ -92,14 +94,15 @@ class Listener:
         found = (
             None if marked.syllables else detect_syllables(results.pop(0), track, sound.duration)
         )
+        voice = {}
         if self.voice:
-            frames |= measure_voice(sound, times, f0, self.voice, results)
+            voice = measure_voice(sound, times[VOICE_FRAMES], f0[VOICE_FRAMES], self.voice, results)
         speakers = {segment.speaker for segment in marked.stretches}
         units = {
             speaker: self._units(marked, speaker, found, times, frames)
             for speaker in ({None} | speakers if len(speakers) > 1 else [None])
         }
-        return Speech(sound.name, sound.duration, frames, units, trouble)
+        return Speech(sound.name, sound.duration, frames, voice, units, trouble)
 
     def _read_annotation(self, recording: Recording, sound: Sound) -> tuple[_Marked, str | None]:
         if not (recording.companions or recording.shared_tiers):
