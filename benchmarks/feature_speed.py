@@ -26,7 +26,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
 def compare(title: str, paths: list[Path]) -> dict[str, object]:
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
     seconds = sum(soundfile.info(path).duration for path in paths)
-    ours = timed(lambda: sp.ProsodyFeatures().transform(paths), 3)[1]
+    ours = timed(lambda: sp.ProsodyFeatures().transform(paths), 2)[1]
     theirs = timed(lambda: [smile.process_file(path) for path in paths])[1]
     return {
         "Input": title,

@@ -12,6 +12,8 @@ import soundfile
 import soxr
 from helpers import annotated, even_tier, sawtooth
 from numpy.polynomial import Polynomial
+from scipy.stats import skew
+from vowels import pulsed_vowel
 
 import sklearn_prosody as sp
 from sklearn_prosody.dsp.summaries import Statistics
@@ -53,6 +55,7 @@ def test_statistics_against_numpy():
             "mean": y.mean(), "sd": y.std(ddof=1), "sum": y.sum(), "peak_time": t[y.argmax()],
             "median": np.median(y), "p5": np.percentile(y, 5), "slope": np.polyfit(t, y, 1)[0],
             "curve": Polynomial.fit(t, y, 2).coef[-1], "wave": Polynomial.fit(t, y, 3).coef[-1],
+            "min": y.min(), "skew": skew(y), "centre": np.average(t, weights=y),
         }  # fmt: skip
         assert {name: stats["x", name][row] for name in expected} == pytest.approx(expected)
     assert stats["x", "count"][2:].tolist() == [0, 0]
@@ -68,6 +71,7 @@ def test_planted_pitch_and_intensity():
         "f0_initial": 2.4, "f0_final": -2.4, "f0_curvature": 0, "intensity_slope": 5,
         "intensity_range": 9, "intensity_mean": 10 * np.log10(samples.var()), "duration": 2,
         "intensity_f0_correlation": -1, "pause_count": 0, "voiced_share": 100,
+        "f0_skewness": 0,
     }  # fmt: skip
     assert found[list(expected)].to_dict() == pytest.approx(expected, rel=0.02, abs=0.1)
 
@@ -92,6 +96,20 @@ def test_creak_comes_from_the_pitch_track():
     table = pd.DataFrame({"audio": [(sawtooth(), 16000)] * 2})
     found = measure(table.assign(pitch=[pitch, sp.PitchTrack(times, pitch.f0)]), "voice")
     np.testing.assert_allclose(found["creak_share"], [30, np.nan])
+
+
+def test_the_tracker_hears_the_creak():
+    creaky = np.r_[pulsed_vowel(120, seconds=0.5)[0], pulsed_vowel(45, 15, 25, seconds=0.5)[0]]
+    frames = sp.track_voice(creaky, 16000).set_index("time")["creak"]
+    assert frames[0.1:0.4].max() < 0.5 < frames[0.6:0.9].median()
+    assert 25 < one(creaky, "voice")["creak_share"] < 60
+    assert one(pulsed_vowel(120)[0], "voice")["creak_share"] < 3
+
+
+def test_a_scream_has_its_pitch():
+    scream = sawtooth(lambda t: 750 + 40 * np.sin(2 * np.pi * t), 1)
+    for X in [(scream, 16000)], sp.SwipePitch().transform([(scream, 16000)]):
+        assert measure(X, "pitch")["f0_median"][0] == pytest.approx(750, rel=0.02)
 
 
 def test_timing_comes_from_the_annotation(tmp_path):

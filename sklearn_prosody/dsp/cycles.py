@@ -18,6 +18,9 @@ HNR_WINDOW = 213
 SEARCH = 0.1
 # Two cycles less alike than this are not compared; nor, as in Praat, if one is so much stronger.
 MIN_LIKENESS, MAX_AMPLITUDE_RATIO = 0.5, 1.6
+# In noise, a match can slip by one swing of a formant. So a period that differs from the last by
+# this share counts only if the cycles are this much alike.
+SLIP, SURE_LIKENESS = 0.08, 0.9
 TAPS, STEPS = 12, 32
 
 
@@ -70,10 +73,11 @@ def compare_cycles(
 ) -> Floats:
     """Each frame's correlation over one period, its jitter and its shimmer; -1 where unknown.
 
-    Jitter and shimmer follow the cycles that fill ``span`` samples, from each one to the next.
+    Jitter and shimmer compare each cycle in ``span`` samples with those before and after it.
     """
     found = np.zeros((3, len(centres)))
     work = np.zeros((2, HNR_WINDOW + int(periods.max()) + 2 * LANES), np.float32)
+    lags, likeness, amplitudes = np.zeros(3), np.empty(3), np.empty(3)
     for frame in range(len(centres)):
         period, n_timed, n_weighed = periods[frame], 0, 0
         size, n_cycles = int(period + 0.5), max(round(span / period), int(span > 0))
@@ -81,24 +85,25 @@ def compare_cycles(
         first = centres[frame] - (length + size) // 2
         found[0, frame] = _match(samples, first, length, period, delays, work)[1]
         offset = _mean(samples, centres[frame] - size, 2 * size)
-        first = centres[frame] - int((n_cycles + 2) / 2 * period)
-        pulse, last_lag = np.float64(_peak(samples, first, size, offset)), 0.0
-        amplitude = _amplitude(samples, pulse, 0.2 * period, offset)
-        for _ in range(n_cycles + (span > 0)):
-            lag, likeness = _match(samples, round(pulse) - size // 2, size, period, delays, work)
-            pulse, last_amplitude = pulse + lag, amplitude
-            amplitude = _amplitude(samples, pulse, 0.2 * period, offset)
-            if likeness < MIN_LIKENESS:
-                last_lag = 0.0
+        for cycle in range(n_cycles):
+            first = centres[frame] + int((cycle - n_cycles / 2) * period)
+            peak = _peak(samples, first, size, offset)
+            for side in range(2):
+                lag = period if side else -period
+                lags[side], likeness[side] = _match(
+                    samples, peak - size // 2, size, lag, delays, work
+                )
+            step = 2 * abs(lags[1] + lags[0]) / (lags[1] - lags[0])
+            if min(likeness[0], likeness[1]) < (SURE_LIKENESS if step > SLIP else MIN_LIKENESS):
                 continue
-            before, last_lag = last_lag, lag
-            if not before:
-                continue
-            found[1, frame] += 2 * abs(lag - before) / (lag + before)
+            found[1, frame] += step
             n_timed += 1
-            weaker, stronger = min(amplitude, last_amplitude), max(amplitude, last_amplitude)
-            if stronger < MAX_AMPLITUDE_RATIO * weaker:
-                found[2, frame] += 2 * (stronger - weaker) / (stronger + weaker)
+            for side in range(3):
+                amplitudes[side] = _amplitude(samples, peak + lags[side], 0.2 * period, offset)
+            before, after, own = amplitudes[0], amplitudes[1], amplitudes[2]
+            if max(before, after, own) < MAX_AMPLITUDE_RATIO * min(before, after, own):
+                found[2, frame] += abs(own - before) / (own + before)
+                found[2, frame] += abs(own - after) / (own + after)
                 n_weighed += 1
         found[1, frame] = found[1, frame] / n_timed if n_timed else -1
         found[2, frame] = found[2, frame] / n_weighed if n_weighed else -1

@@ -21,7 +21,10 @@ from ..segments.table import as_table, recordings_to_read, segment_times, warn_o
 
 
 class SpectrogramWindows(TransformerMixin, TableStep):
-    """Describe each segment by a few log spectra around its ``nucleus``, or else its midpoint.
+    """Describe each segment by a few spectra from around its middle.
+
+    The middle is the time in the column ``nucleus`` if there is one, and else the midpoint. Each
+    spectrum is a frame, and a segment's frames together are its window.
 
     The default has the size of the input of Liu, Ghosh and Scherer (2018): 6 frames of 129 bins
     at 16 kHz. Audio at other rates is resampled. A frame that would reach past the recording's
@@ -30,6 +33,7 @@ class SpectrogramWindows(TransformerMixin, TableStep):
     Parameters
     ----------
     n_frames : int, default=6
+        How many spectra describe a segment.
     frame_step : float, default=0.04
         Seconds between frames.
     n_fft : int, default=256
@@ -38,7 +42,7 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         Give this many mel bands from ``fmin`` to ``fmax`` in place of the FFT bins. With few
         labels or none, :class:`OrthogonalAutoencoder` does best on 39.
     fmin, fmax : float, default=200 and 5000
-        In Hz.
+        The range of the mel bands, in Hz.
     smoothing : float, default=60
         Standard deviation in Hz of a blur across the bins, which turns harmonics into formants as
         a wide-band spectrogram does. Mel bands need none, and ignore it.
@@ -51,6 +55,15 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         Use the table's times, or take the middle of each recording.
     channel, sample_rate, n_jobs, verbose
         As in :class:`SwipePitch`.
+
+    See Also
+    --------
+    OrthogonalAutoencoder : Learn features from these windows that hide the speaker's sex.
+    ProsodyFeatures : Named measures of pitch, loudness, timing and voice quality.
+
+    References
+    ----------
+    Liu, Ghosh and Scherer (2018). Towards learning nuisance-free representations of speech. ICASSP.
 
     Examples
     --------
@@ -98,7 +111,13 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Return levels in dB as float32, of shape (n_rows, n_frames * n_bands), frame by frame."""
+        """Measure the window of each row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_frames * n_bands)
+            Levels in dB, as float32. All bands of the first frame come first.
+        """
         self._check()
         table = as_table(X)
         starts, ends = segment_times(table, self.segments == "whole", type(self).__name__)

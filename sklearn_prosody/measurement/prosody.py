@@ -69,8 +69,9 @@ class ProsodyFeatures(TransformerMixin, TableStep):
 
     Notes
     -----
-    Tracks in a ``pitch`` column are used as they are. For other settings of the tracker, put
-    :class:`SwipePitch` before this step.
+    Tracks in a ``pitch`` column are used, so for other settings of the tracker, put
+    :class:`SwipePitch` before this step. With the default ``fmax``, a recording that has more than
+    3% of its voice above that, as a scream has, is tracked again up to 1,200 Hz.
 
     See Also
     --------

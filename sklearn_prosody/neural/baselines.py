@@ -16,29 +16,46 @@ MMD_WEIGHT = 100.0
 
 
 class PaperBaseline(SplitAutoencoder):
-    """One of the models that the paper compares its own with, on the same training loop.
+    """One of the models that Liu, Ghosh and Scherer (2018) compare their own with.
 
-    It has the methods of :class:`OrthogonalAutoencoder`. The models that learn no target have no
-    use for ``y``, and no ``predict``.
+    Use it to repeat their comparison on your data. It has the methods of
+    :class:`OrthogonalAutoencoder`, but only ``"softmax"`` and ``"dsn"`` use ``y`` and can predict.
 
     Parameters
     ----------
     model : {"softmax", "ae", "vae", "vfae", "dsn"}, default="ae"
         - ``"softmax"``: a linear classifier on the scaled input, which is also its ``transform``.
         - ``"ae"``, ``"vae"``: a plain or variational autoencoder with one space of 128 units.
-        - ``"vfae"``: the variational fair autoencoder, unsupervised. The decoder is told the
-          nuisance, and an MMD term evens out the target space. As in the paper's table it also
-          has a nuisance space, and its encoder does not see the nuisance.
-        - ``"dsn"``: a domain separation network, supervised: a shared and a private encoder, the
-          cosine term between them, and an MMD term on the shared space.
+        - ``"vfae"``: the variational fair autoencoder. Its decoder is told the nuisance. A penalty
+          (the maximum mean discrepancy) makes the nuisance's classes alike in the target space.
+          As in the paper's table, it also has a nuisance space.
+        - ``"dsn"``: a domain separation network. Each space has its own encoder, the two are kept
+          at right angles, and the target space has the same penalty as in ``"vfae"``.
     task : {"vowel", "voice_quality"}, default="vowel"
-        Whose published weights to use.
+        The paper's experiment whose weights to use.
     hidden_layer_sizes : sequence of int, default=(512, 256)
+        The sizes of the encoder's layers.
     max_steps, batch_size, learning_rate, early_stopping, validation_fraction, device, verbose
         As in :class:`OrthogonalAutoencoder`.
     unlabelled : {"auto", -1, None}, default="auto"
-        Likewise.
+        Whether the label -1 marks a row with no label, as in :class:`OrthogonalAutoencoder`.
     random_state : int, RandomState or None, default=None
+        Set it to get the same model each time.
+
+    See Also
+    --------
+    OrthogonalAutoencoder : The paper's own model, and a default that removes the nuisance.
+
+    References
+    ----------
+    Liu, Ghosh and Scherer (2018). Towards learning nuisance-free representations of speech. ICASSP.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(50, 10))
+    >>> PaperBaseline("ae", max_steps=5, random_state=0).fit_transform(X).shape
+    (50, 128)
     """
 
     def __init__(

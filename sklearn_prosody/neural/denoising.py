@@ -56,23 +56,26 @@ class StackedDenoisingAutoencoder(
 ):
     """Learn a short code for each contour, and cluster the codes into templates.
 
-    Each layer is first trained alone to undo noise on its input; then the whole stack is
-    fine-tuned. Rows of NaN are left out, and get NaN codes and label -1.
+    A code is a few numbers from which the network can draw the contour again. A template is the
+    contour that it draws for the centre of a cluster of codes. In pre-training, each layer learns
+    alone to undo noise on its input. In fine-tuning, all layers learn together. Rows of NaN are
+    left out, and get a code of NaN and the label -1.
 
     Parameters
     ----------
     n_components : int, default=5
-        Numbers in the code.
+        How many numbers a code has.
     n_clusters : int, default=8
-        Templates, found by k-means on the codes. Label 0 is the largest cluster.
+        How many templates k-means finds among the codes. Label 0 is the largest cluster.
     masking : float, default=0.1
         Share of each layer's inputs set to zero in pre-training.
     hidden_layer_sizes : sequence of int, default=(64, 64)
         The layers between contour and code. The decoder mirrors them.
     activation, code_activation, output_activation : str, default="silu", "linear", "linear"
         ``"linear"``, ``"relu"``, ``"silu"``, ``"sigmoid"`` or ``"tanh"``; the output is linear
-        or tanh. A linear code is put into the contours' own geometry: its numbers are
-        uncorrelated, ordered by variance, and about as far apart as their contours are.
+        or tanh. After training, a linear code is rotated and scaled. Its numbers are then
+        uncorrelated and ordered by variance, and two codes lie about as far apart as their
+        contours do.
     noise : float, default=0
         Standard deviation of Gaussian noise on each layer's inputs in pre-training; the
         contours are scaled to a deviation of 1, or into -1 to 1 for a tanh output.
@@ -83,17 +86,23 @@ class StackedDenoisingAutoencoder(
     weight_decay : float, default=0
         Weight of the squared weights in the pre-training loss.
     sparsity, sparsity_target : float, default=0 and 0.05
-        Weight of the distance of each encoder unit's mean absolute activation from the target.
+        The weight of a penalty that draws each encoder unit's mean absolute activation towards
+        ``sparsity_target``.
     loss : {"rmse", "squared"}, default="rmse"
-        Each contour's RMSE, which tracking errors sway less; or half its summed squared error.
+        ``"rmse"`` is each contour's root mean squared error, which tracking errors sway less.
+        ``"squared"`` is half of its summed squared error, as in the paper.
     max_steps, pretrain_steps : int, default=1500 and 50
         Batches of fine-tuning, and of pre-training for each layer, however many rows there are.
     max_epochs, pretrain_epochs : int, optional
         Passes over the data, in place of the steps.
     batch_size : int, default=256
+        Rows in a batch.
     optimizer : {"adam", "sgd"}, default="adam"
+        Adam, or stochastic gradient descent.
     learning_rate : float, default=0.005
+        The optimiser's highest rate.
     momentum : float, default=0.9
+        The optimiser's momentum, which Adam calls β1.
     schedule : {"one_cycle", "constant"}, default="one_cycle"
         Whether the rate rises to ``learning_rate`` and falls again.
     early_stopping : bool, default=False
@@ -101,7 +110,9 @@ class StackedDenoisingAutoencoder(
         which their loss does not fall, and keep the best weights. With a budget in steps, an
         epoch is 50 steps.
     validation_fraction : float, default=0.1
+        The share of the rows that early stopping holds out.
     n_iter_no_change : int, default=10
+        How many epochs early stopping waits.
     callbacks : list of skorch callbacks, optional
         Notified throughout fine-tuning. One that sets the rate needs ``schedule="constant"``.
     device : str, default="cpu"
@@ -109,20 +120,31 @@ class StackedDenoisingAutoencoder(
     verbose : bool, default=False
         Show a progress bar.
     random_state : int, RandomState or None, default=None
+        Set it to get the same model each time.
 
     Attributes
     ----------
     templates_ : ndarray of shape (n_clusters, n_points)
-        The cluster centres, decoded.
+        The cluster centres as contours, in the unit of the input.
     cluster_centers_ : ndarray of shape (n_clusters, n_components)
         The cluster centres in code space.
     labels_ : ndarray of shape (n_rows,)
         The training rows' clusters.
     encoder_, decoder_ : list of (weights, biases, activation)
+        The layers, as NumPy arrays.
     loss_curve_, validation_curve_ : list of float
         The loss in each epoch of fine-tuning; the second only with ``early_stopping``.
     n_steps_ : int
         Batches of fine-tuning done.
+
+    See Also
+    --------
+    SyllableContours : Make the contours that this step takes.
+    TemplateClusterer : Find templates with no network.
+
+    References
+    ----------
+    Obin and Belião (2018). Sparse coding of pitch contours with deep auto-encoders. Speech Prosody.
 
     Examples
     --------
@@ -206,9 +228,17 @@ class StackedDenoisingAutoencoder(
 
         Parameters
         ----------
-        variant : {"sae", "sda", "sda+sparsity"}
-            No noise; masking of 0.25; or that and weight decay of 0.0001. The paper gives the
-            values that it tried, not those that won; these are from the middle of its grid.
+        variant : {"sae", "sda", "sda+sparsity"}, default="sda+sparsity"
+            ``"sae"`` has no noise, ``"sda"`` has masking of 0.25, and ``"sda+sparsity"`` adds
+            weight decay of 0.0001. The paper lists the values that it tried, and not those that
+            won, so these are from the middle of its lists.
+        **params
+            Any parameters of the class.
+
+        Returns
+        -------
+        StackedDenoisingAutoencoder
+            Not yet fitted.
         """
         check_option("variant", variant, _PAPER_VARIANTS)
         return cls(**{**_PAPER, **_PAPER_VARIANTS[variant], **params})
@@ -227,12 +257,24 @@ class StackedDenoisingAutoencoder(
         return self._fit(X, sample_weight, plan, not hasattr(self, "templates_"), is_stream=True)
 
     def transform(self, X: Any) -> Floats:
-        """Return the codes, NaN where there is no contour."""
+        """Encode each contour.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+            The codes. A row with no contour is NaN.
+        """
         X, usable = validate_contours(self, X, reset=False)
         return fill_rows(self._encode(keep_rows(X, usable)), usable)
 
     def inverse_transform(self, X: Any) -> Floats:
-        """Return the contours of these codes, in the input's units."""
+        """Draw the contour of each code.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_points)
+            In the unit of the contours that ``fit`` got.
+        """
         check_is_fitted(self)
         codes, usable = check_matrix(X, self._n_features_out)
         return fill_rows(self._decode(codes[usable]), usable)

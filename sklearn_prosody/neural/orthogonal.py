@@ -21,35 +21,38 @@ PAPER_RATE = 0.001
 class OrthogonalAutoencoder(SplitAutoencoder):
     """Learn features that carry a target, such as the vowel, and not a nuisance, such as sex.
 
-    The encoder's output is split into a target space and a nuisance space, from which a decoder
-    rebuilds the input. It learns from all labels, some or none. The paper keeps the two spaces
-    orthogonal, which leaves the nuisance readable in both; by default a further term makes the
-    target space independent of it. Check the result with :func:`audit_leakage`.
+    The network encodes each row as two short vectors. The target space learns to predict the
+    target, and is what ``transform`` returns. The nuisance space learns to predict the nuisance.
+    A decoder rebuilds the input from both, and a penalty keeps the nuisance out of the target
+    space. Some or all of the labels may be missing. Check the result with :func:`audit_leakage`.
 
     Parameters
     ----------
     n_components, n_nuisance_components : int, default=12 and 2
         The sizes of the target space and of the nuisance space.
     hidden_layer_sizes : sequence of int, default=(128, 64)
-        The encoder's layers. The decoder mirrors them.
+        The sizes of the encoder's layers. The decoder has the same ones in reverse.
     activation : {"silu", "relu", "tanh", "sigmoid", "linear"}, default="silu"
+        The function in the hidden layers.
     independence : float, default=3000
-        Weight of the energy distance between nuisance groups in the target space, taken within
-        each target class and over all. 0 leaves the nuisance in.
+        The weight of the penalty on the nuisance in the target space. It grows when rows with
+        the same nuisance lie closer together than other rows do. 0 leaves the nuisance in.
     orthogonality, nuisance_weight, target_weight : float, default=9.5, 10.5 and 250
-        The paper's α, β_S and β_T: the weights of the squared cosine between the spaces, and of
-        the classifier on each.
+        The weights of the squared cosine between the two spaces, of the classifier of the
+        nuisance, and of the classifier of the target. The paper calls them α, β_S and β_T.
     label_smoothing : float, default=0.1
-        Of the target. It draws each class together, which leaves the nuisance less room.
+        How far the target's labels are softened. This draws the rows of each class together,
+        which leaves less room for the nuisance.
     reconstruction : {"squared", "bce"}, default="squared"
-        The mean squared error of the standardised input; or the paper's binary cross-entropy,
-        summed over the features scaled to [0, 1].
+        The decoder's loss. ``"squared"`` is the mean squared error of the standardised input.
+        ``"bce"`` is the paper's binary cross-entropy, summed over features scaled from 0 to 1.
     reconstruction_weight : float, default=40
+        The weight of that loss.
     noise : float, default=1
         Gaussian noise on the input in training, in standard deviations.
     variation : float, default=1
-        In training, lend each row this much of the way in which a labelled row differs from
-        others of its class and nuisance. With few speakers, this stands in for more.
+        How strongly training rows are varied, to stand in for more speakers. The variation is
+        real: it is how another labelled row differs from the mean of its own class and nuisance.
     informed_decoder : bool, default=True
         Give the decoder the true nuisance in training, so that the target space need not carry it.
     max_steps : int, default=1000
@@ -57,6 +60,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     max_epochs : int, optional
         Passes over the data, in place of the steps.
     batch_size : int, default=132
+        Rows in a batch.
     learning_rate : float, default=0.003
         The peak rate of Adam.
     schedule, early_stopping, validation_fraction, n_iter_no_change, callbacks, device, verbose
@@ -66,6 +70,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         for a class beside 1 alone or beside other negative labels, raises an error for -1, 0 and
         1, and otherwise takes it for a mark.
     random_state : int, RandomState or None, default=None
+        Set it to get the same model each time.
 
     Attributes
     ----------
@@ -75,6 +80,16 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         The classes of each nuisance, as text.
     loss_curve_, validation_curve_ : list of float
         The loss in each epoch; the second only with ``early_stopping``.
+
+    See Also
+    --------
+    audit_leakage : Test whether the nuisance can still be read from the features.
+    SpectrogramWindows : Make the input from vowels or syllables.
+    ProsodyFeatures : Make the input from whole recordings.
+
+    References
+    ----------
+    Liu, Ghosh and Scherer (2018). Towards learning nuisance-free representations of speech. ICASSP.
 
     Examples
     --------
@@ -151,7 +166,15 @@ class OrthogonalAutoencoder(SplitAutoencoder):
 
         Parameters
         ----------
-        task : {"vowel", "voice_quality"}
+        task : {"vowel", "voice_quality"}, default="vowel"
+            The paper's experiment whose weights to use.
+        **params
+            Any parameters of the class.
+
+        Returns
+        -------
+        OrthogonalAutoencoder
+            Not yet fitted. It has no penalty on the nuisance, which therefore stays readable.
         """
         check_option("task", task, PAPER_WEIGHTS)
         published = {

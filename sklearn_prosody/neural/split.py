@@ -67,6 +67,10 @@ class SplitAutoencoder(
             Classes, such as sex, site or speaker; they may be missing in some rows.
         groups : array-like of shape (n_rows,), optional
             The speakers. They serve only to warn when there are too few to learn removal from.
+
+        Returns
+        -------
+        self
         """
         plan = self._plan()
         self.__dict__.pop("encoder_", None)  # a fit that fails leaves no half-new model
@@ -109,16 +113,33 @@ class SplitAutoencoder(
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Return the target space. It needs neither labels nor the nuisance."""
+        """Encode each row in the target space. This needs neither labels nor the nuisance.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+            The new features, which have no unit. A row of NaN stays a row of NaN.
+        """
         return self._spaces(X)[0]
 
     def transform_nuisance(self, X: Any) -> Floats:
-        """Return the nuisance space."""
+        """Encode each row in the nuisance space.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_nuisance_components)
+        """
         return self._spaces(X)[1]
 
     @available_if(lambda self: self._learns_target())
     def predict_proba(self, X: Any) -> Floats:
-        """Return the probability of each of ``classes_``, from the target space."""
+        """Estimate the probability of each class, from the target space.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The columns are in the order of ``classes_``.
+        """
         target = self.transform(X)
         if not len(self.classes_):
             raise ValueError(
@@ -129,9 +150,13 @@ class SplitAutoencoder(
 
     @available_if(lambda self: self._learns_target())
     def predict(self, X: Any) -> np.ndarray:
-        """Return the most probable class.
+        """Predict the most probable class of each row.
 
-        A row of NaN gets none: ``""`` among text, else -1, or NaN where -1 is a class.
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            A row of NaN has no class. It gets ``""`` if the classes are text, and -1 if they are
+            numbers. If -1 is itself a class, it gets NaN.
         """
         chances = self.predict_proba(X)
         return likeliest_class(self.classes_, chances)

@@ -34,17 +34,17 @@ def audit_leakage(
 ) -> pd.DataFrame:
     """Train fresh classifiers to read the nuisance from features, and test them on held-out rows.
 
-    Give it features of speakers that the model which made them never saw: on its own training
-    rows a model can look cleaner than it is.
+    These classifiers are called probes. Audit speakers whom your model never saw: on its own
+    training speakers, a model looks cleaner than it is.
 
     Parameters
     ----------
     Z : array-like of shape (n_rows, n_features)
-        Rows of NaN are left out.
+        The features. Rows of NaN are left out.
     nuisance : array-like of shape (n_rows,), or DataFrame
         Classes; each column is audited in turn. Rows where it is missing are left out.
     y : array-like of shape (n_rows,), optional
-        The target. Where it goes with the nuisance, features that keep it must reveal that much.
+        What the features are meant to predict. What it reveals about the nuisance is no leak.
     groups : array-like of shape (n_rows,), optional
         Usually the speaker. Whole groups are held out, so that a probe cannot get by on knowing
         who speaks. Where the nuisance is the speaker, give the recordings.
@@ -54,20 +54,33 @@ def audit_leakage(
     probes : sequence of {"linear", "mlp", "trees"}, default=all
         Logistic regression, a small network, and boosted trees.
     n_splits : int, default=5
+        The number of folds in which the probes are trained and tested.
     random_state : int, RandomState or None, default=0
+        It sets the folds, the probes and the shuffles.
 
     Returns
     -------
     DataFrame
-        One row per ``nuisance``, ``probe`` and ``level``. At level ``"row"`` each row is judged
-        alone. At level ``"group"``, given if the nuisance is constant within groups, a group's
-        evidence is pooled, which can lay bare a leak too faint for single rows. The columns are
-        ``balanced_accuracy``; ``low`` and ``high``, its 95% interval from resampling groups;
-        ``auc``; ``chance``; ``floor``, what ``y`` alone reveals, or chance; ``n``, the rows or
-        groups judged; ``p``, from shuffling whole groups, corrected over the whole table and the
-        same at both levels; ``verdict``; and ``leaks``, whether that is ``"leak"``. The verdict
-        is ``"leak"`` if ``p`` is under 0.05, ``"inconclusive"``, with a warning, if these groups
-        allow no such ``p``, and otherwise ``"none found"``.
+        A row for each ``nuisance``, ``probe`` and ``level``, with these columns.
+
+        - ``level``: at ``"row"``, each row is judged alone. At ``"group"``, all of a group's rows
+          are judged together, which shows fainter leaks. That level is given only if each group
+          has a single class of the nuisance.
+        - ``n``: how many rows or groups were judged.
+        - ``balanced_accuracy``: the share of each class that the probe got right, as a mean over
+          the classes. ``low`` and ``high`` are its 95% interval, from resampling the groups.
+        - ``auc``: the area under the ROC curve.
+        - ``chance``, ``floor``: the balanced accuracy of guessing, and of guessing from ``y``.
+        - ``p``: how often the classes differ this much when they are shuffled among the groups.
+          It is corrected for all probes and nuisances, and is the same at both levels.
+        - ``verdict``: ``"leak"`` if ``p`` is under 0.05. It is ``"inconclusive"``, with a warning,
+          if so few groups could never give such a ``p``. Otherwise it is ``"none found"``.
+        - ``leaks``: whether the verdict is ``"leak"``.
+
+    See Also
+    --------
+    OrthogonalAutoencoder : Learn features that leave the nuisance out.
+    make_leakage_scorer : The probes' accuracy as a score for a grid search.
 
     Examples
     --------

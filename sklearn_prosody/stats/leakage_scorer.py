@@ -17,6 +17,18 @@ from .leakage_cases import make_cases
 
 @dataclass(frozen=True)
 class LeakageScorer:
+    """The scorer that :func:`make_leakage_scorer` returns. Call it as ``scorer(model, X)``.
+
+    Attributes
+    ----------
+    column : str
+        The column that holds the nuisance.
+    probes : tuple of str
+        The kinds of classifier that try to read it.
+    group_column : str
+        The column whose groups are held out from the probes.
+    """
+
     column: str
     probes: Sequence[str]
     group_column: str
@@ -60,6 +72,7 @@ class LeakageScorer:
         )
 
     def get_metadata_routing(self) -> MetadataRequest:
+        """Ask scikit-learn to pass on ``nuisance`` and ``groups``."""
         request = MetadataRequest(owner=type(self).__name__)
         request.score.add_request(param="nuisance", alias=True)
         request.score.add_request(param="groups", alias=True)
@@ -69,10 +82,11 @@ class LeakageScorer:
 def make_leakage_scorer(
     column: str, *, probes: Sequence[str] = ("linear", "mlp"), group_column: str = "speaker"
 ) -> LeakageScorer:
-    """Make a scorer: minus the best probe's balanced accuracy on a model's held-out features.
+    """Make a scorer that tells a grid search how well a model hides a nuisance.
 
-    For two classes it runs from -1 (all leaks) to about -0.5 (chance). The features are the
-    model's ``transform`` or, if it ends in a plain classifier, the input of that.
+    The scorer trains probes, which are fresh classifiers, to read the nuisance from the model's
+    features of a test fold. The features are the output of ``transform``. If the model ends in a
+    plain classifier, they are that classifier's input.
 
     Parameters
     ----------
@@ -80,8 +94,28 @@ def make_leakage_scorer(
         The nuisance's column in the held-out table. Where ``X`` is a matrix, the scorer asks for
         ``nuisance`` and ``groups`` through metadata routing, and raises if no nuisance comes.
     probes : sequence of {"linear", "mlp", "trees"}, default=("linear", "mlp")
+        Logistic regression, a small network, and boosted trees.
     group_column : str, default="speaker"
         If the table has it, probes are tested on other groups than they learned from. If it is
         the nuisance itself, they are tested on other recordings.
+
+    Returns
+    -------
+    LeakageScorer
+        It scores minus the best probe's balanced accuracy, so that higher is better. With two
+        classes, -1 is a complete leak and about -0.5 is none.
+
+    See Also
+    --------
+    audit_leakage : A verdict on one set of features.
+    accuracy_scorer : The other score of such a search.
+
+    Examples
+    --------
+    >>> from sklearn.compose import make_column_transformer
+    >>> table = pd.DataFrame({"sex": ["F", "M"] * 30, "f0": [210, 110] * 30})
+    >>> model = make_column_transformer(("passthrough", ["f0"])).fit(table)
+    >>> make_leakage_scorer("sex", probes=["linear"])(model, table)
+    -1.0
     """
     return LeakageScorer(column, tuple(probes), group_column)
