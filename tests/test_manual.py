@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
     "another_tracker": r"Agreement: (0\.[89]|1)",
     "compare_conditions": r"fall - rise: \d\d of 50 points differ",
+    "emotion_from_files": r"Recall, plain: (0\.[89]|1)(?s:.*): leak\.\n.*: none found",
     "nuisance_free_classifier": r"Vowel accuracy: (0\.[89]|1)",
     "som_map": r"Topographic error: 0\.[012]",
     "templates_by_grid_search": r"Templates: (\w+, ){3}\w+\n",

@@ -20,7 +20,7 @@ from sklearn_prosody.dsp.summaries import Statistics
 from sklearn_prosody.measurement import speech
 
 ROOT = Path(__file__).parents[1]
-# Six syllables in 2.0 s, with pauses of 0.2 and 0.3 s. The vowels last 0.1, 0.2, 0.1, 0.3, 0.1, 0.1.
+# Six syllables in 2.0 s, with pauses of 0.2 and 0.3 s. Each phone lasts so many times 0.1 s.
 PHONES = [("sil", 3), "B", "AA1", "D", ("IY0", 2), ("sil", 2), "M", "AA1", "N", ("UW1", 3),
           ("sil", 3), "B", "AA1", "D", "IY0", ("sil", 2)]  # fmt: skip
 
@@ -64,12 +64,12 @@ def test_statistics_against_numpy():
 
 def test_planted_pitch_and_intensity():
     time = np.arange(32000) / 16000
-    samples = sawtooth(lambda t: 200 * 2 ** (-3 * t / 12), 2) * 10 ** (5 * time / 20) / 10
+    samples = sawtooth(lambda t: 200 * 2 ** (-3 * t / 12), 2) * 10 ** (3 * time / 20) / 10
     found = one(samples)
     expected = {
         "f0_median": 200 * 2 ** (-3 / 12), "f0_mean": 9, "f0_range": 5.4, "f0_slope": -3,
-        "f0_initial": 2.4, "f0_final": -2.4, "f0_curvature": 0, "intensity_slope": 5,
-        "intensity_range": 9, "intensity_mean": 10 * np.log10(samples.var()), "duration": 2,
+        "f0_initial": 2.4, "f0_final": -2.4, "f0_curvature": 0, "intensity_slope": 3,
+        "intensity_range": 5.4, "intensity_mean": 10 * np.log10(samples.var()), "duration": 2,
         "intensity_f0_correlation": -1, "pause_count": 0, "voiced_share": 100,
         "f0_skewness": 0,
     }  # fmt: skip

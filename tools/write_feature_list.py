@@ -10,8 +10,8 @@ HEAD = """\
 
 # List of features
 
-These are the {count} columns of `ProsodyFeatures` and of `sklearn-prosody measure`. Each describes one
-row of a table, which is a recording or a segment.
+These are the {count} columns of `ProsodyFeatures` and of `sklearn-prosody measure`. Each
+describes one row of a table, which is a recording or a segment.
 [Features for a classifier](features.md#what-is-measured) says what counts as a frame, speech, a
 pause and a vowel. A column with no source is a plain statistic. A source gives the idea, and the
 definition here gives the details, which may differ from it.
