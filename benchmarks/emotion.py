@@ -44,11 +44,11 @@ def classifier() -> list[Any]:
     return [StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000)]
 
 
-def recall(corpus: str, X: Any, *steps: Any, **params: Any) -> float:
+def recall(corpus: str, X: Any, *steps: Any) -> float:
     rows = rows_of(corpus)
     y, folds = rows[LABELS[corpus]], LeaveOneGroupOut()
     pipe = make_pipeline(*steps)
-    guesses = cross_val_predict(pipe, X, y, groups=rows["speaker"], cv=folds, params=params)
+    guesses = cross_val_predict(pipe, X, y, groups=rows["speaker"], cv=folds)
     return balanced_accuracy_score(y, guesses)
 
 
@@ -70,13 +70,21 @@ def recalls() -> None:
 
 
 def removal() -> None:
-    results, sex = [], {"orthogonalautoencoder__nuisance": rows_of("ravdess")["sex"]}
+    rows = rows_of("ravdess")
+    y, sex = rows["emotion"].to_numpy(), rows["sex"].to_numpy()
     for kind in KINDS[:2]:
-        X, remover = features_of("ravdess", kind), sp.OrthogonalAutoencoder(random_state=0)
-        plain = recall("ravdess", X, SimpleImputer(), *classifier())
-        removed = recall("ravdess", X, SimpleImputer(), remover, *classifier(), **sex)
-        results.append({"Features": kind, "Plain": plain, "Sex removed": removed})
-    show("Recall on ravdess, with OrthogonalAutoencoder before the classifier", results, 3)
+        X, guesses = features_of("ravdess", kind), np.empty((2, len(y)), object)
+        for train, test in LeaveOneGroupOut().split(X, groups=rows["speaker"]):
+            remover = make_pipeline(SimpleImputer(), sp.OrthogonalAutoencoder(random_state=0))
+            Z = remover.fit_transform(
+                X[train], y[train], orthogonalautoencoder__nuisance=sex[train]
+            )
+            after = make_pipeline(*classifier()).fit(Z, y[train])
+            guesses[:, test] = remover.predict(X[test]), after.predict(remover.transform(X[test]))
+        result = {"Features": kind, "Plain": recall("ravdess", X, SimpleImputer(), *classifier())}
+        for name, each in zip(("Its own guess", "A classifier after it"), guesses, strict=True):
+            result[name] = balanced_accuracy_score(y, each)
+        show("Recall on ravdess, with sex removed by OrthogonalAutoencoder", [result], 3)
 
 
 if __name__ == "__main__":

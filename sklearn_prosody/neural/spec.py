@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._utils.types import Floats
 from .layers import Layer, new_layers
+
+# Independent directions for each column. Windows of spectra have fewer, and named features more.
+DISTINCT_SHARE, MAX_SAMPLED_ROWS = 0.07, 1000
 
 
 @dataclass(frozen=True)
@@ -24,10 +28,24 @@ class NetworkSpec:
     independence: float = 0.0
     noise: float = 0.0
     variation: float = 0.0
+    restraint: float | None = 0.0  # None leaves it to ``needed_restraint``
     informed_decoder: bool = False
     mmd: float = 0.0
     is_variational: bool = False
     has_two_encoders: bool = False
+
+
+def needed_restraint(inputs: Floats) -> float:
+    """1 for standardised columns that are mostly distinct measures, and 0 for ones like spectra.
+
+    Where many columns repeat one another, the network averages out what is chance in each. Where
+    they do not, it learns that chance by heart.
+    """
+    sample = inputs[:: 1 + len(inputs) // MAX_SAMPLED_ROWS].astype(float)
+    products = sample @ sample.T
+    # The participation ratio: how many equal, independent directions would look like these.
+    n_directions = products.trace() ** 2 / max(np.square(products).sum(), 1e-30)
+    return float(n_directions > DISTINCT_SHARE * inputs.shape[1])
 
 
 def new_parts(

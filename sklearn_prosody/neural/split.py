@@ -2,6 +2,7 @@
 and a classifier on each."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,7 +30,7 @@ from ..metrics.scorers import accuracy_scorer
 from .layers import forward
 from .plan import TrainingPlan, hold_out
 from .shortage import speaker_shortage
-from .spec import NetworkSpec, new_parts
+from .spec import NetworkSpec, needed_restraint, new_parts
 
 
 class SplitAutoencoder(
@@ -105,6 +106,8 @@ class SplitAutoencoder(
         self.mean_, self.scale_ = X.mean(axis=0, dtype=float), X.std(axis=0, dtype=float)
         self.scale_[self.scale_ <= 1e-7 * np.abs(self.mean_)] = 1
         inputs = self._scale(X).astype(np.float32)
+        if spec.restraint is None:
+            spec = replace(spec, restraint=needed_restraint(inputs))
         self.output_range_ = None
         if spec.reconstruction == "bce":
             self.output_range_ = np.array([inputs.min(axis=0), np.ptp(inputs, axis=0).clip(1e-6)])

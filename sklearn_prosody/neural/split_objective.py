@@ -15,6 +15,8 @@ from .spec import NetworkSpec
 REDUNDANCY_SHARE = 0.05
 # At 1, beside cross-entropy on spectra, the posterior collapses and the baseline learns nothing.
 KL_WEIGHT = 0.02
+# At a restraint of 1, beside the target's weight. Decay is a prior, so it fades as rows are added.
+BLEND_SHARE, DECAY_ROWS = 2.0, 1.2
 
 
 class SplitLoss(Objective):
@@ -30,7 +32,7 @@ class SplitLoss(Objective):
     ) -> None:
         super().__init__()
         self.parts = nn.ModuleDict({name: Stack(layers) for name, layers in parts.items()})
-        self.spec, self.sizes = spec, sizes
+        self.spec, self.sizes, self.decay = spec, sizes, DECAY_ROWS / len(codes)
         self.register_buffer(
             "output_range", None if output_range is None else torch.tensor(output_range)
         )
@@ -67,6 +69,9 @@ class SplitLoss(Objective):
         if spec.target_weight and parts["target_head"].layers:
             logits = parts["target_head"](target)
             loss = loss + spec.target_weight * cross_entropy(logits, classes, spec.label_smoothing)
+            if spec.restraint and self.training:
+                penalty = self._overfitting(noisy, x, classes)
+                loss = loss + spec.restraint * spec.target_weight * penalty
             classes = torch.where(classes < 0, logits.argmax(dim=1), classes)
         if spec.orthogonality and spec.n_nuisance:
             loss = loss + spec.orthogonality * squared_cosine(target, nuisance)
@@ -87,6 +92,18 @@ class SplitLoss(Objective):
                     target, (members - members.mean(0)) * known
                 )
         return loss
+
+    def _overfitting(self, noisy: Tensor, x: Tensor, classes: Tensor) -> Tensor:
+        """Large weights, and a classifier that does not pass evenly from one row to another.
+
+        The second term is the mixup of Zhang et al. (2018).
+        """
+        encoder, head = self.parts["encoder"], self.parts["target_head"]
+        share = self.uniform_like(x[0, 0])
+        logits = head(encoder(noisy.lerp(x.roll(2, 0), share))[:, : self.spec.n_target])
+        own, other = cross_entropy(logits, classes), cross_entropy(logits, classes.roll(2, 0))
+        squares = sum(weights.square().sum() for weights, *_ in encoder.layers + head.layers)
+        return BLEND_SHARE * own.lerp(other, share) + self.decay * squares
 
     def _vary(self, x: Tensor, codes: Tensor) -> Tensor:
         """Add to each row the way in which another differs from the rows of its own kind."""
