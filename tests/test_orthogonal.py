@@ -265,3 +265,20 @@ def test_only_the_baselines_that_learn_a_target_offer_to_predict():
             hasattr(sp.PaperBaseline(name), m) for m in ("predict", "predict_proba", "score")
         }
         assert offered == {is_classifier(sp.PaperBaseline(name))} == {name in ("softmax", "dsn")}
+
+
+@pytest.mark.parametrize(("n_sources", "restraint"), [(40, 1), (1, 0)])
+def test_restraint_is_for_distinct_columns(n_sources, restraint):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(120, n_sources)) @ random.normal(size=(n_sources, 40))
+    y, sex = random.integers(1, 4, 120), random.integers(2, size=120)
+    models = {
+        each: sp.OrthogonalAutoencoder(restraint=each, max_steps=60, random_state=0)
+        for each in ("auto", 0, 1)
+    }
+    found = {each: model.fit_transform(X, y, nuisance=sex) for each, model in models.items()}
+    np.testing.assert_array_equal(found["auto"], found[restraint])
+    free, restrained = (np.square(models[each].encoder_[0][0]).sum() for each in (0, 1))
+    assert restrained < 0.9 * free
+    with pytest.raises(ValueError, match="restraint"):
+        sp.OrthogonalAutoencoder(restraint="high").fit(X, y, nuisance=sex)

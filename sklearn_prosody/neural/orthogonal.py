@@ -56,8 +56,8 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     restraint : float or "auto", default="auto"
         How strongly the network is kept from learning its labelled rows by heart, by weight decay
         and by training on blends of two rows. ``"auto"`` is 1 if the columns are mostly distinct
-        measures, as those of :class:`ProsodyFeatures` are. It is 0 if they mostly repeat one
-        another, as those of spectra do.
+        measures, as those of :class:`ProsodyFeatures` are, and there are fewer than 20 rows for
+        each column. Otherwise, as for spectra, it is 0.
     informed_decoder : bool, default=True
         Give the decoder the true nuisance in training, so that the target space need not carry it.
     max_steps : int, default=1000

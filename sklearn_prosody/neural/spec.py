@@ -9,6 +9,7 @@ from .layers import Layer, new_layers
 
 # Independent directions for each column. Windows of spectra have fewer, and named features more.
 DISTINCT_SHARE, MAX_SAMPLED_ROWS = 0.07, 1000
+AMPLE_ROWS_PER_COLUMN = 20
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,13 @@ class NetworkSpec:
 
 
 def needed_restraint(inputs: Floats) -> float:
-    """1 for standardised columns that are mostly distinct measures, and 0 for ones like spectra.
+    """1 for few rows of standardised columns that are mostly distinct measures, and else 0.
 
-    Where many columns repeat one another, the network averages out what is chance in each. Where
-    they do not, it learns that chance by heart.
+    Where many columns repeat one another, as in spectra, the network averages out what is chance
+    in each. Where they do not, it learns that chance by heart.
     """
+    if len(inputs) >= AMPLE_ROWS_PER_COLUMN * inputs.shape[1]:
+        return 0.0
     sample = inputs[:: 1 + len(inputs) // MAX_SAMPLED_ROWS].astype(float)
     products = sample @ sample.T
     # The participation ratio: how many equal, independent directions would look like these.
