@@ -186,7 +186,9 @@ class ConditionDesign:
             )
         if self.unit == TOKEN:
             return
-        units = pd.Series(self._units).groupby(self.conditions).nunique().to_numpy()
+        is_present = np.zeros((len(self.levels), self._units.max() + 1), bool)
+        is_present[self.conditions, self._units] = True
+        units = is_present.sum(axis=1)
         totals = sum(units[self.levels.get_indexer(pairs[side])] for side in "ab")
         if (is_short := ~untested & (pairs["n_a"] + pairs["n_b"] < totals)).any():
             yield (
@@ -275,8 +277,10 @@ def _numbered(name: str, values: Any, n_rows: int) -> tuple[Ints, pd.Index]:
             f"{name} must have a label for each of the {n_rows:,} contours, as table[{name!r}] "
             f"would; got shape {np.shape(values)}."
         )
-    numbers, levels = pd.factorize(pd.Series(values), sort=True)
-    levels = pd.Index(levels.tolist(), tupleize_cols=False)
+    # A Series would first convert an array of strings, which takes longer than numbering them.
+    cells = values if isinstance(values, np.ndarray) else pd.Series(values)
+    numbers, levels = pd.factorize(cells, sort=True)
+    levels = pd.Index(pd.Series(levels).tolist(), tupleize_cols=False)
     is_named = ~levels.isin([""])
     return np.r_[np.where(is_named, is_named.cumsum() - 1, -1), -1][numbers], levels[is_named]
 

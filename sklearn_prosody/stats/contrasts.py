@@ -310,7 +310,8 @@ def _spreads(
     places = is_present.cumsum() - 1
     values = np.zeros((places[-1] + 1, terms[0][1].values.shape[1]))
     for weight, scores in terms:
-        values[places[scores.units]] += weight * scores.values
+        own = slice(None) if len(scores.units) == len(values) else places[scores.units]
+        values[own] += weight * scores.values
     total = Scores(np.flatnonzero(is_present), np.ones(len(values)), values).spread
     return [replace(total, df=min(scores.df for _, scores in terms))]
 
