@@ -194,7 +194,8 @@ def _contour_methods(found: Comparison) -> Iterator[str]:
     if center != "none" or (is_pitch and not found.step.is_scaled_):
         text += f", {prose.CENTERS[center].format(reference=step.reference)}"
     yield f"{text}."
-    yield from prose.alignment(step.landmarks, SPEAKER if step.scale else "none")
+    landmarks = [step.landmarks] if isinstance(step.landmarks, str) else step.landmarks
+    yield from prose.alignment(landmarks, SPEAKER if step.scale else "none")
     n_used, n_doubtful = len(found.design.rows), found.counts["doubtful"].sum()
     if n_left := len(found.table) - n_used:
         yield f"We left out {counted(n_left, 'segment')} that lacked a contour or a label."

@@ -62,7 +62,7 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
                 "examples": [],
             }
         )
-    closest = [rows[_closest(labelled.iloc[rows])] for rows in members]
+    closest: list[Ints] = [rows[_closest(labelled.iloc[rows])] for rows in members]
     for examples, row in in_rounds(cards, closest):
         examples.append(_example(run, row, clips, (low, high)))
     name_apart([item for card in cards for item in card["examples"]])

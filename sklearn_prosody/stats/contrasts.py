@@ -50,7 +50,7 @@ class Scores:
     @property
     def df(self) -> float:
         """One fewer than the units, of which those with small weights count for little."""
-        return max(1.0, np.sum(self.weights**2) ** 2 / np.sum(self.weights**4) - 1)
+        return max(1.0, float(np.sum(self.weights**2) ** 2 / np.sum(self.weights**4)) - 1)
 
     @cached_property
     def spread(self) -> Spread:
@@ -222,7 +222,7 @@ class SpeakerMeans:
         table = sparse.csr_array(
             (weights, (places[self._cells[tokens]], columns)), (len(cells), len(items))
         )
-        shares = np.bincount(columns, weights)
+        shares = table.sum(axis=0)
         by_item = self._sums(columns, weights / shares[columns], self._rows[tokens]) - value
         speakers = _adjusted_scores(table, own, by_speaker, shares, by_item)
         return Scores(self.speakers[cells], own, speakers), (
