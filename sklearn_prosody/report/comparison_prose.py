@@ -189,7 +189,7 @@ def _contour_methods(found: Comparison) -> Iterator[str]:
     what = prose.STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
     if not is_pitch and step.gaps == "longest":
         what = f"longest unbroken stretch of {step.track_name}"
-    unit = "" if found.step.is_scaled_ else f" in {value_unit(found)}"
+    unit = " on the table's own scale" if step.is_scaled_ else f" in {value_unit(found)}"
     text = f"Each segment's {what} was resampled to {step.n_points} points{unit}"
     if center != "none" or (is_pitch and not found.step.is_scaled_):
         text += f", {prose.CENTERS[center].format(reference=step.reference)}"
@@ -219,7 +219,7 @@ def _test_methods(found: Comparison) -> Iterator[str]:
             f"Within each condition, contours were averaged for {first}each {unit}, so that the "
             f"{unit} was the unit of analysis."
         )
-    pairs = "in pairs"
+    pairs = "in pairs" if len(design.levels) > 2 else "with each other"
     if found.question.reference is not None:
         pairs = f"with {listing(found.differences['b'][:1])}"
     if tested.empty:
