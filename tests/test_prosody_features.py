@@ -2,6 +2,7 @@
 
 import runpy
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -108,8 +109,11 @@ def test_the_tracker_hears_the_creak():
 
 def test_a_scream_has_its_pitch():
     scream = sawtooth(lambda t: 750 + 40 * np.sin(2 * np.pi * t), 1)
-    for X in [(scream, 16000)], sp.SwipePitch().transform([(scream, 16000)]):
-        assert measure(X, "pitch")["f0_median"][0] == pytest.approx(750, rel=0.02)
+    with pytest.warns(UserWarning, match="above fmax"):
+        tracked = sp.SwipePitch().transform([(scream, 16000)])
+    with warnings.catch_warnings(action="error"):
+        for X in [(scream, 16000)], tracked:
+            assert measure(X, "pitch")["f0_median"][0] == pytest.approx(750, rel=0.02)
 
 
 def test_timing_comes_from_the_annotation(tmp_path):

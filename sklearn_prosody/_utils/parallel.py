@@ -61,6 +61,12 @@ def remark(subject: str, finding: str) -> None:
         held.append((subject, finding))
 
 
+def withdraw_remarks(subject: str) -> None:
+    """Take back what this item of :func:`map_jobs` has remarked, as it has since been mended."""
+    if held := _remarks.get():
+        held[:] = [each for each in held if each[0] != subject]
+
+
 def _passing_on_remarks(pairs: Iterable[tuple[Result, list[tuple[str, str]]]]) -> Iterator[Result]:
     subjects = defaultdict(list)
     for result, remarks in pairs:

@@ -68,7 +68,7 @@ class Statistics:
 def _time_since(events: Floats, times: Floats) -> Floats:
     """For each time, how long ago the earlier of the sorted events were, in all."""
     counts = events.searchsorted(times)
-    return counts * times - np.append(0, events).cumsum()[counts]
+    return counts * times - np.concatenate([[0], events]).cumsum()[counts]
 
 
 def places_within(times: Floats, spans: Floats) -> Ints:
@@ -136,7 +136,7 @@ def _moments(times: Floats, series: Floats, places: Ints) -> Floats:
 def _percentiles(series: Floats, places: Ints, counts: Floats) -> Floats:
     """``PERCENTILES`` by series by stretch. ``counts`` has how many values are not NaN."""
     ranks = _SHARES[:, None, None] * np.maximum(counts - 1, 0)
-    around = np.stack([np.floor(ranks), np.ceil(ranks)]).astype(int)
+    around = np.array([ranks, np.ceil(ranks)], int)
     values, each = np.full(around.shape, np.nan), np.arange(len(series))
     for row, (first, stop) in enumerate(places.tolist()):
         if first < stop:

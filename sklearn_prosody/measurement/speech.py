@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._utils.parallel import withdraw_remarks
 from .._utils.types import Floats, Mask
 from ..corpus.hierarchy import Hierarchy
 from ..corpus.recording_reader import Recording
@@ -154,6 +155,7 @@ def _with_screams(track: PitchTrack, sound: Sound) -> PitchTrack:
         return track
     if track.above_range < SCREAM_SHARE * track.hop * np.count_nonzero(track.f0 > 0):
         return track
+    withdraw_remarks(sound.name)
     return track_sound(sound, replace(settings, fmax=min(SCREAM_FMAX, sound.sample_rate / 4)))[0]
 
 
@@ -174,7 +176,7 @@ def _joined(spans: Floats, min_gap: float) -> Floats:
     starts, ends = np.sort(spans, axis=0).T
     is_gap = np.ones(len(spans) + 1, bool)
     is_gap[1:-1] = starts[1:] - ends[:-1] >= min_gap - TIME_TOLERANCE
-    return np.stack([starts[is_gap[:-1]], ends[is_gap[1:]]], axis=1)
+    return np.array([starts[is_gap[:-1]], ends[is_gap[1:]]]).T
 
 
 def _loud_cores(syllables: Floats, times: Floats, frames: Frames) -> Floats:
@@ -182,7 +184,7 @@ def _loud_cores(syllables: Floats, times: Floats, frames: Frames) -> Floats:
     if not len(syllables):
         return syllables
     places = places_within(times, syllables)
-    level = np.append(np.where(frames["f0"] > 0, frames["intensity"], np.nan), np.nan)
+    level = np.concatenate([np.where(frames["f0"] > 0, frames["intensity"], np.nan), [np.nan]])
     peaks = np.fmax.reduceat(level, places.ravel())[::2]
     owners = places[:, 0].searchsorted(np.arange(len(times)), "right") - 1
     is_core = (level[:-1] > peaks[owners] - VOWEL_DEPTH) & (owners >= 0)
