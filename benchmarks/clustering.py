@@ -15,13 +15,13 @@ from sklearn import metrics
 import sklearn_prosody as sp
 
 SIDES, MIN_ROWS_PER_UNIT, N_ROUNDS = (4, 7, 10, 15), 3, 5
-# Each set's source, and its unit. Only the first two were watched while the method was chosen.
+# Each set's source and unit; a table's own times are kept. The method was tuned on the first two.
 RECORDED = {
     "librispeech_mfa": ("librispeech_mfa", "syllable"),
     "emodb": ("emodb/syllables.csv", "syllable"),
     "mandarin_tones": ("mandarin_tones/metadata.csv", "file"),
     "cantonese_tones": ("cantonese_tones/metadata.csv", "file"),
-    "english_tunes": ("english_tunes/words.csv", "word"),
+    "english_tunes": ("english_tunes/words.csv", "syllable"),
 }
 F0_TABLES = {
     "kaland_contours": "kaland_contours/pmy_scripted_noun_phrases.csv",

@@ -7,7 +7,7 @@ from .._utils.types import Floats, Ints
 
 # A row lies in a fold if, after its own unit, the nearest is not a neighbour of that unit. The
 # penalty already begins where such a unit is less than this share further away than a neighbour.
-FOLD_MARGIN = 0.1
+FOLD_MARGIN = 0.2
 # The distances of so many rows stay in the processor's cache.
 TILE_ROWS = 64
 # A unit's number fits in the last bits of a squared distance, so that one minimum finds both.

@@ -24,7 +24,7 @@ BATCH_ROWS_PER_UNIT, MIN_BATCH_ROWS, REFINING_SHARE = 4, 500, 0.25
 ORDERING_SHARE, ORDERED_WIDTH = 1 / 3, 0.5
 # How much a fold counts beside a row's distance to its unit. More gives fewer folds, but leaves
 # the units further from their rows.
-FOLD_WEIGHT = 3.0
+FOLD_WEIGHT = 2.0
 # A row's pull stops growing at this share of the mean distance, so outliers count for little.
 REACH = 0.5
 # A unit first moves this multiple of the way to where its pulls balance. Later steps are smaller.
