@@ -20,7 +20,9 @@ extensions = [
     "sphinx.ext.autosummary",
     "sphinx_gallery.gen_gallery",
 ]
-exclude_patterns = ["_build"]
+exclude_patterns = ["_build", "_templates"]
+templates_path = ["_templates"]  # for short titles in the API
+smartquotes = False  # curled quotes would not work when they are copied into a command
 html_theme = "furo"
 myst_heading_anchors = 3
 autodoc_default_options = {

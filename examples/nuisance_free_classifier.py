@@ -13,9 +13,10 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import sklearn_prosody as sp
 
@@ -40,12 +41,15 @@ features = pipe.transform(vowels.iloc[test])
 audit = sp.audit_leakage(features, sex.iloc[test], y=y.iloc[test], groups=speaker.iloc[test])
 print(audit.round(2).to_string(index=False))
 
-figure, axes = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")
-spaces = {"The spectrogram": pipe[0].transform(vowels.iloc[test]), "The learned features": features}
-for ax, (title, space) in zip(axes, spaces.items(), strict=True):
-    points = PCA(2).fit_transform(space)
-    for name in sex.unique():
-        ax.scatter(*points[sex.iloc[test] == name].T, s=8, alpha=0.6, label=name)
-    ax.set(title=title, xlabel="First principal component", ylabel="Second")
+# Let a classifier learn sex from the training speakers, and draw its scores for the others.
+figure, axes = plt.subplots(1, 2, figsize=(9, 3.5), layout="constrained")
+steps = {"From the spectrogram": pipe[0], "From the learned features": pipe}
+for ax, (title, step) in zip(axes, steps.items(), strict=True):
+    space = step.transform(vowels)
+    probe = make_pipeline(StandardScaler(), LogisticRegression(C=0.01))
+    scores = probe.fit(space[train], sex.iloc[train]).decision_function(space[test])
+    for name in probe.classes_:
+        ax.hist(scores[sex.iloc[test] == name], bins=25, alpha=0.6, label=name)
+    ax.set(title=title, xlabel="The classifier's score for sex", ylabel="Vowels")
 axes[0].legend()
 figure.savefig("sex.png", dpi=150)

@@ -46,7 +46,8 @@ class SOMClusterer(CentreClusterer):
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_units, n_features)
-        Each unit's template.
+        Each unit's template. It is near the mean of the unit's rows, but the map also draws it
+        towards its neighbours. ``get_templates(model, X)`` gives the exact means.
     positions_ : ndarray of shape (n_units, 2)
         Each unit's x and y on the map.
     labels_ : ndarray of shape (n_rows,)
