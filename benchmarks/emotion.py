@@ -2,7 +2,7 @@
 
 python benchmarks/emotion.py [recall] [removal]
 
-The features were designed on emodb and ravdess. english_tunes had no part in that.
+The features were designed while watching these sets, so other speakers may score a little less.
 """
 
 import sys

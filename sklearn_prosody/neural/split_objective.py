@@ -12,7 +12,9 @@ from .layers import Layer
 from .modules import Objective, Stack
 from .spec import NetworkSpec
 
-REDUNDANCY_SHARE = 0.05
+# Beside the dependence. Under restraint it is less: weight decay already makes an idle direction
+# costly, and units that must be uncorrelated fill up with chance.
+REDUNDANCY_SHARE, RESTRAINED_REDUNDANCY_SHARE = 0.05, 0.005
 # At 1, beside cross-entropy on spectra, the posterior collapses and the baseline learns nothing.
 KL_WEIGHT = 0.02
 # At a restraint of 1, beside the target's weight. Decay is a prior, so it fades as rows are added.
@@ -33,6 +35,8 @@ class SplitLoss(Objective):
         super().__init__()
         self.parts = nn.ModuleDict({name: Stack(layers) for name, layers in parts.items()})
         self.spec, self.sizes, self.decay = spec, sizes, DECAY_ROWS / len(codes)
+        is_restrained = spec.restraint and parts["target_head"]
+        self.redundancy = RESTRAINED_REDUNDANCY_SHARE if is_restrained else REDUNDANCY_SHARE
         self.register_buffer(
             "output_range", None if output_range is None else torch.tensor(output_range)
         )
@@ -85,7 +89,7 @@ class SplitLoss(Objective):
                 surprise = (members - self.expected[classes]) * known
                 # On the clean input: noise would hide a leak that is plain when it is gone.
                 clean = target if noisy is x else parts["encoder"](x)[:, : spec.n_target]
-                leak = dependence(clean, surprise, classes) + REDUNDANCY_SHARE * redundancy(clean)
+                leak = dependence(clean, surprise, classes) + self.redundancy * redundancy(clean)
                 loss = loss + spec.independence * leak
             if spec.mmd:
                 loss = loss + spec.mmd * mean_discrepancy(
