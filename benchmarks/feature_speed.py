@@ -26,8 +26,11 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
 def compare(title: str, paths: list[Path]) -> dict[str, object]:
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
     seconds = sum(soundfile.info(path).duration for path in paths)
-    ours = timed(lambda: sp.ProsodyFeatures().transform(paths), 2)[1]
+    step = sp.ProsodyFeatures()
+    # Ours runs before and after, so that a change in the machine's load falls on both.
+    before = timed(lambda: step.transform(paths))[1]
     theirs = timed(lambda: [smile.process_file(path) for path in paths])[1]
+    ours = (before + timed(lambda: step.transform(paths))[1]) / 2
     return {
         "Input": title,
         "Ours, × real time": seconds / ours,
@@ -40,6 +43,7 @@ if __name__ == "__main__":
     minutes = float(sys.argv[1]) if sys.argv[1:] else 60
     sentences = sorted((data_folder("emodb") / "audio").glob("*.flac"))
     speech = np.concatenate([soundfile.read(path, dtype="int16")[0] for path in sentences])
+    sp.ProsodyFeatures().transform(sentences[:1])  # loads the compiled loops
     with tempfile.TemporaryDirectory() as folder:
         long = Path(folder) / "long.flac"
         soundfile.write(long, np.resize(speech, int(minutes * 60 * 16_000)), 16_000)
