@@ -131,11 +131,11 @@ def _mean(samples: Floats, first: int, size: int) -> np.float32:
 @compiled_fast
 def _peak(samples: Floats, first: int, size: int, mean: np.float32) -> int:
     """The sample that lies furthest from the mean."""
-    peak, height = first, np.float32(0)
+    peak, height = np.int64(first), np.float32(0)
     for i in range(_at(first), _at(first + size)):
         if abs(samples[i] - mean) > height:
             peak, height = np.int64(i), abs(samples[i] - mean)
-    return peak
+    return int(peak)
 
 
 @compiled_fast

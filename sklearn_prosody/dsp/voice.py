@@ -64,7 +64,7 @@ def measure_voice(
     centres = nearest_samples(times, RATE).clip(0, sound.length_at(RATE) - 1)
     periods = np.where((f0 >= LOWEST_PITCH) & (f0 <= HIGHEST_PITCH), RATE / f0, np.nan)
     # A resampler dulls the top tenth of what a sample rate can hold.
-    n_bands = np.count_nonzero(BAND_EDGES[1:] <= 0.46 * sound.sample_rate)
+    n_bands = int(np.count_nonzero(BAND_EDGES[1:] <= 0.46 * sound.sample_rate))
     step, wanted = CHUNK_SECONDS * RATE, set(names)
 
     def voice_in(start: int, chunk: Floats) -> Frames:
@@ -87,7 +87,8 @@ def _measure(
     samples: Floats, centres: Ints, periods: Floats, wanted: set[str], n_bands: int
 ) -> Frames:
     voiced = np.flatnonzero(periods > 0)
-    cycles, names, rows, frames = (samples, centres[voiced], periods[voiced]), [], [], {}
+    cycles, rows, frames = (samples, centres[voiced], periods[voiced]), [], {}
+    names: list[str] = []
     with np.errstate(divide="ignore", invalid="ignore"):
         if not wanted.isdisjoint(CYCLE_MEASURES):
             span = round(SUMMARY_HOP * RATE) if "jitter" in wanted else 0

@@ -47,12 +47,13 @@ def measure_rows(
     min_pause: float,
 ) -> Floats:
     """Each row's features, from its start and end, which are infinite for a whole recording."""
-    check_inside(*np.where(np.isinf(spans), 0, spans).T, speech.duration, speech.name)
+    starts, ends = np.where(np.isinf(spans), 0, spans).T
+    check_inside(starts, ends, speech.duration, speech.name)
     features = features_of(groups)
     values = np.empty((len(features), len(spans)))
     owners = [speech.whose(name) for name in speakers] if len(speech.units) > 1 else [None]
     for owner in set(owners):
-        rows = np.equal(owners, owner) if len(owners) > 1 else slice(None)
+        rows = np.array(owners) == owner if len(owners) > 1 else slice(None)
         with np.errstate(all="ignore"):
             stats = summarise(speech, speech.units[owner], spans[rows], min_pause)
             if len(stats.spans) == 1:

@@ -117,7 +117,8 @@ class Listener:
                 for speaker, talk in hierarchy.talks.items()
                 for start, end, *_ in talk.stretches
             ]
-            check_inside(*_spans(stretches, None).T, sound.duration, sound.name)
+            starts, ends = _spans(stretches, None).T
+            check_inside(starts, ends, sound.duration, sound.name)
             options = self.options
             has_phones = find_tiers(options.interval_tiers(tiers), options.phone_tiers)
             vowels = replace(options, unit="vowel").from_tiers(tiers) if has_phones else None

@@ -221,7 +221,7 @@ def _voice_tracks(table: pd.DataFrame, name: str) -> RowTracks:
 def _voice_of(pitch: PitchTrack, audio: Any, of_row: int | None) -> Frames:
     source, voice = _voices.get(pitch, (None, {}))
     if source is None or source[1] != of_row or has_changed(audio, source[0]):
-        with using_channel(of_row, pitch.settings and pitch.settings.channel) as channel:
+        with using_channel(of_row, pitch.settings.channel if pitch.settings else None) as channel:
             sound = open_audio(audio, channel=channel)
         check_inside(pitch.times[:1], pitch.times[-1:], sound.duration, sound.name)
         with one_blas_thread():
