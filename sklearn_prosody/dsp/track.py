@@ -34,6 +34,11 @@ class Track:
     values : ndarray of shape (n_frames,)
         NaN where the frame could not be measured.
 
+    See Also
+    --------
+    PitchTrack : A track of pitch.
+    track_voice : Measures intensity and voice quality, frame by frame.
+
     Examples
     --------
     >>> Track([0.0, 0.01, 0.02], [61.5, None, 64.0])
@@ -114,6 +119,11 @@ class PitchTrack(Track):
         ``"intensity"``.
     source : tuple or None
         What :class:`SwipePitch` knows the recording by, so that it notices a change of audio.
+
+    See Also
+    --------
+    track_pitch : Makes one from a recording.
+    read_pitch, write_pitch_tier : Read and write one as a Praat file.
 
     Examples
     --------

@@ -47,6 +47,16 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
     verbose : bool, default=False
         Show a progress bar.
 
+    Attributes
+    ----------
+    columns_ : list of str
+        The names of the columns that ``fit`` saw.
+
+    See Also
+    --------
+    track_pitch : Tracks one recording, and explains the methods.
+    SyllableContours : The usual next step, which cuts a contour for each row.
+
     Examples
     --------
     >>> sawtooth = np.arange(16000) * 150 / 16000 % 1 - 0.5
