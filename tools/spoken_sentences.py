@@ -52,23 +52,23 @@ def spoken_sentences(folder: Path | str = CACHE, n_batches: int = N_BATCHES) -> 
         voice = TURNS[number % len(TURNS)]
         path = Path(folder, f"{number:03}-{voice}.joblib")
         if not path.exists():
-            joblib.dump([tuple(each) for each in _batch(voice, number)], path.with_suffix(".part"))
+            batch = speak(voice, fortunes()[number * BATCH_SIZE :][:BATCH_SIZE], number)
+            joblib.dump([tuple(each) for each in batch], path.with_suffix(".part"))
             path.with_suffix(".part").replace(path)
         sentences += [Sentence(*fields) for fields in joblib.load(path)]
     return sentences
 
 
 @cache
-def _english() -> list[str]:
-    prose = " ".join(Path("/usr/share/games/fortunes", name).read_text("latin1") for name in TEXTS)
+def fortunes(names: tuple[str, ...] = TEXTS) -> list[str]:
+    """The plain sentences of some of Debian's fortune files, shuffled."""
+    prose = " ".join(Path("/usr/share/games/fortunes", name).read_text("latin1") for name in names)
     found = re.findall(r"(?<=[%.?!] )[A-Z][a-z ,']{20,110}[.?!]", " ".join(prose.split()))
-    return list(np.random.RandomState(0).permutation(sorted(set(found))))
+    return np.random.RandomState(0).permutation(sorted(set(found))).tolist()
 
 
-def _batch(voice: str, number: int) -> Iterator[Sentence]:
-    texts = [str(text) for text in _english()[number * BATCH_SIZE :][:BATCH_SIZE]]
-    speak = _piper if "-" in voice else _flite
-    return speak(voice, texts, np.random.RandomState(number))
+def speak(voice: str, texts: list[str], seed: int) -> Iterator[Sentence]:
+    return (_piper if "-" in voice else _flite)(voice, texts, np.random.RandomState(seed))
 
 
 def _piper(voice: str, texts: list[str], random: np.random.RandomState) -> Iterator[Sentence]:

@@ -40,6 +40,10 @@ def find_syllables(
 ) -> pd.DataFrame:
     """Find syllables in the sound alone.
 
+    A small neural network, trained on synthetic speech, marks where each syllable starts and where
+    its nucleus, the heart of its vowel, lies. Only sound that is near a tracked voice is searched,
+    so noise, hum and whisper give no syllables. The level of the recording does not matter.
+
     Parameters
     ----------
     X : DataFrame or list
@@ -58,6 +62,16 @@ def find_syllables(
         One row per syllable, with ``start``, ``end`` and ``nucleus`` in seconds, ``origin``, the
         columns of ``X``, and the tracks in ``pitch`` for later steps to reuse. ``recording``,
         ``phrase_id``, ``phrase_final`` and the pauses are as in :func:`read_corpus`.
+
+    See Also
+    --------
+    read_corpus : Takes syllables from annotations where there are any, and else finds them.
+    SyllableContours : Turns the syllables into pitch contours.
+
+    Notes
+    -----
+    Syllables that run together, such as two vowels with no consonant between them, are often found
+    as one. Where you have a transcript, a forced aligner gives better syllables.
 
     Examples
     --------

@@ -1,127 +1,144 @@
-"""Syllables from the sound alone: voiced peaks of loudness, with dips between them."""
+"""Syllables from the sound alone: a small network over the levels of 26 bands marks them.
+
+``tools/train_syllables.py`` trains it on synthetic speech alone.
+"""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+from scipy.ndimage import correlate1d, maximum_filter1d, uniform_filter1d
+from scipy.special import expit
 
 from .._utils.compiling import compiled
-from .._utils.types import Floats, Ints, Mask
+from .._utils.types import Floats, Ints
 from .grid import frame_count
+from .network import load_network
 from .sound import Analysis
 from .spectra import bin_magnitudes, hann
 from .track import PitchTrack
 
 RATE, WINDOW, HOP, CHUNK_SECONDS = 16_000, 400, 0.01, 20
-# Hz: voicing, F1, F2, F3, hiss; then where a vowel's end shows best, and all but rumble.
-BANDS = ((80, 400), (400, 900), (900, 1800), (1800, 3600), (3600, 8000), (250, 1200), (200, 8000))
-# How the first four bands count towards a peak's height, and towards the depth of a dip.
-HEIGHT_WEIGHTS, DIP_WEIGHTS = np.array([0.33, 0.39, 0.17, 0.11]), np.array([0.08, 0.23, 0.23, 0.46])
-# All levels are in dB, and all lengths in frames of 10 ms.
-UNVOICED_PENALTY, PEAK_RANGE, SOUND_RANGE, NOISE_MARGIN = 3, 25, 35, 6
-# A creaky or whispered vowel: F1 this far above the hiss, and this near the loudest F1 nearby.
-VOWEL_TILT, VOWEL_RANGE = 10, 15
-# Two peaks are two syllables if the dip is this deep; deeper, if they are very close; and up to
-# 3.5 times as deep if they are far apart, as a slow vowel wavers more.
-MIN_DIP, CLOSE_FRAMES, FAR_FRAMES = 2.0, 6, 15
-MIN_PAUSE, MAX_UNVOICED_EDGE, MAX_ONSET_LEAD = 12, 30, 8
+# Hz, evenly spaced in mels. Each band is a triangle over three of them.
+BAND_CORNERS = np.geomspace(700 + 60, 700 + 7600, 28) - 700
+# The network hears this many dB below the loudest band within this many frames either way.
+DYNAMIC_RANGE, LOUDEST_REACH, DB_PER_INPUT = 60, 75, 30
+# Hiss does not set the scale, so that a telephone's lack of it changes little else.
+_VOICE_BANDS = BAND_CORNERS[2:] < 3600
+_LOUDNESS_WEIGHTS = np.float32(_VOICE_BANDS & (BAND_CORNERS[1:-1] > 200))[:, None]
+_LOUDNESS_WEIGHTS *= DB_PER_INPUT / _LOUDNESS_WEIGHTS.sum()
+_SMOOTHING = np.array([1, 8, 28, 56, 70, 56, 28, 8, 1]) / 256
+
+# The network's outputs, as log odds: the frame is the heart of a vowel; it is the start of a
+# syllable; it is any part of a syllable.
+NUCLEUS, START, INSIDE = range(3)
+# The seconds under the curve of probability that the network is taught for one start.
+START_AREA = 1.5 * HOP * np.sqrt(2 * np.pi)
+# Seconds from the nearest voiced frame. Beyond the first, a nucleus loses some log odds; beyond
+# the second, there is no speech.
+UNVOICED_BEYOND, UNVOICED_PENALTY, SILENT_BEYOND = 0.012, 2.5, 0.5
+# Nuclei are loud and starts are quiet: what a dB adds to the one's probability, or takes from the
+# other's.
+NUCLEUS_PER_DB, START_PER_DB = 0.02, 0.025
+# At the usual tempo, in syllables a second, the probability must swing this much between two
+# nuclei. It must swing e times as much for each step slower.
+USUAL_TEMPO, MIN_SWING, TEMPO_STEP, TEMPO_FRAMES = 4, 0.08, 1.6, 151
+# A peak this probable is a nucleus at any tempo.
+SURE_NUCLEUS = 0.3
+# Frames. A shorter silence is taken for the closure of a consonant.
+MIN_PAUSE = 10
+# How probable speech must be at a pause. Echoes draw out its end, so more is asked there.
+SPEECH_BEGINS, SPEECH_GOES_ON = 0.45, 0.85
+
+
+def band_level_analysis() -> Analysis:
+    """The level of each band in each frame, in dB, for :func:`detect_syllables`."""
+
+    def levels_in(start: int, chunk: Floats) -> Floats:
+        count = frame_count((len(chunk) - 2 * WINDOW) / RATE, HOP)
+        spectra = bin_magnitudes(chunk, hann(WINDOW), WINDOW, round(HOP * RATE), count)
+        return 10 * np.log10(np.square(spectra, out=spectra) @ _BAND_SHAPES + 1e-30)
+
+    return Analysis(RATE, CHUNK_SECONDS * RATE, WINDOW, levels_in, np.concatenate)
+
+
+_BAND_SHAPES = np.column_stack(
+    [
+        np.interp(np.fft.rfftfreq(WINDOW, 1 / RATE), corners, [0, 1, 0])
+        for corners in np.lib.stride_tricks.sliding_window_view(BAND_CORNERS, 3)
+    ]
+).astype(np.float32)
+
+
+def syllable_inputs(levels: Floats) -> Floats:
+    """The network's input for each frame, which gain does not change. Silence is all zeros."""
+    loudest = maximum_filter1d(levels[:, _VOICE_BANDS].max(axis=1), 2 * LOUDEST_REACH + 1)
+    floor = loudest.clip(-200)[:, None] - DYNAMIC_RANGE
+    return ((levels - floor) / DB_PER_INPUT).clip(0, 2.5).astype(np.float32)
 
 
 def detect_syllables(band_levels: Floats, track: PitchTrack, duration: float) -> Floats:
     """Return the start, end and nucleus of each syllable, in seconds."""
-    levels = gaussian_filter1d(band_levels, 1, axis=0)
-    voiced = np.zeros(len(levels), bool)
-    if len(track.times):
-        voiced = np.interp(np.arange(len(levels)) * HOP, track.times, track.f0 > 0, 0, 0) >= 0.5
-    first_formant, hiss = levels[:, 1], np.maximum(levels[:, 3], levels[:, 4])
-    is_vowel = first_formant > np.maximum(hiss + VOWEL_TILT, _loudest(first_formant) - VOWEL_RANGE)
-    sonorant = voiced | (is_vowel & _loudest(voiced))
-    bands = levels[:, :4] - UNVOICED_PENALTY * gaussian_filter1d(~sonorant * 1.0, 1)[:, None]
-    height = bands @ HEIGHT_WEIGHTS
-    slope = np.diff(height, prepend=-np.inf, append=-np.inf)
-    is_peak = (slope[:-1] > 0) & (slope[1:] <= 0) & (height > _loudest(height) - PEAK_RANGE)
-    peaks = _merge_shallow(np.flatnonzero(is_peak & sonorant), height, bands)
-
-    overall = np.ascontiguousarray(levels[:, 6])
-    top, noise = maximum_filter1d(overall, 61), minimum_filter1d(overall, 301)
-    audible = overall > np.maximum(top - SOUND_RANGE, np.minimum(noise, top - 12) + NOISE_MARGIN)
-    edges = _edges(peaks, np.ascontiguousarray(levels[:, 5]), audible, voiced)
-    return np.round(np.c_[edges, peaks] * HOP, 6).clip(0, duration)
-
-
-def _loudest(values: np.ndarray) -> np.ndarray:
-    """The maximum within half a second either way."""
-    return maximum_filter1d(values, 101)
-
-
-def band_level_analysis() -> Analysis:
-    """The level of each band in each frame, for :func:`detect_syllables`."""
-    frequencies = np.fft.rfftfreq(WINDOW, 1 / RATE)[:, None]
-    low, high = np.transpose(BANDS)
-    members = (frequencies > low - RATE / WINDOW) & (frequencies <= high - RATE / WINDOW)
-
-    def power_in(start: int, chunk: Floats) -> Floats:
-        count = frame_count((len(chunk) - 2 * WINDOW) / RATE, HOP)
-        spectra = bin_magnitudes(chunk, hann(WINDOW), WINDOW, round(HOP * RATE), count)
-        return np.square(spectra, out=spectra) @ members.astype(np.float32)
-
-    def levels(chunks: list[Floats]) -> Floats:
-        power = np.concatenate(chunks)
-        return 10 * np.log10(power + 1e-10 * power.max() + 1e-30, dtype=float)
-
-    return Analysis(RATE, CHUNK_SECONDS * RATE, WINDOW, power_in, levels)
-
-
-def _merge_shallow(peaks: Ints, height: Floats, bands: Floats) -> Ints:
-    """Drop the lower of two peaks with too little dip between them, shallowest first."""
-    while len(peaks) > 1:
-        left, right, distance = peaks[:-1], peaks[1:], np.diff(peaks)
-        lower = np.minimum(bands[left], bands[right])
-        dip = (lower - np.minimum(np.minimum.reduceat(bands, peaks)[:-1], lower)) @ DIP_WEIGHTS
-        dip *= (distance / CLOSE_FRAMES).clip(max=1) ** 4 / (
-            1 + (distance - FAR_FRAMES).clip(0, 25) / 10
-        )
-        step = np.diff(dip, prepend=np.inf, append=np.inf)
-        merged = np.flatnonzero((dip < MIN_DIP) & (step[:-1] < 0) & (step[1:] >= 0))
-        if not len(merged):
-            break
-        peaks = np.delete(peaks, merged + (height[left[merged]] >= height[right[merged]]))
-    return peaks
+    inputs = syllable_inputs(band_levels)
+    logits = load_network(__package__, "nuclei.npz").run(inputs)
+    # The network hears no pitch, and may take a knock, a breath or hum for a vowel.
+    voice = np.concatenate([[-np.inf], track.times[track.f0 > 0], [np.inf]])
+    times = np.arange(len(inputs)) * HOP
+    after = voice.searchsorted(times)
+    from_voice = np.minimum(voice[after] - times, times - voice[after - 1])
+    logits[from_voice > UNVOICED_BEYOND, NUCLEUS] -= UNVOICED_PENALTY
+    logits[from_voice > SILENT_BEYOND] = -np.inf
+    curves = np.concatenate([expit(logits), inputs @ _LOUDNESS_WEIGHTS], axis=1)
+    nucleus, start, inside, loudness = correlate1d(curves.T, _SMOOTHING)
+    # Where syllables come fast, they are less distinct, and less evidence must do.
+    tempo = uniform_filter1d(start, TEMPO_FRAMES, mode="constant") / START_AREA
+    needed = MIN_SWING * np.exp((USUAL_TEMPO - tempo) / TEMPO_STEP)
+    nuclei = _peaks(nucleus - start + NUCLEUS_PER_DB * loudness, needed)
+    nuclei = nuclei[nucleus[nuclei] > np.minimum(needed[nuclei], SURE_NUCLEUS)]
+    start_score = correlate1d(start - START_PER_DB * loudness, _SMOOTHING)
+    frames = _edges(nuclei, start_score, np.maximum(inside, from_voice < HOP / 2))
+    return np.minimum(frames / round(1 / HOP), duration)
 
 
 @compiled
-def _edges(peaks: Ints, level: Floats, audible: Mask, voiced: Mask) -> Ints:
-    edges = np.empty((len(peaks), 2), np.int64)
-    for i in range(len(peaks)):
-        before = peaks[i - 1] if i else -1
-        after = peaks[i + 1] if i + 1 < len(peaks) else len(level)
-        edges[i, 0] = _reach(peaks[i], before, audible, voiced)
-        edges[i, 1] = _reach(peaks[i], after, audible, voiced) + 1
-        if i and edges[i, 0] - edges[i - 1, 1] < MIN_PAUSE:
-            edges[i - 1, 1] = edges[i, 0] = _boundary(level, before, peaks[i])
-    return edges
+def _peaks(curve: Floats, swing: Floats) -> Ints:
+    """The frames of the peaks that have a dip of at least ``swing`` between them."""
+    peaks, count = np.empty(len(curve), np.int64), 0
+    extreme, is_rising = 0, True
+    for frame in range(len(curve)):
+        change = curve[frame] - curve[extreme] if is_rising else curve[extreme] - curve[frame]
+        if change > 0:
+            extreme = frame
+        elif change < -swing[frame]:
+            peaks[count], count = extreme, count + is_rising
+            extreme, is_rising = frame, not is_rising
+    peaks[count] = extreme
+    return peaks[: count + is_rising]
 
 
 @compiled
-def _reach(frame: int, stop: int, audible: Mask, voiced: Mask) -> int:
-    """Walk towards ``stop`` while there is sound, but not far without voice."""
-    step, unvoiced = (1 if stop > frame else -1), 0
-    while frame + step != stop and unvoiced < MAX_UNVOICED_EDGE:
-        if not (audible[frame + step] or voiced[frame + step]):
+def _edges(nuclei: Ints, start_score: Floats, speech: Floats) -> Ints:
+    """A syllable reaches to a pause or, if there is none, to the best start between two nuclei."""
+    frames = np.empty((len(nuclei), 3), np.int64)
+    for i in range(len(nuclei)):
+        nucleus, before = nuclei[i], nuclei[i - 1] if i else -1
+        after = nuclei[i + 1] if i + 1 < len(nuclei) else len(speech)
+        start = _reach(nucleus, before, speech, SPEECH_BEGINS)
+        if i and start - frames[i - 1, 1] < MIN_PAUSE:
+            start = before + 1
+            for frame in range(start, nucleus):
+                if start_score[frame] > start_score[start]:
+                    start = frame
+            frames[i - 1, 1] = start
+        frames[i, 0], frames[i, 2] = start, nucleus
+        frames[i, 1] = _reach(nucleus, after, speech, SPEECH_GOES_ON) + 1
+    return frames
+
+
+@compiled
+def _reach(frame: int, stop: int, speech: Floats, least: float) -> int:
+    """The last frame of speech on the way to ``stop`` before there is a pause."""
+    step = 1 if stop > frame else -1
+    for ahead in range(frame + step, stop, step):
+        if abs(ahead - frame) > MIN_PAUSE:
             break
-        frame += step
-        unvoiced = 0 if voiced[frame] else unvoiced + 1
+        if speech[ahead] > least:
+            frame = ahead
     return frame
-
-
-@compiled
-def _boundary(level: Floats, left: int, right: int) -> int:
-    """Consonants go with the next vowel: cut where the valley begins, unless it is long."""
-    bottom = level[left]
-    for frame in range(left, right + 1):
-        bottom = min(bottom, level[frame])
-    rim = bottom + 0.1 * (min(level[left], level[right]) - bottom)
-    first, last = left, right
-    while level[first] > rim:
-        first += 1
-    while level[last] > rim:
-        last -= 1
-    return max(first, last - MAX_ONSET_LEAD, left + 1)
