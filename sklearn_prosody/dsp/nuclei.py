@@ -22,7 +22,7 @@ BAND_CORNERS = np.geomspace(700 + 60, 700 + 7600, 28) - 700
 DYNAMIC_RANGE, LOUDEST_REACH, DB_PER_INPUT = 60, 75, 30
 # Hiss does not set the scale, so that a telephone's lack of it changes little else.
 _VOICE_BANDS = BAND_CORNERS[2:] < 3600
-_LOUDNESS_WEIGHTS = np.float32(_VOICE_BANDS & (BAND_CORNERS[1:-1] > 200))[:, None]
+_LOUDNESS_WEIGHTS = (_VOICE_BANDS & (BAND_CORNERS[1:-1] > 200)).astype(np.float32)[:, None]
 _LOUDNESS_WEIGHTS *= DB_PER_INPUT / _LOUDNESS_WEIGHTS.sum()
 _SMOOTHING = np.array([1, 8, 28, 56, 70, 56, 28, 8, 1]) / 256
 
