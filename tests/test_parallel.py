@@ -1,5 +1,7 @@
 """Sharing out work: order, backlog, spare cores and stopping early."""
 
+import subprocess
+import sys
 import threading
 import time
 
@@ -33,3 +35,48 @@ def test_stopping_early_is_quiet():
     results = parallel.map_jobs(abs, range(200), 2)
     assert next(results) == 0
     results.close()
+
+
+FORKING = """
+import os, sys, time, warnings
+from joblib import parallel_config
+from sklearn_prosody._utils.parallel import map_jobs, remark
+
+def job(item):
+    if item in (7, 9):
+        remark(str(item), "odd")
+    if item == "bad":
+        raise ValueError("a bad item")
+    return item, os.getpid()
+"""
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+
+@on_linux
+def test_a_plain_script_forks_unless_a_backend_is_chosen():
+    script = """
+with warnings.catch_warnings(record=True) as told:
+    items, pids = zip(*map_jobs(job, range(3000), 2))
+print(items == tuple(range(3000)), len(set(pids)) > 1, told[-1].message)
+try:
+    list(map_jobs(job, [0] * 80 + ["bad"], 2))
+except ValueError as error:
+    print(error)
+with parallel_config("threading"):
+    print({pid for _, pid in map_jobs(job, [0] * 80, 2)} == {os.getpid()})
+"""
+    printed = subprocess.check_output([sys.executable, "-c", FORKING + script], text=True)
+    assert printed.splitlines() == ["True True 7, 9: odd", "a bad item", "True"]
+
+
+@on_linux
+def test_forked_workers_end_when_their_parent_is_killed():
+    script = """
+results = map_jobs(job, [0] * 80, 2)
+next(results)
+print(next(results)[1] != os.getpid(), flush=True)
+os.kill(os.getpid(), 9)
+"""
+    # The output ends only when every worker has let go of it.
+    done = subprocess.run([sys.executable, "-c", FORKING + script], capture_output=True, timeout=60)
+    assert done.stdout.strip() == b"True"

@@ -15,6 +15,7 @@ from joblib.parallel import get_active_backend
 from tqdm import tqdm
 
 from .checks import import_extra
+from .forking import can_fork, map_forked
 from .threads import one_blas_thread
 from .types import Item, Result
 
@@ -26,6 +27,8 @@ BATCHES_PER_WORKER, MAX_BATCH = 16, 16
 ROUND_ITEMS_PER_WORKER = 2_000
 # The multiprocessing backend gives no result before the last of a round, so its rounds are short.
 LISTED_ITEMS_PER_WORKER = 256
+# Forked workers repay their start from this many items on, and run this far ahead of the results.
+MIN_ITEMS_TO_FORK, FORKED_ITEMS_PER_WORKER = 50, 500
 MAX_NAMED = 5
 
 _cores_per_item = ContextVar("cores_per_item", default=1)
@@ -41,14 +44,12 @@ def map_jobs(
     """Yield ``function(item)`` in order; ``progress`` titles a bar, or hides it when None."""
     n_workers = effective_n_jobs(n_jobs)
     job = partial(_run_item, max(1, n_workers // max(len(items), 1)), function)
-    prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
     batch = min(MAX_BATCH, len(items) // (BATCHES_PER_WORKER * n_workers) + 1)
-    streams = get_active_backend(prefer=prefer)[0].supports_return_generator
-    parallel = Parallel(
-        n_jobs, prefer=prefer, batch_size=batch, return_as="generator" if streams else "list"
-    )
-    per_worker = ROUND_ITEMS_PER_WORKER if streams else LISTED_ITEMS_PER_WORKER
-    results = _passing_on_remarks(_in_rounds(parallel, job, items, per_worker * n_workers))
+    if n_workers > 1 and len(items) >= MIN_ITEMS_TO_FORK and can_fork() and _backend_is_free():
+        pairs = map_forked(job, items, n_workers, batch, FORKED_ITEMS_PER_WORKER * n_workers)
+    else:
+        pairs = _map_with_joblib(job, items, n_jobs, batch)
+    results = _passing_on_remarks(pairs)
     with one_blas_thread():
         yield from progress_bar(progress, len(items), "file", results) if progress else results
 
@@ -78,9 +79,22 @@ def _passing_on_remarks(pairs: Iterable[tuple[Result, list[tuple[str, str]]]]) -
         remark(", ".join(names[:MAX_NAMED]) + more, finding)
 
 
-def _in_rounds(
-    parallel: Parallel, job: Callable[[Item], Result], items: Sequence[Item], size: int
+def _backend_is_free() -> bool:
+    """Whether the user has left the choice between threads and processes to us."""
+    kinds = {type(get_active_backend(prefer=each)[0]) for each in ("threads", "processes")}
+    return len(kinds) > 1
+
+
+def _map_with_joblib(
+    job: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, batch: int
 ) -> Iterator[Result]:
+    n_workers = effective_n_jobs(n_jobs)
+    prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
+    streams = get_active_backend(prefer=prefer)[0].supports_return_generator
+    parallel = Parallel(
+        n_jobs, prefer=prefer, batch_size=batch, return_as="generator" if streams else "list"
+    )
+    size = n_workers * (ROUND_ITEMS_PER_WORKER if streams else LISTED_ITEMS_PER_WORKER)
     for start in range(0, len(items), size):
         results = parallel(map(delayed(job), items[start : start + size]))
         if isinstance(results, list):

@@ -1,0 +1,59 @@
+"""Workers that are copies of this process. They start at once, and do not share the GIL."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+from tqdm import TMonitor
+
+from .types import Item, Result
+
+_inherited: dict[str, Any] = {}
+
+
+def can_fork() -> bool:
+    """A copy has only the thread that made it, so no other thread may hold anything it needs."""
+    threads = [thread for thread in threading.enumerate() if not isinstance(thread, TMonitor)]
+    is_alone = len(threads) == 1 and "torch" not in sys.modules  # torch has threads of its own
+    return sys.platform == "linux" and is_alone and multiprocessing.parent_process() is None
+
+
+def map_forked(
+    job: Callable[[Item], Result], items: Sequence[Item], n_workers: int, batch: int, ahead: int
+) -> Iterator[Result]:
+    """Yield each item's result in order, while the workers go on with up to ``ahead`` more."""
+    yield job(items[0])  # what this loads or compiles, the copies need not
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(n_workers, context, _start_worker, (job, items))
+    try:
+        current: Iterator[Result] = iter(())
+        for start in range(1, len(items), ahead // 2):
+            numbers = range(len(items))[start : start + ahead // 2]
+            following = pool.map(_do_item, numbers, chunksize=batch)
+            yield from current
+            current = following
+        yield from current
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(job: Callable[[Item], Result], items: Sequence[Item]) -> None:
+    _inherited.update(job=job, items=items)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent alone reports a Ctrl-C
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed run would keep the lock on its output folder."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+    os._exit(1)
+
+
+def _do_item(number: int) -> Any:
+    return _inherited["job"](_inherited["items"][number])
