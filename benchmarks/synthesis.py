@@ -161,16 +161,25 @@ def slowed_by_librosa(samples: np.ndarray, rate: int) -> np.ndarray:
     return librosa.effects.time_stretch(samples, rate=1 / 1.2, n_fft=round(0.032 * rate))
 
 
+def with_higher_ending(path: Any, track: sp.PitchTrack) -> Any:
+    """The last seventh of the voice is 4 semitones higher, so the true RMSE is 1.51."""
+    f0, voiced = track.f0.copy(), np.flatnonzero(track.f0 > 0)
+    f0[voiced[-len(voiced) // 7 :]] *= 2 ** (4 / 12)
+    return sp.resynthesize(path, sp.PitchTrack(track.times, f0))
+
+
 def renditions() -> None:
     slowed, shifted = [], []
-    for name, step in ("librispeech_mfa", 4), ("emodb", 10), ("english_tunes", 15):
-        paths = sorted(data_folder(name).glob("*/*.flac"))[::step]
+    steps = {"librispeech_mfa": 4, "emodb": 10, "english_tunes": 15, "timit_sample": 8}
+    for name, step in steps.items():
+        files = sorted(data_folder(name).glob("*/*"))
+        paths = [path for path in files if path.suffix in (".flac", ".wav")][::step]
         originals = sp.SwipePitch().transform(paths)
         for tool, slow in ("Praat", slowed_by_praat), ("librosa", slowed_by_librosa):
             copies = [(slow(samples, rate), rate) for samples, rate in map(soundfile.read, paths)]
             copies = sp.SwipePitch().transform(copies)
-            found = sp.compare_prosody(originals, copies)["f0_rmse"]
-            every = sp.compare_prosody(originals, copies, min_strength=0)["f0_rmse"]
+            compared = sp.compare_prosody(originals, copies)
+            found, raw = compared["f0_rmse"], compared["f0_rmse_raw"]
             slowed.append(
                 {
                     "set": name,
@@ -179,7 +188,8 @@ def renditions() -> None:
                     "under 0.5": (found < 0.5).sum(),
                     "median": found.median(),
                     "mean": found.mean(),
-                    "median, min_strength=0": every.median(),
+                    "raw, median": raw.median(),
+                    "raw, mean": raw.mean(),
                 }
             )
         higher = [
@@ -188,9 +198,19 @@ def renditions() -> None:
         ]
         misses = (sp.compare_prosody(originals, higher)["f0_shift"] - 2).abs()
         itself = sp.compare_prosody(paths, paths)["f0_rmse"].max()
-        shifted.append({"set": name, "RMSE to itself": itself, "worst miss": misses.max()})
+        endings = list(map(with_higher_ending, paths, originals["pitch"]))
+        shifted.append(
+            {
+                "set": name,
+                "RMSE to itself": itself,
+                "worst miss": misses.max(),
+                "RMSE, higher ending": sp.compare_prosody(originals, endings)["f0_rmse"].mean(),
+            }
+        )
     show("compare_prosody against a copy 20% slower: RMSE in semitones", slowed)
-    show("compare_prosody against itself, and a copy 2 semitones higher", shifted, 3)
+    show(
+        "compare_prosody against itself, a copy 2 semitones higher, and a higher ending", shifted, 3
+    )
 
 
 def speed(syllables: pd.DataFrame) -> None:

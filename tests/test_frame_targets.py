@@ -112,3 +112,9 @@ def test_silence_no_rows_and_errors():
         sp.frame_targets(table, sample_rate=16000, hop_length=0.0125)
     with pytest.raises(ValueError, match="n_fft must be"):
         sp.frame_targets(table, **MEL, win_length=1024, n_fft=512)
+
+
+def test_flags_and_ids_stay_usable_beside_pauses():
+    spans, columns = [(0.1, 0.3), (0.5, 0.8)], {"phrase_final": [False, True], "word_id": [4, 5]}
+    targets = sp.frame_targets(phones((sawtooth(seconds=1), 16000), *spans, **columns), **MEL)
+    assert targets.loc[targets["phrase_final"], "word_id"].astype(str).tolist() == ["5"]

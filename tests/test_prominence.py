@@ -155,3 +155,16 @@ def test_english_focus(data):
     sentences = words.assign(score=sp.score_prominence(words)["prominence"]).groupby("audio")
     verb, last = sentences.nth(1), sentences.nth(-1)
     assert roc_auc_score(verb["main_prominence"], verb["score"] - last["score"].to_numpy()) > 0.8
+
+
+def test_a_repeated_row_changes_no_score():
+    table = chant(lengths=fourth(2, 1)).rename(columns={"truth": "pitch"})
+    rows = [0, 1, 2, 3, 3, 3, 4, 5, 6, 6]
+    expected = sp.score_prominence(table).iloc[rows]
+    pd.testing.assert_frame_equal(sp.score_prominence(table.iloc[rows]), expected)
+
+
+def test_a_selection_of_words_is_warned_of():
+    table = chant().rename(columns={"truth": "pitch"}).assign(recording="a", word_id=range(7))
+    with pytest.warns(UserWarning, match="43% of the words between these rows are missing"):
+        sp.score_prominence(table[::2])

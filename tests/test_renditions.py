@@ -65,7 +65,7 @@ def test_the_alignment_hides_no_error_of_pitch():
         assert found["f0_rmse"] == pytest.approx(truth, rel=0.1) and found["f0_correlation"] < 0
 
 
-def test_creak_is_left_out_of_the_rmse_but_not_of_the_gross_errors(original):
+def test_brief_errors_in_creak_count_only_in_the_raw_columns(original):
     track = sp.track_pitch(*original)
     is_hit = np.isin(np.arange(len(track.f0)), np.flatnonzero(track.f0 > 0)[::10])
 
@@ -79,8 +79,44 @@ def test_creak_is_left_out_of_the_rmse_but_not_of_the_gross_errors(original):
 
     assert halved(0.9)["f0_rmse"] == 0
     assert halved(0.9)["gross_pitch_error"] == pytest.approx(0.1, abs=0.01)
+    assert halved(0.9)["f0_rmse_raw"] == halved(0)["f0_rmse"]
     for found in halved(0), halved(0.9, min_strength=0):
         assert found["f0_rmse"] == pytest.approx(12 * np.sqrt(0.1), abs=0.1)
+
+
+def test_a_lasting_difference_counts_in_full_even_in_creak(original):
+    track = sp.track_pitch(*original)
+    voiced = np.flatnonzero(track.f0 > 0)
+    is_hit = np.arange(len(track.f0)) >= voiced[-len(voiced) // 5]
+    lower = sp.PitchTrack(track.times, track.f0 * 2 ** (-4 / 12 * is_hit), creak=0.9 * is_hit)
+    found = compare(*(pd.DataFrame({"audio": [original], "pitch": [t]}) for t in (track, lower)))
+    assert found["f0_rmse"] == pytest.approx(4 * np.sqrt(0.2), abs=0.1)
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_silence_around_a_tightly_cut_recording_changes_no_timing(noise):
+    spoken = say(n_syllables=5)
+    first, *_, last = spoken.tiers["syllables"].intervals
+    cut = spoken.samples[round(first.start * 16000) : round((last.end - 0.05) * 16000)]
+    cut = cut + np.random.default_rng(0).normal(0, noise * cut.std(), len(cut))
+    pair = (cut, 16000), (np.pad(cut, 16000), 16000)
+    for found in compare(*pair), compare(*pair[::-1]):
+        assert found["duration_ratio"] == pytest.approx(1, abs=0.02)
+        assert found["timing_error"] < 0.005
+
+
+def test_two_folders_are_paired_by_name(original, tmp_path):
+    higher, real, made = sound(say(260)), tmp_path / "real", tmp_path / "made"
+    real.mkdir(), made.mkdir()
+    files = {"real/a.flac": original, "real/b.flac": original, "made/a.wav": original}
+    for name, audio in (files | {"made/b.wav": higher}).items():
+        soundfile.write(tmp_path / name, *audio)
+    assert sp.compare_prosody(real, str(made))["f0_shift"].round().to_dict() == {"a": 0, "b": 12}
+    (made / "a.wav").unlink()
+    with pytest.raises(ValueError, match="only one of the folders has 'a'"):
+        sp.compare_prosody(real, made)
+    with pytest.raises(ValueError, match="Only one of reference and other is a folder"):
+        sp.compare_prosody(real, original)
 
 
 def test_delay_gain_and_sample_rate_are_no_errors(original):
@@ -104,7 +140,8 @@ def test_lists_tables_and_what_cannot_be_measured(original, tmp_path):
     soundfile.write(path := tmp_path / "a.wav", *original)
     hiss = np.random.default_rng(0).normal(0, 0.1, 8000), 16000
     others = pd.Series([path, hiss, (np.zeros(8000), 16000), (np.ones(1), 16000)], list("abcd"))
-    found = sp.compare_prosody(original, others)
+    with pytest.warns(UserWarning, match="NaN in 3 rows.*'b', 'c'"):
+        found = sp.compare_prosody(original, others)
     assert found["f0_rmse"].isna().to_dict() == {"a": False, "b": True, "c": True, "d": True}
     assert found.loc["b", "voicing_error"] > 0.5 and found.loc["c"].isna().all()
     assert found.loc["b", "spectral_distance"] > 10 * found.loc["a", "spectral_distance"]

@@ -182,3 +182,15 @@ def test_label_keeps_the_rows_that_get_no_token(tokenizer, corpus_folder, tmp_pa
     written = read_csv(tmp_path / "out" / "segments.csv")
     lacking = written["status"][written["token0"] < 0].to_dict()
     assert lacking == {1: "no times", 5: "unreadable", 11: "too little speech"}
+
+
+def test_label_segments_gives_tokens(tokenizer, stranger):
+    table = stranger[1]
+    bare = table[["audio", "start", "end", "speaker"]]
+    for model in tokenizer, make_pipeline(sp.SwipePitch(), tokenizer):
+        labelled = sp.label_segments(model, bare)
+        np.testing.assert_array_equal(labelled[["token0", "token1"]], tokenizer.transform(table))
+        np.testing.assert_allclose(labelled["speaker_f0"], table["speaker_f0"])
+        assert set(labelled["status"]) == {"ok"} and "pitch" not in labelled
+    with pytest.raises(ValueError, match="no column 'speaker'"):
+        sp.label_segments(tokenizer, bare.drop(columns="speaker"))

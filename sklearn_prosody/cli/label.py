@@ -11,34 +11,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from .._utils.checks import check_option
 from .._utils.threads import one_blas_thread
-from ..corpus.corrections import CORRECTED_TEMPLATE, Corrections, count_corrections, excluded_rows
+from ..corpus.corrections import Corrections, count_corrections
 from ..corpus.problems import Problem
 from ..corpus.recording_reader import RecordingContents
 from ..corpus.selection import Selection
 from ..corpus.source import CorpusSource
 from ..dsp.measures import MEASURES
-from ..features.matrix import fill_rows
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import table_writer
 from ..metrics.model_parts import ContourModel
 from ..persistence import load_model
 from ..segments.speakers import SPEAKER_RULES, SpeakerReferences
-from ..segments.steps import find_steps, steps_of
-from ..segments.table import add_columns, lacks_times, segment_lengths
+from ..segments.steps import find_steps
+from ..segments.table import segment_lengths
 from ..segments.tracking import PITCH
-from ..synthesis.tokenizer import PitchTokenizer
 from ..templates.labelling import (
-    EXCLUDED,
-    NO_REFERENCE,
-    NO_TIMES,
-    OK,
-    UNREADABLE,
     label_tracked,
     reference_finders,
+    tokenise,
+    tokenizer_of,
     with_references,
 )
 from .messages import describe_corpus, describe_corrections, require_speakers
@@ -120,34 +114,11 @@ class _ModelParts(NamedTuple):
 
 
 def _parts_of(model: Any) -> _ModelParts:
-    match [step for step in steps_of(model) if not isinstance(step, SwipePitch)]:
-        case [PitchTokenizer() as step]:
-            check_is_fitted(step)
-            return _ModelParts(
-                [step], step, lambda: [step.reference_finder()], partial(_tokenise, step)
-            )
+    if step := tokenizer_of(model):
+        return _ModelParts([step], step, lambda: [step.reference_finder()], partial(tokenise, step))
     parts = ContourModel(model)
     steps, finders = parts.require_contour_steps(), partial(reference_finders, parts)
     return _ModelParts(steps, parts.part()[0], finders, partial(label_tracked, model))
-
-
-def _tokenise(tokenizer: PitchTokenizer, table: pd.DataFrame) -> pd.DataFrame:
-    """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
-    if CORRECTED_TEMPLATE in table and table[CORRECTED_TEMPLATE].notna().any():
-        raise ValueError(
-            "The corrections give some rows a template, and this model gives tokens. Remove those "
-            "lines from a copy of the file; the others apply."
-        )
-    table = table.drop(columns=CORRECTED_TEMPLATE, errors="ignore")
-    is_read = table[PITCH].notna().to_numpy() if len(table) else np.zeros(0, bool)
-    usable = is_read & table.filter(["speaker_f0"]).notna().all(axis=1).to_numpy()
-    usable &= ~lacks_times(table) & ~excluded_rows(table)
-    tokens = fill_rows(np.asarray(tokenizer.transform(table[usable])), usable)
-    cases = [usable, excluded_rows(table), ~is_read, lacks_times(table)]
-    columns = {"status": np.select(cases, [OK, EXCLUDED, UNREADABLE, NO_TIMES], NO_REFERENCE)}
-    return add_columns(
-        table, columns | dict(zip(tokenizer.get_feature_names_out(), tokens.T, strict=True))
-    )
 
 
 def _segmented_as_in_fit(source: CorpusSource, step: Any) -> CorpusSource:

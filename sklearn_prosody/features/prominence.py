@@ -32,6 +32,8 @@ WEIGHTS = {
 }
 # A word stands out less beside a stronger one: by this share of the strongest score nearby.
 CONTRAST = 0.3
+# With fewer of a recording's words than this, the table is a selection.
+MIN_WORD_SHARE = 0.85
 
 
 def score_prominence(table: Any) -> pd.DataFrame:
@@ -99,7 +101,24 @@ def score_prominence(table: Any) -> pd.DataFrame:
     table = as_table(table)
     require_spans(table, "score_prominence")  # before any recording is read
     warn_of_no_times(table)
+    _warn_of_missing_words(table)
     return score_tracked(with_pitch(table))
+
+
+def _warn_of_missing_words(table: pd.DataFrame) -> None:
+    """Words are numbered in order, so a selection of them leaves holes in ``word_id``."""
+    if not {"word_id", "recording"} <= set(table):
+        return
+    ids = pd.Series(as_floats(table["word_id"]))
+    ids = ids.groupby(table["recording"].to_numpy())
+    n_present, n_spanned = ids.nunique().sum(), (ids.max() - ids.min() + 1).sum()
+    if n_present < MIN_WORD_SHARE * n_spanned:
+        warnings.warn(
+            f"To judge by word_id, {1 - n_present / n_spanned:.0%} of the words between these rows "
+            "are missing. A row is scored beside its neighbours, so score the whole table first, "
+            "and select rows afterwards.",
+            stacklevel=3,
+        )
 
 
 def score_tracked(table: pd.DataFrame) -> pd.DataFrame:
@@ -119,7 +138,11 @@ def score_tracked(table: pd.DataFrame) -> pd.DataFrame:
             own, others = rows[speakers[rows] == speaker], rows[speakers[rows] != speaker]
             spans = np.c_[starts[own], ends[own]], np.c_[starts[others], ends[others]]
             if frames := voice_frames(pitch, intensities[own[0]], *spans):
-                cues[own] = measure_cues(frames, starts[own], ends[own], pauses[own])
+                # A row that is repeated, as by a join, is not its own neighbour.
+                is_new = np.r_[True, np.diff(spans[0], axis=0).any(axis=1)]
+                once = own[is_new]
+                found = measure_cues(frames, starts[once], ends[once], pauses[once])
+                cues[own] = found[is_new.cumsum() - 1]
                 voices.append(own)
     columns = dict(zip(CUES, cues.T, strict=True))
     scores = {name: _weighted(columns, weights) for name, weights in WEIGHTS.items()}

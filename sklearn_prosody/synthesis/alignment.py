@@ -19,6 +19,8 @@ BLUR, LOWEST, HIGHEST = 150.0, 200.0, 7000.0
 SPEECH_RANGE, FLOOR_RANGE = 30, 55
 # Speech is also this many dB above the noise, which is that percentile of the frames.
 NOISE_MARGIN, NOISE_PERCENTILE = 6, 5
+# The frames that are kept before the first speech and after the last, for weak sounds.
+MARGIN = 30
 # The cost of a step that departs from an even tempo, in dB of spectral distance.
 DETOUR = 2.0
 # Frames: the most that are searched in full, and how far a finer path may stray from a coarser.
@@ -32,24 +34,38 @@ def envelope_analysis(sound: Sound, lowest_rate: float) -> Analysis:
     return stft_analysis(sound, RATE, HOP_LENGTH, hann(WINDOW), lambda power: power @ filters)
 
 
-def speech_frames(power: Floats) -> np.ndarray:
-    level = 10 * np.log10(power.sum(axis=1) + 1e-30)
-    above_noise = min(np.percentile(level, NOISE_PERCENTILE), level.max() - 15) + NOISE_MARGIN
-    return level >= max(level.max() - SPEECH_RANGE, above_noise)
+def speech_frames(*powers: Floats) -> list[Ints]:
+    """Each recording's frames of speech. All share the threshold that the noisiest needs."""
+    levels = [10 * np.log10(power.sum(axis=1) + 1e-30) for power in powers]
+    levels = [level - level.max() for level in levels]
+    noise = max(np.percentile(level, NOISE_PERCENTILE) for level in levels)
+    lowest = max(-SPEECH_RANGE, min(noise, -15) + NOISE_MARGIN)
+    return [np.flatnonzero(level >= lowest) for level in levels]
 
 
-def align(reference: Floats, other: Floats) -> tuple[Floats, Floats]:
-    """For each frame of ``reference``: its place among those of ``other``, and their distance.
+def align(reference: Floats, other: Floats) -> tuple[Ints, Floats, Floats]:
+    """The reference's frames of speech, and each frame's place in ``other`` and distance from it.
+
+    Both are given the same margin around their speech, so the silence at their ends has no effect.
+    """
+    speech = speech_frames(reference, other)
+    places, distances = _warp(*_cepstra((reference, other), speech))
+    own = (np.arange(len(reference)) - speech[0][0] + MARGIN).clip(0, len(places) - 1)
+    places = (places[own] + speech[1][0] - MARGIN).clip(0, len(other) - 1)
+    return speech[0], places, distances[own]
+
+
+def _warp(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
+    """For each frame of ``ours``: its place among those of ``theirs``, and their distance.
 
     The other recording is first stretched evenly until its speech lasts as long, so that where the
     timbre says nothing, as in a held vowel, the tempo is taken to be even.
     """
-    speech = speech_frames(reference), speech_frames(other)
-    ours, theirs = _cepstra((reference, other), speech)
-    (first, last), (start, end) = (np.flatnonzero(each)[[0, -1]] for each in speech)
-    stretch = np.clip((end - start + 1) / (last - first + 1), 0.25, 4)
-    places = np.arange(0, len(other) - 0.5, stretch)
-    theirs = np.column_stack([np.interp(places, np.arange(len(other)), c) for c in theirs.T])
+    stretch = np.clip((len(theirs) - 2 * MARGIN) / (len(ours) - 2 * MARGIN), 0.25, 4)
+    frames = np.arange(len(theirs))
+    count = round((len(theirs) - 2 * MARGIN) / stretch)
+    places = MARGIN + stretch * np.arange(-MARGIN, count + MARGIN)
+    theirs = np.column_stack([np.interp(places, frames, c) for c in theirs.T])
     rows, columns = _path(ours, theirs)
     counts, steps = np.bincount(rows), np.arange(len(ours))
     # A frame that meets many, as before a longer pause, is placed at the likest of them.
@@ -58,11 +74,14 @@ def align(reference: Floats, other: Floats) -> tuple[Floats, Floats]:
     middles = np.bincount(rows, columns) / counts
     leads = np.where(counts > 2, columns[likest], middles) - steps
     smooth = leads + (gaussian_filter1d(leads, 1, mode="nearest") - leads).clip(-0.5, 0.5)
-    return (steps + smooth) * stretch, distances[likest]
+    return places[0] + (steps + smooth) * stretch, distances[likest]
 
 
-def _cepstra(powers: tuple[Floats, Floats], speech: tuple[np.ndarray, np.ndarray]) -> list[Floats]:
-    """Without what the microphone, the gain and the noise add. Their distances are RMS dB."""
+def _cepstra(powers: tuple[Floats, Floats], speech: list[Ints]) -> list[Floats]:
+    """Of the speech and its margins, without what the microphone, the gain and the noise add.
+
+    Their distances are RMS dB.
+    """
     gains = [
         p[s].mean(axis=0) + 1e-6 * p[s].mean() + 1e-30 for p, s in zip(powers, speech, strict=True)
     ]
@@ -70,7 +89,11 @@ def _cepstra(powers: tuple[Floats, Floats], speech: tuple[np.ndarray, np.ndarray
     alike = [power / gain * shared for power, gain in zip(powers, gains, strict=True)]
     noise = np.maximum(*(np.percentile(each, NOISE_PERCENTILE, axis=0) for each in alike))
     floor = np.maximum(2 * noise.clip(max=shared / 10), 10 ** (1 - FLOOR_RANGE / 10))
-    levels = [10 * np.log10(np.maximum(each, floor)) for each in alike]
+    spoken = [
+        np.pad(each, ((MARGIN, MARGIN), (0, 0)))[frames[0] : frames[-1] + 2 * MARGIN + 1]
+        for each, frames in zip(alike, speech, strict=True)
+    ]
+    levels = [10 * np.log10(np.maximum(each, floor)) for each in spoken]
     return [dct(each, norm="ortho")[:, :N_CEPSTRA] / np.sqrt(N_BANDS) for each in levels]
 
 

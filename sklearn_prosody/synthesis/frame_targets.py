@@ -69,7 +69,8 @@ def frame_targets(
     -------
     DataFrame
         The recordings in turn, each in order of time. For phones, it has the table's columns but
-        ``pitch``, and these, which are never NaN:
+        ``pitch``. Those that describe a phone are empty in a pause that was filled in. It also
+        has these, which are never NaN:
 
         - ``frames``: the duration. Each boundary is rounded to the nearest frame, and a phone
           that is shorter than a frame still gets one.
@@ -233,7 +234,7 @@ def _phone_table(
     is_speech = is_gap & _holds_speech(targets, spans, hop)
     for name in targets.columns.drop("audio"):
         if name in OF_A_PHONE or _varies(targets[name], recordings):
-            targets[name] = targets[name].mask(is_gap)
+            targets[name] = _emptied(targets[name], is_gap)
     labels = targets.get("label", targets.get("phone", pd.Series("", targets.index))).astype(object)
     labels = labels.mask(is_gap, PAUSE).mask(is_speech, UNKNOWN)
     pauses = [x for x in labels.unique() if isinstance(x, str) and x and is_silent_phone(x)]
@@ -241,6 +242,11 @@ def _phone_table(
     columns |= dict(zip(MEASURES, joined("means", np.empty((0, 3))).T, strict=True))
     columns["is_pause"] = labels.isin(pauses).to_numpy()
     return add_columns(targets.assign(start=spans[:, 0], end=spans[:, 1], label=labels), columns)
+
+
+def _emptied(column: pd.Series, is_gap: np.ndarray) -> pd.Series:
+    """Flags and whole numbers keep their kind, so that they still select rows and join tables."""
+    return (column.convert_dtypes() if column.dtype.kind in "biu" else column).mask(is_gap)
 
 
 def _holds_speech(neighbours: pd.DataFrame, gaps: Floats, hop: float) -> np.ndarray:

@@ -1,15 +1,20 @@
 """How far the prosody of one rendition of a text lies from that of another."""
 
 import math
+import os
+import warnings
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
-from .._utils.checks import check_number
+from .._utils.checks import check_number, counted, listing
 from .._utils.parallel import map_jobs
 from .._utils.types import Floats
+from ..corpus.read import read_corpus
 from ..dsp.measures import intensity_analysis
 from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
@@ -17,11 +22,12 @@ from ..dsp.track import FROM_HZ, PitchTrack
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import is_one_recording
 from ..segments.table import as_table, has_times, rows_with
-from .alignment import HOP, align, envelope_analysis, speech_frames
+from .alignment import HOP, align, envelope_analysis
 from .pitched_recordings import Source, find_sources
 
 COLUMNS = (
     "f0_rmse",
+    "f0_rmse_raw",
     "f0_correlation",
     "f0_shift",
     "contour_error",
@@ -34,7 +40,9 @@ COLUMNS = (
     "duration_ratio",
     "spectral_distance",
 )
-GROSS_SHARE, MAX_UNSURE_SHARE = 0.2, 0.25
+GROSS_SHARE = 0.2
+# Seconds of voice on each side of an unsure frame, over which its difference of pitch is a median.
+UNSURE_REACH = 0.1
 # In dB under each recording's loudest frame. How silent a silence is, is no matter of prosody.
 INTENSITY_RANGE = 40
 
@@ -49,27 +57,31 @@ def compare_prosody(
 
     Parameters
     ----------
-    reference, other : recording, or list or table of recordings
+    reference, other : recording, folder, or list or table of recordings
         A recording is a path, a ``(samples, sample_rate)`` pair, or whatever else the ``audio``
         column takes. Two lists are paired in order. One recording is paired with each of a list.
+        In two folders, the recordings are paired by name.
     min_strength : float, default=0.9
-        In creak and in weak voice, a difference of pitch is mostly the tracker's own. So a frame
-        is left out of the first four columns if, in either recording, the probability that it is
-        voiced and not creaky is below this. At most a quarter of the frames are left out. With 0,
-        every frame that is voiced in both counts.
+        A frame is unsure if, in either recording, the probability that it is voiced and not creaky
+        is below this. A brief difference of pitch there is mostly the tracker's own error. So such
+        a frame counts with the median difference over the 0.2 s of voice around it. With 0, no
+        frame is unsure.
     pitch : SwipePitch, optional
         How to track pitch, and ``n_jobs``. If None, tracks in a table are used as they are.
 
     Returns
     -------
     DataFrame
-        A row for each pair. Differences are ``other`` less ``reference``, over the reference's
-        frames. What cannot be measured is NaN, such as pitch where no frame is voiced in both.
+        A row for each pair. For folders, the index holds the recordings' names. Differences are
+        ``other`` less ``reference``, over the reference's frames. What cannot be measured is NaN.
+        If that is so of the pitch, because no frame is voiced in both, you get a warning.
 
         - ``f0_rmse``: in semitones, over the frames that are voiced in both.
-        - ``f0_correlation``: Pearson's, of those semitones.
-        - ``f0_shift``: the median difference, in semitones.
-        - ``contour_error``: the RMSE that is left without that shift, as between two voices.
+        - ``f0_rmse_raw``: the same, with unsure frames as they were tracked. Most other tools
+          report this.
+        - ``f0_correlation``: Pearson's, of the semitones as they were tracked.
+        - ``f0_shift``: the median difference in semitones, of the sure frames or the surer half.
+        - ``contour_error``: ``f0_rmse`` without that shift, as between two voices.
         - ``gross_pitch_error``: of all frames voiced in both, the share that are over 20% off.
         - ``voicing_error``: the share of frames that are voiced in only one, from the first
           speech to the last.
@@ -102,6 +114,8 @@ def compare_prosody(
     0       3.0            1.25
     """
     check_number("min_strength", min_strength, 0, 1)
+    if _is_folder(reference) or _is_folder(other):
+        reference, other = _paired_by_name(reference, other)
     (ours, index), (theirs, other_index) = (_sources(x, pitch) for x in (reference, other))
     if index is None:
         ours, index = ours * len(theirs), other_index
@@ -115,7 +129,37 @@ def compare_prosody(
     pitch = pitch or SwipePitch()
     pairs, progress = list(zip(ours, theirs, strict=True)), "Comparing" if pitch.verbose else None
     rows = list(map_jobs(partial(_compare, min_strength), pairs, pitch.n_jobs, progress))
-    return pd.DataFrame(rows, index, list(COLUMNS), dtype=float)
+    found = pd.DataFrame(rows, index, list(COLUMNS), dtype=float)
+    if lacking := found.index[found["f0_rmse"].isna()].tolist():
+        warnings.warn(
+            f"The errors of pitch are NaN in {counted(len(lacking), 'row')}, because no frame is "
+            f"voiced in both recordings: {listing(lacking, 3)}. A mean leaves such rows out, so "
+            "listen to them.",
+            stacklevel=2,
+        )
+    return found
+
+
+def _is_folder(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) and Path(given).is_dir()
+
+
+def _paired_by_name(*folders: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if not all(map(_is_folder, folders)):
+        raise ValueError(
+            "Only one of reference and other is a folder. Give two folders, two recordings, or "
+            "two lists of recordings."
+        )
+    ours, theirs = (
+        read_corpus(folder, unit="file").drop_duplicates("recording").set_index("recording")
+        for folder in folders
+    )
+    if alone := ours.index.symmetric_difference(theirs.index).tolist():
+        raise ValueError(
+            f"Recordings are paired by name, and only one of the folders has {listing(alone, 3)}. "
+            "Give both folders the same names, or pass two lists."
+        )
+    return ours, theirs.loc[ours.index]
 
 
 def _sources(given: Any, pitch: SwipePitch | None) -> tuple[list[Source], pd.Index | None]:
@@ -156,8 +200,7 @@ def _compare(min_strength: float, pair: tuple[Source, Source]) -> dict[str, floa
     ours, theirs = (_listen(*each, rate) for each in zip(pair, sounds, strict=True))
     if np.isnan(ours.level).all() or np.isnan(theirs.level).all():  # silence aligns with nothing
         return {}
-    places, distances = align(ours.envelopes, theirs.envelopes)
-    speech = np.flatnonzero(speech_frames(ours.envelopes))
+    speech, places, distances = align(ours.envelopes, theirs.envelopes)
     times = np.arange(2 * speech[0], 2 * speech[-1] + 1) / 2
     their_times = np.interp(times, np.arange(len(places)), places)
     return {
@@ -182,18 +225,28 @@ def _pitch_errors(first: Floats, second: Floats, min_strength: float) -> dict[st
     errors = {"voicing_error": np.mean(np.isnan(ours) != np.isnan(theirs))}
     if not (both := ~np.isnan(ours + theirs)).any():
         return errors
-    ratios = 2 ** ((theirs - ours)[both] / 12)
-    sure = both & (strength >= min(min_strength, np.quantile(strength[both], MAX_UNSURE_SHARE)))
-    ours, theirs = ours[sure], theirs[sure]
-    differences, shift = theirs - ours, np.median(theirs - ours)
+    ours, theirs, strength = ours[both], theirs[both], strength[both]
+    raw = theirs - ours
+    differences = _steadied(raw, strength < min_strength)
+    shift = np.median(raw[strength >= min(min_strength, np.median(strength))])
     is_flat = np.ptp(ours) == 0 or np.ptp(theirs) == 0
     return errors | {
         "f0_rmse": _rms(differences),
+        "f0_rmse_raw": _rms(raw),
         "f0_correlation": math.nan if is_flat else np.corrcoef(ours, theirs)[0, 1],
         "f0_shift": shift,
         "contour_error": _rms(differences - shift),
-        "gross_pitch_error": np.mean(np.abs(ratios - 1) > GROSS_SHARE),
+        "gross_pitch_error": np.mean(np.abs(2 ** (raw / 12) - 1) > GROSS_SHARE),
     }
+
+
+def _steadied(differences: Floats, is_unsure: np.ndarray) -> Floats:
+    """Leaving unsure frames out would also hide a difference that lasts, as in a creaky ending."""
+    reach = round(UNSURE_REACH / (HOP / 2))
+    around = sliding_window_view(np.pad(differences, reach, "symmetric"), 2 * reach + 1)
+    steady = differences.copy()
+    steady[is_unsure] = np.median(around[is_unsure], axis=1)
+    return steady
 
 
 def _intensity_errors(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import object_array
 from .._utils.checks import counted, listing
@@ -15,11 +16,13 @@ from ..corpus.corrections import CORRECTED_TEMPLATE, excluded_rows
 from ..features.contours import SyllableContours
 from ..features.describe import describe_tracked
 from ..features.matrix import fill_rows
+from ..features.swipe_pitch import SwipePitch
 from ..metrics.model_parts import ContourModel
 from ..metrics.scorers import row_rmse
-from ..segments.speakers import SpeakerReferences, reference_columns
-from ..segments.table import add_columns, lacks_times, time_column, warn_of_no_times
-from ..segments.tracking import PITCH, holds_tracks
+from ..segments.speakers import SpeakerReferences, reference_columns, require_speakers
+from ..segments.steps import find_steps, steps_of
+from ..segments.table import add_columns, as_table, lacks_times, time_column, warn_of_no_times
+from ..segments.tracking import PITCH, holds_tracks, with_pitch
 from .naming import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
@@ -28,12 +31,12 @@ DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage"
 
 
 def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
-    """Give each segment its template, in the table that the commands write as ``segments.csv``.
+    """Give each segment its template or its tokens, as the commands do in ``segments.csv``.
 
     Parameters
     ----------
-    model : Pipeline or search
-        A fitted model that starts from a segment table and ends in a clusterer.
+    model : Pipeline, search or PitchTokenizer
+        A fitted model that starts from a segment table and ends in a clusterer or a tokenizer.
     segments : DataFrame
         A segment table. Its pitch is tracked if it is not there yet.
 
@@ -53,6 +56,9 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
         - ``code0``, ``code1`` and so on: the contour's code, if the model has one.
         - The columns of :func:`describe_segments`.
 
+        A :class:`PitchTokenizer` adds ``token0``, ``token1`` and so on instead, with ``status``
+        and the speaker's usual pitch, ``speaker_f0``.
+
         If one of your own columns has such a name, it is kept as ``<name>_input``.
 
     See Also
@@ -69,11 +75,47 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     >>> sorted(labelled["template_name"].dropna().unique())
     ['high level', 'low level', 'mid level']
     """
+    if tokenizer := tokenizer_of(model):
+        table, pitch = as_table(segments), next(find_steps(model, SwipePitch), None)
+        if "speaker_f0" not in table:
+            require_speakers(table)
+        warn_of_no_times(table, "get the token -1")
+        table = pitch.transform(table) if pitch else with_pitch(table)
+        return tokenise(tokenizer, tokenizer.reference_finder().resolve(table)).drop(columns=PITCH)
     parts = ContourModel(model)
     table = parts.tracked(segments)
     if _lack_needed_times(parts.sources, table).any():
         warn_of_no_times(table, "get no template")
     return label_tracked(model, with_references(table, reference_finders(parts)))
+
+
+def tokenizer_of(model: Any) -> Any:
+    """The model's fitted ``PitchTokenizer``, or None if it is another kind of model."""
+    match [step for step in steps_of(model) if not isinstance(step, SwipePitch)]:
+        # Known by its parameter, because this layer may not import synthesis.
+        case [step] if hasattr(step, "n_tokens"):
+            check_is_fitted(step)
+            return step
+    return None
+
+
+def tokenise(tokenizer: Any, table: pd.DataFrame) -> pd.DataFrame:
+    """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
+    if CORRECTED_TEMPLATE in table and table[CORRECTED_TEMPLATE].notna().any():
+        raise ValueError(
+            "The corrections give some rows a template, and this model gives tokens. Remove those "
+            "lines from a copy of the file; the others apply."
+        )
+    table = table.drop(columns=CORRECTED_TEMPLATE, errors="ignore")
+    is_read = table[PITCH].notna().to_numpy() if len(table) else np.zeros(0, bool)
+    usable = is_read & table.filter(["speaker_f0"]).notna().all(axis=1).to_numpy()
+    usable &= ~lacks_times(table) & ~excluded_rows(table)
+    tokens = fill_rows(np.asarray(tokenizer.transform(table[usable])), usable)
+    cases = [usable, excluded_rows(table), ~is_read, lacks_times(table)]
+    columns = {"status": np.select(cases, [OK, EXCLUDED, UNREADABLE, NO_TIMES], NO_REFERENCE)}
+    return add_columns(
+        table, columns | dict(zip(tokenizer.get_feature_names_out(), tokens.T, strict=True))
+    )
 
 
 def with_references(table: pd.DataFrame, finders: Sequence[SpeakerReferences]) -> pd.DataFrame:
