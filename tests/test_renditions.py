@@ -84,13 +84,16 @@ def test_brief_errors_in_creak_count_only_in_the_raw_columns(original):
         assert found["f0_rmse"] == pytest.approx(12 * np.sqrt(0.1), abs=0.1)
 
 
-def test_a_lasting_difference_counts_in_full_even_in_creak(original):
+def test_a_lasting_difference_counts_unless_both_recordings_creak(original):
     track = sp.track_pitch(*original)
     voiced = np.flatnonzero(track.f0 > 0)
     is_hit = np.arange(len(track.f0)) >= voiced[-len(voiced) // 5]
     lower = sp.PitchTrack(track.times, track.f0 * 2 ** (-4 / 12 * is_hit), creak=0.9 * is_hit)
     found = compare(*(pd.DataFrame({"audio": [original], "pitch": [t]}) for t in (track, lower)))
     assert found["f0_rmse"] == pytest.approx(4 * np.sqrt(0.2), abs=0.1)
+    creaky = sp.PitchTrack(track.times, track.f0, creak=0.9 * is_hit)
+    both = compare(*(pd.DataFrame({"audio": [original], "pitch": [t]}) for t in (creaky, lower)))
+    assert both["f0_rmse"] == 0 and both["f0_rmse_raw"] == found["f0_rmse_raw"]
 
 
 @pytest.mark.parametrize("noise", [0, 0.05])

@@ -43,6 +43,8 @@ COLUMNS = (
 GROSS_SHARE = 0.2
 # Seconds of voice on each side of an unsure frame, over which its difference of pitch is a median.
 UNSURE_REACH = 0.1
+# Below this in both recordings, a frame is more likely creak than voice, and has no pitch to match.
+CREAK_STRENGTH = 0.5
 # In dB under each recording's loudest frame. How silent a silence is, is no matter of prosody.
 INTENSITY_RANGE = 40
 
@@ -64,8 +66,9 @@ def compare_prosody(
     min_strength : float, default=0.9
         A frame is unsure if, in either recording, the probability that it is voiced and not creaky
         is below this. A brief difference of pitch there is mostly the tracker's own error. So such
-        a frame counts with the median difference over the 0.2 s of voice around it. With 0, no
-        frame is unsure.
+        a frame counts with the median difference over the 0.2 s of voice around it. Where that
+        probability is under a half in both recordings, there is no pitch to match, and the frame is
+        left out. With 0, every frame counts as it was tracked.
     pitch : SwipePitch, optional
         How to track pitch, and ``n_jobs``. If None, tracks in a table are used as they are.
 
@@ -76,8 +79,8 @@ def compare_prosody(
         ``other`` less ``reference``, over the reference's frames. What cannot be measured is NaN.
         If that is so of the pitch, because no frame is voiced in both, you get a warning.
 
-        - ``f0_rmse``: in semitones, over the frames that are voiced in both.
-        - ``f0_rmse_raw``: the same, with unsure frames as they were tracked. Most other tools
+        - ``f0_rmse``: in semitones, over the frames that are voiced in both; see ``min_strength``.
+        - ``f0_rmse_raw``: the same, with every such frame as it was tracked. Most other tools
           report this.
         - ``f0_correlation``: Pearson's, of the semitones as they were tracked.
         - ``f0_shift``: the median difference in semitones, of the sure frames or the surer half.
@@ -228,6 +231,8 @@ def _pitch_errors(first: Floats, second: Floats, min_strength: float) -> dict[st
     ours, theirs, strength = ours[both], theirs[both], strength[both]
     raw = theirs - ours
     differences = _steadied(raw, strength < min_strength)
+    has_pitch = np.maximum(first[1], second[1])[both] >= min(min_strength, CREAK_STRENGTH)
+    differences = differences[has_pitch] if has_pitch.any() else differences
     shift = np.median(raw[strength >= min(min_strength, np.median(strength))])
     is_flat = np.ptp(ours) == 0 or np.ptp(theirs) == 0
     return errors | {
