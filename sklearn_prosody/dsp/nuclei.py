@@ -41,7 +41,7 @@ NUCLEUS_PER_DB, START_PER_DB = 0.02, 0.025
 # nuclei. It must swing e times as much for each step slower.
 USUAL_TEMPO, MIN_SWING, TEMPO_STEP, TEMPO_FRAMES = 4, 0.08, 1.6, 151
 # A peak this probable is a nucleus at any tempo.
-SURE_NUCLEUS = 0.3
+SURE_NUCLEUS = 0.1
 # Frames. A shorter silence is taken for the closure of a consonant.
 MIN_PAUSE = 10
 # How probable speech must be at a pause. Echoes draw out its end, so more is asked there.
