@@ -59,7 +59,8 @@ def assert_script_agrees(folder):
 def test_selection_and_corrections_are_applied_and_told(tmp_path, no_figures):
     fixes, out = tmp_path / "fixes.csv", tmp_path / "out"
     fixes.write_text(
-        "recording,start,action,column,value\nr0,1,exclude,,\nr1,1,relabel,kind,statement"
+        "filename,start,action,column,value\nr0,1,exclude,,\nr1,1,relabel,kind,statement\n"
+        "r2,1,relabel,template,rise"
     )
     options = "--by kind --item word --reference statement --scale speaker".split()
     options += "--where", "word > 0", "--corrections", fixes
@@ -92,7 +93,7 @@ def test_recordings_with_sound_between_speakers(tmp_path, no_figures, capsys):
     means = read_csv(out / "feature_means.csv").query("feature == 'f0_median'")["mean"]
     assert -means.diff().iloc[1] == pytest.approx(features.loc["f0_median", "difference"])
     assert_script_agrees(out)
-    assert command(*given, "--track", "intensity", "--no-features", "-o", out) == 0
+    assert command(*given, "--track", "cpp", "--no-features", "-o", out) == 0
     assert "--center none" in capsys.readouterr().out
     assert "in dB" in part(out, "methods") and "features" not in part(out, "methods")
     assert not (out / "feature_differences.csv").exists()
@@ -144,6 +145,35 @@ def test_conditions_may_be_crossed(tmp_path, no_figures):
     assert read_csv(out / "means.csv")["condition"].unique()[1] == "question / 1"
     assert "21 of the 45 pairs" in part(out, "not-shown")
     assert_script_agrees(out)
+
+
+def test_labels_and_speakers_may_come_from_a_table_that_r_wrote(tmp_path, no_figures, capsys):
+    table = read_csv(f0_table(tmp_path, 4))
+    names = [f"token{n}" for n in table.index]
+    table.filter(like="f0_").assign(filename=names).to_csv(tmp_path / "f0.csv", index=False)
+    stress = (table["kind"] == "question").astype(int).mask(table["word"] == 0)
+    facts = pd.DataFrame({"filename": names, "spk": table["speaker"], "stress": stress})
+    facts[::-1].to_csv(tmp_path / "facts.csv", index=False, na_rep="NA")
+    given = "--metadata", tmp_path / "facts.csv", "--speaker", "spk", "--by", "stress"
+    out = tmp_path / "out"
+    assert command("compare", tmp_path / "f0.csv", *given, "-o", out) == 0
+    found = read_csv(out / "differences.csv")
+    assert len(found) == 50 and found[["a", "b", "n_a"]].iloc[0].tolist() == [0, 1, 4]
+    assert found["difference"].iloc[-1] == pytest.approx(-4, abs=0.5)
+    assert "no condition were left out: 8" in capsys.readouterr().out
+    rows = sp.read_contours(tmp_path / "f0.csv", metadata=tmp_path / "facts.csv")
+    assert len(sp.select_segments(rows, "is.na(stress)")) == 8
+
+
+def test_advice_rests_on_the_pairs_that_were_tested(tmp_path, no_figures, capsys):
+    table = read_csv(path := f0_table(tmp_path, 2))
+    table["kind"] = table["word"].map(dict(enumerate("abcab")))  # these do not differ
+    table.loc[0, "kind"] = "stray"
+    table.to_csv(path, index=False)
+    assert command("compare", path, "--by", "kind", "-o", tmp_path / "out") == 0
+    said = capsys.readouterr().out
+    assert "too few to rule out" in said and "no test of 'a - stray'" in said
+    assert "--center none" not in said and "6 pairs" not in said
 
 
 def test_what_cannot_be_tested_is_said(tmp_path, no_figures, capsys):

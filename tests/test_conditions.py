@@ -99,7 +99,7 @@ def test_a_mixture_uses_every_speaker_and_their_levels_do_not_leak():
 def test_a_speaker_who_lacks_a_condition_is_left_out_aloud():
     X, rows = study()
     kept = ((rows["speaker"] > 0) | (rows["condition"] == "a")).to_numpy()
-    with pytest.warns(UserWarning, match="Only those who have both"):
+    with pytest.warns(UserWarning, match="Only those with both"):
         found = compare(X, rows, kept)
     pd.testing.assert_frame_equal(found, compare(X, rows, (rows["speaker"] > 0).to_numpy()))
 
@@ -271,3 +271,24 @@ def test_the_plot_shows_what_was_computed():
     (bar,) = sp.plotting.plot_conditions(found).patches
     left, right = bar.get_x(), bar.get_x() + bar.get_width()
     assert (found["p"] < 0.05).tolist() == [left < t < right for t in np.linspace(0, 1, N_POINTS)]
+
+
+@pytest.mark.parametrize(
+    ("third", "said"),
+    [("Rise ", "'Rise ', 'rise' look alike"), ("NA", "'NA' was counted as a condition")],
+)
+def test_a_label_that_may_be_a_slip_is_named(third, said):
+    kind, who = np.tile(["rise", "fall", third], 4), np.repeat(range(4), 3)
+    with pytest.warns(UserWarning, match=said):
+        sp.compare_contours(np.random.RandomState(0).normal(size=(12, 3)), kind, speaker=who)
+
+
+def test_a_sorted_table_does_not_lend_its_labels_to_other_rows():
+    rows = pd.DataFrame({"kind": ["a", "b"] * 4, "who": np.repeat(range(4), 2)})
+    contours = pd.DataFrame(np.random.RandomState(0).normal(size=(8, 3)))
+    rows = rows.sort_values("kind")
+    with pytest.raises(ValueError, match="contours and of condition are in different orders"):
+        sp.compare_contours(contours, rows["kind"], speaker=rows["who"])
+    assert (
+        len(sp.compare_contours(contours.loc[rows.index], rows["kind"], speaker=rows["who"])) == 3
+    )

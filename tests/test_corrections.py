@@ -74,7 +74,10 @@ def test_speakers_tell_tokens_of_one_time_apart(table):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (fixes(("x/a.wav", 0.2, "exclude")), "fits no segment: x/a.wav at 0.2 s"),
+        (
+            fixes(("x/a.wav", 0.2, "exclude")),
+            "fits no segment: x/a.wav at 0.2 s. The nearest one runs",
+        ),
         (fixes(("a.wav", 0, "exclude")), "fits several recordings"),
         (fixes(("b.wav", 0, "exclude")), "none of these recordings"),
         (fixes(("x/a.wav", 0, "drop")), "has the action 'drop'"),

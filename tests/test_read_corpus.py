@@ -84,7 +84,8 @@ def test_metadata_by_recording_or_speaker(folder, text):
         ("audio,sex\n3_a,M\n3_a.wav,F\n", "twice"),
         ("audio,sex\nbob/3_a.WAV,M\n./bob/3_a.WAV,F\n", "twice"),
         ("speaker,sex\n3,M\n", 'speaker="folder"'),
-        ("file,sex\n3,M\n", "no column 'audio' or 'speaker'"),
+        ("file,sex\n3,M\n", "its file column has '3'"),
+        ("who,sex\n3,M\n", "no column 'audio' or 'speaker'"),
     ],
 )
 def test_bad_metadata(folder, text, message):
@@ -181,3 +182,11 @@ def test_bad_arguments(folder):
         files(folder, speaker="zzz")
     with pytest.raises(FileNotFoundError, match="has no annotation"):
         sp.read_corpus(folder, tier="words")
+
+
+def test_speakers_may_be_in_a_column_of_any_name(corpus_folder):
+    paths = sorted(corpus_folder.glob("s01/*.wav"))[:2]
+    facts = pd.DataFrame({"filename": [path.stem for path in paths], "subject": [7, 8]})
+    joined = sp.read_corpus(paths, unit="file", metadata=facts, speaker="subject")
+    own = sp.read_corpus(facts.assign(audio=paths), unit="file", speaker="subject")
+    assert joined["speaker"].tolist() == own["speaker"].tolist() == ["7", "8"]

@@ -201,3 +201,19 @@ def test_show_shades_the_selected_segments(path, tmp_path, monkeypatch):
     options = "--tier", "words", "--columns-from", "tones", "--where", "tones == 'L+H*'"
     assert command("show", path, *options, "-o", tmp_path / "a.png") == 0
     np.testing.assert_allclose(marked(figures[0].axes[0], "_highlight"), [(0.5, 1)])
+
+
+def test_show_draws_several_tables_and_selects_among_the_first(path, tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(
+        "sklearn_prosody.cli.show.save_figure", lambda f, *_, dpi: figures.append(f)
+    )
+    rows = pd.DataFrame({"audio": path, "start": [0, 1], "end": [1, 2], "tone": ["H", "L"]})
+    rows.assign(stress=[0, 1]).to_csv(table := tmp_path / "rows.csv", index=False)
+    options = "--annotations", table, "--annotations", path.with_suffix(".TextGrid")
+    assert command("show", path, *options, "--where", "stress == 1", "-o", tmp_path / "a.png") == 0
+    ax = figures[0].axes[0]
+    np.testing.assert_allclose(marked(ax, "_highlight"), [(1, 2)])
+    names = [text.get_text() for text in panels_of(ax)["tiers"].get_yticklabels()]
+    assert names == ["tone", "stress", "words", "tones"]
+    assert labels_of(ax)["L"].get_position()[0] == pytest.approx(1.5)

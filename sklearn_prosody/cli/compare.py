@@ -23,7 +23,6 @@ from ..segments.tracking import PITCH
 from ..stats.condition_summaries import point_times
 from .compare_unit import compares_recordings
 from .contour_choices import ContourChoices
-from .loading import load_segments
 from .output import output_folder
 
 TABLES = (
@@ -56,9 +55,7 @@ def run_compare(
     style: FigureStyle | None = None,
     overwrite: bool = False,
 ) -> Comparison:
-    corpus = None if source.holds_contours() else source.corpus(output)
-    if corpus is None and choices.tracks:
-        raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
+    corpus = choices.corpus(source, output)
     if corpus is not None:  # before the hours that tracking may take
         question.require_columns(corpus.possible_columns() + [CORRECTED] * bool(corrections))
         if not choices.landmarks and compares_recordings(source, corpus, question, corrections):
@@ -68,16 +65,7 @@ def run_compare(
     names = ["report.html", "problems.csv", *FIGURES, *(f"{name}.csv" for name in TABLES)]
     inputs = source.inputs(corpus, corrections)
     with output_folder(output, "compare", names, inputs, overwrite) as folder:
-        loaded = load_segments(
-            source,
-            corpus,
-            pitch,
-            corrections=corrections,
-            reference=choices.reference,
-            tracks=choices.tracks,
-            gaps=choices.gaps,
-            landmarks=choices.landmarks,
-        )
+        loaded = choices.load(source, corpus, pitch, corrections, centres_tracks=True)
         found = _compare(loaded, question, choices)
         if features:
             found.measures = _of_sound(found, pitch.n_jobs) if corpus else _of_contours(found)
@@ -168,7 +156,8 @@ def _summarise(found: Comparison, output: Path) -> None:
     print(f"Read {corpus_text(found.table)}, and compared {len(found.design.rows):,} of them.")
     print(prose.verdict(found))
     for row in prose.stretch_rows(found)[:MAX_PRINTED]:
-        print(f"  {row['pair']}: {row['where']}, by up to {row['difference']} (p {row['p']})")
+        size = f"{row['difference']} {prose.value_unit(found)}"
+        print(f"  {row['pair']}: {row['where']}, by up to {size} (p {row['p']})")
     if (n_more := len(found.stretches) - MAX_PRINTED) > 0:
         print(f"  and {n_more:,} more in {output / 'stretches.csv'}")
     for caution in prose.cautions(found):

@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import warnings
 from pathlib import Path
 
 from ..corpus.corpus import Corpus
@@ -33,7 +34,8 @@ def compares_recordings(
     needed |= {*source.selection().names} & {*SEGMENT_COLUMNS, *PLACE_COLUMNS}
     if not needed <= set(corpus.rows):
         return False
-    fixes = [] if corrections is None else Corrections(corrections, source.encoding).items
+    with warnings.catch_warnings(action="ignore"):  # they are told when the file is applied
+        fixes = [] if corrections is None else Corrections(corrections, source.encoding).items
     return not any(fix.key.get("start") for fix in fixes) and _are_short(corpus)
 
 

@@ -1,17 +1,23 @@
 """How the commands ``contours`` and ``compare`` make their contours."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from .._utils.checks import check_option
-from ..dsp.measures import MEASURES
+from ..corpus.corpus import Corpus
+from ..corpus.prepared import PreparedSegments
+from ..corpus.source import CorpusSource
+from ..dsp.measures import TRACK_NAMES
 from ..features.contours import SyllableContours
+from ..features.swipe_pitch import SwipePitch
 from ..segments.spans import GAPS
 from ..segments.table import scaled_rows
 from ..segments.tally import STATISTICS
 from ..segments.tracking import PITCH
 from ..templates.recipe import CENTERS, choose_gaps
+from .loading import load_segments
 from .messages import names_speakers, require_speakers
 
 
@@ -31,7 +37,37 @@ class ContourChoices:
         check_option("--gaps", self.gaps, ("auto", *GAPS))
         check_option("--reference", self.reference, STATISTICS)
         for name in self.tracks:
-            check_option("--track", name, MEASURES)
+            check_option("--track", name, TRACK_NAMES)
+
+    def corpus(self, source: CorpusSource, output: Path) -> Corpus | None:
+        """None for a table of F0."""
+        if not source.holds_contours():
+            return source.corpus(output)
+        if self.tracks:
+            raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
+        return None
+
+    def load(
+        self,
+        source: CorpusSource,
+        corpus: Corpus | None,
+        pitch: SwipePitch,
+        corrections: Path | None,
+        *,
+        centres_tracks: bool,
+    ) -> PreparedSegments:
+        return load_segments(
+            source,
+            corpus,
+            pitch,
+            corrections=corrections,
+            has_templates=False,
+            reference=self.reference,
+            tracks=self.tracks if centres_tracks else (),
+            measures=self.tracks,
+            gaps=self.gaps,
+            landmarks=self.landmarks,
+        )
 
     def step(self, table: pd.DataFrame, gaps: str) -> SyllableContours:
         if "speaker" in (self.center, self.scale):

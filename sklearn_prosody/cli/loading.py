@@ -32,6 +32,7 @@ def load_segments(
     pitch: SwipePitch,
     *,
     corrections: Path | None = None,
+    has_templates: bool = True,
     reference: str = "mean",
     tracks: Sequence[str] = (),
     measures: Sequence[str] = (),
@@ -47,6 +48,8 @@ def load_segments(
     """
     selection = source.selection()
     fixes = None if corrections is None else Corrections(corrections, source.encoding)
+    if fixes and not has_templates:
+        fixes.drop_templates()
     problems: list[Problem] = []
     contents: list[Any] = []
     if corpus is None:

@@ -23,7 +23,6 @@ from ..segments.table import UNTIMED, add_columns, rows_with, scaled_rows
 from ..segments.tracking import PITCH, row_tracks
 from ..templates.labelling import measure_rows, row_statuses, usable_rows
 from .contour_choices import ContourChoices
-from .loading import load_segments
 from .output import output_folder
 
 BLOCK_ROWS = 100_000
@@ -45,25 +44,14 @@ def run_contours(
     overwrite: bool,
 ) -> list[Problem]:
     write = table_writer(file_format)
-    corpus = None if source.holds_contours() else source.corpus(output)
-    if corpus is None and choices.tracks:
-        raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
+    corpus = choices.corpus(source, output)
     name, inputs = f"contours.{file_format}", source.inputs(corpus, corrections)
     with output_folder(output, "contours", [name, "problems.csv"], inputs, overwrite) as folder:
-        loaded = load_segments(
-            source,
-            corpus,
-            pitch,
-            corrections=corrections,
-            reference=choices.reference,
-            measures=choices.tracks,
-            gaps=choices.gaps,
-            landmarks=choices.landmarks,
-        )
+        loaded = choices.load(source, corpus, pitch, corrections, centres_tracks=False)
         table = loaded.table
         step = choices.step(table, loaded.gaps)
         points = _points(table, step, choices.tracks)
-        tokens = _tokens(table, step, points["semitones"])
+        tokens = _tokens(table, step, points)
         with folder.staged() as staging:
             write(_long(tokens, loaded.places + 1, points), staging / name)
             folder.write_problems(loaded.problems, staging)
@@ -99,10 +87,11 @@ def _values_at(track: Track, times: Floats) -> Floats:
     return np.interp(on_frames, track.times, track.values)
 
 
-def _tokens(table: pd.DataFrame, step: SyllableContours, semitones: Floats) -> pd.DataFrame:
+def _tokens(table: pd.DataFrame, step: SyllableContours, points: dict[str, Floats]) -> pd.DataFrame:
     measures = measure_rows(step, table)
-    del measures["f0"]  # the token's mean, which R's users would take for the point's own
-    columns = {"status": row_statuses([step], table, has_contour(semitones)), **measures}
+    for name in "f0", *points:  # R's users would take the token's mean for the point's own value
+        measures.pop(name, None)
+    columns = {"status": row_statuses([step], table, has_contour(points["semitones"])), **measures}
     return add_columns(table.drop(columns=[PITCH, CORRECTED_TEMPLATE], errors="ignore"), columns)
 
 

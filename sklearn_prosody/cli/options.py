@@ -40,8 +40,8 @@ Speaker = Annotated[
     str | None,
     Option(
         help="Who speaks in a recording. 'folder' takes the name of its folder, and "
-        "'folder:2' that of the folder above. Or give a regular expression that finds "
-        "the name in the path."
+        "'folder:2' that of the folder above. Or name the column of speakers, or give a regular "
+        "expression that finds the name in the path."
     ),
 ]
 Vowels = Annotated[

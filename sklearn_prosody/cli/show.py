@@ -1,5 +1,6 @@
 """The ``show`` command: one recording as a figure."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,9 @@ from ..plotting.recording_inputs import (
     chosen_tiers,
     find_companions,
     found_tiers,
+    is_table_file,
     stretch_of,
+    table_rows,
     tiers_of,
 )
 from ..plotting.shown_names import warn_of_unused_names
@@ -34,28 +37,40 @@ def run_show(
     source: CorpusSource,
     output: Path,
     pitch: SwipePitch,
+    annotations: Sequence[Path | None],
     tier_names: list[str] | None,
     style: FigureStyle,
     overwrite: bool,
     look: dict[str, Any],
 ) -> None:
-    """``look`` holds options of ``plot_recording``."""
+    """``look`` holds options of ``plot_recording``. Segments come from the first annotation."""
     format_of(output)
     if source.path.is_dir():
         raise ValueError(f"{source.path} is a folder, and show draws one recording. Name the file.")
     sound = open_audio(source.path, channel=pitch.channel)
     stretch_of(sound, look["start"], look["end"])
-    recording = find_companions(source.path, source.annotations)
+    found = {each: find_companions(source.path, each) for each in annotations or [None]}
     tiers = []
     if "tiers" not in look["hide"]:
         names = tier_names and list(dict.fromkeys(tier_names + (source.columns_from or [])))
         with decoding(source.encoding):
-            tiers = chosen_tiers(found_tiers(recording, source.annotations, sound), names or None)
-    inputs = [recording.audio, *recording.companions]
+            tiers = [
+                tier
+                for each, recording in found.items()
+                for tier in found_tiers(recording, each, sound)
+            ]
+        tiers = chosen_tiers(tiers, names or None)
+    inputs = [path for each in found.values() for path in (each.audio, *each.companions)]
     with output_folder(output.parent, "show", [output.name], inputs, overwrite) as folder:
-        segments = load_segments(read := _as_read(source), read.corpus(output.parent), pitch)
-        if read.tier is None and read.unit != "file":
-            tiers += _numbered(segments.corrected, read.unit or "syllable")
+        if source.where and not source.unit and is_table_file(source.annotations):
+            with decoding(source.encoding):
+                rows = table_rows(source.annotations, source.path)
+            read = replace(source, tier=None, annotations=None)
+            segments = load_segments(read, read.corpus(output.parent, rows), pitch)
+        else:
+            segments = load_segments(read := _as_read(source), read.corpus(output.parent), pitch)
+            if read.tier is None and read.unit != "file":
+                tiers += _numbered(segments.corrected, read.unit or "syllable")
         draw = partial(
             plot_recording,
             source.path,
@@ -78,6 +93,8 @@ def _as_read(source: CorpusSource) -> CorpusSource:
     if source.unit is None and source.where is None:
         tree = None if is_one_file else source.annotations
         return replace(source, unit="file", annotations=tree, columns_from=None)
+    if is_table_file(source.annotations):
+        raise ValueError(f"The rows of {source.annotations} are the segments, so drop --unit.")
     if is_one_file:
         raise ValueError(
             "--unit and --where find an annotation by its recording's name. Give --annotations "

@@ -38,8 +38,11 @@ def show(
         list[str] | None, Option(help="A tier to draw. Repeat it for more. By default, all are.")
     ] = None,
     annotations: Annotated[
-        Path | None,
-        Option(help="An annotation file, a folder of them, or a CSV of segments."),
+        list[Path] | None,
+        Option(
+            metavar="PATH",
+            help="An annotation file, a folder of them, or a CSV of segments. Repeat it for more.",
+        ),
     ] = None,
     unit: Annotated[
         str | None, Option(help="Also draw these segments as a tier: syllable, vowel, word ...")
@@ -87,7 +90,7 @@ def show(
         speaker,
         vowels,
         phone_tier,
-        annotations,
+        annotations[0] if annotations else None,
         columns_from,
         min_pause,
         encoding,
@@ -96,4 +99,5 @@ def show(
     look: dict[str, Any] = {"unit": pitch_unit, "pitch_range": pitch_range, "max_hz": max_hz}
     look |= {"title": title, "start": start, "end": end, "hide": hide or ()}
     with workers(scheduler):
-        run_show(source, output, pitch_step(settings, jobs), tier, style, overwrite, look)
+        step = pitch_step(settings, jobs)
+        run_show(source, output, step, annotations or [], tier, style, overwrite, look)

@@ -43,7 +43,7 @@ from .recording_reader import (
     tier_column,
 )
 from .segmentation import Segmentation
-from .speaker_paths import speakers_from_paths
+from .speaker_paths import with_speakers
 from .unused_files import unused_files
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
@@ -83,10 +83,10 @@ class Corpus:
         if self.has_own_times:
             starts, ends = segment_times(rows := _without_reversed_times(rows))
             rows = rows.assign(start=starts, end=ends)
-        if speaker is not None:
-            rows = add_columns(rows, {"speaker": speakers_from_paths(rows["audio"], speaker)})
-        if self._late_metadata is not None and self._late_metadata.key in rows:
-            rows, self._late_metadata = self._late_metadata.join(rows), None
+        if (facts := self._late_metadata) and (facts.key in rows or speaker is not None):
+            rows, self._late_metadata = facts.join_with_speakers(rows, speaker), None
+        else:
+            rows = with_speakers(rows, speaker)
         self.rows = rows
         audio, channels, self.places = zip(*recordings_to_read(rows), strict=True)
         self.names = recording_names(audio, channels)

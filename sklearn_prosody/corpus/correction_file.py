@@ -44,6 +44,8 @@ def read_corrections(source: Any, name: str, encoding: str | None) -> list[Corre
             if is_path(source)
             else take_table(source, COLUMNS, name, exact=True).rows
         )
+    if "recording" not in rows:  # as a table of F0 calls it
+        rows = rows.rename(columns={"filename": "recording"})
     if "action" not in rows or not {"audio", "recording", "contour"} & set(rows):
         raise ValueError(
             f"{name} needs the columns action, and audio or recording; it has {listing(rows)}."

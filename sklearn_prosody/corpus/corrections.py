@@ -100,6 +100,15 @@ class Corrections:
         self.items, self.is_strict = read_corrections(source, self.name, encoding), is_strict
         self._used: set[str] = set()
 
+    def drop_templates(self) -> None:
+        """Where there are no templates, a token that was given one has only been checked."""
+        self.items = [
+            replace(item, action=KEEP)
+            if (item.action, item.column) == (RELABEL, TEMPLATE)
+            else item
+            for item in self.items
+        ]
+
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         """Every row is kept; ``excluded_rows`` marks those to leave out."""
         own = self.match(table)
@@ -118,8 +127,9 @@ class Corrections:
             rows = finder.rows(item.key, item.place)
             if rows is not None and not len(rows) and self.is_strict:
                 raise ValueError(
-                    f"{item.place} fits no segment: {_named(item.key)}. If the boundaries, the "
-                    "unit or the tier have changed since, mend its times or remove it."
+                    f"{item.place} fits no segment: {_named(item.key)}.{finder.nearest(item.key)} "
+                    "If the boundaries, the unit or the tier have changed since, mend its times or "
+                    "remove it."
                 )
             for row in () if rows is None else rows.tolist():
                 own[row].append(item)

@@ -23,6 +23,7 @@ EXAMPLE = "stress == 1 and speaker != 'ann'"
 # As R, pandas and word processors spell them.
 _SYNONYMS = {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "~": "not", "=": "=="}
 _SYNONYMS |= {"%in%": "in", "AND": "and", "OR": "or", "NOT": "not", "NA": "None"}
+_SYNONYMS |= {"is.na": "missing"}
 _SYNONYMS |= {"TRUE": "True", "true": "True", "FALSE": "False", "false": "False"}
 _TOKEN = re.compile(
     r"""(?P<text>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)|(?P<name>`[^`]*`|[^\W\d][\w.]*)"""

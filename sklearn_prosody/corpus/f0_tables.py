@@ -16,7 +16,7 @@ from ..io.audio import is_path
 from ..io.cells import spare_few, to_number_grid, to_numbers
 from ..io.tables import read_with_units, take_table
 from ..io.text import decoding
-from ..segments.table import UNTIMED, add_columns, require_column
+from ..segments.table import UNTIMED, add_columns
 from .f0_columns import (
     BOUND_NAMES,
     F0_NAMES,
@@ -43,7 +43,7 @@ from .f0_frames import (
 from .f0_units import guess_bounds_unit, guess_f0_unit, guess_time_unit
 from .metadata import Metadata
 from .paths import absolute, resolve
-from .speaker_paths import speakers_from_paths
+from .speaker_paths import with_speakers
 
 
 def read_contours(
@@ -88,7 +88,7 @@ def read_contours(
         ``start`` to ``end`` or, without those, from 0 to 1. For a wide table, it is the unit of
         ``start`` and ``end``.
     speaker, metadata, encoding
-        As in :func:`read_corpus`; ``speaker`` is applied to the column of file names.
+        As in :func:`read_corpus`; a pattern in ``speaker`` is applied to the file names.
 
     Returns
     -------
@@ -142,11 +142,9 @@ def read_contours(
         if "audio" in segments:
             beside = Path(absolute(path if is_path(path) else "table"))
             segments["audio"] = [resolve(str(c), beside) for c in segments["audio"].fillna("")]
-        if speaker is not None:
-            mend = "speaker= reads speakers from file names, so name their column 'filename'."
-            names = require_column(segments, "audio" if "audio" in segments else "recording", mend)
-            segments = add_columns(segments, {"speaker": speakers_from_paths(names, speaker)})
-        return segments if metadata is None else Metadata(metadata).join(segments)
+        if metadata is None:
+            return with_speakers(segments, speaker)
+        return Metadata(metadata).join_with_speakers(segments, speaker)
 
 
 def _wide(

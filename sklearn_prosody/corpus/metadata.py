@@ -15,7 +15,9 @@ from ..io.cells import spare_few
 from ..io.dataframes import as_pandas
 from ..io.tables import read_table
 from ..segments.table import add_columns
+from .f0_columns import RECORDING_NAMES
 from .paths import absolute, fold, match_by_tail, recording_stem, resolve
+from .speaker_paths import names_column, with_speakers
 
 
 class Metadata:
@@ -24,38 +26,59 @@ class Metadata:
     def __init__(self, source: Any) -> None:
         self.path = Path(absolute(source)) if is_path(source) else None
         self.name = str(source) if self.path else "The metadata"
-        keys = ["audio", "speaker"]
+        keys = ["audio", "speaker", *RECORDING_NAMES]
         table = read_table(self.path, keys) if self.path else as_pandas(source, "metadata")
-        self.key = "audio" if "audio" in table else "speaker"
+        is_of_speakers = "audio" not in table and "speaker" in table and table["speaker"].is_unique
+        files = () if is_of_speakers else RECORDING_NAMES
+        self.heading = next((name for name in files if name in table), "speaker")
+        self.key = "speaker" if self.heading == "speaker" else "audio"
+        table = table.rename(columns={self.heading: self.key})
         if self.key not in table or table.empty:
             raise ValueError(f"{self.name} needs rows, each with an 'audio' or a 'speaker'.")
         is_blank = table[self.key].isna().to_numpy()
-        spare_few(self.name, table.index[is_blank], len(table), f"has no {self.key}", "Fill it in.")
+        spare_few(
+            self.name, table.index[is_blank], len(table), f"has no {self.heading}", "Fill it in."
+        )
         self.table = table[~is_blank]
         self.cells = _names(self.table[self.key])
         if len(set(self.cells)) < len(self.cells):
             repeated = self.table[self.key][self.table[self.key].duplicated()]
             raise ValueError(
-                f"{self.name} lists {self.key} {listing(repeated.unique(), 3)} twice. Keep one "
+                f"{self.name} lists {self.heading} {listing(repeated.unique(), 3)} twice. Keep one "
                 "row each; a table of segments with start and end goes in as the source."
             )
 
+    def join_with_speakers(self, rows: pd.DataFrame, rule: str | None) -> pd.DataFrame:
+        """The speakers come first, as rows may be matched by them, unless they are in here."""
+        if self.key == "audio" and names_column(rule, self.table):
+            return with_speakers(self.join(rows), rule)
+        return self.join(with_speakers(rows, rule))
+
     def join(self, rows: pd.DataFrame, report: bool = True) -> pd.DataFrame:
         """Add the metadata's columns; with ``report``, say what found no partner."""
-        if self.key not in rows:
+        # A table of F0 has the names of its recordings, and no paths.
+        column = "recording" if self.key == "audio" and "audio" not in rows else self.key
+        if column == "recording" and column not in rows:
+            raise ValueError(
+                f"{self.name} describes recordings, and the table of F0 names none. Call its "
+                "column of file names 'filename'."
+            )
+        if column not in rows:
             raise ValueError(
                 f"{self.name} describes speakers, and the corpus has none. Say who speaks with "
                 'speaker="folder" or a regular expression, or give the metadata an audio column.'
             )
-        if self.key == "audio" and not all(map(is_path, rows["audio"])):
+        if self.key == "audio" and not all(map(is_path, rows[column])):
             raise ValueError(
                 f"{self.name} goes by paths, and some audio is in memory. Put its columns in the "
                 "table instead."
             )
-        keys = _names(rows[self.key])
+        keys = _names(rows[column])
         distinct = list(dict.fromkeys(keys))
-        match = self._match_recordings if self.key == "audio" else self._match_speakers
-        places = match(distinct)
+        if column == "speaker":
+            places = self._match_speakers(distinct)
+        else:
+            places = self._match_recordings(distinct, are_files=column == "audio")
         if report:
             self._report({key: places.get(key) for key in distinct})
         facts = self.table.drop(columns=self.key).reset_index(drop=True)
@@ -77,7 +100,7 @@ class Metadata:
                 places |= dict.fromkeys(names, places[spare[folded][0]])
         return places
 
-    def _match_recordings(self, paths: list[str]) -> dict[str, int]:
+    def _match_recordings(self, paths: list[str], are_files: bool) -> dict[str, int]:
         """By the path relative to the table, else by as much of a path as the table gives."""
         known = set(paths)
         resolved = [
@@ -87,7 +110,9 @@ class Metadata:
         resolved = [p if p in known else _as_listed(p, twins[fold(p)]) for p in resolved]
         exact = {path: i for i, path in enumerate(resolved) if path in known}
         loose = [
-            i for i, path in enumerate(resolved) if path not in known and not Path(path).is_file()
+            i
+            for i, path in enumerate(resolved)
+            if path not in known and not (are_files and Path(path).is_file())
         ]
         names = {recording_stem(self.cells[i]): i for i in loose}
         stems = {path: recording_stem(path) for path in paths}
@@ -111,7 +136,7 @@ class Metadata:
         unused = [cell for i, cell in enumerate(self.cells) if i not in used]
         if places and len(undescribed) == len(places):
             raise ValueError(
-                f"{self.name} matches nothing: its {self.key} column has {listing(unused, 3)}, "
+                f"{self.name} matches nothing: its {self.heading} column has {listing(unused, 3)}, "
                 f"and the corpus has {listing(undescribed, 3)}. Make them agree."
             )
         if unused:

@@ -57,11 +57,13 @@ def read_corpus(
         Take this tier's labelled intervals as the segments. For a format that has no tier names,
         pass ``""``.
     metadata : path-like or DataFrame, optional
-        Columns to add, with one row per recording (column ``audio``) or per ``speaker``.
+        Columns to add, with one row per recording (column ``audio`` or ``filename``) or per
+        ``speaker``.
     speaker : str, optional
         Who speaks in a recording. ``"folder"`` takes the name of its folder, and ``"folder:2"``
-        that of the folder above. Anything else is a regular expression whose first group is the
-        speaker. It is tried on the file's name first, and then on more and more of the path. If
+        that of the folder above. The name of a column in the source or the metadata takes that
+        column. Anything else is a regular expression whose first group is the speaker. It is tried
+        on the file's name first, and then on more and more of the path. If
         None, speakers come from a ``speaker`` column, or from tier names such as
         ``Ann - phones``. They are never guessed.
     vowels : list of str or str, optional

@@ -54,9 +54,10 @@ class CorpusSource:
         with noting_doubts(self.encoding):  # they are told when the table is read
             return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
 
-    def corpus(self, output: Path) -> Corpus:
+    def corpus(self, output: Path, rows: pd.DataFrame | None = None) -> Corpus:
+        """With ``rows``, these are read in place of the path."""
         return Corpus(
-            self.path,
+            self.path if rows is None else rows,
             self.segmentation(),
             metadata=self.metadata,
             speaker=self.speaker,

@@ -1,4 +1,4 @@
-"""Who speaks in a recording, by its path."""
+"""Who speaks in a recording, by its path or by a column."""
 
 import os
 import re
@@ -7,6 +7,24 @@ import pandas as pd
 
 from .._utils.checks import listing
 from ..io.audio import is_path
+from ..io.cells import cell_text
+from ..segments.table import add_columns, require_column
+
+
+def names_column(rule: str | None, table: pd.DataFrame) -> bool:
+    return isinstance(rule, str) and rule != "folder" and rule in table
+
+
+def with_speakers(rows: pd.DataFrame, rule: str | None) -> pd.DataFrame:
+    """Add the column ``speaker``, from the column that ``rule`` names or else from the paths."""
+    if rule is None:
+        return rows
+    if names_column(rule, rows):
+        names = rows[rule].map(cell_text, na_action="ignore")
+        return rows if rule == "speaker" else add_columns(rows, {"speaker": names})
+    mend = "speaker= reads speakers from file names, so name their column 'filename'."
+    paths = require_column(rows, "audio" if "audio" in rows else "recording", mend)
+    return add_columns(rows, {"speaker": speakers_from_paths(paths, rule)})
 
 
 def speakers_from_paths(paths: pd.Series, rule: str) -> pd.Series:
@@ -33,8 +51,8 @@ def speakers_from_paths(paths: pd.Series, rule: str) -> pd.Series:
             ):
                 return name
         raise ValueError(
-            f"speaker={rule!r} does not match {path}. Use 'folder', or a regular expression "
-            r"such as '^(\d\d)' for the first two digits of the file's name."
+            f"speaker={rule!r} does not match {path}. Use 'folder', a column's name, or a "
+            r"regular expression such as '^(\d\d)' for the first two digits of the file's name."
         )
 
     return paths.map({path: speaker_of(path) for path in paths.unique()})

@@ -46,7 +46,7 @@ class TokenFinder:
 
         It is None if the recording is not in the table.
         """
-        name = next((n for n in ("audio", "recording") if n in key and n in self.table), "")
+        name = self._naming_column(key)
         groups = self._recordings(name, key[name]) if name else []
         if "contour" in key and PITCH in self.table:
             same = self._contours.get(key["contour"], np.empty(0, int))
@@ -64,6 +64,20 @@ class TokenFinder:
         if sum(np.isin(group, rows).any() for group in groups) > 1:
             raise ValueError(f"{place} fits several recordings. Add its folder to {key[name]!r}.")
         return rows
+
+    def nearest(self, key: dict[str, Any]) -> str:
+        """A sentence on the token of that recording whose start is closest, if there is one."""
+        if "start" not in key or not (name := self._naming_column(key)):
+            return ""
+        rows = np.concatenate(self._recordings(name, key[name]))
+        starts, ends = self.times["start"][rows], self.times["end"][rows]
+        if not np.isfinite(starts + ends).any():
+            return ""
+        row = np.nanargmin(np.abs(starts - key["start"]))
+        return f" The nearest one runs from {starts[row]:.3f} to {ends[row]:.3f} s."
+
+    def _naming_column(self, key: dict[str, Any]) -> str:
+        return next((n for n in ("audio", "recording") if n in key and n in self.table), "")
 
     def _agree(self, rows: Ints, column: str, key: dict[str, Any]) -> np.ndarray:
         cells = self.table[column].iloc[rows].tolist()

@@ -4,6 +4,7 @@ import math
 import re
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 from unicodedata import normalize
 
@@ -14,6 +15,8 @@ from .._utils.checks import listing, plain_text
 from .._utils.types import FilePath, Floats
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
+# What R, Excel and Python write for a missing value. Among texts, it may be a real label.
+NO_VALUE = frozenset({"NA", "#N/A", "NaN"})
 # What a spreadsheet takes for a formula. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _SIGNS = str.maketrans(",\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}", "..-")
@@ -98,14 +101,14 @@ def is_number(cell: str) -> bool:
 
 
 def numbers_if_lossless(column: pd.Series, delimiter: str) -> pd.Series:
-    cells = [cell for cell in column.unique() if cell]
+    cells = [cell for cell in column.unique() if cell and cell not in NO_VALUE]
     # Between commas, "1,200" and "1,2" may be a thousand or a list.
     if not cells or not all(_PLAIN_NUMBER.fullmatch(c) and delimiter not in c for c in cells):
         return to_text(column)
     numbers = {cell: float(cell.replace(",", ".")) for cell in cells}
     if len(set(numbers.values())) < len(cells):
         return to_text(column)
-    is_whole = (column != "").all() and all(cell.lstrip("-").isdigit() for cell in cells)
+    is_whole = column.isin(cells).all() and all(cell.lstrip("-").isdigit() for cell in cells)
     return column.map(numbers).astype(int if is_whole else float)
 
 
@@ -132,12 +135,17 @@ def to_text(column: pd.Series) -> pd.Series:
     return column.map(texts)
 
 
+def namesakes(names: Iterable[Any]) -> list[str]:
+    """The texts that differ from another only in capitals, outer spaces or a final full stop."""
+    spellings = defaultdict(list)
+    for name in (name for name in names if isinstance(name, str)):
+        spellings[normalize("NFKC", name).casefold().strip().rstrip(".")].append(name)
+    return [name for alike in spellings.values() if len(alike) > 1 for name in alike]
+
+
 def warn_of_namesakes(speakers: pd.Series, path: FilePath) -> None:
     """A slip of the hand makes one speaker two. Only the user knows whether it is one."""
-    spellings = defaultdict(list)
-    for name in speakers.dropna().unique():
-        spellings[normalize("NFKC", name).casefold().rstrip(".")].append(name)
-    if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
+    if alike := namesakes(speakers.unique()):
         warnings.warn(
             f"{path}: {listing(alike, 6)} look alike, and count as different speakers. Spell "
             "each speaker in one way.",

@@ -74,7 +74,9 @@ def holds_tiers(tiers: Any) -> bool:
 
 def find_companions(audio: Any, annotations: Any) -> Recording:
     """With its pitch files, and the annotations in the named file or folder, or else beside it."""
-    own = [os.fspath(annotations)] if is_path(annotations) and not _is_table(annotations) else []
+    own = (
+        [os.fspath(annotations)] if is_path(annotations) and not is_table_file(annotations) else []
+    )
     tree = own.pop() if own and os.path.isdir(own[0]) else None  # noqa: PTH112
     if own and not os.path.isfile(own[0]):  # noqa: PTH113
         raise FileNotFoundError(f"There is no annotation file or folder {own[0]}. Check the path.")
@@ -91,7 +93,7 @@ def find_companions(audio: Any, annotations: Any) -> Recording:
 def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Tier]:
     if isinstance(annotations, list):  # the command has read them
         return annotations
-    if _is_table(annotations):
+    if is_table_file(annotations):
         return _table_tiers(annotations, recording.audio)
     if annotations is None or is_path(annotations):
         found = recording.tiers(sound.sample_rate, sound.duration)
@@ -101,18 +103,27 @@ def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Ti
     return tiers_of(own_rows(annotations, recording.audio, "annotations"))
 
 
-def _is_table(annotations: Any) -> bool:
+def is_table_file(annotations: Any) -> bool:
     suffixes = {*TABLE_SUFFIXES} - {*ANNOTATION_SUFFIXES}
     return is_path(annotations) and suffix_of(os.fspath(annotations)) in suffixes
 
 
-def _table_tiers(path: Any, audio: Any) -> list[Tier]:
-    """This recording's rows in a file of segments, as a tier with the file's name."""
+def table_rows(path: Any, audio: Any) -> pd.DataFrame:
+    """This recording's rows in a file of segments."""
     rows = list_recordings(path)[0]
     if not has_times(rows):
         raise ValueError(f"{path} has no columns start and end, so it holds no tier to draw.")
     if (rows := rows[_is_of(rows, audio)]).empty:
         raise ValueError(f"{path} has no row of this recording. Check its column audio.")
+    return rows
+
+
+def _table_tiers(path: Any, audio: Any) -> list[Tier]:
+    """A tier with the file's name; or, if no column holds the labels, a tier for each column."""
+    rows = table_rows(path, audio)
+    others = rows.columns.drop(["audio", "start", "end", "speaker", "channel"], errors="ignore")
+    if len(others) and not {*LABEL_COLUMNS, "tier"} & set(others):
+        return [tier for n in others for tier in tiers_of(rows.assign(tier=n, label=rows[n]))]
     labels = next((rows[name] for name in LABEL_COLUMNS if name in rows), "")
     return tiers_of(rows.assign(tier=rows.get("tier", Path(path).stem), label=labels))
 

@@ -37,7 +37,7 @@ def warn_of_unused_names(style: FigureStyle) -> None:
     if unused := [name for name in names if name not in names.asked]:
         warnings.warn(
             f"Nothing is called {listing(unused)}, so --rename left it. The names that were shown "
-            f"are {listing(names.asked, 30)}.",
+            f"are {listing(filter(None, names.asked), 30)}.",
             stacklevel=2,
         )
 

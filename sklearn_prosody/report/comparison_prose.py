@@ -66,9 +66,12 @@ def verdict(found: Comparison) -> str:
         who += "s" * (n_differ == 1)
     else:
         reach = found.differences[["low", "high"]].abs().max(axis=None)
+        why = f"these data allow a difference of up to {reach:,.1f} {value_unit(found)}"
+        if reach > np.nanmax(found.contours) - np.nanmin(found.contours):
+            why = "these data are too few to rule out even a very large difference"
         text = (
             "The contours were not found to differ at any point. That does not show that they are "
-            f"alike, as these data allow a difference of up to {reach:,.1f} {value_unit(found)}."
+            f"alike, as {why}."
         )
         if (found.component_differences["p"] < ALPHA).any():
             text += " A separate test, of their principal components, did find a difference."
@@ -114,15 +117,16 @@ def cautions(found: Comparison) -> Iterator[str]:
             "Each recording has one condition, and these are the contours of its syllables. To "
             "compare the tunes of longer stretches, add --unit phrase or --unit file."
         )
-    is_between = found.differences["design"].isin([BETWEEN, MIXED]).any()
+    tested = found.differences.dropna(subset="p")
+    is_between = tested["design"].isin([BETWEEN, MIXED]).any()
     if is_between and design.unit == SPEAKER and found.step.center in (SPEAKER, RECORDING):
         yield (
             f"Different {found.unit}s have different conditions, and each {found.unit}'s usual "
             "level was subtracted. So you cannot see whether one group is higher throughout. To "
             "see that, add --center none."
         )
-    n_pairs = len(found.differences) // found.step.n_points
-    if question.reference is None and n_pairs > 3 and found.differences["df"].median() < FEW_DF:
+    n_pairs = len(tested) // found.step.n_points
+    if question.reference is None and n_pairs > 3 and tested["df"].median() < FEW_DF:
         yield (
             f"There are few {found.unit}s for testing {n_pairs:,} pairs of conditions, so a true "
             "difference is easily missed. If one condition is your baseline, name it with "

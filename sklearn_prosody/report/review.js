@@ -115,10 +115,11 @@ function refresh() {
   byId("name").textContent = placeOf(token);
   const facts = new Map([...Object.entries(token.about), ...columns.map((column, i) => [column.name, labelOf(token, i)])]);
   byId("about").textContent = [`${place + 1} of ${listed.length}`, ...[...facts].filter(fact => fact[1]).map(fact => fact.join(": "))].join(" · ");
-  const measures = { probability: token.confidence, margin: token.margin, distance: token.distance };
+  const measures = { probability: token.confidence, distance: token.distance };
   byId("result").replaceChildren(
     template ? `The model's template: ${templates[token.template].name}` : NO_CONTOUR[token.status] ?? token.status,
     ...Object.entries(measures).filter(pair => pair[1] !== undefined).map(([name, value]) => ` · ${name} ${value.toFixed(2).replace("-0.00", "0.00")}`),
+    token.margin < 0 ? " · another template is nearer" : "",
     element("span", { className: "doubt" }, token.doubt ? ` · doubtful: ${token.doubt}` : ""));
   byId("choice").textContent = inWords(rows);
   if (columns.length) byId("label").value = labelOf(token, columnNumber());

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from .._utils.arrays import has_contour, key_numbers
 from .._utils.checks import check_number, listing, plain_text
 from .._utils.types import Floats, Ints, Mask
 from ..features.matrix import CONTOUR_STEPS, refuse_segments
+from ..io.cells import NO_VALUE, namesakes
 from .contrasts import Estimate, SpeakerMeans
 from .simultaneous import UNRELATED, corrected_p, critical_t, skew_allowance
 
@@ -60,10 +61,11 @@ class ConditionDesign:
 
     def __init__(self, contours: Any, condition: Any, speaker: Any, item: Any = None) -> None:
         refuse_segments(contours, "This", CONTOUR_STEPS)
+        matrix = contours
         if np.ndim(contours) == 1:  # one number for each token
-            contours = np.asarray(contours)[:, None]
+            matrix = np.asarray(contours)[:, None]
         self.X = X = check_array(
-            contours, dtype=np.float64, order="C", ensure_all_finite=False, ensure_min_samples=0
+            matrix, dtype=np.float64, order="C", ensure_all_finite=False, ensure_min_samples=0
         )
         self._is_whole, has_values = has_contour(X), np.ones(len(X), bool)
         has_values[~self._is_whole] = ~np.isnan(X[~self._is_whole]).all(axis=1)
@@ -75,6 +77,7 @@ class ConditionDesign:
             )
         given = {"condition": condition, SPEAKER: np.zeros(len(X)) if speaker is None else speaker}
         given |= {} if item is None else {ITEM: item}
+        _require_same_order({"contours": contours, **given})
         labels = {name: _numbered(name, values, len(X)) for name, values in given.items()}
         self.n_unlabelled = {
             name: count
@@ -166,6 +169,16 @@ class ConditionDesign:
             yield f"Contours that have no {name} were left out: {count:,}."
         if len(self.empty_levels):
             yield f"No token of {listing(self.empty_levels, 5)} could be used."
+        if alike := namesakes(self.levels):
+            yield (
+                f"{listing(alike, 6)} look alike, and count as different conditions. If they are "
+                "not different, spell each in one way."
+            )
+        if marks := [level for level in self.levels if level in NO_VALUE]:
+            yield (
+                f"{listing(marks)} was counted as a condition. If it means that the label is "
+                "missing, empty those cells or leave those rows out."
+            )
         if self.unit != SPEAKER:
             yield (
                 f"There is one speaker, so {self.unit}s are the unit, and the result holds for "
@@ -193,7 +206,7 @@ class ConditionDesign:
         if (is_short := ~untested & (pairs["n_a"] + pairs["n_b"] < totals)).any():
             yield (
                 f"Some {self.unit}s have only one of the two conditions in "
-                f"{listing(names[is_short], 3)}. Only those who have both were compared there."
+                f"{listing(names[is_short], 3)}. Only those with both were compared there."
             )
 
     def speaker_means(self) -> SpeakerMeans:
@@ -265,6 +278,17 @@ class ConditionDesign:
         table["point"] = np.tile(np.arange(n_points), n_curves)
         table |= {name: values.ravel() for name, values in columns.items()}
         return pd.DataFrame(table).assign(unit=self.unit)
+
+
+def _require_same_order(given: dict[str, Any]) -> None:
+    """Rows are paired by position, so one table that was sorted would get the wrong labels."""
+    named = [(n, v.index) for n, v in given.items() if isinstance(v, pd.Series | pd.DataFrame)]
+    for (first, a), (second, b) in pairwise(named):
+        if len(a) == len(b) and not a.equals(b) and a.isin(b).all():
+            raise ValueError(
+                f"The rows of {first} and of {second} are in different orders, going by their "
+                "index. Take both from the same table. If their positions do agree, pass arrays."
+            )
 
 
 def _numbered(name: str, values: Any, n_rows: int) -> tuple[Ints, pd.Index]:
