@@ -90,6 +90,8 @@ UNEVEN = {
     for design, who in (("within", {"both": n}), ("between", {"apart": (n_first, n - n_first)}))
 }
 HARD = {
+    "2 within": Study(2, items="none"),
+    "3 within": Study(3, items="none"),
     "3 against 17, who vary a third as much": Study(apart=(3, 17), first_varies=3, items="none"),
     "3 against 17, so only at the end": Study(
         apart=(3, 17), first_varies=0.5 + 3 * TIME**4, items="none"

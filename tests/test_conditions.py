@@ -169,8 +169,12 @@ def few_items_that_differ_much(random):
     return X, *(rows[name] for name in ("condition", "speaker", "item"))
 
 
+def two_speakers(random):
+    return curves(random, 4, width=4), [0, 1, 0, 1], [0, 0, 1, 1], None
+
+
 @pytest.mark.parametrize(
-    "draw", [few_who_vary_much, skewed_differences, few_items_that_differ_much]
+    "draw", [few_who_vary_much, skewed_differences, few_items_that_differ_much, two_speakers]
 )
 def test_hard_designs_give_few_false_alarms(draw):
     """Plain t tests give far too many in each."""

@@ -266,7 +266,7 @@ class ConditionDesign:
                     found.n_speakers,
                 )
                 skewness[at] = found.skewness
-                angles[curve, columns[:-1][has_next]] = found.angles[has_next]
+                angles[curve, columns[:-1][has_next]] = found.safe_angles[has_next]
         return Curves(value, error, df, skewness, deviation, angles, design, n_units)
 
     def _tidy(self, levels: dict[str, Any], columns: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -21,6 +21,8 @@ WITHIN, BETWEEN, MIXED = "within", "between", "mixed"
 POOLED_CONFIDENCE, LONE_CONFIDENCE = 0.9, 0.99
 # An item's own level is taken out of its speakers' scores if so many said it, and the reverse.
 MIN_TO_ADJUST = 3
+# With fewer degrees of freedom, the errors tell too little of how smooth a curve is.
+SMOOTHNESS_DF = 3
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,19 @@ class Estimate:
             covariances = np.sum([each.with_next[known] for each in self.spreads], axis=0)
             angles[known] = np.arccos((covariances / scales[known]).clip(-1, 1))
         return angles
+
+    @property
+    def safe_angles(self) -> Floats:
+        """The angles, widened where they rest on only two or three units.
+
+        Two speakers' errors are mirror images, so every curve would look perfectly smooth, and a
+        third of such studies would find a difference. Three still often make it look too smooth.
+        """
+        if len(self.spreads) != 1:  # with several, the guard in df() is enough
+            return self.angles
+        if (df := round(self.spreads[0].df, 6)) == 1:
+            return np.full_like(self.angles, UNRELATED)
+        return self.angles * max(1, (SMOOTHNESS_DF - 1) / (df - 1))
 
 
 class SpeakerMeans:
