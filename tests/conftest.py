@@ -3,6 +3,7 @@ import os
 import shutil
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import matplotlib
 import pytest
@@ -40,6 +41,15 @@ def open_page():
     """``open_page(path, width=1200)`` gives a Playwright page in Chromium."""
     with chromium_pages() as opener:
         yield opener
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Leave a report's figures blank and unwritten, as they take most of a small run's time."""
+    names = "templates", "means", "differences", "components", "scores"
+    blank = dict.fromkeys(names, SimpleNamespace(wide="", narrow="", width=1))
+    for name in "comparison_page.comparison_figures", "template_page.write_figures":
+        monkeypatch.setattr(f"sklearn_prosody.report.{name}", lambda *_: blank)
 
 
 @pytest.fixture(scope="session")

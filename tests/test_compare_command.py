@@ -8,21 +8,10 @@ import pandas as pd
 import pytest
 from browser import as_printed, clipped
 from helpers import command, read_csv, write_tone
-from matplotlib.figure import Figure
 
 import sklearn_prosody as sp
-from sklearn_prosody.report import comparison_page
-from sklearn_prosody.report.embedding import PageFigure
 
 MARKUP = '<img src=x onerror="window.ran=1">$a^$'
-FIGURES = "means", "differences", "components", "scores"
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    """They take most of a run's time."""
-    blank = dict.fromkeys(FIGURES, PageFigure("", "", 1, Figure()))
-    monkeypatch.setattr(comparison_page, "comparison_figures", lambda *_: blank)
 
 
 def f0_table(folder, n_speakers=6, levels=("question", "statement"), drop=()):

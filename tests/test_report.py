@@ -34,6 +34,12 @@ def awkward(tmp_path_factory):
     return folder / "out"
 
 
+@pytest.fixture(scope="module")
+def awkward_page(awkward, open_page):
+    """Shared by the tests that only read it."""
+    return open_page(awkward / "report.html")
+
+
 def svg_of(image):
     source = image.evaluate("image => image.currentSrc")
     return ElementTree.fromstring(base64.b64decode(source.partition(",")[2]))
@@ -74,9 +80,9 @@ def test_users_text_stays_text(hostile, open_page):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
 
-@pytest.mark.parametrize("width", [1200, 375])
-def test_long_names_show_where_they_differ(awkward, open_page, width):
-    page = open_page(awkward / "report.html", width)
+@pytest.mark.parametrize("width", [375, 1200])
+def test_long_names_show_where_they_differ(awkward_page, width):
+    (page := awkward_page).set_viewport_size({"width": width, "height": 900})
     shown = page.locator(".card .examples li").all_inner_texts()
     assert len(shown) == 12
     for text in shown:
@@ -118,8 +124,8 @@ def test_legends_can_be_read_on_a_phone(fitted, open_page):
     assert all(name in legend for name in read_csv(fitted / "templates.csv")["name"])
 
 
-def test_a_doubtful_contour_shows_its_template_and_its_end(awkward, open_page):
-    items = open_page(awkward / "report.html").locator("ul.wide li").all()
+def test_a_doubtful_contour_shows_its_template_and_its_end(awkward, awkward_page):
+    items = awkward_page.locator("ul.wide li").all()
     rows = read_csv(awkward / "segments.csv").query("doubtful")
     templates = read_csv(awkward / "templates.csv").filter(like="point").to_numpy()
     assert len(items) == len(rows) == 3
@@ -135,14 +141,14 @@ def test_a_doubtful_contour_shows_its_template_and_its_end(awkward, open_page):
         assert 0 < own[:, 1].min() < own[:, 1].max() < 100
 
 
-def test_columns_with_no_table_are_named(awkward, open_page):
-    text = open_page(awkward / "report.html").inner_text("#uncounted")
+def test_columns_with_no_table_are_named(awkward_page):
+    text = awkward_page.inner_text("#uncounted")
     assert "item (45 values)" in text
     assert "only one value, or none: lab." in text
 
 
-def test_templates_are_headed_by_names(awkward, open_page):
-    page, names = open_page(awkward / "report.html"), ["tone 1", "tone 2", "Rising"]
+def test_templates_are_headed_by_names(awkward_page):
+    page, names = awkward_page, ["tone 1", "tone 2", "Rising"]
     assert page.locator(".card h3").all_inner_texts() == names
     assert page.locator(".tables thead").first.locator("th").all_inner_texts()[2:] == names
     legend = " ".join(svg_of(page.locator("img").first).itertext())
@@ -166,7 +172,7 @@ def test_a_hum_has_its_templates_shape(fitted):
         assert np.nanstd(heard - expected) < 0.25
 
 
-def test_clusters_that_are_speakers_are_flagged(corpus_folder, tmp_path, capsys):
+def test_clusters_that_are_speakers_are_flagged(corpus_folder, tmp_path, capsys, no_figures):
     options = ("--speaker", "folder", "--center", "none", "--k", "3", "--encoder", "none")
     assert command("templates", corpus_folder, *options, "-o", tmp_path) == 0
     assert "mostly separate speakers" in capsys.readouterr().out
@@ -182,12 +188,8 @@ def test_a_large_run_stays_small_and_says_what_it_leaves_out(tmp_path, open_page
     )
     columns = {f"column{i}": random.integers(0, 24, 600) for i in range(10)}
     table.assign(speaker=range(600), **columns).to_csv(tmp_path / "t.csv", index=False)
-    assert (
-        command(
-            "templates", tmp_path / "t.csv", "--k", "60", "--encoder", "dct", "-o", tmp_path / "out"
-        )
-        == 0
-    )
+    fit = "--k", 60, "--encoder", "dct", "--method", "kmeans", "-j", 1
+    assert command("templates", tmp_path / "t.csv", *fit, "-o", tmp_path / "out") == 0
     assert 5e6 < (tmp_path / "out" / "report.html").stat().st_size < 12e6
     page = as_printed(open_page(tmp_path / "out" / "report.html"))
     text = page.inner_text("body")

@@ -17,6 +17,8 @@ import sklearn_prosody as sp
 from sklearn_prosody.report import review
 from sklearn_prosody.report.review_order import disagreeing, margins
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 MARKUP = '</script><img src=x onerror="alert(1)">'
 SHAPES = {"=rise": lambda t: 3 * t, MARKUP: lambda t: -3 * t, "H, 高": lambda t: 3 + 0 * t}
 MISLABELLED, HALVED = 4, 7

@@ -120,7 +120,7 @@ def test_selected_rows_are_as_in_the_whole_corpus(name, corpus, tmp_path):
     pd.testing.assert_frame_equal(read_csv(part / file), selected(read_csv(whole / file)))
 
 
-def test_templates_and_label_agree_on_a_selection(corpus, tmp_path, monkeypatch):
+def test_templates_and_label_agree_on_a_selection(corpus, tmp_path, monkeypatch, no_figures):
     fit = "--k", 3, "--encoder", "dct", "--center", "speaker", "--landmarks", "planted:time"
     fitted = run("templates", corpus, *WHERE, *fit, output=tmp_path / "fitted")
     segments = read_csv(fitted / "segments.csv")
@@ -140,7 +140,7 @@ def test_templates_and_label_agree_on_a_selection(corpus, tmp_path, monkeypatch)
     pd.testing.assert_frame_equal(read_csv(labelled / "segments.csv"), segments)
 
 
-def test_label_does_not_doubt_the_unit_of_a_selection(corpus, tmp_path, capsys):
+def test_label_does_not_doubt_the_unit_of_a_selection(corpus, tmp_path, capsys, no_figures):
     table = sp.read_corpus(corpus)[["audio", "start", "end"]]
     short = table.assign(end=table["start"] + 0.04)
     pd.concat([table, short, short]).to_csv(source := tmp_path / "mixed.csv", index=False)
