@@ -8,13 +8,22 @@ from voicing_voices import MACHINE, PER_MS, PITCH, Clip, held_note, held_vowel, 
 
 from sklearn_prosody.dsp.pitch.salience import RATE
 
-KINDS = {"speech": 0.55, "sentence": 0.27, "note": 0.11, "hum": 0.035, "nothing": 0.035}
+KINDS = {
+    "speech": 0.53,
+    "sentence": 0.27,
+    "note": 0.10,
+    "vowel": 0.03,
+    "hum": 0.035,
+    "nothing": 0.035,
+}
 
 
 def draw_source(random: Random, kind: str, sentences: list[Clip]) -> Clip:
     seconds = between(random, 0.5, 5)
     if kind == "sentence":
         samples, truth = replayed(random, sentences[random.randint(len(sentences))])
+    elif kind == "vowel":
+        samples, truth = held_vowel(random)
     elif kind in ("speech", "note"):
         samples, truth = (speech if kind == "speech" else held_note)(random, seconds)
     else:
@@ -39,8 +48,9 @@ def scene(random: Random, sentences: list[Clip], talkers: list[np.ndarray]) -> l
         else:
             other = Clip(0 * other.samples, np.zeros_like(other.truth))
         if random.rand() < 0.2:  # or a vowel is held, which must not pass for hum
-            vowel, quietest = held_vowel(random), 10 ** (-random.uniform(0, 18) / 20)
-            other = Clip(vowel.samples / vowel.samples.std() * quietest, vowel.truth)
+            vowel = draw_source(random, "vowel", sentences)
+            quietest = 10 ** (-random.uniform(0, 18) / 20)
+            other = Clip(vowel.samples * quietest, vowel.truth)
         parts = [(samples, truth), other][:: random.choice([1, -1])]
         samples, truth = map(np.concatenate, zip(*parts, strict=True))
     if random.rand() < 0.6:

@@ -211,8 +211,10 @@ def speech(random: Random, seconds: float) -> Clip:
 def held_vowel(random: Random) -> Clip:
     """An ordinary vowel, held for so long that it sets the noise floor."""
     voice, n = draw_voice(random), round(between(random, 2000, 7000))
-    semitones = random.choice([0, 0.1, 0.3]) * drift(random, n, between(random, 100, 400))
-    f0, vowel = max(voice.f0, 70) * 2 ** (semitones / 12), draw_vowel(random)
+    semitones = random.choice([0, 0, 0.1, 0.3]) * drift(random, n, between(random, 100, 400))
+    hz = random.choice([100, 120, max(voice.f0, 70)], p=[0.2, 0.2, 0.6])  # also where hum lies
+    f0, vowel = hz * 2 ** (semitones / 12), draw_vowel(random)
+    voice = replace(voice, f0=hz, jitter=between(random, 0.002, 0.012))
     still = Creak(*np.zeros((3, n)))
     return phonate(random, [vowel._replace(seconds=n / 1000)], np.ones(n), f0, voice, still)
 
@@ -238,9 +240,10 @@ def held_note(random: Random, seconds: float) -> Clip:
         numbers = range(lowest, min(top, int(3900 / f0.max())) + 1)
         samples = sum(np.sin(k * phase) / k**slope for k in numbers)
         truth = np.c_[f0, 0 * f0, np.full(n, np.nan if wobble or seconds < 1 else 1)]
-    loudness = 10 ** (random.choice([0, 0, 2, 5]) * drift(random, len(samples), 4000) / 20)
+    swell = random.choice([500, 4000])  # samples: as syllables do, or slowly
+    loudness = 10 ** (random.choice([0, 0, 2, 5]) * drift(random, len(samples), swell) / 20)
     if not is_vowel and loudness.std():
-        truth[:, MACHINE] = np.nan
+        truth[:, MACHINE] = 0 if loudness.std() > 0.2 else np.nan
     for _ in range(random.choice([0, 0, 1, 2])):
         start, stop = np.sort(random.randint(n, size=2))
         stop = min(stop, start + n // 3)

@@ -260,7 +260,7 @@ def _melody(
     times, heights = [], []
     for start, end, name in planted:
         first = round(start * CONTROL_RATE)
-        voiced = first + np.flatnonzero(voicing[first : round(end * CONTROL_RATE)] > 0.25)
+        voiced = first + np.flatnonzero(voicing[first : round(end * CONTROL_RATE)] > VOICED_ABOVE)
         voiced = max(np.split(voiced, np.flatnonzero(np.diff(voiced) > 1) + 1), key=len)
         shape = TEMPLATES[name](np.linspace(0, 1, len(voiced)))
         times.append(voiced)

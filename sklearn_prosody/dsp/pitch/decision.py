@@ -4,18 +4,20 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
 from ..._utils.compiling import compiled
-from ..._utils.types import Floats, Mask
+from ..._utils.types import Floats
 from ..track import PitchValues
+from .hum import find_hum
 from .running_max import running_max
 from .salience import FRAME_RATE
 from .settings import PitchSettings
 from .voicing import CREAKY, OCTAVE_UP, ON_PATH, SILENT_LOGIT, STEADY, TOO_HIGH
 
 DEFAULT_THRESHOLD = 0.5
+# Log odds added to voicing. Real voices are rougher than those that the network learned from.
+LEANING = 0.1
 # Voicing must last this many frames of 10 ms either way. Less is more often a click than a voice.
 RUN_REACH = 1
 # Octaves between two frames beyond which the pitch has jumped, and is not interpolated.
@@ -24,13 +26,9 @@ MAX_GLIDE = 0.25
 RANGE_SLACK = 0.01
 # In log odds, for each octave by which a step exceeds what is free: so much, and so much a frame.
 LEAP_COST, FREE_STEP, FREE_SPEED = 40.0, 0.1, 0.04
+MAX_GAP_LEAP = 0.7  # octaves
 # Neighbouring frames repeat one another's evidence, so each counts for no more than this.
 MAX_LIFT_ODDS = 1.5
-# A steady sound this many bels under the loudest voice is hum. So is one at these pitches, within
-# the drift of the mains, that goes on for this many frames.
-HUM_BELOW, MAINS_HZ, MAINS_DRIFT, MAINS_FRAMES = 0.8, (50, 60, 100, 120), 0.005, 5 * FRAME_RATE
-# A sound is steady if its log odds of being so average this much over this many frames.
-SURELY_STEADY, STEADY_FRAMES = 3.0, FRAME_RATE
 # Creak longer than this many frames hides too much of the contour to be bridged.
 LONGEST_BRIDGE = 30
 
@@ -46,9 +44,12 @@ class Frames(NamedTuple):
 def decide(frames: Frames, times: Floats, settings: PitchSettings) -> PitchValues:
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
     logits, low, high = frames.logits, math.log2(settings.fmin), math.log2(settings.fmax)
-    octaves, voicing = _own_octave(frames.octaves, logits[:, ON_PATH], logits[:, OCTAVE_UP])
-    too_high = (logits[:, TOO_HIGH] > 0) | ((octaves > high + RANGE_SLACK) & (voicing > 0))
-    is_hum = _hum(frames, too_high | (voicing > 0))
+    octaves, voicing = _own_octave(
+        frames.octaves, logits[:, ON_PATH] + LEANING, logits[:, OCTAVE_UP]
+    )
+    too_high = logits[:, TOO_HIGH] > voicing.clip(0)
+    too_high |= (octaves > high + RANGE_SLACK) & (voicing > 0)
+    is_hum = find_hum(frames.octaves, frames.bels, too_high | (voicing > 0), logits[:, STEADY])
     voicing[too_high | (octaves < low - RANGE_SLACK)] = SILENT_LOGIT
     findings = np.column_stack([voicing, logits[:, CREAKY], too_high])
     findings[is_hum] = SILENT_LOGIT
@@ -74,9 +75,11 @@ def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Float
         if voicing[frame] <= 0:
             continue
         step, free = path[frame] - path[max(last, 0)], FREE_STEP + FREE_SPEED * (frame - last)
-        cost = LEAP_COST * (last >= 0)
-        stay, sink = cost * max(abs(step) - free, 0), cost * max(abs(step - 1) - free, 0)
-        lift = cost * max(abs(step + 1) - free, 0)
+        # No leap across a gap is worth avoiding by a leap within a voiced stretch.
+        cost, most = LEAP_COST * (last >= 0), (2.0 if frame == last + 1 else MAX_GAP_LEAP)
+        stay = cost * min(max(abs(step) - free, 0.0), most)
+        sink = cost * min(max(abs(step - 1) - free, 0.0), most)
+        lift = cost * min(max(abs(step + 1) - free, 0.0), most)
         came_from[frame, 0], came_from[frame, 1] = (
             high - sink > low - stay,
             high - stay > low - lift,
@@ -90,22 +93,6 @@ def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Float
             octaves[frame] += state
             state = came_from[frame, state]
     return octaves, voicing
-
-
-def _hum(frames: Frames, is_pitched: Mask) -> Mask:
-    """A machine's sound keeps its pitch only if it is what was recorded, as a test tone is."""
-    is_steady = frames.logits[:, STEADY] > 0
-    if not (is_steady.any() and is_pitched.any()):
-        return is_steady
-    # A vowel that is held very still looks steady too, but never so surely for so long.
-    is_steady &= uniform_filter1d(frames.logits[:, STEADY], STEADY_FRAMES) > SURELY_STEADY
-    is_faint = frames.bels < frames.bels[is_pitched].max() - HUM_BELOW
-    is_mains = np.zeros(len(is_steady), bool)
-    if np.count_nonzero(is_steady) >= MAINS_FRAMES:
-        tone = np.median(frames.octaves[is_steady])
-        if np.isclose(MAINS_HZ, 2**tone, MAINS_DRIFT).any():
-            is_mains = np.abs(frames.octaves - tone) < MAX_GLIDE
-    return is_steady & (is_faint | is_mains)
 
 
 def _without_short_runs(logits: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """The default tracker: SWIPE strength above the noise, one best path, and learned voicing."""
 
+from threading import Lock
+
 import numpy as np
 
-from ..._utils.parallel import map_on_spare_cores
 from ..._utils.types import Floats
 from ..grid import frame_times
 from ..sound import Analysis, Sound
@@ -18,17 +19,24 @@ CHUNK_SECONDS, MARGIN_SECONDS = 40, 3
 
 
 def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
-    def finish(chunks: list[Floats]) -> PitchValues:
-        calls = ((chunks, i) for i in range(len(chunks)))
-        frames = Frames(
-            np.log2(np.concatenate([chunk[:, F0] for chunk in chunks]), dtype=float),
-            np.concatenate([chunk[:, LEVELS] for chunk in chunks]),
-            np.concatenate(map_on_spare_cores(_chunk_logits, calls, len(chunks))),
-        )
-        chunks.clear()  # a long recording's evidence is large
+    evidence = evidence_analysis(sound, settings.fmin, settings.fmax)
+    queue = _EvidenceQueue(-(-sound.length_at(RATE) // evidence.step), evidence.step // FRAME)
+    judged: dict[int, Frames] = {}
+
+    def measure(start: int, chunk: Floats) -> None:
+        ready = queue.add(start // evidence.step, evidence.measure(start, chunk))
+        for number, (around, own) in ready.items():
+            octaves = np.log2(around[own, F0], dtype=float)
+            judged[number] = Frames(
+                octaves, around[own, LEVELS].copy(), voicing_logits(around)[own]
+            )
+
+    def finish(_: list[None]) -> PitchValues:
+        parts = zip(*map(judged.pop, sorted(judged)), strict=True)
+        frames = Frames(*map(np.concatenate, parts))
         return decide(frames, frame_times(sound.duration, settings.hop), settings)
 
-    return evidence_analysis(sound, settings.fmin, settings.fmax)._replace(finish=finish)
+    return evidence._replace(measure=measure, finish=finish)
 
 
 def evidence_analysis(sound: Sound, fmin: float, fmax: float) -> Analysis:
@@ -43,10 +51,34 @@ def evidence_analysis(sound: Sound, fmin: float, fmax: float) -> Analysis:
     return Analysis(RATE, step, margin + PADDING, evidence_in, np.concatenate)
 
 
-def _chunk_logits(chunks: list[Floats], i: int) -> Floats:
-    reach = -(-CONTEXT // len(chunks[0]))
-    before = [chunk[-CONTEXT:] for chunk in chunks[max(0, i - reach) : i]]
-    after = [chunk[:CONTEXT] for chunk in chunks[i + 1 : i + 1 + reach]]
-    evidence = np.concatenate([*before, chunks[i], *after]) if before or after else chunks[i]
-    first = sum(map(len, before))
-    return voicing_logits(evidence)[first : first + len(chunks[i])]
+class _EvidenceQueue:
+    """A chunk's evidence is large, so it is kept only until its neighbours have been judged.
+
+    Threads may add the chunks in any order.
+    """
+
+    def __init__(self, n_chunks: int, frames_per_chunk: int) -> None:
+        self.n_chunks, self.reach = n_chunks, -(-CONTEXT // frames_per_chunk)
+        self.held: dict[int, Floats] = {}
+        self.handed_out: set[int] = set()
+        self.lock = Lock()
+
+    def add(self, number: int, evidence: Floats) -> dict[int, tuple[Floats, slice]]:
+        """Return the chunks that now have all their context, each with its own place in that."""
+        with self.lock:
+            self.held[number] = evidence
+            complete = (n for n in self._near(number) if self.held.keys() >= set(self._near(n)))
+            ready = {n: self._with_context(n) for n in complete}
+            self.handed_out.update(ready)
+            for n in [n for n in self.held if self.handed_out.issuperset(self._near(n))]:
+                del self.held[n]
+        return ready
+
+    def _near(self, number: int) -> range:
+        return range(max(number - self.reach, 0), min(number + self.reach + 1, self.n_chunks))
+
+    def _with_context(self, number: int) -> tuple[Floats, slice]:
+        before = [self.held[n][-CONTEXT:] for n in self._near(number) if n < number]
+        after = [self.held[n][:CONTEXT] for n in self._near(number) if n > number]
+        first, own = sum(map(len, before)), self.held[number]
+        return np.concatenate([*before, own, *after]), slice(first, first + len(own))

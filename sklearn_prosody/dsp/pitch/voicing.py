@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils.compiling import compiled_fast
-from ..._utils.types import Floats
+from ..._utils.types import Floats, Ints
 from ..network import load_network
 from .evidence import (
     BAND_FLOORS,
@@ -23,7 +23,7 @@ from .evidence import (
     PERIODICITY,
     VALLEYS,
 )
-from .running_max import LOWEST, running_max
+from .running_max import running_max
 
 # Its outputs, as log odds. The frame is voiced at the path's pitch; or an octave above it; it is
 # creaky; it is voiced too high for the path; it is as steady as only a machine is.
@@ -34,6 +34,8 @@ DILATIONS = (1, 1, 2, 4, 8)
 PEAK_REACHES = (15, 100, 800)
 # Frames either way over which the voice's usual pitch is taken, and its steadiness.
 REGISTER_REACH, STEADY_REACH = 200, 50
+# Frames over which a rise or a fall of the level is measured.
+CHANGE_FRAMES = 3
 CONTEXT = max(PEAK_REACHES) + sum(DILATIONS)
 SILENT_LOGIT = -10.0
 # In bels. Differences beyond it tell nothing more.
@@ -52,63 +54,83 @@ _DIFFERENCES: list[tuple[Any, Any]] = [
     (PEAKS, PEAK_FLOORS),
 ]
 _PAIRS = np.hstack([np.broadcast_arrays(_COLUMNS[a], _COLUMNS[b]) for a, b in _DIFFERENCES])
-_PERIODICITIES, _VOICE_BANDS = _COLUMNS[PERIODICITY], _COLUMNS[BANDS][:4]
-_N_MEASURES = len(_PERIODICITIES) + _PAIRS.shape[1]
-_STRENGTH = _PERIODICITIES[1]
+_VOICE_BANDS, _HIGH_BAND = slice(BANDS.start, BANDS.start + 4), BANDS.start + 3
+_FIRST_PERIODICITY, _N_PERIODICITIES = PERIODICITY.start, len(_COLUMNS[PERIODICITY])
+_STRENGTH = _FIRST_PERIODICITY + 1
+_N_MEASURES, _N_CONTEXTS = _N_PERIODICITIES + _PAIRS.shape[1], 13
+# Columns of the running sums. The pitch is followed by its square, the level and its square; the
+# weight by the rises and falls of two bands.
+_LIVE, _WEIGHTED_PITCH, _STEP, _PITCH, _WEIGHT, _N_SUMS = 0, 1, 2, 3, 7, 12
+
+
+def voicing_inputs(evidence: Floats) -> Floats:
+    """The network's input for each frame. Digital silence is all zeros."""
+    inputs = np.zeros((len(evidence), _N_MEASURES + _N_CONTEXTS), np.float32)
+    level = evidence[:, _VOICE_BANDS].max(axis=1, keepdims=True)
+    loudest = np.hstack([running_max(level, reach, reach) for reach in PEAK_REACHES])
+    _fill_measures(inputs, np.hstack([evidence, loudest]), _PAIRS)
+    sums = np.zeros((len(evidence) + 1, _N_SUMS))
+    _sum_up(sums, evidence, level)
+    _fill_contexts(inputs, evidence, sums)
+    return inputs
 
 
 @compiled_fast
-def voicing_inputs(evidence: Floats) -> Floats:
-    """The network's input for each frame. Digital silence is all zeros."""
-    n_frames = len(evidence)
-    level, octaves = np.empty((n_frames, 1), np.float32), np.empty(n_frames)
-    sums = np.zeros((n_frames + 1, 8))
-    for frame in range(n_frames):
-        level[frame, 0] = LOWEST
-        for band in _VOICE_BANDS:
-            level[frame, 0] = max(level[frame, 0], evidence[frame, band])
-        pitch = octaves[frame] = math.log2(evidence[frame, F0] / 200)
-        before, bels = max(frame - 1, 0), np.float64(level[frame, 0])
-        weight = np.float64(max(evidence[frame, _STRENGTH], np.float32(0))) ** 4
-        step, live = abs(pitch - octaves[before]), np.float64(evidence[frame, IS_LIVE])
-        terms = live, weight, weight * pitch, step, pitch, pitch * pitch, bels, bels * bels
-        for i in range(len(terms)):
-            sums[frame + 1, i] = sums[frame, i] + terms[i]
-    loudest = np.empty((n_frames, len(PEAK_REACHES)), np.float32)
-    for i, reach in enumerate(PEAK_REACHES):
-        maxima = running_max(level, reach, reach)
-        for frame in range(n_frames):
-            loudest[frame, i] = maxima[frame, 0]
+def _fill_measures(inputs: Floats, columns: Floats, pairs: Ints) -> None:
+    for frame in range(len(inputs)):
+        if not columns[frame, IS_LIVE]:
+            continue
+        for i in range(_N_PERIODICITIES):
+            inputs[frame, i] = 2 * columns[frame, _FIRST_PERIODICITY + i]
+        for i in range(pairs.shape[1]):
+            bels = np.float64(columns[frame, pairs[0, i]] - columns[frame, pairs[1, i]])
+            inputs[frame, _N_PERIODICITIES + i] = min(max(bels, -DYNAMIC_RANGE), DYNAMIC_RANGE) / 2
 
-    inputs = np.zeros((n_frames, _N_MEASURES + 8), np.float32)
-    row = np.empty(len(_COLUMNS), np.float32)
+
+@compiled_fast
+def _sum_up(sums: Floats, evidence: Floats, level: Floats) -> None:
+    """Running sums, from which a mean over any stretch of frames is one subtraction."""
+    for frame in range(len(evidence)):
+        pitch, bels = math.log2(evidence[frame, F0] / 200), np.float64(level[frame, 0])
+        step = abs(pitch - math.log2(evidence[max(frame - 1, 0), F0] / 200))
+        weight = max(np.float64(evidence[frame, _STRENGTH]), 0.0) ** 4
+        earlier, live = max(frame - CHANGE_FRAMES, 0), np.float64(evidence[frame, IS_LIVE])
+        both = live * evidence[earlier, IS_LIVE]
+        low = (both * (bels - level[earlier, 0])) ** 3
+        high = (both * (evidence[frame, _HIGH_BAND] - evidence[earlier, _HIGH_BAND])) ** 3
+        changes = weight, max(low, 0.0), max(-low, 0.0), max(high, 0.0), max(-high, 0.0)
+        terms = (live, weight * pitch, step, pitch, pitch * pitch, bels, bels * bels, *changes)
+        for i in range(_N_SUMS):
+            sums[frame + 1, i] = sums[frame, i] + terms[i]
+
+
+@compiled_fast
+def _fill_contexts(inputs: Floats, evidence: Floats, sums: Floats) -> None:
+    """What the seconds around a frame say of the voice, the room, and how steady the sound is."""
+    n_frames = len(inputs)
     for frame in range(n_frames):
         if not evidence[frame, IS_LIVE]:
             continue
-        for i in range(N_COLUMNS):
-            row[i] = evidence[frame, i]
-        for i in range(len(PEAK_REACHES)):
-            row[_NEAR + i] = loudest[frame, i]
-        for i in range(len(_PERIODICITIES)):
-            inputs[frame, i] = 2 * row[_PERIODICITIES[i]]
-        for i in range(_PAIRS.shape[1]):
-            bels = min(max(row[_PAIRS[0, i]] - row[_PAIRS[1, i]], -DYNAMIC_RANGE), DYNAMIC_RANGE)
-            inputs[frame, len(_PERIODICITIES) + i] = bels / 2
-        out, pitch = inputs[frame, _N_MEASURES:], octaves[frame]
+        out, pitch = inputs[frame, _N_MEASURES:], sums[frame + 1, _PITCH] - sums[frame, _PITCH]
         early, late = max(frame - REGISTER_REACH, 0), min(frame + REGISTER_REACH + 1, n_frames)
+        n_live = sums[late, _LIVE] - sums[early, _LIVE]
         # How much sound there is to learn a noise floor from: in one syllable, it is the voice.
-        out[0], out[1] = (sums[late, 0] - sums[early, 0]) / REGISTER_REACH, pitch
-        weight = sums[late, 1] - sums[early, 1]
-        out[2] = 2 * (weight * pitch - sums[late, 2] + sums[early, 2]) / (weight + 0.01)
-        out[3] = math.sqrt(abs(pitch - octaves[max(frame - 1, 0)])) * 2
+        out[0], out[1] = n_live / REGISTER_REACH, pitch
+        weight = sums[late, _WEIGHT] - sums[early, _WEIGHT]
+        usual = sums[late, _WEIGHTED_PITCH] - sums[early, _WEIGHTED_PITCH]
+        out[2] = 2 * (weight * pitch - usual) / (weight + 0.01)
+        out[3] = 2 * math.sqrt(max(sums[frame + 1, _STEP] - sums[frame, _STEP], 0.0))
+        # An echo blurs the harmonics, and slows each fall of the level but no rise.
+        for i in range(_N_SUMS - _WEIGHT):
+            mean = (sums[late, _WEIGHT + i] - sums[early, _WEIGHT + i]) / n_live
+            out[4 + i] = math.log10(np.float32(mean + 1e-3)) + 1
         early, late = max(frame - STEADY_REACH, 0), min(frame + STEADY_REACH + 1, n_frames)
-        out[4] = math.log10((sums[late, 3] - sums[early, 3]) / (late - early) + 1e-4) + 2
+        out[9] = math.log10((sums[late, _STEP] - sums[early, _STEP]) / (late - early) + 1e-4) + 2
         for i in range(2):  # the variance of the pitch, and that of the level
-            mean = (sums[late, 4 + 2 * i] - sums[early, 4 + 2 * i]) / (late - early)
-            square = (sums[late, 5 + 2 * i] - sums[early, 5 + 2 * i]) / (late - early)
-            out[5 + i] = math.log10(max(square - mean * mean, 0) + 1e-7) / 2 + 1
-        out[7] = 1
-    return inputs
+            mean = (sums[late, _PITCH + 2 * i] - sums[early, _PITCH + 2 * i]) / (late - early)
+            square = sums[late, _PITCH + 2 * i + 1] - sums[early, _PITCH + 2 * i + 1]
+            out[10 + i] = math.log10(max(square / (late - early) - mean**2, 0.0) + 1e-7) / 2 + 1
+        out[12] = 1
 
 
 def voicing_logits(evidence: Floats) -> Floats:

@@ -1,0 +1,64 @@
+"""Hum in a long pause, where no speech nearby shows it to be only the background."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..._utils.types import Floats, Mask
+
+# Pitch is judged in windows of this many blocks of this many frames: 3 s in all.
+N_BLOCKS, BLOCK_FRAMES = 12, 25
+# It is constant if the blocks' medians differ by under 3 cents, plus twice the usual step between
+# frames, which noise causes. No living voice is that still. These are octaves.
+DRIFT, STEPS, MAX_SPREAD = 0.0025, 2.0, 0.06
+# The log odds from which the network is trusted that a sound is a machine's.
+SURELY_MACHINE = 1.5
+# A constant sound is hum if it lies this many bels under the loudest voice.
+FAINT = 1.5
+# So is a machine's sound at a pitch of the mains that keeps within this many bels for 5 s.
+MAINS_HZ, MAINS_DRIFT, MAINS_BELS, MAINS_FRAMES = np.array([50, 60, 100, 120]), 0.01, 0.6, 500
+
+
+def find_hum(octaves: Floats, bels: Floats, is_pitched: Mask, machine_odds: Floats) -> Mask:
+    """Mark the frames of constant pitch that are faint, or that sound like the mains.
+
+    Any other constant sound is what was recorded, as a test tone or a synthetic vowel is.
+    """
+    is_constant, is_mains = np.zeros((2, len(octaves)), bool)
+    for frames in _constant_stretches(octaves, machine_odds):
+        is_constant[frames], tone = True, np.median(octaves[frames])
+        if (
+            frames.stop - frames.start >= MAINS_FRAMES
+            and np.abs(np.log2(MAINS_HZ) - tone).min() < MAINS_DRIFT
+            and np.ptp(np.quantile(bels[frames], [0.25, 0.75])) < MAINS_BELS
+            and np.median(machine_odds[frames]) > SURELY_MACHINE
+        ):
+            is_mains[frames] = np.abs(octaves[frames] - tone) < 2 * MAX_SPREAD
+    loudest_voice = bels.max(where=is_pitched & ~is_constant, initial=-np.inf)
+    return is_mains | (is_constant & (bels < loudest_voice - FAINT))
+
+
+def _constant_stretches(octaves: Floats, machine_odds: Floats) -> list[slice]:
+    n_frames = len(octaves) // BLOCK_FRAMES * BLOCK_FRAMES
+    if n_frames < N_BLOCKS * BLOCK_FRAMES:
+        return []
+    blocks = octaves[:n_frames].reshape(-1, BLOCK_FRAMES)
+    # The highest and the lowest block of a window are left out, as noise may lead the path astray.
+    medians = np.sort(sliding_window_view(_medians(blocks), N_BLOCKS))
+    spreads, window = medians[:, -2] - medians[:, 1], np.full(N_BLOCKS, 1 / N_BLOCKS)
+    steps = np.convolve(_medians(np.abs(blocks[:, 1:] - blocks[:, :-1])), window, "valid")
+    is_machine = _medians(machine_odds[:n_frames].reshape(blocks.shape)) > SURELY_MACHINE
+    is_still = spreads < np.minimum(DRIFT + STEPS * steps, MAX_SPREAD)
+    is_still |= np.convolve(is_machine, window, "valid") > 0.9
+    if not is_still.any():
+        return []
+    edges = np.diff(np.convolve(is_still, window) > 0, prepend=False, append=False)
+    # A stretch takes in the last few frames too, which fill no block.
+    return [
+        slice(first, stop if stop < n_frames else len(octaves))
+        for first, stop in np.flatnonzero(edges).reshape(-1, 2) * BLOCK_FRAMES
+    ]
+
+
+def _medians(blocks: Floats) -> Floats:
+    """Several times as fast as NumPy's median, on a sentence."""
+    return np.sort(blocks)[:, blocks.shape[1] // 2]
