@@ -1,8 +1,8 @@
 from . import datasets as datasets
 from . import plotting as plotting
-from .cluster.template_clusterer import TemplateClusterer as TemplateClusterer
 from .cluster.seeded import SeededTemplates as SeededTemplates
 from .cluster.som import SOMClusterer as SOMClusterer
+from .cluster.template_clusterer import TemplateClusterer as TemplateClusterer
 from .corpus.detect import find_syllables as find_syllables
 from .corpus.f0_tables import read_contours as read_contours
 from .corpus.phones import MONOPHTHONGS as MONOPHTHONGS

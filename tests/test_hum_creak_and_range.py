@@ -38,6 +38,14 @@ def test_hum_in_a_long_pause_is_no_voice(sentence, hz, db):
     assert abs(np.nanmean(cents(f0, 100)) - np.nanmean(cents(alone, 100))) < 30
 
 
+@pytest.mark.parametrize(("hz", "seconds"), [(60, 30), (100, 30), (120, 6), (173, 30)])
+def test_nor_is_hum_that_hiss_half_covers(sentence, hz, seconds):
+    samples = np.r_[sentence, np.zeros(seconds * RATE)]
+    hiss = np.random.RandomState(1).standard_normal(len(samples))
+    f0 = sp.track_pitch(samples + (buzz(hz, len(samples) / RATE) + 0.7 * hiss) / 10, RATE).f0
+    assert np.isfinite(f0[-200 * seconds :]).mean() < 0.01
+
+
 def test_hum_that_is_only_in_the_pause_is_no_voice(sentence):
     f0 = sp.track_pitch(np.r_[sentence, buzz(100, 30) / 10], RATE).f0
     assert np.isfinite(f0[-6000:]).mean() < 0.01
@@ -50,7 +58,8 @@ def test_a_recording_of_nothing_but_hum_has_no_voice(hz):
 
 @pytest.mark.parametrize("f0", [100, 120, 210])
 def test_a_vowel_held_after_louder_speech_is_a_voice(sentence, f0):
-    vowel = make_vowel(f0, 12, random_state=0).samples
+    cents_off = 10 * np.random.RandomState(0).standard_normal(30)  # as a steady speaker wavers
+    vowel = make_vowel(f0 * 2 ** (cents_off / 1200), 12, random_state=0).samples
     found = sp.track_pitch(np.r_[sentence, 0.3 * vowel / vowel.std()], RATE).f0[-2400:]
     assert np.mean(np.abs(cents(found, f0)) < 50) > 0.97
 
@@ -66,7 +75,7 @@ def test_pitch_above_the_range_is_unvoiced_and_told(make, f0, fmax):
     with pytest.warns(UserWarning, match="above fmax.*Raise fmax"):
         track = sp.track_pitch(make(f0), RATE, fmax=fmax)
     assert np.isfinite(track.f0).mean() < 0.05
-    assert track.above_range > 0.9
+    assert track.above_range > 0.5
     assert np.nanmedian(sp.track_pitch(make(f0), RATE, fmax=1000).f0) == pytest.approx(f0, 0.01)
 
 

@@ -9,7 +9,8 @@ import gc
 import io
 import sys
 import warnings
-from typing import Annotated, Any
+from functools import cache
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -60,7 +61,8 @@ app.command("compile")(compile_loops)
 def main() -> None:
     """Run the command line, with errors and warnings as plain lines."""
 
-    def show(message: Warning | str, *where: Any, **more: Any) -> None:
+    @cache  # each warning is told once
+    def tell(message: str) -> None:
         print(f"Warning: {message}", file=sys.stderr)
 
     # The libraries bring half a million objects that last to the end, and at its usual pace the
@@ -70,7 +72,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a path
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
-        warnings.showwarning = show
+        warnings.showwarning = lambda message, *where, **more: tell(str(message))
         try:
             app()
         except (ValueError, OSError, ImportError, FloatingPointError) as error:

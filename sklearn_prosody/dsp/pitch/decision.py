@@ -16,8 +16,6 @@ from .settings import PitchSettings
 from .voicing import CREAKY, OCTAVE_UP, ON_PATH, SILENT_LOGIT, STEADY, TOO_HIGH
 
 DEFAULT_THRESHOLD = 0.5
-# Log odds added to voicing. Real voices are rougher than those that the network learned from.
-LEANING = 0.1
 # Voicing must last this many frames of 10 ms either way. Less is more often a click than a voice.
 RUN_REACH = 1
 # Octaves between two frames beyond which the pitch has jumped, and is not interpolated.
@@ -29,24 +27,26 @@ LEAP_COST, FREE_STEP, FREE_SPEED = 40.0, 0.1, 0.04
 MAX_GAP_LEAP = 0.7  # octaves
 # Neighbouring frames repeat one another's evidence, so each counts for no more than this.
 MAX_LIFT_ODDS = 1.5
+# Period doubling comes low in a speaker's range. So a lift costs these log odds for each octave by
+# which it lands more than this far above their usual pitch.
+HEIGHT_COST, FREE_HEIGHT = 10.0, 0.25
 # Creak longer than this many frames hides too much of the contour to be bridged.
 LONGEST_BRIDGE = 30
 
 
 class Frames(NamedTuple):
-    """For each 10 ms: the path's pitch in octaves from 1 Hz, the level in bels, and the logits."""
+    """A row for each 10 ms."""
 
-    octaves: Floats
+    octaves: Floats  # the path's pitch, from 1 Hz
     bels: Floats
     logits: Floats
+    heights: Floats  # octaves from the usual pitch nearby
 
 
 def decide(frames: Frames, times: Floats, settings: PitchSettings) -> PitchValues:
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
     logits, low, high = frames.logits, math.log2(settings.fmin), math.log2(settings.fmax)
-    octaves, voicing = _own_octave(
-        frames.octaves, logits[:, ON_PATH] + LEANING, logits[:, OCTAVE_UP]
-    )
+    octaves, voicing = _own_octave(frames.octaves, logits, frames.heights)
     too_high = logits[:, TOO_HIGH] > voicing.clip(0)
     too_high |= (octaves > high + RANGE_SLACK) & (voicing > 0)
     is_hum = find_hum(frames.octaves, frames.bels, too_high | (voicing > 0), logits[:, STEADY])
@@ -62,7 +62,7 @@ def decide(frames: Frames, times: Floats, settings: PitchSettings) -> PitchValue
 
 
 @compiled
-def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Floats, Floats]:
+def _own_octave(path: Floats, logits: Floats, heights: Floats) -> tuple[Floats, Floats]:
     """The pitch and its log odds, once the path is lifted where period doubling drew it down.
 
     A Viterbi search over the voiced frames weighs the network's odds against leaps.
@@ -70,8 +70,11 @@ def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Float
     octaves, voicing = path.copy(), np.empty(len(path), np.float32)
     came_from, low, high, last = np.zeros((len(path), 2), np.int64), 0.0, 0.0, -1
     for frame in range(len(path)):
-        on, up = 1 / (1 + math.exp(-on_path[frame])), 1 / (1 + math.exp(-octave_up[frame]))
-        voicing[frame] = max(on_path[frame], math.log((on + up + 1e-9) / max(1 - on - up, 0.01)))
+        on_path, octave_up = logits[frame, ON_PATH], logits[frame, OCTAVE_UP]
+        on, up = 1 / (1 + math.exp(-on_path)), 1 / (1 + math.exp(-octave_up))
+        voicing[frame] = max(
+            np.float64(on_path), math.log((on + up + 1e-9) / max(1 - on - up, 0.01))
+        )
         if voicing[frame] <= 0:
             continue
         step, free = path[frame] - path[max(last, 0)], FREE_STEP + FREE_SPEED * (frame - last)
@@ -86,6 +89,7 @@ def _own_octave(path: Floats, on_path: Floats, octave_up: Floats) -> tuple[Float
         )
         low, high = max(low - stay, high - sink), max(high - stay, low - lift)
         odds = min(math.log((up + 0.01) / (on + 0.01)), MAX_LIFT_ODDS)
+        odds -= HEIGHT_COST * max(heights[frame] + 1 - FREE_HEIGHT, 0.0)
         low, high, last = 0.0, high - low + odds, frame
     state = int(high > low)
     for frame in range(last, -1, -1):

@@ -7,9 +7,9 @@ from ..._utils.types import Floats, Mask
 
 # Pitch is judged in windows of this many blocks of this many frames: 3 s in all.
 N_BLOCKS, BLOCK_FRAMES = 12, 25
-# It is constant if the blocks' medians differ by under 3 cents, plus twice the usual step between
-# frames, which noise causes. No living voice is that still. These are octaves.
-DRIFT, STEPS, MAX_SPREAD = 0.0025, 2.0, 0.06
+# It is constant if the blocks' medians differ by under 2 cents, plus what noise explains. That is
+# the usual step between frames, and more once the steps are large. No living voice is that still.
+DRIFT, LARGE_STEP, MAX_SPREAD = 2 / 1200, 10 / 1200, 0.06  # octaves
 # The log odds from which the network is trusted that a sound is a machine's.
 SURELY_MACHINE = 1.5
 # A constant sound is hum if it lies this many bels under the loudest voice.
@@ -47,7 +47,7 @@ def _constant_stretches(octaves: Floats, machine_odds: Floats) -> list[slice]:
     spreads, window = medians[:, -2] - medians[:, 1], np.full(N_BLOCKS, 1 / N_BLOCKS)
     steps = np.convolve(_medians(np.abs(blocks[:, 1:] - blocks[:, :-1])), window, "valid")
     is_machine = _medians(machine_odds[:n_frames].reshape(blocks.shape)) > SURELY_MACHINE
-    is_still = spreads < np.minimum(DRIFT + STEPS * steps, MAX_SPREAD)
+    is_still = spreads < np.minimum(DRIFT + steps * (1 + steps / LARGE_STEP), MAX_SPREAD)
     is_still |= np.convolve(is_machine, window, "valid") > 0.9
     if not is_still.any():
         return []

@@ -12,7 +12,7 @@ from .decision import Frames, decide
 from .evidence import F0, LEVELS, PADDING, gather_evidence
 from .salience import FRAME, RATE
 from .settings import PitchSettings
-from .voicing import CONTEXT, voicing_logits
+from .voicing import CONTEXT, judge_frames
 
 # Whole seconds. The margin is longer than the noise floor's reach, so chunks leave no seams.
 CHUNK_SECONDS, MARGIN_SECONDS = 40, 3
@@ -26,10 +26,8 @@ def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
     def measure(start: int, chunk: Floats) -> None:
         ready = queue.add(start // evidence.step, evidence.measure(start, chunk))
         for number, (around, own) in ready.items():
-            octaves = np.log2(around[own, F0], dtype=float)
-            judged[number] = Frames(
-                octaves, around[own, LEVELS].copy(), voicing_logits(around)[own]
-            )
+            octaves, bels = np.log2(around[own, F0], dtype=float), around[own, LEVELS].copy()
+            judged[number] = Frames(octaves, bels, *(part[own] for part in judge_frames(around)))
 
     def finish(_: list[None]) -> PitchValues:
         parts = zip(*map(judged.pop, sorted(judged)), strict=True)

@@ -133,9 +133,9 @@ def _fill_contexts(inputs: Floats, evidence: Floats, sums: Floats) -> None:
         out[12] = 1
 
 
-def voicing_logits(evidence: Floats) -> Floats:
-    """The network's outputs for each frame."""
+def judge_frames(evidence: Floats) -> tuple[Floats, Floats]:
+    """Each frame's log odds from the network, and its octaves from the usual pitch nearby."""
     inputs = voicing_inputs(evidence)
     logits = load_network(__package__, "voicing.npz").run(inputs)
     logits[inputs[:, -1] == 0] = SILENT_LOGIT
-    return logits
+    return logits, inputs[:, _N_MEASURES + 2] / 2
