@@ -2,22 +2,12 @@
 
 import importlib
 import math
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
-
-def listing(items: Iterable[Any], limit: int = 12) -> str:
-    """Quote the first few items, for a message."""
-    quoted = [repr(item.item() if hasattr(item, "item") else item) for item in items]
-    rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
-    return ", ".join(quoted[:limit]) + rest
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
+from .wording import listing
 
 
 def check_option(name: str, value: Any, options: Collection[str | None]) -> None:
@@ -50,8 +40,3 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"This needs {module}, which did not import ({error}). In the sklearn-prosody "
             f'folder, run: pip install ".[{extra}]"'
         ) from error
-
-
-def plain_text(value: Any) -> str:
-    """One missing cell turns a column of 1 and 2 into 1.0 and 2.0, which mean the same."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from .._utils.checks import listing
 from .._utils.parallel import map_jobs
+from .._utils.wording import listing
 from ..corpus.corpus import Corpus, warn_of_contents
 from ..corpus.corrections import CORRECTED, Corrections
 from ..corpus.prepared import PreparedSegments

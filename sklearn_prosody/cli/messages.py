@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .._utils.checks import counted, listing
+from .._utils.wording import counted, listing
 from ..corpus.problems import Failure, Problem, attempt
 from ..io.audio import open_audio
 from ..io.compressed import COMPRESSED_SUFFIXES

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._utils.checks import listing
+from .._utils.wording import listing
 from ..corpus.prepared import PreparedSegments
 from ..corpus.source import CorpusSource
 from ..features.swipe_pitch import SwipePitch

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 
 from .._utils.arrays import sample_rows
-from .._utils.checks import listing
 from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints, Seed
+from .._utils.wording import listing
 from ..dsp.components import principal_axes
 from ..features.matrix import fill_rows, keep_rows, validate_contours
 from ..features.targets import encode_target, likeliest_class

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
-from .._utils.checks import listing
+from .._utils.wording import listing
 from .alphabets import (
     ALPHABETS,
     ARPABET,

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from .._utils.checks import listing
 from .._utils.types import FilePath
+from .._utils.wording import listing
 from ..io.annotations import ANNOTATION_SUFFIXES
 from ..io.files import suffix_of
 from ..io.pitch_files import PITCH_SUFFIXES

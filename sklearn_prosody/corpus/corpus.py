@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.checks import listing
 from .._utils.types import FilePath, Ints
+from .._utils.wording import listing
 from ..dsp.measures import MEASURES
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_key, audio_name, is_path

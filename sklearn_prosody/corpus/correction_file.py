@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing
+from .._utils.wording import listing
 from ..io.audio import is_path
 from ..io.cells import cell_text, to_numbers
 from ..io.tables import read_table, take_table

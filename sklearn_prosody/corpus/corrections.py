@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import check_option, counted
+from .._utils.checks import check_option
 from .._utils.types import Floats, Mask
+from .._utils.wording import counted
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.track import PitchTrack
 from ..io.audio import is_path

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.checks import check_option, listing
+from .._utils.checks import check_option
 from .._utils.types import FilePath, Floats
+from .._utils.wording import listing
 from ..dsp.track import TO_HZ, PitchTrack
 from ..io.audio import is_path
 from ..io.cells import spare_few, to_number_grid, to_numbers

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from .._utils.checks import listing
+from .._utils.wording import listing
 from ..io.audio import is_path
 from ..io.cells import spare_few
 from ..io.dataframes import as_pandas

@@ -10,8 +10,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from .._utils.checks import listing
 from .._utils.types import FilePath
+from .._utils.wording import listing
 from ..io.audio import AUDIO_SUFFIXES, audio_key, is_path
 from ..io.files import file_status, suffix_of
 from ..io.pitch_files import PITCH_SUFFIXES

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .._utils.checks import listing
 from .._utils.types import Item, Result
+from .._utils.wording import listing
 from .recording_reader import Recording, RecordingContents
 
 MAX_NAMED = 10

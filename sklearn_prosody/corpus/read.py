@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from .._utils.checks import listing
 from .._utils.parallel import map_jobs
 from .._utils.types import FilePath
+from .._utils.wording import listing
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_name
 from ..segments.table import ANNOTATIONS, SEGMENTATION, warn_of_no_times

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.checks import listing
 from .._utils.types import FilePath
+from .._utils.wording import listing
 from ..io.audio import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
 from ..io.files import suffix_of
 from ..io.tables import TABLE_SUFFIXES, read_table

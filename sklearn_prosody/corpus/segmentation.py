@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .._utils.checks import check_number, listing
+from .._utils.checks import check_number
+from .._utils.wording import listing
 from ..io.tiers import Interval, Tier
 from .alphabet_choice import alphabet_of_tier, choose_alphabet, is_enough
 from .alphabets import Arpabet, PhoneKind, alphabet_named, kind_of

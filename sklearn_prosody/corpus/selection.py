@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing
 from .._utils.types import Mask
+from .._utils.wording import listing
 from ..segments.speakers import SpeakerReferences, reference_columns
 from ..segments.table import as_table, has_times, segment_lengths
 from ..segments.tracking import PITCH

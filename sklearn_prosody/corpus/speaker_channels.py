@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .._utils.checks import listing
 from .._utils.types import Floats, Ints, Mask
+from .._utils.wording import listing
 from ..dsp.sound import Sound
 from .hierarchy import Hierarchy
 from .segmentation import Segment

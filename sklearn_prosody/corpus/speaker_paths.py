@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from .._utils.checks import listing
+from .._utils.wording import listing
 from ..io.audio import is_path
 from ..io.cells import cell_text
 from ..segments.table import add_columns, require_column

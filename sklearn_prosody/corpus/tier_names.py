@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from .._utils.checks import listing
 from .._utils.types import Item
+from .._utils.wording import listing
 from ..io.tiers import SPEAKER_SEPARATOR, Tier
 from .alphabet_choice import look_like_phones
 

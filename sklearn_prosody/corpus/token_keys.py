@@ -8,8 +8,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import plain_text
 from .._utils.types import Ints
+from .._utils.wording import plain_text
 from ..io.audio import is_path
 from ..segments.table import has_times, segment_times
 from ..segments.tracking import PITCH

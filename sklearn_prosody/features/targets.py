@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from .._utils.arrays import has_contour, is_blank
-from .._utils.checks import listing
 from .._utils.types import Floats, Ints
+from .._utils.wording import listing
 from ..io.dataframes import from_frame
 
 MAX_CLASSES = 20_000

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import check_number, listing
+from .._utils.checks import check_number
 from .._utils.types import FilePath
+from .._utils.wording import listing
 from .audio import audio_key
 from .dataframes import as_pandas
 from .elan import read_eaf

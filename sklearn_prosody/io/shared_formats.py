@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from .._utils.checks import listing
 from .._utils.types import FilePath
+from .._utils.wording import listing
 from .line_formats import NUMBER, Line, htk_intervals, read_lines, to_number
 from .text import decode
 from .tiers import SPEAKER_SEPARATOR, Interval, NotAnAnnotationError, Tier

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .._utils.checks import listing
 from .._utils.types import FilePath
+from .._utils.wording import listing
 from .cells import numbers_if_lossless, spare_few, to_numbers, to_text, unescape, warn_of_namesakes
 from .dataframes import as_pandas
 from .delimited import DELIMITERS, first_rows, read_grid

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.checks import listing
 from .._utils.types import Floats
+from .._utils.wording import listing
 from ..corpus.recording_reader import Recording, RecordingContents, RecordingReader
 from ..dsp.grid import check_inside
 from .catalogue import GROUPS, VOICE_NEEDS

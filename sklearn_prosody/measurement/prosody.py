@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_memory
 
 from .. import __version__
 from .._utils.arrays import group_rows, key_numbers, object_array
-from .._utils.checks import listing
 from .._utils.parallel import map_jobs
 from .._utils.types import FilePath, Floats
+from .._utils.wording import listing
 from ..corpus.recording_reader import Recording
 from ..corpus.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 from ..dsp.track import PitchTrack

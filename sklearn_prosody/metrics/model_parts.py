@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import has_contour, sample_rows
-from .._utils.checks import listing
 from .._utils.types import Floats, Mask
+from .._utils.wording import listing
 from ..dsp.measures import measure_title, measure_unit
 from ..features.contours import SyllableContours
 from ..features.matrix import keep_rows

@@ -13,8 +13,8 @@ from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 
 from .._utils.arrays import has_contour
-from .._utils.checks import listing
 from .._utils.types import Floats, Ints, Mask
+from .._utils.wording import listing
 from ..features.matrix import check_matrix, fill_rows, keep_rows
 from ..features.swipe_pitch import SwipePitch
 from ..io.dataframes import column_names, from_frame

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing
 from .._utils.types import Ints
+from .._utils.wording import listing
 
 ENOUGH_SPEAKERS, ENOUGH_IN_A_CLASS = 20, 5
 SPEAKER_WORDS = ("speaker", "talker", "subject", "participant")

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from .._utils.checks import check_number, listing, plain_text
+from .._utils.checks import check_number
+from .._utils.wording import listing, plain_text
 from ..corpus.companions import Companions
 from ..corpus.paths import absolute
 from ..corpus.recording_list import list_recordings

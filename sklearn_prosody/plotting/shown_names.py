@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
-from .._utils.checks import listing, plain_text
+from .._utils.wording import listing, plain_text
 from .style import FigureStyle, current_style, name_key
 
 MAX_OWN_NAME = 200

@@ -11,8 +11,9 @@ from matplotlib import rc_context
 from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 
-from .._utils.checks import check_number, listing, plain_text
+from .._utils.checks import check_number
 from .._utils.types import Floats
+from .._utils.wording import listing, plain_text
 
 # The palette of Okabe and Ito (2008), which colour-blind readers can tell apart, and three more.
 PALETTE = (

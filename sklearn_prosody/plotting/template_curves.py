@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from .._utils.checks import plain_text
+from .._utils.wording import plain_text
 from ..io.dataframes import column_names
 from ..metrics.model_parts import ContourModel
 from ..segments.table import as_table, require_column

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .._utils.checks import listing, plain_text
+from .._utils.wording import listing, plain_text
 from .layout import (
     axes_or_new,
 )

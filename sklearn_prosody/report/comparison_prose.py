@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn import config_context
 
 from .. import __version__
-from .._utils.checks import counted, listing
+from .._utils.wording import counted, listing
 from ..dsp.measures import measure_unit
 from ..plotting.shown_names import all_renamed, renamed
 from ..segments.tracking import PITCH

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from .._utils.arrays import is_blank
-from .._utils.checks import listing
+from .._utils.wording import listing
 from ..segments.tracking import PITCH
 from ..stats.condition_design import SPEAKER
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints
+from .._utils.wording import plain_text
 from ..plotting.shown_names import renamed, told_apart
 from ..segments.table import UNTIMED
 from .clips import MAX_SECONDS, ClipEncoder

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils.checks import counted
+from .._utils.wording import counted
 from ..corpus.correction_file import EXCLUDE, RELABEL
 from ..corpus.prepared import PreparedSegments
 from ..segments.tracking import PITCH

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from .._utils.checks import counted, listing
+from .._utils.wording import counted, listing
 from ..features.swipe_pitch import SwipePitch
 from ..segments.table import SEGMENTATION, UNTIMED, recording_numbers
 from ..templates.labelling import NO_REFERENCE, NO_TIMES, UNREADABLE, UNVOICED

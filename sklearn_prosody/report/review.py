@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 
-from .._utils.checks import listing
 from .._utils.types import Floats, Ints
+from .._utils.wording import listing
 from ..corpus.correction_file import COLUMNS, FIXED_COLUMNS, Correction
 from ..corpus.corrections import CORRECTED
 from ..corpus.f0_columns import RECORDING_NAMES

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.metrics.pairwise import euclidean_distances
 
 from .._utils.arrays import object_array
-from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints, Mask
+from .._utils.wording import plain_text
 from ..corpus.correction_file import KEEP
 
 BLOCK_ROWS = 10_000

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints
+from .._utils.wording import plain_text
 from ..dsp.track import FROM_HZ, TO_HZ
 from ..plotting.shown_names import all_renamed, own_name
 from ..plotting.style import colour

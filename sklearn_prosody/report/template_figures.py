@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .._utils.arrays import sample_rows
-from .._utils.checks import listing
+from .._utils.wording import listing
 from ..cluster.som import SOMClusterer
 from ..cluster.template_clusterer import LINKAGES
 from ..plotting import (

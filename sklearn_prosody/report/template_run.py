@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 
-from .._utils.checks import plain_text
 from .._utils.types import Floats, Ints
+from .._utils.wording import plain_text
 from ..cluster.template_clusterer import TemplateClusterer
 from ..corpus.corrections import CORRECTED
 from ..corpus.hierarchy import PLACE_COLUMNS

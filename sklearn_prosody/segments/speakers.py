@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import as_floats, object_array
-from .._utils.checks import check_option, listing, plain_text
+from .._utils.checks import check_option
 from .._utils.types import Floats, Ints, Mask
+from .._utils.wording import listing, plain_text
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.measures import measure_unit
 from ..dsp.sampling import values_within

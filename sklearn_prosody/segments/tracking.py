@@ -15,10 +15,10 @@ import pandas as pd
 
 from .. import __version__
 from .._utils.arrays import group_rows, key_numbers, pair_numbers
-from .._utils.checks import listing
 from .._utils.parallel import map_jobs
 from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints
+from .._utils.wording import listing
 from ..dsp.grid import check_inside
 from ..dsp.measures import CREAK, MEASURES, TRACK_NAMES, VOICE_MEASURES
 from ..dsp.pitch.settings import PitchSettings

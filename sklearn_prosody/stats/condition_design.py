@@ -11,8 +11,9 @@ from scipy.special import stdtr, stdtrit
 from sklearn.utils import check_array
 
 from .._utils.arrays import has_contour, key_numbers
-from .._utils.checks import check_number, listing, plain_text
+from .._utils.checks import check_number
 from .._utils.types import Floats, Ints, Mask
+from .._utils.wording import listing, plain_text
 from ..features.matrix import CONTOUR_STEPS, refuse_segments
 from ..io.cells import NO_VALUE, namesakes
 from .contrasts import Estimate, SpeakerMeans

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import listing
 from .._utils.types import Floats, Ints
+from .._utils.wording import listing
 from ..features.matrix import check_matrix
 from ..features.targets import as_codes, encode_nuisance, encode_target
 

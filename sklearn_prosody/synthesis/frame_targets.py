@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import as_floats, key_numbers
-from .._utils.checks import check_integer, check_option, listing
+from .._utils.checks import check_integer, check_option
 from .._utils.parallel import map_jobs
 from .._utils.types import Floats, Ints
+from .._utils.wording import listing
 from ..corpus.hierarchy import PLACE_COLUMNS
 from ..corpus.phones import is_silent_phone
 from ..corpus.syllabify import MIN_SILENCE

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .._utils.checks import check_number, counted, listing
+from .._utils.checks import check_number
 from .._utils.parallel import map_jobs
 from .._utils.types import Floats
+from .._utils.wording import counted, listing
 from ..corpus.read import read_corpus
 from ..dsp.measures import intensity_analysis
 from ..dsp.sampling import nearest_values

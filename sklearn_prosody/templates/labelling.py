@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import object_array
-from .._utils.checks import counted, listing
 from .._utils.types import Ints, Mask
+from .._utils.wording import counted, listing
 from ..cluster.som import SOMClusterer
 from ..corpus.corrections import CORRECTED_TEMPLATE, excluded_rows
 from ..features.contours import SyllableContours

@@ -11,7 +11,8 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 
 from .._utils.arrays import has_contour
-from .._utils.checks import check_integer, check_option, listing
+from .._utils.checks import check_integer, check_option
+from .._utils.wording import listing
 from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
 from ..cluster.template_clusterer import METHODS, TemplateClusterer
