@@ -98,6 +98,12 @@ def test_a_broken_annotation_is_a_listed_problem(corpus, tmp_path):
     assert read_csv(tmp_path / "out/problems.csv")["cause"].str.contains(grid.name).any()
 
 
+def test_another_format_replaces_the_earlier_table(corpus, tmp_path):
+    for kind in "csv", "parquet":
+        assert measure(corpus, tmp_path / "out", "--groups", "timing", "--format", kind) == 0
+    assert [path.name for path in tmp_path.glob("out/features.*")] == ["features.parquet"]
+
+
 def test_refusals(corpus, tmp_path):
     assert "groups must be one or more of" in measure(corpus, tmp_path / "out", "--groups", "mfcc")
     assert "format must be one of" in measure(corpus, tmp_path / "out", "--format", "xls")

@@ -139,6 +139,12 @@ def test_timing_comes_from_the_annotation(tmp_path):
     assert rows.iloc[1].isna().all()
 
 
+def test_a_vowel_has_its_syllable_however_long_the_consonants(tmp_path):
+    annotated(tmp_path, even_tier("phones", [("S", 4), "AA1", ("M", 3), "IY0"]))
+    found = measure(sp.read_corpus(tmp_path, unit="vowel"), "timing")
+    np.testing.assert_allclose(found[["syllable_count", "syllable_duration"]], [[1, 0.5], [1, 0.4]])
+
+
 def test_annotations_in_another_folder(tmp_path):
     (tiers := tmp_path / "tiers").mkdir()
     path = shutil.move(annotated(tiers, even_tier("phones", PHONES)), tmp_path)
@@ -207,7 +213,8 @@ def test_a_telephone_rate_lacks_only_the_highest_band(spoken):
 
 def test_what_cannot_be_measured_is_nan(spoken):
     noise = np.random.default_rng(0).normal(0, 0.1, 16000)
-    found = measure([(np.zeros(16000), 16000), (np.zeros(1), 16000), (noise, 16000)])
+    with pytest.warns(UserWarning, match="no voice was heard"):
+        found = measure([(np.zeros(16000), 16000), (np.zeros(1), 16000), (noise, 16000)])
     assert found[:2].isna().all(axis=None)
     assert found.iloc[2][["f0_median", "hnr"]].isna().all()
     assert found["intensity_mean"][2] == pytest.approx(-20, abs=0.3)
@@ -226,6 +233,10 @@ def test_groups_only_choose_columns(spoken):
     assert len(listed) <= 120
     for group, rows in listed.groupby("group"):
         pd.testing.assert_series_equal(one(spoken.samples, group), whole[list(rows.index)])
+    assert list(sp.ProsodyFeatures("voice, pitch").get_feature_names_out()) == [
+        *listed.query("group == 'voice'").index,
+        *listed.query("group == 'pitch'").index,
+    ]
     for wrong in "loudness", [], 3:
         with pytest.raises(ValueError, match="groups must be one or more of 'pitch'"):
             sp.ProsodyFeatures(wrong).fit([])

@@ -89,6 +89,19 @@ def test_errors_name_the_cause(X, cause):
         sp.SpeakerScaler().fit(X)
 
 
+def test_times_and_labels_are_no_features():
+    table = talkers()
+    placed = table.assign(start=pd.Timedelta(0), end=1.5, word_id=3)
+    assert list(sp.SpeakerScaler().fit(placed).get_feature_names_out()) == list(NAMES)
+    labels = np.arange(len(table)) % 2
+    with pytest.raises(ValueError, match="'angry' of X is the label"):
+        sp.SpeakerScaler().fit(table.assign(angry=labels), labels)
+    with pytest.warns(UserWarning, match="never changes within a speaker"):
+        sp.SpeakerScaler().fit(table, table["speaker"] == table["speaker"].iloc[0])
+    with pytest.raises(ValueError, match="For recordings, pass"):
+        sp.SpeakerScaler(sp.ProsodyFeatures()).fit(["a.wav"])
+
+
 def test_it_lets_a_classifier_hear_new_speakers():
     table, picker = talkers(), make_column_transformer(("passthrough", NAMES))
     options = {"groups": table["speaker"], "cv": LeaveOneGroupOut()}

@@ -1,6 +1,5 @@
 """The ``measure`` command: the features of every segment of a corpus of any size."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +45,7 @@ def run_measure(
     n_jobs: int,
     overwrite: bool,
 ) -> list[Problem]:
-    groups = chosen_groups(group_names and re.findall(r"[^,\s]+", group_names))
+    groups = chosen_groups(group_names)
     write, name = table_writer(file_format), f"features.{file_format}"
     if source.holds_contours():
         raise ValueError(
@@ -82,6 +81,7 @@ def run_measure(
             warn_of_troubles(each.cause for each in joiner.troubles.values())
             problems = runner.problems + corpus.problems + list(joiner.troubles.values())
             folder.write_problems(problems, staging)
+        folder.remove_earlier_files()
         runner.discard()
     print(f"Wrote {len(joiner.names)} features of {joiner.n_written:,} segments to {output / name}")
     if source.unit is None and source.tier is None and not corpus.has_own_times:

@@ -26,6 +26,8 @@ ROUNDING = 1e-12
 MAX_CONDITION_GAP, DIFFERING_SHARE = 3.0, 0.02
 # Fewer new rows may all be outliers.
 MIN_ROWS_TO_DOUBT = 3
+# These say whose a row is and where it lies, and so are no features.
+NOT_FEATURES = ["speaker", "start", "end", "nucleus", "channel", "word_id", "phrase_id"]
 
 
 class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
@@ -40,8 +42,9 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
     ----------
     transformer : estimator, optional
         What makes the features from the table, such as :class:`ProsodyFeatures`. A clone of it is
-        fitted. If None, the features are all the table's numeric columns but ``speaker``, so
-        leave out numeric labels and times.
+        fitted. If None, the features are the table's numeric columns, so leave out numeric labels.
+        ``speaker``, ``start``, ``end``, ``nucleus``, ``channel``, ``word_id`` and ``phrase_id``
+        do not count as features.
     speakers : {"auto", "known", "new"}, default="auto"
         Who speaks in new rows that bear a name which ``fit`` saw. With ``"known"`` it is the same
         person, and with ``"new"`` it is someone else. ``"auto"`` is ``"known"``, but raises an
@@ -128,10 +131,15 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
     def _table(self, X: Any) -> pd.DataFrame:
         check_option("speakers", self.speakers, SPEAKER_RULES)
         if (table := to_pandas(X)) is None:
-            raise ValueError(
-                f"SpeakerScaler needs a table with a 'speaker' column; got {type(X).__name__}. "
+            mend = (
                 "Wrap the step that makes the features, as in SpeakerScaler(ProsodyFeatures()), "
                 "or pass pandas.DataFrame(features).assign(speaker=names)."
+                if self.transformer is None
+                else 'For recordings, pass pandas.DataFrame({"audio": paths, "speaker": names}).'
+            )
+            raise ValueError(
+                f"SpeakerScaler needs a table with a 'speaker' column; got {type(X).__name__}. "
+                + mend
             )
         require_speakers(table)
         return table
@@ -142,7 +150,7 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         self.columns_: list[Any] | None = None
         if self.transformer_ is not None:
             features = self.transformer_.fit_transform(table, y, **params)
-        elif (features := table.drop(columns="speaker").select_dtypes("number")).shape[1]:
+        elif (features := _numeric_columns(table)).shape[1]:
             self.columns_ = features.columns.tolist()
         else:
             raise ValueError(
@@ -150,6 +158,8 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
                 "features from recordings, use SpeakerScaler(ProsodyFeatures())."
             )
         values = _as_matrix(features, table)
+        if y is not None and (labels := np.asarray(y)).shape == (len(table),):
+            _check_labels(labels, table, self.columns_ or [])
         turns = {name: values[rows] for name, rows in _turns(table).items() if len(rows) > 1}
         self.speakers_ = list(turns)
         self.speaker_rows_ = [_fingerprints(own) for own in turns.values()]
@@ -200,6 +210,28 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
             "standard deviations from the features that the model learned for that name."
         )
         check_same_person(finding, "SpeakerScaler", abs(gaps[column]) - MAX_CONDITION_GAP, error)
+
+
+def _numeric_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns=NOT_FEATURES, errors="ignore").select_dtypes("number")
+
+
+def _check_labels(labels: np.ndarray, table: pd.DataFrame, columns: list[Any]) -> None:
+    """Either mistake would give a score that looks real."""
+    if pd.Series(labels).nunique() < 2:
+        return
+    if same := [name for name in columns if table[name].tolist() == labels.tolist()]:
+        raise ValueError(
+            f"The column {listing(same)} of X is the label y, and would be taken for a feature. "
+            "Drop it from X."
+        )
+    kinds = pd.Series(labels).groupby(speaker_codes(table)[0]).nunique()
+    if len(kinds) < len(table) and kinds.max() == 1:
+        warnings.warn(
+            "The label never changes within a speaker, so SpeakerScaler removes the very "
+            "differences that would predict it. Use StandardScaler in its place.",
+            stacklevel=5,
+        )
 
 
 def _as_matrix(features: Any, table: pd.DataFrame) -> Floats:

@@ -78,19 +78,20 @@ PITCH = [
             "Declination: the slope of the regression line of pitch. A fall is negative.",
             DECLINATION),
     Feature("f0_curvature", ST, of("pitch", "curve"),
-            "How far the ends of the best parabola lie above its middle. A peak is negative.",
+            "How far the ends of the parabola that best fits the pitch lie above its middle. A "
+            "peak is negative.",
             SHAPE),
     Feature("f0_wave", ST, of("pitch", "wave"),
-            "The leading coefficient of the best cubic, with time from -1 to 1. A rise, fall and "
-            "rise is positive.", SHAPE),
+            "The leading coefficient of the cubic that best fits the pitch, with time from -1 to "
+            "1. A rise, fall and rise is positive.", SHAPE),
     Feature("f0_initial", ST, above("start_pitch", "pitch"),
-            "The mean pitch in the first fifth of the voiced stretch, less `f0_mean`."),
+            "The mean pitch in the first fifth of the voiced stretch, minus its overall mean."),
     Feature("f0_final", ST, above("end_pitch", "pitch"),
-            "The mean pitch in the last fifth of the voiced stretch, less `f0_mean`."),
+            "The mean pitch in the last fifth of the voiced stretch, minus its overall mean."),
     Feature("f0_final_slope", f"{ST}/s", of("end_pitch", "slope"),
-            "The slope of pitch in that last fifth."),
+            "The slope of pitch in the last fifth of the voiced stretch."),
     Feature("f0_peak_position", "%", position("pitch"),
-            "How far through the row the highest pitch comes."),
+            "How far through the speech the highest pitch comes."),
     Feature("f0_peak_alignment", "%", percent("syllable_alignment"),
             "How far through its syllable the highest pitch comes, as a mean over syllables.",
             ALIGNMENT),
@@ -132,19 +133,22 @@ INTENSITY = [
     Feature("intensity_voiced_sd", DB, of("voiced_level", "sd"),
             "The standard deviation of intensity in voiced frames."),
     Feature("intensity_unvoiced", DB, above("unvoiced_level", "voiced_level"),
-            "The mean intensity of unvoiced speech, less that of voiced speech."),
+            "The mean intensity of unvoiced speech, minus that of voiced speech."),
     Feature("intensity_slope", f"{DB}/s", of("voiced_level", "slope"),
             "The slope of the regression line of intensity in voiced frames."),
     Feature("intensity_curvature", DB, of("voiced_level", "curve"),
-            "The same as `f0_curvature`, for intensity in voiced frames."),
+            "How far the ends of the parabola that best fits the intensity of voiced frames lie "
+            "above its middle."),
     Feature("intensity_initial", DB, above("start_voiced_level", "voiced_level"),
-            "The same as `f0_initial`, for intensity in voiced frames."),
+            "The mean intensity in the first fifth of the voiced stretch, minus the mean of all "
+            "of it."),
     Feature("intensity_final", DB, above("end_voiced_level", "voiced_level"),
-            "The same as `f0_final`, for intensity in voiced frames."),
+            "The mean intensity in the last fifth of the voiced stretch, minus the mean of all "
+            "of it."),
     Feature("intensity_peak_position", "%", position("level"),
-            "How far through the row the highest intensity comes."),
+            "How far through the speech the highest intensity comes."),
     Feature("intensity_centre", "%", position("loudness", "centre"),
-            "How far through the row the centre of gravity of its loudness lies."),
+            "How far through the speech the centre of gravity of its loudness lies."),
     Feature("intensity_rise_speed", f"{DB}/s", of("level_rise"),
             "The mean speed of intensity where it rises.", GEMAPS),
     Feature("intensity_fall_speed", f"{DB}/s", of("level_fall"),
@@ -194,7 +198,8 @@ TIMING = [
     Feature("vowel_varco", "%", variation("vowel_length"),
             "VarcoV: the standard deviation of the vowels' lengths, over their mean.", VARCO),
     Feature("vowel_npvi", "%", percent("vowel_step_length"),
-            "The same as `syllable_npvi`, for vowels.", PVI),
+            "nPVI: the difference in length of two successive vowels over their mean length, as a "
+            "mean over pairs.", PVI),
     Feature("voiced_share", "%", percent("voiced"), "The share of the speech that is voiced."),
     Feature("voiced_run_duration", "s", lambda s: s["voicing", "sum"] / s["voicing", "count"],
             "The mean length of an unbroken run of voiced frames.", GEMAPS),
@@ -222,7 +227,8 @@ VOICE = [
             "is high in breathy voice, and low in creak.", SAUCE),
     Feature("h1_h2_sd", DB, of("h1_h2", "sd"), "The standard deviation of H1–H2."),
     Feature("h1_h2_low", DB, of("h1_h2", "p5"), "The 5th percentile of H1–H2."),
-    Feature("h1_h2_change", DB, change("h1_h2"), "The same as `cpp_change`, for H1–H2."),
+    Feature("h1_h2_change", DB, change("h1_h2"),
+            "How far the regression line of H1–H2 rises from the first voiced frame to the last."),
     Feature("h2_h4", DB, of("h2_h4"),
             "The mean level of the second harmonic over the fourth, not corrected for formants.",
             SAUCE),
@@ -239,7 +245,8 @@ SPECTRUM = [
     Feature("tilt", DB, of("tilt"),
             "The alpha ratio: the power from 1,000 to 3,600 Hz over that from 50 to 1,000 Hz, as "
             "a mean over voiced frames. Vocal effort raises it.", GEMAPS),
-    Feature("tilt_sd", DB, of("tilt", "sd"), "The standard deviation of `tilt`.", GEMAPS),
+    Feature("tilt_sd", DB, of("tilt", "sd"),
+            "The standard deviation of the alpha ratio (spectral tilt) in voiced frames.", GEMAPS),
     *(
         Feature(f"{kind}_{low}_{high}", DB, of(f"{kind}_{low}_{high}"),
                 f"The share of a frame's power from {low:,} to {high:,} Hz, as a mean over {kind} "
@@ -249,7 +256,8 @@ SPECTRUM = [
     ),
     *(
         Feature(f"voiced_{low}_{high}_sd", DB, of(f"voiced_{low}_{high}", "sd"),
-                f"The standard deviation of `voiced_{low}_{high}` from frame to frame.")
+                f"The standard deviation of the share of power from {low} to {high} Hz in voiced "
+                "frames.")
         for low, high in VOICED_BANDS[:2]
     ),
     *(
@@ -263,7 +271,7 @@ SPECTRUM = [
             "The vowels' mean centre of gravity from 250 to 1,000 Hz, which rises with their "
             "first formant."),
     Feature("vowel_openness_sd", "octaves", of("openness", "sd"),
-            "The standard deviation of that centre of gravity."),
+            "The standard deviation of the vowels' centre of gravity from 250 to 1,000 Hz."),
     *(
         Feature(f"{kind}_flux", DB, of(f"{kind}_flux"),
                 "Spectral flux: how much a critical band's share of the power changes in "

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.parallel import remark
 from .._utils.types import Floats
 from .._utils.wording import listing
 from ..corpus.recording_reader import Recording, RecordingContents, RecordingReader
@@ -23,9 +24,9 @@ def chosen_groups(groups: Any) -> tuple[str, ...]:
     """Check the names of groups. None is all of them."""
     if groups is None:
         return tuple(GROUPS)
-    names = (
-        list(groups) if isinstance(groups, Iterable) and not isinstance(groups, str) else [groups]
-    )
+    names = list(groups) if isinstance(groups, Iterable) else [groups]
+    if isinstance(groups, str):
+        names = groups.replace(",", " ").split()
     if not names or not all(isinstance(name, str) and name in GROUPS for name in names):
         raise ValueError(f"groups must be one or more of {listing(GROUPS)}; got {groups!r}.")
     return tuple(dict.fromkeys(map(str, names)))
@@ -49,6 +50,8 @@ def measure_rows(
     """Each row's features, from its start and end, which are infinite for a whole recording."""
     starts, ends = np.where(np.isinf(spans), 0, spans).T
     check_inside(starts, ends, speech.duration, speech.name)
+    if not (speech.frames["f0"] > 0).any():
+        remark(speech.name, "no voice was heard, so most of the features are NaN.")
     features = features_of(groups)
     values = np.empty((len(features), len(spans)))
     owners = [speech.whose(name) for name in speakers] if len(speech.units) > 1 else [None]

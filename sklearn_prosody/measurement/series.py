@@ -62,8 +62,10 @@ def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> 
     edge = EDGE_SHARE * (last - first) + HOP / 2
     stats.add(times, melody, "start_", np.array([first, first + edge]).T)
     stats.add(times, melody, "end_", np.array([last - edge, last + HOP / 2]).T)
-    _add_units(stats, "syllable", units.syllables, _syllable_series(units, times, pitch, level))
-    _add_units(stats, "vowel", units.vowels, {})
+    middles = (units.vowels[:, 0] + units.vowels[:, 1]) / 2
+    each = _syllable_series(units, times, pitch, level)
+    _add_units(stats, "syllable", units.syllables, _nuclei(units.syllables, middles), each)
+    _add_units(stats, "vowel", units.vowels, middles, {})
     for name, runs in ("vowel", units.vowels), ("voicing", runs_of(is_voiced) * HOP - HOP / 2):
         stats.add_overlaps(name, runs)
     starts, ends = stretches[:-1, 1], stretches[1:, 0]
@@ -194,9 +196,18 @@ def _syllable_series(units: Units, times: Floats, pitch: Floats, level: Floats) 
     }
 
 
-def _add_units(stats: Statistics, kind: str, spans: Floats, series: Frames) -> None:
+def _nuclei(syllables: Floats, vowel_middles: Floats) -> Floats:
+    """The middle of each syllable's vowel, or of the syllable if it has none."""
+    starts, ends = syllables.T
+    following = np.concatenate([vowel_middles, [np.inf]])[vowel_middles.searchsorted(starts)]
+    return np.where(following < ends, following, (starts + ends) / 2)
+
+
+def _add_units(
+    stats: Statistics, kind: str, spans: Floats, middles: Floats, series: Frames
+) -> None:
     """A unit belongs to the row that holds its middle; a pair, to one that holds both middles."""
-    middles, lengths = (spans[:, 0] + spans[:, 1]) / 2, spans[:, 1] - spans[:, 0]
+    lengths = spans[:, 1] - spans[:, 0]
     stats.add(middles, series | {"length": lengths}, f"{kind}_")
     change = _change(lengths)
     pairs = {name: abs(_change(series[name])) for name in series.keys() & {"pitch", "level"}}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.parallel import withdraw_remarks
+from .._utils.parallel import remark, withdraw_remarks
 from .._utils.types import Floats, Mask
 from ..corpus.hierarchy import Hierarchy
 from ..corpus.recording_reader import Recording
@@ -17,7 +17,7 @@ from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times
 from ..dsp.measures import intensity_analysis
 from ..dsp.nuclei import band_level_analysis, detect_syllables
 from ..dsp.pitch.settings import DEFAULT_FMAX, PitchSettings
-from ..dsp.pitch.tracker import track_sound
+from ..dsp.pitch.tracker import MIN_SECONDS_ABOVE_RANGE, track_sound
 from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
 from ..dsp.summaries import places_within
@@ -140,7 +140,7 @@ class Listener:
         if marked.stretches:
             stretches = _spans(marked.stretches, speaker)
         else:
-            stretches = np.concatenate([syllables, runs_of(frames["f0"] > 0) * HOP])
+            stretches = np.concatenate([syllables, _voice_runs(frames) * HOP])
         stretches = _joined(stretches, self.options.min_pause)
         if found is not None and marked.stretches:
             syllables = syllables[stretches.ravel().searchsorted(found[:, 2]) % 2 == 1]
@@ -156,8 +156,16 @@ def _with_screams(track: PitchTrack, sound: Sound) -> PitchTrack:
         return track
     if track.above_range < SCREAM_SHARE * track.hop * np.count_nonzero(track.f0 > 0):
         return track
+    fmax = min(SCREAM_FMAX, sound.sample_rate / 4)
+    track = track_sound(sound, replace(settings, fmax=fmax))[0]
     withdraw_remarks(sound.name)
-    return track_sound(sound, replace(settings, fmax=min(SCREAM_FMAX, sound.sample_rate / 4)))[0]
+    if track.above_range >= MIN_SECONDS_ABOVE_RANGE:
+        remark(
+            sound.name,
+            f"the pitch rises above {fmax:g} Hz, and is left unvoiced there. To measure it, put "
+            "SwipePitch with a higher fmax before ProsodyFeatures, or give the command --fmax.",
+        )
+    return track
 
 
 def runs_of(mask: Mask) -> np.ndarray:
@@ -165,6 +173,14 @@ def runs_of(mask: Mask) -> np.ndarray:
     padded = np.zeros(len(mask) + 2, bool)
     padded[1:-1] = mask
     return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
+
+
+def _voice_runs(frames: Frames) -> np.ndarray:
+    """The runs of voiced frames, with any creak that they begin with or end in."""
+    is_voiced = frames["f0"] > 0
+    runs = runs_of(is_voiced | (frames["creak"] > 0.5))
+    before, through = is_voiced.nonzero()[0].searchsorted(runs).T
+    return runs[through > before]
 
 
 def _spans(segments: Sequence[Segment], speaker: str | None) -> Floats:
