@@ -250,6 +250,12 @@ def test_any_table_and_any_workers(corpus_folder):
         np.testing.assert_array_equal(sp.ProsodyFeatures(n_jobs=2).transform(X), expected)
 
 
+def test_recordings_in_step_give_what_each_gives_alone(spoken, monkeypatch):
+    monkeypatch.setattr(speech, "MAX_WAITING", 1.5)
+    sounds = [(spoken.samples[: 8000 * n], 16000) for n in (2, 5, 3, 4)]
+    np.testing.assert_array_equal(measure(sounds), [one(samples) for samples, _ in sounds])
+
+
 def test_a_recording_is_decoded_once_and_then_cached(tmp_path, monkeypatch):
     path, reads = annotated(tmp_path, even_tier("phones", PHONES)), []
     blocks = speech.Sound._finite_blocks

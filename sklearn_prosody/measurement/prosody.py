@@ -4,10 +4,12 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_memory
@@ -39,6 +41,10 @@ from .annotated import annotated_recordings, settled_options, warn_of_troubles
 from .catalogue import GROUPS
 from .measurer import chosen_groups, features_of, measure_rows, voice_needs
 from .speech import Listener, Speech
+from .stages import Stages, in_step
+
+# So many recordings go through each stage together.
+BATCH = 16
 
 
 class ProsodyFeatures(TransformerMixin, TableStep):
@@ -166,7 +172,11 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         listener = Listener(settings, options, voice_needs(groups), self.sample_rate, encoding)
         cached = None if self.memory is None else check_memory(self.memory).cache(_hear)
         progress = "Measuring" if self.verbose else None
-        results = map_jobs(partial(_measure, listener, cached, groups), jobs, self.n_jobs, progress)
+        # map_jobs shares out the cores, and counts the progress, by single recordings.
+        size = BATCH if effective_n_jobs(self.n_jobs) == 1 and not progress else 1
+        batches = [jobs[first : first + size] for first in range(0, len(jobs), size)]
+        job = partial(_measure_batch, listener, cached, groups)
+        results = chain.from_iterable(map_jobs(job, batches, self.n_jobs, progress))
         values, troubles = np.full((len(table), len(features_of(groups))), np.nan), []
         for (own_values, trouble), rows in zip(results, places, strict=True):
             values[rows] = own_values
@@ -200,13 +210,19 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         return tags
 
 
+def _measure_batch(
+    listener: Listener, cached: Any, groups: tuple[str, ...], jobs: list[tuple[Any, ...]]
+) -> list[tuple[Floats, str | None]]:
+    return in_step(_measure(listener, cached, groups, job) for job in jobs)
+
+
 def _measure(
     listener: Listener, cached: Any, groups: tuple[str, ...], job: tuple[Any, ...]
-) -> tuple[Floats, str | None]:
+) -> Stages[tuple[Floats, str | None]]:
     recording, track, spans, speakers = job
     with using_channel(recording.channel, None):
         if cached is None:
-            speech = listener(recording, track)
+            speech = yield from listener.stages(recording, track)
         else:
             files = [file_stamp(path) for path in recording.companions]
             key = __version__, audio_stamp(recording.audio), files

@@ -25,6 +25,7 @@ from ..dsp.track import PitchTrack
 from ..dsp.voice import SUMMARY_HOP, Frames, keeping, measure_voice
 from ..io.audio import open_audio
 from ..io.text import noting_doubts
+from .stages import Stages, in_step
 
 HOP = 0.01
 VOICE_FRAMES = slice(None, None, round(SUMMARY_HOP / HOP))
@@ -32,6 +33,8 @@ VOICE_FRAMES = slice(None, None, round(SUMMARY_HOP / HOP))
 VOWEL_DEPTH = 6.0
 # If this share of the voice lies above the default range, pitch is sought up to so many Hz.
 SCREAM_SHARE, SCREAM_FMAX = 0.03, 1200
+# Seconds. A longer recording is finished at once, so that only one of them is in memory.
+MAX_WAITING = 30
 
 
 class Units(NamedTuple):
@@ -76,11 +79,16 @@ class Listener:
     encoding: str | None = None
 
     def __call__(self, recording: Recording, track: PitchTrack | None) -> Speech:
+        return in_step([self.stages(recording, track)])[0]
+
+    def stages(self, recording: Recording, track: PitchTrack | None) -> Stages[Speech]:
         settings = self.settings
         if recording.channel is not None:
             settings = replace(settings, channel=recording.channel)
         sound = open_audio(recording.audio, self.sample_rate, settings.channel)
         marked, trouble = self._read_annotation(recording, sound)
+        wait = [None] * (sound.duration <= MAX_WAITING)
+        yield from wait
         analyses = [intensity_analysis(sound, HOP)]
         analyses += [] if marked.syllables else [band_level_analysis()]
         analyses += keeping(sound) if self.voice else []
@@ -89,20 +97,24 @@ class Listener:
         else:
             results = sound.analyse(*analyses)
         track = _with_screams(track, sound)
+        yield from wait
         times = frame_times(sound.duration, HOP)
         f0, creak = nearest_values(track, times, track.f0, track.creak)
         frames = {"f0": f0, "creak": creak, "intensity": results.pop(0)}
         found = (
             None if marked.syllables else detect_syllables(results.pop(0), track, sound.duration)
         )
+        yield from wait
         voice = {}
         if self.voice:
             voice = measure_voice(sound, times[VOICE_FRAMES], f0[VOICE_FRAMES], self.voice, results)
+        yield from wait
         speakers = {segment.speaker for segment in marked.stretches}
         units = {
             speaker: self._units(marked, speaker, found, times, frames)
             for speaker in ({None} | speakers if len(speakers) > 1 else [None])
         }
+        yield from wait
         return Speech(sound.name, sound.duration, frames, voice, units, trouble)
 
     def _read_annotation(self, recording: Recording, sound: Sound) -> tuple[_Marked, str | None]:
