@@ -18,6 +18,7 @@ from sklearn_prosody.neural.dependence import dependence
 from sklearn_prosody.neural.layers import forward
 from sklearn_prosody.neural.spec import NetworkSpec, new_parts
 from sklearn_prosody.neural.split_objective import SplitLoss
+from sklearn_prosody.neural.teacher import fit_teacher, needs_teacher
 from sklearn_prosody.stats.probes import probe_evidence
 
 QUICK = {"hidden_layer_sizes": (32,), "max_steps": 300, "learning_rate": 0.01, "random_state": 0}
@@ -267,18 +268,38 @@ def test_only_the_baselines_that_learn_a_target_offer_to_predict():
         assert offered == {is_classifier(sp.PaperBaseline(name))} == {name in ("softmax", "dsn")}
 
 
-@pytest.mark.parametrize(("n_sources", "restraint"), [(40, 1), (1, 0)])
-def test_restraint_is_for_distinct_columns(n_sources, restraint):
+def distinct_measures(n_classes, n_rows):
+    """Forty noisy columns, which both the class and the sex move."""
     random = np.random.default_rng(0)
-    X = random.normal(size=(120, n_sources)) @ random.normal(size=(n_sources, 40))
-    y, sex = random.integers(1, 4, 120), random.integers(2, size=120)
-    models = {
-        each: sp.OrthogonalAutoencoder(restraint=each, max_steps=60, random_state=0)
-        for each in ("auto", 0, 1)
-    }
-    found = {each: model.fit_transform(X, y, nuisance=sex) for each, model in models.items()}
-    np.testing.assert_array_equal(found["auto"], found[restraint])
-    free, restrained = (np.square(models[each].encoder_[0][0]).sum() for each in (0, 1))
-    assert restrained < 0.9 * free
-    with pytest.raises(ValueError, match="restraint"):
-        sp.OrthogonalAutoencoder(restraint="high").fit(X, y, nuisance=sex)
+    y, sex = random.integers(n_classes, size=n_rows), random.integers(2, size=n_rows)
+    moves, shift = random.normal(0, 0.3, (n_classes, 40)), random.normal(0, 0.6, 40)
+    X = moves[y] + sex[:, None] * shift + random.normal(size=(n_rows, 40))
+    return (X - X.mean(axis=0)) / X.std(axis=0), y, sex
+
+
+def test_only_few_rows_of_distinct_columns_get_a_teacher():
+    X = distinct_measures(2, 800)[0]
+    assert needs_teacher(X[:120])
+    assert not needs_teacher(X)
+    assert not needs_teacher(X[:120, :2].repeat(20, axis=1))
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_teacher_is_blind_to_the_nuisance(n_classes):
+    X, y, sex = distinct_measures(n_classes, 200)
+    shift = np.mean([X[(y == k) & (sex == 1)].mean(0) - X[(y == k) & (sex == 0)].mean(0)
+                     for k in range(n_classes)], axis=0)  # fmt: skip
+    X = X + (y == 0)[:, None] * shift / 2  # so that a plain classifier leans on it
+    plain, blind = (fit_teacher(X, y, each) for each in (np.empty((200, 0), int), sex[:, None]))
+    assert abs(shift @ blind[0]).max() < 0.15 * abs(shift @ plain[0]).max()
+    assert np.mean(forward([blind], X).argmax(axis=1) == y) > 0.75
+
+
+def test_few_rows_do_as_well_as_with_a_linear_classifier():
+    X, y, sex = distinct_measures(4, 2120)
+    model = sp.OrthogonalAutoencoder(max_steps=300, random_state=0)
+    model.fit(X[:120], y[:120], nuisance=sex[:120])
+    linear = LogisticRegression(C=0.1).fit(X[:120], y[:120])
+    assert model.score(X[120:], y[120:]) > linear.score(X[120:], y[120:]) - 0.03
+    Z = model.transform(X[120:])
+    assert LogisticRegression().fit(Z[::2], sex[120::2]).score(Z[1::2], sex[121::2]) < 0.7

@@ -53,11 +53,10 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     variation : float, default=1
         How strongly training rows are varied, to stand in for more speakers. The variation is
         real: it is how another labelled row differs from the mean of its own class and nuisance.
-    restraint : float or "auto", default="auto"
-        How strongly the network is kept from learning its labelled rows by heart, by weight decay
-        and by training on blends of two rows. ``"auto"`` is 1 if the columns are mostly distinct
-        measures, as those of :class:`ProsodyFeatures` are, and there are fewer than 20 rows for
-        each column. Otherwise, as for spectra, it is 0.
+        If there are fewer than 20 rows for each column, and the columns are mostly distinct
+        measures, the network also learns from blends of two rows. A linear classifier that is
+        blind to the nuisance, and gives all classes the same weight, labels those. 0 turns off
+        both kinds of varied row.
     informed_decoder : bool, default=True
         Give the decoder the true nuisance in training, so that the target space need not carry it.
     max_steps : int, default=1000
@@ -106,8 +105,6 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     (1.0, (200, 12))
     """
 
-    restraint: float | str = 0.0  # for a model that was saved without one
-
     def __init__(
         self,
         n_components: int = 12,
@@ -124,7 +121,6 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         reconstruction_weight: float = 40.0,
         noise: float = 1.0,
         variation: float = 1.0,
-        restraint: float | str = "auto",
         informed_decoder: bool = True,
         max_steps: int = 1000,
         max_epochs: int | None = None,
@@ -153,7 +149,6 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         self.reconstruction_weight = reconstruction_weight
         self.noise = noise
         self.variation = variation
-        self.restraint = restraint
         self.informed_decoder = informed_decoder
         self.max_steps = max_steps
         self.max_epochs = max_epochs
@@ -197,7 +192,6 @@ class OrthogonalAutoencoder(SplitAutoencoder):
             "label_smoothing": 0.0,
             "noise": 0.0,
             "variation": 0.0,
-            "restraint": 0.0,
             "informed_decoder": False,
             "batch_size": PAPER_BATCH,
             "learning_rate": PAPER_RATE,
@@ -220,8 +214,6 @@ class OrthogonalAutoencoder(SplitAutoencoder):
             "noise": self.noise,
             "variation": self.variation,
         }
-        if self.restraint != "auto":
-            check_number('restraint, if not "auto",', self.restraint, 0)
         for name, weight in weights.items():
             check_number(name, weight, 0)
         return NetworkSpec(
@@ -231,7 +223,6 @@ class OrthogonalAutoencoder(SplitAutoencoder):
             activation=self.activation,
             label_smoothing=self.label_smoothing,
             reconstruction=self.reconstruction,
-            restraint=None if self.restraint == "auto" else float(self.restraint),
             informed_decoder=self.informed_decoder,
             **weights,  # type: ignore[arg-type]
         )

@@ -4,12 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils.types import Floats
 from .layers import Layer, new_layers
-
-# Independent directions for each column. Windows of spectra have fewer, and named features more.
-DISTINCT_SHARE, MAX_SAMPLED_ROWS = 0.07, 1000
-AMPLE_ROWS_PER_COLUMN = 20
 
 
 @dataclass(frozen=True)
@@ -29,26 +24,10 @@ class NetworkSpec:
     independence: float = 0.0
     noise: float = 0.0
     variation: float = 0.0
-    restraint: float | None = 0.0  # None leaves it to ``needed_restraint``
     informed_decoder: bool = False
     mmd: float = 0.0
     is_variational: bool = False
     has_two_encoders: bool = False
-
-
-def needed_restraint(inputs: Floats) -> float:
-    """1 for few rows of standardised columns that are mostly distinct measures, and else 0.
-
-    Where many columns repeat one another, as in spectra, the network averages out what is chance
-    in each. Where they do not, it learns that chance by heart.
-    """
-    if len(inputs) >= AMPLE_ROWS_PER_COLUMN * inputs.shape[1]:
-        return 0.0
-    sample = inputs[:: 1 + len(inputs) // MAX_SAMPLED_ROWS].astype(float)
-    products = sample @ sample.T
-    # The participation ratio: how many equal, independent directions would look like these.
-    n_directions = products.trace() ** 2 / max(np.square(products).sum(), 1e-30)
-    return float(n_directions > DISTINCT_SHARE * inputs.shape[1])
 
 
 def new_parts(

@@ -2,7 +2,6 @@
 and a classifier on each."""
 
 import warnings
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +29,8 @@ from ..metrics.scorers import accuracy_scorer
 from .layers import forward
 from .plan import TrainingPlan, hold_out
 from .shortage import speaker_shortage
-from .spec import NetworkSpec, needed_restraint, new_parts
+from .spec import NetworkSpec, new_parts
+from .teacher import fit_teacher, needs_teacher
 
 
 class SplitAutoencoder(
@@ -106,8 +106,6 @@ class SplitAutoencoder(
         self.mean_, self.scale_ = X.mean(axis=0, dtype=float), X.std(axis=0, dtype=float)
         self.scale_[self.scale_ <= 1e-7 * np.abs(self.mean_)] = 1
         inputs = self._scale(X).astype(np.float32)
-        if spec.restraint is None:
-            spec = replace(spec, restraint=needed_restraint(inputs))
         self.output_range_ = None
         if spec.reconstruction == "bce":
             self.output_range_ = np.array([inputs.min(axis=0), np.ptp(inputs, axis=0).clip(1e-6)])
@@ -222,10 +220,16 @@ class SplitAutoencoder(
         random = check_random_state(self.random_state)
         sizes = [len(classes) for classes in self.nuisance_classes_.values()]
         parts = new_parts(spec, inputs.shape[1], len(self.classes_), sum(sizes), random)
-        objective = SplitLoss(parts, spec, codes, sizes, self.output_range_)
-        data, validation = [inputs, codes], None
+        data: list[np.ndarray] = [inputs, codes]
+        validation = None
         if self.early_stopping:
             data, validation = hold_out(data, self.validation_fraction, random)
+        teacher, (rows, seen) = None, data
+        n_classes = len(set(seen[:, 0]) - {-1})
+        if spec.variation and n_classes == len(self.classes_) > 1 and needs_teacher(rows):
+            nuisances = seen[:, 1:] if spec.independence else seen[:, :0]
+            teacher = fit_teacher(rows, seen[:, 0], nuisances)
+        objective = SplitLoss(parts, spec, codes, sizes, self.output_range_, teacher)
         trained = train(objective, data, plan, random, validation)
         self.loss_curve_, self.validation_curve_ = trained.losses, trained.validation_losses
         self.n_steps_, self.n_target_ = trained.n_steps, spec.n_target

@@ -12,13 +12,16 @@ from .layers import Layer
 from .modules import Objective, Stack
 from .spec import NetworkSpec
 
-# Beside the dependence. Under restraint it is less: weight decay already makes an idle direction
-# costly, and units that must be uncorrelated fill up with chance.
-REDUNDANCY_SHARE, RESTRAINED_REDUNDANCY_SHARE = 0.05, 0.005
+# Beside the dependence. With a teacher it is less, as there are then few rows, and units that must
+# be uncorrelated fill up with chance.
+REDUNDANCY_SHARE, TAUGHT_REDUNDANCY_SHARE = 0.05, 0.005
 # At 1, beside cross-entropy on spectra, the posterior collapses and the baseline learns nothing.
 KL_WEIGHT = 0.02
-# At a restraint of 1, beside the target's weight. Decay is a prior, so it fades as rows are added.
-BLEND_SHARE, DECAY_ROWS = 2.0, 1.2
+# The weight of the teacher's labels beside the true ones, and what its log odds are multiplied by.
+# Sharp labels draw the rows of a class together, which leaves less room for the nuisance.
+TEACHER_SHARE, TEACHER_SHARPNESS = 8.0, 3.0
+# The teacher adds to the weight of the target, so that of the dependence must grow too.
+TAUGHT_INDEPENDENCE = 3.0
 
 
 class SplitLoss(Objective):
@@ -31,12 +34,16 @@ class SplitLoss(Objective):
         codes: Ints,
         sizes: list[int],
         output_range: Floats | None,
+        teacher: Layer | None = None,
     ) -> None:
         super().__init__()
         self.parts = nn.ModuleDict({name: Stack(layers) for name, layers in parts.items()})
-        self.spec, self.sizes, self.decay = spec, sizes, DECAY_ROWS / len(codes)
-        is_restrained = spec.restraint and parts["target_head"]
-        self.redundancy = RESTRAINED_REDUNDANCY_SHARE if is_restrained else REDUNDANCY_SHARE
+        self.spec, self.sizes = spec, sizes
+        self.redundancy = REDUNDANCY_SHARE if teacher is None else TAUGHT_REDUNDANCY_SHARE
+        self.independence = spec.independence * (1 if teacher is None else TAUGHT_INDEPENDENCE)
+        self.register_buffer(
+            "teacher", None if teacher is None else torch.tensor(np.vstack(teacher[:2]))
+        )
         self.register_buffer(
             "output_range", None if output_range is None else torch.tensor(output_range)
         )
@@ -73,9 +80,8 @@ class SplitLoss(Objective):
         if spec.target_weight and parts["target_head"].layers:
             logits = parts["target_head"](target)
             loss = loss + spec.target_weight * cross_entropy(logits, classes, spec.label_smoothing)
-            if spec.restraint and self.training:
-                penalty = self._overfitting(noisy, x, classes)
-                loss = loss + spec.restraint * spec.target_weight * penalty
+            if self.teacher is not None and self.training:
+                loss = loss + TEACHER_SHARE * spec.target_weight * self._disagreement(noisy, x)
             classes = torch.where(classes < 0, logits.argmax(dim=1), classes)
         if spec.orthogonality and spec.n_nuisance:
             loss = loss + spec.orthogonality * squared_cosine(target, nuisance)
@@ -90,24 +96,20 @@ class SplitLoss(Objective):
                 # On the clean input: noise would hide a leak that is plain when it is gone.
                 clean = target if noisy is x else parts["encoder"](x)[:, : spec.n_target]
                 leak = dependence(clean, surprise, classes) + self.redundancy * redundancy(clean)
-                loss = loss + spec.independence * leak
+                loss = loss + self.independence * leak
             if spec.mmd:
                 loss = loss + spec.mmd * mean_discrepancy(
                     target, (members - members.mean(0)) * known
                 )
         return loss
 
-    def _overfitting(self, noisy: Tensor, x: Tensor, classes: Tensor) -> Tensor:
-        """Large weights, and a classifier that does not pass evenly from one row to another.
-
-        The second term is the mixup of Zhang et al. (2018).
-        """
-        encoder, head = self.parts["encoder"], self.parts["target_head"]
-        share = self.uniform_like(x[0, 0])
-        logits = head(encoder(noisy.lerp(x.roll(2, 0), share))[:, : self.spec.n_target])
-        own, other = cross_entropy(logits, classes), cross_entropy(logits, classes.roll(2, 0))
-        squares = sum(weights.square().sum() for weights, *_ in encoder.layers + head.layers)
-        return BLEND_SHARE * own.lerp(other, share) + self.decay * squares
+    def _disagreement(self, noisy: Tensor, x: Tensor) -> Tensor:
+        """With the teacher, on blends of two rows. They are too many to learn by heart."""
+        blends = noisy.lerp(x.roll(2, 0), self.uniform_like(x[:, :1]))
+        taught = TEACHER_SHARPNESS * torch.addmm(self.teacher[-1], blends, self.teacher[:-1])
+        logits = self.parts["target_head"](self.parts["encoder"](blends)[:, : self.spec.n_target])
+        smoothing = self.spec.label_smoothing
+        return functional.cross_entropy(logits, taught.softmax(1), label_smoothing=smoothing)
 
     def _vary(self, x: Tensor, codes: Tensor) -> Tensor:
         """Add to each row the way in which another differs from the rows of its own kind."""
