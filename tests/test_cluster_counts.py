@@ -50,3 +50,8 @@ def test_a_million_rows_are_sampled_alike_for_every_k():
     assert peak < 200e6
     assert found["n_rows"].tolist() == [400] * 3
     assert found["silhouette"][0] == found["silhouette"][2]
+
+
+def test_no_counts_is_an_error_that_says_so():
+    with pytest.raises(ValueError, match="counts is empty"):
+        sp.compare_cluster_counts(blobs((80, 80))[0], range(2, 2))

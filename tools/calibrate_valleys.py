@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import sklearn_prosody as sp
-from sklearn_prosody.stats.categories import CALIBRATION, sound_contours, survey
+from sklearn_prosody.stats.categories import CALIBRATION, cleaned_landscape, trusted_contours
 
 N_SEEDS, FALSE_ALARMS = 30, 0.005
 # The tests and the benchmark use other seeds.
@@ -19,10 +19,10 @@ def surest_valley(kind: str, n_rows: int, seed: int) -> float:
     table = sp.datasets.make_contours(kind, n_rows, (1, 4)[seed % 2], random_state=seed)
     random, evidence = np.random.RandomState(seed), []
     for center in "speaker", "contour":
-        X, names = sound_contours(table, sp.SyllableContours(center=center), random)
+        X, names = trusted_contours(table, sp.SyllableContours(center=center), random)
         has_height = center == "speaker"
         speakers = pd.factorize(names)[0] if has_height and seed % 2 else None
-        evidence.append(survey(X, speakers, has_height, random)[0].evidence(2))
+        evidence.append(cleaned_landscape(X, speakers, has_height, random)[0].evidence(2))
     return max(evidence)
 
 

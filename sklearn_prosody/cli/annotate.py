@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.wording import count_of_each
 from ..corpus.corpus import Corpus
 from ..corpus.problems import Problem
 from ..corpus.recording_reader import RecordingContents
@@ -23,7 +24,7 @@ from ..segments.table import add_columns, lacks_times, recordings_to_read
 from ..segments.tracking import PITCH
 from ..templates.labelling import NO_TIMES, OK, UNREADABLE, UNVOICED
 from .messages import describe_corpus
-from .output import output_folder
+from .output import PROBLEMS, output_folder
 from .runner import Runner
 from .streaming import SegmentStream
 from .textgrids import textgrid_names, write_textgrids
@@ -55,7 +56,7 @@ def run_annotate(
     corpus, selection = source.corpus(output), source.selection()
     name = f"prominence.{file_format}"
     grids = textgrid_names(corpus, GRID_FOLDER) if with_textgrids else []
-    names, inputs = [Path(name), Path("problems.csv"), *grids], source.inputs(corpus)
+    names, inputs = [Path(name), PROBLEMS, *grids], source.inputs(corpus)
     with output_folder(output, "annotate", names, inputs, overwrite) as folder:
         print(describe_corpus(corpus))
         pitch = SwipePitch.from_settings(settings)
@@ -78,7 +79,7 @@ def run_annotate(
             folder.write_problems(problems := runner.problems + corpus.problems, staging)
         folder.remove_earlier_files()
         runner.discard()
-    counts = ", ".join(f"{count:,} {status}" for status, count in writer.statuses.most_common())
+    counts = count_of_each(writer.statuses)
     print(f"Scored {writer.statuses.total():,} segments ({counts or 'none'}) in {output / name}")
     if with_textgrids:
         print(f"The tiers 'prominence' and 'boundary' are in {output / GRID_FOLDER}")

@@ -23,7 +23,7 @@ from ..segments.tracking import PITCH
 from ..stats.condition_summaries import point_times
 from .compare_unit import compares_recordings
 from .contour_choices import ContourChoices
-from .output import output_folder
+from .output import PROBLEMS, output_folder
 
 TABLES = (
     "means",
@@ -62,7 +62,7 @@ def run_compare(
             print(WHOLE_RECORDINGS)
             source = replace(source, unit="file")
             corpus.options = source.segmentation()
-    names = ["report.html", "problems.csv", *FIGURES, *(f"{name}.csv" for name in TABLES)]
+    names = ["report.html", PROBLEMS.name, *FIGURES, *(f"{name}.csv" for name in TABLES)]
     inputs = source.inputs(corpus, corrections)
     with output_folder(output, "compare", names, inputs, overwrite) as folder:
         loaded = choices.load(source, corpus, pitch, corrections, centres_tracks=True)

@@ -18,7 +18,7 @@ from ..segments.tally import STATISTICS
 from ..segments.tracking import PITCH
 from ..templates.recipe import CENTERS, choose_gaps
 from .loading import load_segments
-from .messages import names_speakers, require_speakers
+from .messages import names_speakers, require_speaker_option
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class ContourChoices:
 
     def step(self, table: pd.DataFrame, gaps: str) -> SyllableContours:
         if "speaker" in (self.center, self.scale):
-            require_speakers(table, "To centre on or scale by the speaker, say who speaks.")
+            require_speaker_option(table, "To centre on or scale by the speaker, say who speaks.")
         center = self.center
         if center == "auto":
             center = "speaker" if names_speakers(table) and not scaled_rows(table).any() else "none"

@@ -14,6 +14,7 @@ import pandas as pd
 
 from .._utils.checks import check_option
 from .._utils.threads import one_blas_thread
+from .._utils.wording import count_of_each
 from ..corpus.corrections import Corrections, count_corrections
 from ..corpus.problems import Problem
 from ..corpus.recording_reader import RecordingContents
@@ -35,8 +36,8 @@ from ..templates.labelling import (
     tokenizer_of,
     with_references,
 )
-from .messages import describe_corpus, describe_corrections, require_speakers
-from .output import output_folder
+from .messages import describe_corpus, describe_corrections, require_speaker_option
+from .output import PROBLEMS, output_folder
 from .runner import Runner
 from .streaming import SegmentStream
 
@@ -73,7 +74,7 @@ def run_label(
         raise ValueError(
             f"{output} holds a report, whose tables would be lost. Give -o another folder."
         )
-    names, inputs = [name, "problems.csv"], chain([model_path], source.inputs(corpus, corrections))
+    names, inputs = [name, PROBLEMS.name], chain([model_path], source.inputs(corpus, corrections))
     fixes = None if corrections is None else Corrections(corrections, source.encoding)
     labeller, runner, problems = _Labeller(parts, source.selection(), fixes), None, []
     with output_folder(output, "label", names, inputs, overwrite) as folder:
@@ -170,7 +171,7 @@ class _Labeller:
     def _label(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for table in tables:
             if self.needs_speakers and len(table):
-                require_speakers(
+                require_speaker_option(
                     table, "This model centres on the speaker, so it must know who speaks."
                 )
             labelled = self.label(self.fixes.apply(table) if self.fixes else table)
@@ -196,5 +197,5 @@ class _Labeller:
                 f"{found[0]:.2f} s. Are they the same kind of unit? See --unit and --tier.",
                 stacklevel=2,
             )
-        counts = ", ".join(f"{count:,} {status}" for status, count in self.statuses.most_common())
+        counts = count_of_each(self.statuses)
         print(f"Labelled {self.statuses.total():,} segments ({counts or 'none found'}) in {path}")

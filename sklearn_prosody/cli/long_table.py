@@ -10,20 +10,20 @@ from sklearn.base import clone
 
 from .._utils.arrays import has_contour
 from .._utils.types import Floats, Ints
+from .._utils.wording import count_of_each
 from ..corpus.corrections import CORRECTED_TEMPLATE
 from ..corpus.problems import Problem
 from ..corpus.source import CorpusSource
-from ..dsp.grid import TIME_TOLERANCE
-from ..dsp.track import Track
+from ..dsp.track_at_times import interpolated_values
 from ..features.contours import SyllableContours
 from ..features.matrix import fill_rows
 from ..features.swipe_pitch import SwipePitch
 from ..io.table_output import table_writer
 from ..segments.table import UNTIMED, add_columns, rows_with, scaled_rows
 from ..segments.tracking import PITCH, row_tracks
-from ..templates.labelling import measure_rows, row_statuses, usable_rows
+from ..templates.labelling import described_columns, row_statuses, usable_rows
 from .contour_choices import ContourChoices
-from .output import output_folder
+from .output import PROBLEMS, output_folder
 
 BLOCK_ROWS = 100_000
 ZEROS = {
@@ -46,7 +46,7 @@ def run_contours(
     write = table_writer(file_format)
     corpus = choices.corpus(source, output)
     name, inputs = f"contours.{file_format}", source.inputs(corpus, corrections)
-    with output_folder(output, "contours", [name, "problems.csv"], inputs, overwrite) as folder:
+    with output_folder(output, "contours", [name, PROBLEMS.name], inputs, overwrite) as folder:
         loaded = choices.load(source, corpus, pitch, corrections, centres_tracks=False)
         table = loaded.table
         step = choices.step(table, loaded.gaps)
@@ -73,22 +73,13 @@ def _points(table: pd.DataFrame, step: SyllableContours, tracks: list[str]) -> d
     for name in PITCH, *tracks:
         found[name] = np.full(times.shape, np.nan)
         for track, own in row_tracks(rows, name):
-            found[name][own] = _values_at(track, times[own]).round(4)
+            found[name][own] = interpolated_values(track, times[own]).round(4)
     found["bridged"] = np.where(np.isnan(times), np.nan, np.isnan(found.pop(PITCH)))
     return {name: fill_rows(values, usable) for name, values in found.items()}
 
 
-def _values_at(track: Track, times: Floats) -> Floats:
-    """On a line between the frames on either side; NaN unless both were measured."""
-    if not len(track.times):
-        return np.full(times.shape, np.nan)
-    nearest = track.times[np.searchsorted(track.times[:-1], times - TIME_TOLERANCE)]
-    on_frames = np.where(np.abs(nearest - times) <= TIME_TOLERANCE, nearest, times)
-    return np.interp(on_frames, track.times, track.values)
-
-
 def _tokens(table: pd.DataFrame, step: SyllableContours, points: dict[str, Floats]) -> pd.DataFrame:
-    measures = measure_rows(step, table)
+    measures = described_columns(step, table)
     for name in "f0", *points:  # R's users would take the token's mean for the point's own value
         measures.pop(name, None)
     columns = {"status": row_statuses([step], table, has_contour(points["semitones"])), **measures}
@@ -112,7 +103,7 @@ def _long(tokens: pd.DataFrame, numbers: Ints, points: dict[str, Floats]) -> Ite
 
 
 def _summarise(tokens: pd.DataFrame, step: SyllableContours, path: Path) -> None:
-    counts = ", ".join(f"{n:,} {status}" for status, n in Counter(tokens["status"]).most_common())
+    counts = count_of_each(Counter(tokens["status"]))
     print(f"Wrote {len(tokens):,} tokens ({counts}), of {step.n_points} points each, to {path}")
     zero = ZEROS[step.center].format(reference=step.reference)
     if step.is_scaled_:

@@ -28,7 +28,7 @@ from ..segments.speakers import SpeakerReferences, reference_columns
 from ..segments.table import add_columns
 from ..segments.tracking import PITCH
 from .messages import describe_corpus
-from .output import output_folder
+from .output import PROBLEMS, output_folder
 from .runner import Runner
 from .streaming import SegmentStream
 
@@ -63,7 +63,7 @@ def run_measure(
         groups,
     )
     inputs = source.inputs(corpus)
-    with output_folder(output, "measure", [name, "problems.csv"], inputs, overwrite) as folder:
+    with output_folder(output, "measure", [name, PROBLEMS.name], inputs, overwrite) as folder:
         print(describe_corpus(corpus))
         runner = Runner(
             job,

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .._utils.wording import counted, listing
+from .._utils.wording import count_of_each, counted, listing
 from ..corpus.problems import Failure, Problem, attempt
 from ..io.audio import open_audio
 from ..io.compressed import COMPRESSED_SUFFIXES
 from ..io.files import file_stamp, suffix_of
+from .output import PROBLEMS
 
 if TYPE_CHECKING:  # it would bring scikit-learn, which the pitch command does without
     from ..corpus.corpus import Corpus
@@ -50,7 +51,7 @@ def describe_corpus(corpus: "Corpus") -> str:
     files = {path for each in corpus.recordings for path in each.companions}
     files.update(corpus.shared_files)
     kinds = Counter(Path(path).suffix for path in sorted(files))
-    counts = ", ".join(f"{n:,} {suffix}" for suffix, n in kinds.most_common())
+    counts = count_of_each(kinds)
     lines.append(f"Annotations and pitch files: {counts or 'none'}.")
     if corpus.options.alphabet:
         lines.append(f"The phones are read as {corpus.options.alphabet}.")
@@ -61,7 +62,7 @@ def names_speakers(table: pd.DataFrame) -> bool:
     return "speaker" in table or "speaker_f0" in table
 
 
-def require_speakers(table: pd.DataFrame, why: str) -> None:
+def require_speaker_option(table: pd.DataFrame, why: str) -> None:
     if not names_speakers(table):
         raise ValueError(
             f"{why} Add --speaker folder, --speaker with a regular expression, or --metadata."
@@ -77,7 +78,7 @@ def describe_corrections(counts: Counter[str]) -> str:
 
 def exit_status(problems: list[Problem], output: Path) -> int:
     """Tell of the files that failed or were not used; 1 if any failed."""
-    details = output / "problems.csv"
+    details = output / PROBLEMS
     failures = [problem for problem in problems if problem.is_failure]
     if n_others := len(problems) - len(failures):
         print(f"{counted(n_others, 'file')} gave no segments or went unused. See {details}.")

@@ -22,14 +22,13 @@ from ..corpus.unused_files import unused_files
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.track import PitchTrack
-from ..io.audio import open_audio
 from ..io.pitch_files import PITCH_SUFFIXES, write_pitch_table, write_pitch_tier
 from ..io.table_output import write_table
 from ..io.text import decoding
-from ..segments.channels import using_channel
+from ..segments.channels import open_channel
 from ..segments.table import add_columns, recording_numbers, recordings_to_read
 from .messages import describe_audio
-from .output import output_folder
+from .output import PROBLEMS, output_folder
 from .runner import Runner
 
 SUFFIXES = {"csv": ".f0.csv", "pitchtier": ".PitchTier"}
@@ -63,9 +62,8 @@ class PitchJob:
     encoding: str | None = None
 
     def __call__(self, recording: Recording) -> LabelledTrack:
-        with using_channel(recording.channel, self.settings.channel) as channel:
-            sound = open_audio(recording.audio, channel=channel)
-        track = track_sound(sound, replace(self.settings, channel=channel))[0]
+        sound = open_channel(recording.audio, recording.channel, self.settings.channel)
+        track = track_sound(sound, replace(self.settings, channel=sound.channel))[0]
         with decoding(self.encoding):
             tiers = recording.tiers(sound.sample_rate, sound.duration) if self.tiers else []
         try:
@@ -98,7 +96,7 @@ def run_pitch(
         selection.finish("recordings" if len(rows) == len(recordings) else "rows")
     files = [names[number] + SUFFIXES[file_format] for number in chosen]
     job, n_written = PitchJob(settings, tuple(source.columns_from), source.encoding), 0
-    with output_folder(output, "pitch", [*files, "problems.csv"], inputs, overwrite) as folder:
+    with output_folder(output, "pitch", [*files, PROBLEMS.name], inputs, overwrite) as folder:
         todo = [recordings[number] for number in chosen]
         print(describe_audio([recording.audio for recording in todo]))
         work = output / WORK_FOLDER
@@ -111,7 +109,7 @@ def run_pitch(
                     if isinstance(result, LabelledTrack):
                         own = facts.iloc[[chosen[i]]] if picks_frames else None
                         n_written += _write(result, selection, own, staging / files[i])
-        if (problems := runner.problems + problems) or (output / "problems.csv").exists():
+        if (problems := runner.problems + problems) or (output / PROBLEMS).exists():
             with folder.staged() as staging:
                 folder.write_problems(problems, staging)
         if picks_frames:

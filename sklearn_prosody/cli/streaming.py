@@ -89,7 +89,7 @@ class SegmentStream:
             while waiting and waiting[0][1] < batch.numbers.stop:
                 ready = waiting.popleft()[0]
                 table = kept.pop(ready) if ready in kept else self._load(self.runner.batches[ready])
-                yield _with_references(table, finders)
+                yield _with_settled_references(table, finders)
                 n_yielded += 1
         self._is_complete &= n_yielded > 0
 
@@ -104,7 +104,7 @@ class SegmentStream:
             finder.settle()
         self.corpus.check_metadata(list(speakers))
         for batch in progress_bar("Second pass", len(batches), "batch", batches):
-            yield _with_references(self._load(batch), finders)
+            yield _with_settled_references(self._load(batch), finders)
 
     def _last_recordings(self) -> dict[str, int]:
         if "speaker" not in self.corpus.rows:
@@ -126,7 +126,7 @@ def _speakers(table: pd.DataFrame) -> list[str]:
     )
 
 
-def _with_references(table: pd.DataFrame, finders: list[SpeakerReferences]) -> pd.DataFrame:
+def _with_settled_references(table: pd.DataFrame, finders: list[SpeakerReferences]) -> pd.DataFrame:
     for finder in finders:
         table = finder.fill(table)
     return table

@@ -28,7 +28,7 @@ from ..templates.pipeline import TemplatePipeline
 from ..templates.recipe import Recipe, check_choices, choose_recipe
 from ..templates.tones import chao_number, to_levels
 from .loading import load_segments
-from .output import output_folder
+from .output import PROBLEMS, output_folder
 from .textgrids import textgrid_names, write_textgrids
 
 FILES = (
@@ -36,7 +36,7 @@ FILES = (
     "templates.csv",
     "tones.csv",
     "counts.csv",
-    "problems.csv",
+    PROBLEMS.name,
     "model.npz",
     "report.html",
     "review.html",

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from .._utils.arrays import sample_rows
 from .._utils.types import Floats, Ints
-from ..dsp.components import principal_axes
+from ..dsp.components import axes_needed, principal_axes
 from .map_grid import GaussianNeighbourhood, touching_units
 from .map_pulls import pulling_rows, sum_pulls
 
@@ -51,7 +51,7 @@ def train_map(
     if len(rows) < len(X):
         X, weights = X[rows], None if weights is None else weights[rows]
     mean, axes, variances = principal_axes(X, weights)
-    n_axes = max(2, variances.cumsum().searchsorted(KEPT_VARIANCE * variances.sum()) + 1)
+    n_axes = max(2, axes_needed(variances, KEPT_VARIANCE))
     axes, scale = axes[:n_axes], variances.sum() ** 0.5 or 1.0
     points = (X @ axes.T - axes @ mean) / scale
     start = _flat_start(shape, positions, variances[:n_axes]) / scale

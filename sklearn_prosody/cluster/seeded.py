@@ -12,8 +12,8 @@ from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints, Seed
 from .._utils.wording import listing
 from ..dsp.components import principal_axes
+from ..features.class_labels import encode_target, likeliest_class
 from ..features.matrix import fill_rows, keep_rows, validate_contours
-from ..features.targets import encode_target, likeliest_class
 from ..metrics.scorers import accuracy_scorer
 from . import variants
 from .centres import cluster_sums

@@ -9,20 +9,17 @@ import pandas as pd
 
 from .._utils.parallel import map_jobs
 from ..dsp.measures import MEASURES
-from ..dsp.pitch.settings import PitchSettings
+from ..features.pitched_recordings import PitchedRecording, pitched_recordings
 from ..features.swipe_pitch import SwipePitch
-from ..io.audio import audio_key, open_audio
-from ..segments.channels import using_channel
+from ..io.audio import audio_key
 from ..segments.table import (
     SEGMENTATION,
     add_columns,
     as_table,
     has_times,
-    recordings_to_read,
     segment_times,
     warn_of_no_times,
 )
-from ..segments.tracking import pitch_settings, reusable_pitch
 from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .joined_columns import join_columns
 from .paths import recording_names
@@ -81,28 +78,25 @@ def find_syllables(
     5
     """
     table = as_table(X)
-    if pitch is not None and pitch.memory is not None:
-        table = pitch.transform(table)
-    cells = reusable_pitch(table, pitch and pitch.settings)
-    pitch = pitch or SwipePitch.from_settings(pitch_settings(table))
     starts, ends = segment_times(table, whole=not has_times(table))
     warn_of_no_times(table, "give no syllables")
-    groups = recordings_to_read(table)
-    job = partial(_detect, pitch.settings, pitch.sample_rate, Segmentation(min_pause=min_pause))
-    jobs = [(audio, channel, cells[rows[0]]) for audio, channel, rows in groups]
+    job = partial(_detect, Segmentation(min_pause=min_pause))
+    recordings, groups, pitch = pitched_recordings(table, pitch)
     results = list(
-        map_jobs(job, jobs, pitch.n_jobs, "Finding syllables" if pitch.verbose else None)
+        map_jobs(job, recordings, pitch.n_jobs, "Finding syllables" if pitch.verbose else None)
     )
     names = ("start", "end", "nucleus", *(name for name in PLACE_COLUMNS if name != "word_id"))
     found = pd.DataFrame(join_columns(results, names, np.zeros((len(results) + 1, 2), np.int64)))
     nuclei, first = found["nucleus"].to_numpy(), 0
-    taken, owners = np.zeros((len(table), 2), np.int64), np.empty(len(table), object)
-    distinct = {audio_key(audio): audio for audio, *_ in groups}  # its channels share a name
+    taken = np.zeros((len(table), 2), np.int64)
+    cells, owners = np.empty((2, len(table)), object)
+    # The channels of one recording share its name.
+    distinct = {audio_key(each.audio): each.audio for each in recordings}
     labels = dict(zip(distinct, recording_names(list(distinct.values())), strict=True))
-    for (audio, _, rows), contents in zip(groups, results, strict=True):
+    for recording, rows, contents in zip(recordings, groups, results, strict=True):
         own = nuclei[first : first + contents.n_segments]
         taken[rows] = first + own.searchsorted(np.c_[starts[rows], ends[rows]])
-        cells[rows], owners[rows] = contents.track, labels[audio_key(audio)]
+        cells[rows], owners[rows] = contents.track, labels[audio_key(recording.audio)]
         first += len(own)
     rows = np.arange(len(table)).repeat(taken[:, 1] - taken[:, 0])
     found = found.iloc[[number for span in taken.tolist() for number in range(*span)]]
@@ -119,19 +113,10 @@ def find_syllables(
     return table
 
 
-def _detect(
-    settings: PitchSettings,
-    sample_rate: float | None,
-    options: Segmentation,
-    job: tuple[Any, int | None, Any],
-) -> RecordingContents:
-    audio, of_row, track = job
-    with using_channel(of_row, settings.channel) as channel:
-        sound, settings = (
-            open_audio(audio, sample_rate, channel),
-            replace(settings, channel=channel),
-        )
-    track, levels = track_and_levels(audio, sound, track, settings, MEASURES)
+def _detect(options: Segmentation, recording: PitchedRecording) -> RecordingContents:
+    sound = recording.open()
+    settings = replace(recording.settings, channel=sound.channel)
+    track, levels = track_and_levels(recording.audio, sound, recording.track, settings, MEASURES)
     segments = detected_segments(levels, track, sound.duration)
     hierarchy = Hierarchy((), options, segments)
     columns = hierarchy.place(segments) | segment_columns(segments)

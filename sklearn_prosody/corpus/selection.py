@@ -10,6 +10,7 @@ import pandas as pd
 
 from .._utils.types import Mask
 from .._utils.wording import listing
+from ..segments.spans import DEFAULT_MIN_VOICED
 from ..segments.speakers import SpeakerReferences, reference_columns
 from ..segments.table import as_table, has_times, segment_lengths
 from ..segments.tracking import PITCH
@@ -175,7 +176,8 @@ class Selection:
         from ..features.describe import describe_tracked
 
         read = SpeakerReferences(self.reference).resolve(table)[table[PITCH].notna()]
-        measures = describe_tracked(read, not has_times(table), self.gaps, 0.025, self.reference)
+        whole = not has_times(table)
+        measures = describe_tracked(read, whole, self.gaps, DEFAULT_MIN_VOICED, self.reference)
         return measures.reindex(table.index)
 
 

@@ -25,8 +25,13 @@ def principal_axes(X: Floats, weights: Floats | None = None) -> tuple[Floats, Fl
     return mean, axes * axis_signs(axes)[:, None], variances[::-1].clip(0)
 
 
+def axes_needed(variances: Floats, share: float) -> int:
+    """Count the leading axes that together hold this share of the variance."""
+    return int(variances.cumsum().searchsorted(share * variances.sum())) + 1
+
+
 def axis_signs(axes: Floats) -> Floats:
-    """An axis has no sign of its own. Choose one, so that more of it mostly ends higher."""
+    """An axis has no sign of its own. Choose the one with which it raises a contour's end."""
     return np.where(axes @ np.linspace(1, 2, axes.shape[1]) ** 4 < 0, -1.0, 1.0)
 
 

@@ -60,3 +60,10 @@ def check_inside(starts: Floats, ends: Floats, duration: float, name: str) -> No
             f"lasts {duration:.2f} s. Times must be in seconds, not milliseconds or samples, "
             "and belong to this recording."
         )
+
+
+def runs_of(mask: Mask) -> np.ndarray:
+    """The first frame of each run of True, and the one after its last."""
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)

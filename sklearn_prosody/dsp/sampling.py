@@ -8,8 +8,7 @@ import numpy as np
 
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
-from .grid import TIME_TOLERANCE, first_frame_from
-from .track import Track
+from .grid import first_frame_from
 
 # A contour's ends show the consonants beside it more than its tone: this share at each.
 END_SHARE = 0.1
@@ -86,12 +85,3 @@ def values_within(bounds: Floats, rows: Ints, times: Floats, values: Floats) -> 
                 is_taken[frame], taken[count] = True, values[frame]
                 count += 1
     return taken[:count]
-
-
-def nearest_values(track: Track, times: Floats, *columns: Floats) -> list[Floats]:
-    """Each column of a track at the frame nearest to each time; NaN where none is within a hop."""
-    if not len(track.times):
-        return [np.full(len(times), np.nan) for _ in columns]
-    frames = (track.times[:-1] + track.times[1:]).searchsorted(2 * times)
-    is_near = abs(track.times[frames] - times) <= track.hop + TIME_TOLERANCE
-    return [np.where(is_near, column[frames], np.nan) for column in columns]

@@ -1,4 +1,6 @@
-"""Short spectra at chosen times, and filters that gather their bins into bands."""
+"""A recording's power spectra, and filters that gather their bins into bands."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,9 +9,9 @@ from scipy.fft import rfft
 from .._utils.types import Floats
 from .grid import nearest_samples
 from .sound import BLOCK_SAMPLES, Analysis, Sound
-from .spectra import hann
+from .spectra import bin_magnitudes, hann
 
-RATE = 16_000
+RATE, FRAMES_PER_CHUNK = 16_000, 512
 
 
 def power_spectra(sound: Sound, times: Floats, n_fft: int) -> Floats:
@@ -25,6 +27,23 @@ def power_spectra(sound: Sound, times: Floats, n_fft: int) -> Floats:
 
     sound.analyse(Analysis(RATE, BLOCK_SAMPLES, n_fft, fill, list))
     return power
+
+
+def stft_analysis(
+    sound: Sound, rate: int, hop: int, window: Floats, reduce: Callable[[Floats], Floats]
+) -> Analysis:
+    """Power spectra on librosa's centred frames. Only what ``reduce`` makes of them is kept."""
+    # The length is worked out as librosa.resample does it, which can round a whole number up.
+    n_frames = int(np.ceil(sound.n_samples * (rate / sound.sample_rate))) // hop + 1
+    step, margin = FRAMES_PER_CHUNK * hop, len(window) + hop
+    scaled = (window / sound.full_scale).astype(np.float32)
+
+    def measure(start: int, chunk: Floats) -> Floats:
+        is_last = start + step >= sound.length_at(rate)
+        count = n_frames - start // hop if is_last else FRAMES_PER_CHUNK
+        return reduce(bin_magnitudes(chunk, scaled, margin, hop, count) ** 2)
+
+    return Analysis(rate, step, margin, measure, np.concatenate)
 
 
 def blur_filters(deviation: float, n_fft: int) -> Floats:

@@ -12,7 +12,7 @@ from .._utils.checks import check_integer, check_option
 from .._utils.types import Floats, Mask
 from ..dsp.sampling import fill_values, sampling_times
 from ..dsp.track import FROM_HZ, TO_HZ
-from ..segments.spans import contour_spans, segment_durations
+from ..segments.spans import DEFAULT_MIN_VOICED, contour_spans, segment_durations
 from ..segments.speakers import (
     SPEAKER_RULES,
     Reference,
@@ -141,7 +141,7 @@ class SyllableContours(TransformerMixin, TableStep):
         n_points: int = 50,
         unit: str = "semitone",
         center: str | None = "contour",
-        min_voiced: float = 0.025,
+        min_voiced: float = DEFAULT_MIN_VOICED,
         segments: str = "given",
         *,
         gaps: str = "longest",

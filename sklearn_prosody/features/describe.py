@@ -7,11 +7,8 @@ import pandas as pd
 
 from .._utils.arrays import as_floats
 from .._utils.types import Floats
-from ..segments.spans import contour_spans, segment_durations
-from ..segments.speakers import (
-    SpeakerReferences,
-    recording_centres,
-)
+from ..segments.spans import DEFAULT_MIN_VOICED, contour_spans, segment_durations
+from ..segments.speakers import SpeakerReferences, recording_centres
 from ..segments.table import (
     UNTIMED,
     has_times,
@@ -25,7 +22,11 @@ from .doubts import find_doubts, inspect_contours
 
 
 def describe_segments(
-    table: Any, *, gaps: str = "longest", min_voiced: float = 0.025, reference: str = "mean"
+    table: Any,
+    *,
+    gaps: str = "longest",
+    min_voiced: float = DEFAULT_MIN_VOICED,
+    reference: str = "mean",
 ) -> pd.DataFrame:
     """Measure each segment's duration and pitch level, and say whether its contour is doubtful.
 
@@ -82,7 +83,7 @@ def describe_segments(
 def describe_tracked(
     table: pd.DataFrame, whole: bool, gaps: str, min_voiced: float, reference: str
 ) -> pd.DataFrame:
-    """The same, for a table that has its tracks and, if it names speakers, their references."""
+    """Do the work of ``describe_segments``, once the table has its tracks and references."""
     tracks = row_tracks(table)
     bounds = np.column_stack(segment_times(table, whole))
     spans = contour_spans(table, tracks, whole, gaps, min_voiced)

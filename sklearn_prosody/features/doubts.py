@@ -27,15 +27,15 @@ RANGE_MARGIN, WIDE_RANGE = 3.0, 14.0
 
 
 class Signs(NamedTuple):
-    """A value for each row."""
+    """What was found in each row's contour. Each field has one value for each row."""
 
     mean: Floats  # semitones from 1 Hz
     coverage: Floats
     creak: Floats
     jumped: Floats  # the share of the contour that lies beyond a jump
     strayed: Floats  # the share that a stray sound and the gap before it take up
-    over_before: Floats  # semitones by which its first frame lies over the voice before it
-    over_after: Floats  # and its last frame over the voice after it
+    over_before: Floats  # semitones by which its first frame is above the voice before it
+    over_after: Floats  # semitones by which its last frame is above the voice after it
 
 
 def inspect_contours(tracks: RowTracks, bounds: Floats, spans: Floats) -> Signs:

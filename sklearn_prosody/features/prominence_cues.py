@@ -10,9 +10,9 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, un
 from scipy.signal import find_peaks, lfilter, peak_widths
 
 from .._utils.types import Floats, Ints, Mask
-from ..dsp.grid import TIME_TOLERANCE, covered
-from ..dsp.pitch_at_times import bridged_semitones, voiced_at
+from ..dsp.grid import TIME_TOLERANCE, covered, runs_of
 from ..dsp.track import Track
+from ..dsp.track_at_times import bridged_semitones, voiced_at
 
 CUES = (
     "length",
@@ -42,7 +42,7 @@ LEAST_CONTEXT = 0.05
 UNVOICED_RISE = 0.3
 
 
-class Frames(NamedTuple):
+class VoiceFrames(NamedTuple):
     """One voice, every ``HOP`` seconds."""
 
     pitch: Floats  # semitones, with the gaps bridged
@@ -52,7 +52,7 @@ class Frames(NamedTuple):
 
 def voice_frames(
     pitch: Track, intensity: Track | None, own: Floats, others: Floats
-) -> Frames | None:
+) -> VoiceFrames | None:
     """The voice that speaks in the spans ``own``, and not in ``others``; None with no pitch."""
     times = np.arange(math.ceil(max(own.max(), pitch.times.max(initial=0)) / HOP) + 2) * HOP
     voiced = voiced_at(pitch, times)
@@ -67,10 +67,10 @@ def voice_frames(
         loud = np.where(voiced, level, level[voiced].max() + FLOOR)
         width = 2 * round(NEIGHBOURHOOD / HOP) + 1
         level -= uniform_filter1d(maximum_filter1d(loud, width), width // 4)
-    return Frames(np.interp(times, times[voiced], steady), level.clip(FLOOR, 0), voiced)
+    return VoiceFrames(np.interp(times, times[voiced], steady), level.clip(FLOOR, 0), voiced)
 
 
-def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -> Floats:
+def measure_cues(frames: VoiceFrames, starts: Floats, ends: Floats, pauses: Floats) -> Floats:
     """A row of ``CUES`` for each segment, in order of time. ``pauses`` is NaN where not known."""
     first = np.rint(starts / HOP).astype(int).clip(0, len(frames.level) - 2)
     stop = np.rint(ends / HOP).astype(int).clip(first + 1, len(frames.level) - 1)
@@ -90,7 +90,7 @@ def measure_cues(frames: Frames, starts: Floats, ends: Floats, pauses: Floats) -
     return np.array([length, *movements, pauses, lengthening, *resets]).T
 
 
-def _movements(frames: Frames, first: Ints, stop: Ints) -> tuple[Floats, Floats]:
+def _movements(frames: VoiceFrames, first: Ints, stop: Ints) -> tuple[Floats, Floats]:
     """The four cues of how loudness and pitch move within each segment, and the two resets."""
     amplitude = 10 ** (frames.level / 20)
     weights = amplitude * frames.voiced + 1e-4  # pitch is heard where the voice is loud
@@ -133,13 +133,13 @@ def _contexts(curve: Floats, weights: Floats, own: Floats) -> Iterator[Floats]:
         yield (sums + LEAST_CONTEXT * own) / (totals + LEAST_CONTEXT)
 
 
-def _silences(frames: Frames, stop: Ints) -> tuple[Mask, Floats]:
+def _silences(frames: VoiceFrames, stop: Ints) -> tuple[Mask, Floats]:
     """The frames of long silences, and the seconds of those nearest to each segment's end.
 
     Some aligners, such as Whisper, leave no gap between words, and count a pause as part of one.
     """
     is_quiet = (frames.level < SILENCE) & ~frames.voiced
-    runs = np.flatnonzero(np.diff(is_quiet, prepend=False, append=False)).reshape(-1, 2)
+    runs = runs_of(is_quiet)
     runs = runs[runs[:, 1] - runs[:, 0] >= MIN_SILENCE / HOP]
     silent = covered(np.arange(len(is_quiet), dtype=float), runs.astype(float))
     (low, high), order = runs.T, stop.argsort(kind="stable")
@@ -150,7 +150,7 @@ def _silences(frames: Frames, stop: Ints) -> tuple[Mask, Floats]:
     return silent, seconds.astype(float)
 
 
-def _last_vowels(frames: Frames, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
+def _last_vowels(frames: VoiceFrames, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """Where each segment's last vowel begins and ends. With no peak, that is the whole segment."""
     level = gaussian_filter1d(frames.level - UNVOICED_PENALTY * ~frames.voiced, 1)
     peaks, found = find_peaks(level, WEAKEST_VOWEL, prominence=VOWEL_DIP, wlen=NEIGHBOURHOOD / HOP)

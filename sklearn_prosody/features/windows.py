@@ -14,8 +14,7 @@ from .._utils.parallel import map_jobs
 from .._utils.types import Floats
 from ..dsp.grid import check_inside
 from ..dsp.spectrogram import RATE, blur_filters, mel_filters, power_spectra
-from ..io.audio import open_audio
-from ..segments.channels import using_channel
+from ..segments.channels import open_channel
 from ..segments.steps import TableStep
 from ..segments.table import as_table, recordings_to_read, segment_times, warn_of_no_times
 
@@ -173,8 +172,7 @@ class SpectrogramWindows(TransformerMixin, TableStep):
 
     def _windows(self, filters: Floats, job: tuple[Any, int | None, Floats]) -> Floats:
         audio, of_row, times = job
-        with using_channel(of_row, self.channel) as channel:
-            sound = open_audio(audio, self.sample_rate, channel)
+        sound = open_channel(audio, of_row, self.channel, self.sample_rate)
         starts, ends, nuclei = times.T
         if self.segments == "whole":
             starts, ends = np.zeros(len(starts)), np.full(len(ends), sound.duration)

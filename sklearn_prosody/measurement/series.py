@@ -3,11 +3,11 @@
 import numpy as np
 
 from .._utils.types import Floats, Mask
-from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE
+from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE, runs_of
 from ..dsp.summaries import Statistics
 from ..dsp.track import FROM_HZ
 from ..dsp.voice import BAND_EDGES, Frames
-from .speech import HOP, VOICE_FRAMES, Speech, Units, runs_of
+from .speech import HOP, VOICE_FRAMES, Speech, Units
 
 # All in Hz. Bands of the spectrum, for its balance and for its change; and of the envelope.
 VOICED_BANDS = ((50, 250), (250, 500), (500, 1000), (1000, 2000), (2000, 3600), (3600, 7000))

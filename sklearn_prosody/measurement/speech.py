@@ -7,21 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.parallel import remark, withdraw_remarks
-from .._utils.types import Floats, Mask
+from .._utils.types import Floats
 from ..corpus.hierarchy import Hierarchy
 from ..corpus.recording_reader import Recording
 from ..corpus.segmentation import Segment, Segmentation
 from ..corpus.speaker_channels import in_own_channel
 from ..corpus.tier_names import find_tiers
-from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times
+from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times, runs_of
 from ..dsp.measures import intensity_analysis
 from ..dsp.nuclei import band_level_analysis, detect_syllables
 from ..dsp.pitch.settings import DEFAULT_FMAX, PitchSettings
 from ..dsp.pitch.tracker import MIN_SECONDS_ABOVE_RANGE, track_sound
-from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
 from ..dsp.summaries import places_within
 from ..dsp.track import PitchTrack
+from ..dsp.track_at_times import nearest_values
 from ..dsp.voice import SUMMARY_HOP, Frames, keeping, measure_voice
 from ..io.audio import open_audio
 from ..io.text import noting_doubts
@@ -178,13 +178,6 @@ def _with_screams(track: PitchTrack, sound: Sound) -> PitchTrack:
             "SwipePitch with a higher fmax before ProsodyFeatures, or give the command --fmax.",
         )
     return track
-
-
-def runs_of(mask: Mask) -> np.ndarray:
-    """The first frame of each run of True, and the one after its last."""
-    padded = np.zeros(len(mask) + 2, bool)
-    padded[1:-1] = mask
-    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 def _voice_runs(frames: Frames) -> np.ndarray:

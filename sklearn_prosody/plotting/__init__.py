@@ -1,8 +1,8 @@
 """Plots with matplotlib. Each takes ``ax``, draws on a new figure if it is None, and returns it."""
 
+from .cluster_evidence import plot_cluster_counts, plot_dendrogram, plot_valleys
 from .codes import plot_code_dimensions, plot_codes
 from .condition_curves import plot_conditions
-from .evidence import plot_cluster_counts, plot_dendrogram, plot_valleys
 from .lettering import save_figure
 from .recording_figure import plot_recording
 from .som_map import plot_som

@@ -17,7 +17,7 @@ from ..segments.table import add_columns
 from ..segments.tracking import PITCH
 from ..stats.condition_design import ITEM, SPEAKER, ConditionDesign
 from ..stats.condition_summaries import Components, find_stretches, speaker_curves
-from ..templates.labelling import measure_rows, row_statuses, usable_rows
+from ..templates.labelling import described_columns, row_statuses, usable_rows
 from .comparison_question import RECORDING, Labels, Question
 from .run_facts import UNLABELLED
 
@@ -97,7 +97,7 @@ class Comparison:
         is_made, parts = has_contour(self.contours), self.components
         statuses = row_statuses([self.step], self.table, is_made)
         columns = {"status": np.where(is_made & ~self.design.is_used, UNLABELLED, statuses)}
-        columns |= measure_rows(self.step, self.table)
+        columns |= described_columns(self.step, self.table)
         columns |= dict(zip(parts.names, parts.scores.T.round(4), strict=True))
         own = self.table.drop(columns=[PITCH, CORRECTED_TEMPLATE], errors="ignore")
         return add_columns(own, columns)

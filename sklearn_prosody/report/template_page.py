@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.wording import first_few
 from ..metrics.scorers import shape_r2
 from ..plotting.codes import MAX_CODES
 from ..plotting.shown_names import all_renamed, renamed, shortened, told_apart, warn_of_unused_names
@@ -115,12 +116,7 @@ def _uncounted(run: TemplateRun) -> dict[str, str]:
         "one": told_apart(map(str, own[sizes <= 1]), 60),
         "further": told_apart(map(str, run.groupings[MAX_COLUMNS:]), 60),
     }
-    return {
-        reason: ", ".join(each[:MAX_NAMED])
-        + f" and {len(each) - MAX_NAMED:,} more" * (len(each) > MAX_NAMED)
-        for reason, each in names.items()
-        if each
-    }
+    return {reason: first_few(each, MAX_NAMED) for reason, each in names.items() if each}
 
 
 def _not_shown(

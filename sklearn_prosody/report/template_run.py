@@ -22,8 +22,8 @@ from ..io.tables import NUMBER_COLUMNS
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import MEDIAN_COLUMN
 from ..segments.table import is_scaled
-from ..stats.cluster_counts import clustering_stability
 from ..stats.contingency import association, count_by_condition
+from ..stats.stability import clustering_stability
 from ..templates.labelling import OK
 from ..templates.recipe import Recipe
 from ..templates.tones import tones_of

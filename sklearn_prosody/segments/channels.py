@@ -4,12 +4,15 @@ import reprlib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.arrays import as_floats, is_blank
 from .._utils.types import Ints
+from ..dsp.sound import Sound
+from ..io.audio import open_audio
 
 CHANNEL = "channel"
 UNSET = -1
@@ -20,7 +23,7 @@ def row_channels(table: pd.DataFrame, *, warn: bool = False) -> Ints:
     """Each row's channel from 0, and ``UNSET`` where the step's own setting holds.
 
     A column with anything else in it is the user's own, such as "radio" and "phone", and sets no
-    row. Whoever is about to read sound asks to ``warn`` of that.
+    row. A caller that is about to read the sound passes ``warn``, to tell the user so.
     """
     channels = np.full(len(table), UNSET, np.int64)
     if CHANNEL not in table:
@@ -48,7 +51,7 @@ def row_channels(table: pd.DataFrame, *, warn: bool = False) -> Ints:
 
 @contextmanager
 def using_channel(of_row: int | None, of_step: int | None) -> Iterator[int | None]:
-    """Lend the channel to read. If the recording lacks it, say that the column asked for it."""
+    """Yield the row's channel, or else the step's. If the row's is wrong, blame the column."""
     try:
         yield of_step if of_row is None else of_row
     except ValueError as error:
@@ -57,3 +60,11 @@ def using_channel(of_row: int | None, of_step: int | None) -> Iterator[int | Non
         raise ValueError(
             f"{error} That number is from the column {CHANNEL!r}, which counts from 0. {_RENAME}"
         ) from None
+
+
+def open_channel(
+    audio: Any, of_row: int | None, of_step: int | None, sample_rate: float | None = None
+) -> Sound:
+    """Open a recording on its row's channel or, if the row names none, on the step's."""
+    with using_channel(of_row, of_step) as channel:
+        return open_audio(audio, sample_rate, channel)

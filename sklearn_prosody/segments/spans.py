@@ -15,6 +15,7 @@ from .table import UNTIMED, has_times, rows_with, segment_lengths, segment_times
 from .tracking import RowTracks, row_tracks, with_pitch
 
 GAPS = ("longest", "bridge")
+DEFAULT_MIN_VOICED = 0.025  # seconds
 
 
 def contour_spans(
@@ -53,7 +54,9 @@ def segment_durations(table: pd.DataFrame, tracks: RowTracks, whole: bool) -> Fl
     return np.where(rows_with(table, "origin", UNTIMED), np.nan, durations)
 
 
-def drop_unvoiced(table: Any, *, min_voiced: float = 0.025, gaps: str = "longest") -> pd.DataFrame:
+def drop_unvoiced(
+    table: Any, *, min_voiced: float = DEFAULT_MIN_VOICED, gaps: str = "longest"
+) -> pd.DataFrame:
     """Keep the rows that have a contour, for estimators that cannot take rows of NaN.
 
     Parameters

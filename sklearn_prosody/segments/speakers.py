@@ -155,10 +155,8 @@ class SpeakerReferences:
         return table.assign(speaker_f0=medians.fillna(table.get("speaker_f0", np.nan)))
 
     def _tally(self, table: pd.DataFrame, tracks: RowTracks | None) -> None:
-        bounds, names = (
-            np.column_stack(segment_times(table, self.whole or not has_times(table))),
-            set(),
-        )
+        bounds = np.column_stack(segment_times(table, self.whole or not has_times(table)))
+        names = set()
         for name, track, rows in self._turns(table, tracks):
             is_known = name in self.known and self.rule != "new"
             if is_known and (self.rule == "known" or self._has_heard(name, track)):

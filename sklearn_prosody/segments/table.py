@@ -25,7 +25,7 @@ _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 
 
 def is_segment_table(X: Any) -> bool:
-    """Tell it from a matrix, in which a feature may well be named "pitch"."""
+    """Tell a segment table from a matrix, in which a feature may well be named "pitch"."""
     names = ("audio", "pitch")
     if set(names).isdisjoint(column_names(X)) or (table := from_frame(X)) is None:
         return False
@@ -94,7 +94,10 @@ def recordings(table: pd.DataFrame) -> list[tuple[Any, Ints]]:
 def recordings_to_read(
     table: pd.DataFrame, rows: Ints | None = None
 ) -> list[tuple[Any, int | None, Ints]]:
-    """The same with each one's channel, which is None where the step decides; or of some rows."""
+    """Each recording, its channel and its rows. The channel is None where the step decides.
+
+    If ``rows`` is given, only those rows count.
+    """
     channels = row_channels(table, warn=True)
     if rows is None:
         return _recordings(table, channels)
@@ -144,7 +147,7 @@ def has_times(table: pd.DataFrame) -> bool:
 
 
 def time_column(table: pd.DataFrame, name: str, may_be_empty: Mask | bool = False) -> Floats:
-    """Seconds, which are NaN in empty cells of the rows that may have one."""
+    """Read a column of seconds. An empty cell is NaN where ``may_be_empty``, else an error."""
     column = require_column(table, name, "It must hold times in seconds.")
     times = as_floats(column)
     is_bad = ~np.isfinite(times) | (column.dtype.kind in "mM")

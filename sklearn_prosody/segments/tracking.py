@@ -27,7 +27,7 @@ from ..dsp.track import PitchTrack, Track
 from ..dsp.voice import Frames, measure_voice
 from ..io.audio import audio_stamp, has_changed, is_path, open_audio
 from ..io.files import file_stamp
-from .channels import UNSET, row_channels, using_channel
+from .channels import UNSET, open_channel, row_channels, using_channel
 from .table import as_table, recording_numbers, recordings_to_read, require_column
 
 PITCH = "pitch"
@@ -40,7 +40,7 @@ Tracker: TypeAlias = Callable[[PitchSettings, float | None, Any], PitchTrack]
 def track_audio(
     settings: PitchSettings, sample_rate: float | None, audio: Any, cache_key: Any = None
 ) -> PitchTrack:
-    """Read a recording once, for its pitch and every other measure."""
+    """Read a recording once, for its pitch and every other measure. Only a cache reads the key."""
     stamp = audio_stamp(audio)
     sound = open_audio(audio, sample_rate, settings.channel)
     return track_sound(sound, settings, MEASURES, (), stamp)[0]
@@ -186,8 +186,7 @@ def _measured_tracks(table: pd.DataFrame, name: str) -> RowTracks:
         require_column(table, "audio", f"The {name} is measured in the recordings, so list them.")
         settings = pitch_settings(table)
         for audio, of_row, rows in recordings_to_read(table, missing):
-            with using_channel(of_row, settings.channel) as channel:
-                sound = open_audio(audio, channel=channel)
+            sound = open_channel(audio, of_row, settings.channel)
             [values] = sound.analyse(MEASURES[name].analysis(sound, settings.hop))
             found.append((Track.on_grid(values, settings.hop), rows))
     return found
@@ -221,8 +220,7 @@ def _voice_tracks(table: pd.DataFrame, name: str) -> RowTracks:
 def _voice_of(pitch: PitchTrack, audio: Any, of_row: int | None) -> Frames:
     source, voice = _voices.get(pitch, (None, {}))
     if source is None or source[1] != of_row or has_changed(audio, source[0]):
-        with using_channel(of_row, pitch.settings.channel if pitch.settings else None) as channel:
-            sound = open_audio(audio, channel=channel)
+        sound = open_channel(audio, of_row, pitch.settings.channel if pitch.settings else None)
         check_inside(pitch.times[:1], pitch.times[-1:], sound.duration, sound.name)
         with one_blas_thread():
             voice = measure_voice(sound, pitch.times, pitch.f0, VOICE_MEASURES)

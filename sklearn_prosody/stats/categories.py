@@ -21,19 +21,19 @@ from ..segments.table import has_times, is_scaled
 from ..segments.tracking import with_pitch
 from .valleys import Landscape
 
-# For so many rows, the evidence in standard errors that 1 in 200 simulated continua reach.
-# tools/calibrate_valleys.py prints these.
+# For each number of rows, this is the evidence, in standard errors, that 1 in 200 simulated
+# continua reach by chance. tools/calibrate_valleys.py prints these.
 CALIBRATION = {30: 2.67, 60: 2.85, 120: 3.27, 250: 2.83, 500: 2.55, 1000: 2.48}
-# Once there are categories, a further valley needs less: it is not the best of a search through
-# a continuum. One with less again is possible: it confirms what another speaker has shown, and
-# on its own it leaves the count open.
+# Once one valley is sure, a further valley needs less evidence, because it is no longer the
+# luckiest dip in a continuum. A valley with still less is only "possible". It can confirm what
+# another speaker has shown, but on its own it leaves the count open.
 FURTHER_VALLEY, POSSIBLE_VALLEY = 2.0, 1.5
-# With fewer rows, nothing is tested. With fewer than the second, six tones can be missed: such a
-# speaker is pooled with others, and such a pool is never called a continuum.
+# With fewer than MIN_ROWS, nothing is tested. With fewer than SURE_ROWS, six tones can be missed.
+# So such a speaker is pooled with others, and such a pool is never called a continuum.
 MIN_ROWS, SURE_ROWS = 20, 120
 MAX_ROWS, MAX_SPEAKERS = 1_000, 8
-# Fewer rows than this can line up by luck: a speaker's height and range are not aligned from them,
-# and a possible peak of so few does not leave the count open.
+# Fewer rows than this can line up by luck. They are too few to align a speaker's height and range,
+# or to count as a possible peak.
 MIN_GROUP_ROWS = 8
 # A group with a larger share of the rows is no tracking error.
 MAX_ERROR_SHARE = 1 / 8
@@ -132,13 +132,11 @@ def check_categories(
     """
     table = with_pitch(table)
     if contours is None:
-        center, segments = (
-            "speaker" if "speaker" in table else "contour",
-            "given" if has_times(table) else "whole",
-        )
+        center = "speaker" if "speaker" in table else "contour"
+        segments = "given" if has_times(table) else "whole"
         contours = SyllableContours(center=center, segments=segments)
     random = check_random_state(random_state)
-    X, speakers = sound_contours(table, contours, random)
+    X, speakers = trusted_contours(table, contours, random)
     if len(X) < MIN_ROWS:
         reason = f"Only {len(X)} contours are free of doubt, and the test needs {MIN_ROWS}."
         return CategoryTest("unknown", 1, reason, [])
@@ -156,19 +154,19 @@ def check_categories(
         for name in sorted(large.index[:MAX_SPEAKERS]):
             own = X[speakers == name]
             own = own[sample_rows(len(own), MAX_ROWS, random)]
-            landscapes[name] = survey(own, None, seeks_octaves, random)[0]
+            landscapes[name] = cleaned_landscape(own, None, seeks_octaves, random)[0]
         return _test_each(landscapes)
 
 
-def sound_contours(
+def trusted_contours(
     table: pd.DataFrame, step: SyllableContours, random: np.random.RandomState
 ) -> tuple[Floats, np.ndarray]:
-    """The contours that are not doubtful, and who says each. Of a large table, a sample."""
+    """The contours that are not doubtful, and the speaker of each. A large table is sampled."""
     table = SpeakerReferences(step.reference).resolve(table)
     speakers = speaker_names(table) if "speaker" in table else np.full(len(table), "", object)
     speakers[pd.isna(speakers)] = ""
     if len(table) > 2 * MAX_ROWS * MAX_SPEAKERS:
-        # Whole speakers, so that they can still be tested one by one.
+        # The sample takes whole speakers, so that they can still be tested one by one.
         order = random.permutation(len(table))
         rows = order[pd.Series(speakers[order]).groupby(speakers[order]).cumcount() < 2 * MAX_ROWS]
         sizes = pd.Series(speakers[rows]).value_counts()
@@ -183,14 +181,14 @@ def sound_contours(
         )
     whole = step.segments == "whole"
     doubts = describe_tracked(table, whole, step.gaps, step.min_voiced, step.reference)
-    is_sound = has_contour(X) & ~doubts["doubtful"].to_numpy()
-    return X[is_sound], speakers[is_sound]
+    is_trusted = has_contour(X) & ~doubts["doubtful"].to_numpy()
+    return X[is_trusted], speakers[is_trusted]
 
 
-def survey(
+def cleaned_landscape(
     X: Floats, speakers: Ints | None, seeks_octaves: bool, random: np.random.RandomState
 ) -> tuple[Landscape, Mask]:
-    """The contours' landscape without any groups of octave errors, and the rows that it is of."""
+    """Find the peaks after leaving out groups of octave errors. Also mark the rows that stay."""
     landscape, is_kept = Landscape(X, speakers, random), np.ones(len(X), bool)
     if seeks_octaves and (is_error := _octave_errors(landscape)).any():
         is_kept = ~is_error
@@ -217,7 +215,7 @@ def _octave_errors(landscape: Landscape) -> Mask:
 
 
 def _rows_of_largest(speakers: np.ndarray, sizes: pd.Series, random: np.random.RandomState) -> Ints:
-    """Whole speakers rather than a few rows of each, so that they can be aligned."""
+    """Take whole speakers rather than a few rows of each, so that they can be aligned."""
     n_taken = int(sizes.cumsum().searchsorted(MAX_ROWS)) + 1
     rows = np.flatnonzero(pd.Series(speakers).isin(sizes.index[:n_taken]))
     return rows[sample_rows(len(rows), MAX_ROWS, random)]
@@ -241,7 +239,9 @@ def _test_pool(
 ) -> CategoryTest:
     speakers = pd.factorize(names)[0]
     is_aligned = can_align and speakers.any() and np.median(np.bincount(speakers)) >= MIN_GROUP_ROWS
-    landscape, is_kept = survey(X, speakers if is_aligned else None, seeks_octaves, random)
+    landscape, is_kept = cleaned_landscape(
+        X, speakers if is_aligned else None, seeks_octaves, random
+    )
     voice = _voice(None, landscape)
     n, n_peaks = voice.n_rows, voice.n_peaks
     surest = (

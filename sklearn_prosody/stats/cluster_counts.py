@@ -1,4 +1,4 @@
-"""How distinct clusters are, and how stable when speakers are left out."""
+"""For each number of clusters, how distinct and how stable the clusters are."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,7 +8,6 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.arrays import sample_rows
 from .._utils.checks import check_integer
@@ -16,14 +15,13 @@ from .._utils.threads import one_thread
 from .._utils.types import Floats, Ints, Seed
 from ..cluster.template_clusterer import TemplateClusterer
 from ..dsp.components import gaussian_like
+from ..features.class_labels import as_codes
 from ..features.contours import SyllableContours
 from ..features.matrix import check_matrix, require_contours
-from ..features.targets import as_codes
 from ..metrics.silhouette import silhouette_or_worst
-from ..segments.table import has_times, is_segment_table, recording_numbers
+from ..segments.table import has_times, is_segment_table
 from ..segments.tracking import with_pitch
-
-MIN_SPEAKERS, N_SPLITS, STABILITY_ROWS = 3, 4, 3_000
+from .stability import N_SPLITS, rows_to_leave_out, stability_groups
 
 
 def compare_cluster_counts(
@@ -113,17 +111,18 @@ def compare_cluster_counts(
     X, usable = check_matrix(X)
     groups = np.arange(len(X)) if groups is None else as_codes("groups", groups, len(X))
     speakers = np.zeros(len(X), int) if speakers is None else as_codes("speakers", speakers, len(X))
-    counts = list(counts)
+    if not (counts := list(counts)):
+        raise ValueError("counts is empty. Give the numbers of clusters to try, such as [2, 3, 4].")
     for k in counts:
         check_integer("Each of counts", k, 2)
-    check_integer("sample_size", sample_size, 2 * max(counts, default=1))
+    check_integer("sample_size", sample_size, 2 * max(counts))
     check_integer("n_null", n_null, 0, 1000)
     check_integer("n_splits", n_splits, 0, 1000)
-    require_contours(usable, 2 * max(counts, default=1), f"Comparing up to {max(counts)} clusters")
+    require_contours(usable, 2 * max(counts), f"Comparing up to {max(counts)} clusters")
 
     random = check_random_state(random_state)
     rows = np.flatnonzero(usable)[sample_rows(usable.sum(), sample_size, random)]
-    X, parts = X[rows], _deal(groups[rows], n_splits, random)
+    X, parts = X[rows], rows_to_leave_out(groups[rows], n_splits, random)
     nulls = [gaussian_like(X, len(X), random) for _ in range(n_null)]
     model = clone(TemplateClusterer() if clusterer is None else clusterer)
     if model.get_params().get("random_state", 0) is None:
@@ -134,22 +133,6 @@ def compare_cluster_counts(
             for k in counts
         ]
     return pd.DataFrame(results).assign(n_rows=len(X), left_out=left_out)
-
-
-def stability_groups(table: pd.DataFrame) -> tuple[str, Ints]:
-    """The largest units of which there are enough to leave some out."""
-    if "speaker" in table and table["speaker"].nunique() >= MIN_SPEAKERS:
-        return "speakers", pd.factorize(table["speaker"])[0]
-    numbers = recording_numbers(table)
-    return ("recordings", numbers) if numbers.max(initial=0) else ("rows", np.arange(len(table)))
-
-
-def _deal(groups: np.ndarray, n_splits: int, random: np.random.RandomState) -> list[np.ndarray]:
-    """Masks of the rows to leave out."""
-    codes, names = pd.factorize(groups, use_na_sentinel=False)
-    n_parts = min(n_splits, len(names))
-    hands = random.permutation(len(names))[codes]
-    return [hands % n_parts == part for part in range(n_parts)]
 
 
 def _measure(
@@ -174,31 +157,3 @@ def _measure(
         "smallest": np.bincount(labels, minlength=k).min() / len(X),
         "speaker_dependence": adjusted_mutual_info_score(speakers, labels),
     }
-
-
-def clustering_stability(
-    clusterer: Any, codes: Floats, labels: Ints, table: pd.DataFrame, seeds: Any = None
-) -> tuple[float, str] | None:
-    """How far ``labels`` come back for rows that are left out of the fit, and what was left out.
-
-    Seeds are never left out, as they are what defines their classes.
-    """
-    n_clusters, random = labels.max() + 1, np.random.RandomState(0)
-    if not 2 <= n_clusters <= min(len(codes), STABILITY_ROWS) / 4:
-        return None
-    left_out, groups = stability_groups(table)
-    is_seed = np.zeros(len(codes), bool) if seeds is None else seeds >= 0
-    is_taken = is_seed.copy()
-    is_taken[sample_rows(len(codes), STABILITY_ROWS, random)] = True
-    agreements = []
-    for part in _deal(groups, N_SPLITS, random):
-        out, rest = is_taken & part & ~is_seed, is_taken & (~part | is_seed)
-        if out.any() and rest.sum() >= n_clusters:
-            model, params = clone(clusterer), {}
-            if "speaker" in table and has_fit_parameter(model, "speakers"):
-                params["speakers"] = table["speaker"].to_numpy()[rest]
-            y = None if seeds is None else np.where(is_seed, seeds, np.nan)[rest]
-            with one_thread():
-                found = model.fit(codes[rest], y, **params).predict(codes[out])
-            agreements.append(adjusted_rand_score(labels[out], found))
-    return (float(np.mean(agreements)), left_out) if agreements else None

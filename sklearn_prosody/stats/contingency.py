@@ -55,10 +55,8 @@ def count_by_condition(templates: Any, condition: Any) -> pd.DataFrame:
     table = rows.groupby(["condition", "template"], observed=True).size().unstack(fill_value=0)
     counts = table.to_numpy()
     total = max(counts.sum(), 1)
-    row_shares, column_shares = (
-        counts.sum(axis=1, keepdims=True) / total,
-        counts.sum(axis=0) / total,
-    )
+    row_shares = counts.sum(axis=1, keepdims=True) / total
+    column_shares = counts.sum(axis=0) / total
     expected = total * row_shares * column_shares
     errors = np.sqrt(expected * (1 - row_shares) * (1 - column_shares))
     residuals = np.divide(

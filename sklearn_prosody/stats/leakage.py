@@ -151,7 +151,7 @@ def corrected_tests(
 
 
 def _outside_evidence(case: Case, probes: Sequence[str], seed: int) -> dict[str, Floats]:
-    """That of probes which learn from the training speakers alone, so that no shuffle moves it."""
+    """The evidence of probes that learn from the training speakers alone. No shuffle moves it."""
     if case.train is None:
         return {}
     fold: list[tuple[Ints, Ints]] = [(np.arange(0), np.arange(len(case.Z)))]

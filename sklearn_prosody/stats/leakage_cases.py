@@ -8,8 +8,8 @@ import pandas as pd
 
 from .._utils.types import Floats, Ints
 from .._utils.wording import listing
+from ..features.class_labels import as_codes, encode_nuisance, encode_target
 from ..features.matrix import check_matrix
-from ..features.targets import as_codes, encode_nuisance, encode_target
 
 
 class Case(NamedTuple):

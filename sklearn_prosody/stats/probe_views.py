@@ -12,7 +12,7 @@ HIDDEN_UNITS = 256
 
 
 def probe_view(probe: str, Z: Floats, random: np.random.RandomState) -> Floats:
-    """The columns themselves; a network's products and hidden units; or a tree's splits."""
+    """A linear probe sees the columns, a network also their products, and trees their splits."""
     Z = standardised(Z).astype(np.float32)
     if probe == "linear":
         return Z

@@ -13,9 +13,11 @@ def shuffled_classes(
 ) -> Ints:
     """Deal the cells' classes out again; a cell is the rows of one class in one group.
 
-    Groups of the same make exchange their classes, and so do the cells within a group. A class
-    never leaves its stratum. Returns the distinct deals, of shape (n_deals, n_cells), with the
-    true one first. Where few are possible, that is all of them.
+    Groups whose cells lie in the same strata exchange their classes, and so do the cells within a
+    group. A class never leaves its stratum.
+
+    Returns the distinct deals, of shape (n_deals, n_cells), with the true one first. Where few are
+    possible, that is all of them.
     """
     by_make = defaultdict(list)
     order = np.lexsort((strata, owners))

@@ -9,17 +9,18 @@ from scipy.spatial.distance import cdist
 
 from .._utils.types import Floats, Ints
 from ..cluster.t_mixture import FittedMixture, first_labels, fit_aligned_mixture, fit_mixture
-from ..dsp.components import principal_axes
+from ..dsp.components import axes_needed, principal_axes
 from ..dsp.sampling import without_ends
 
-# As many principal components as hold this share of the variance, within these limits.
+# The test uses the principal components that hold this share of the variance, within these limits.
 KEPT_VARIANCE, MIN_AXES, MAX_AXES = 0.98, 3, 5
-# The mixture that proposes peaks grows until so many further parts have not improved it.
+# Peaks are proposed by a mixture of distributions, each of which is called a part. It grows until
+# PATIENCE further parts have not improved it.
 MAX_PARTS, ROWS_PER_PART, N_STARTS, PATIENCE = 12, 5, 2, 3
 # Kernels are measured in the standard deviations of the two parts that they compare, with this
 # share of the total variance added in every direction.
 BANDWIDTHS, KERNEL_RIDGE = np.array([0.5, 0.7, 1.0, 1.4, 2.0]), 0.05
-# Paths between two parts pass where so many pairs of their points come closest.
+# Paths between two parts are tried through this many of the closest pairs of their points.
 N_CROSSINGS, STEPS_PER_LEG = 5, 5
 # A valley counts only for how far it lies below this share of the lower peak, so that with many
 # rows a mere dent does not.
@@ -28,7 +29,7 @@ PROFILE_STEPS = 61
 
 
 class Valley(NamedTuple):
-    """The highest way between two groups of parts."""
+    """The lowest point on the densest path between two groups of parts."""
 
     evidence: float  # in standard errors
     pair: tuple[int, int]  # the parts between which it runs
@@ -58,7 +59,7 @@ class Landscape:
     ) -> None:
         middles = without_ends(contours)
         _, axes, variances = principal_axes(middles)
-        n_axes = variances.cumsum().searchsorted(KEPT_VARIANCE * variances.sum()) + 1
+        n_axes = axes_needed(variances, KEPT_VARIANCE)
         axes = axes[: np.clip(n_axes, MIN_AXES, MAX_AXES)]
         # The contours as points, and the way that one moves when it rises by one unit.
         self.unaligned, self.up = middles @ axes.T, axes.sum(axis=1)
@@ -77,7 +78,7 @@ class Landscape:
             groups = [first + second, *(g for g in groups if g is not first and g is not second)]
 
     def evidence(self, n_groups: int) -> float:
-        """For that many groups or more: the standard errors of the least sure of their valleys."""
+        """The evidence for at least this many groups: their weakest valley, in standard errors."""
         return max((v.evidence for n, v in self._valleys.items() if n >= n_groups), default=0.0)
 
     def count(self, needed: float) -> int:
@@ -139,10 +140,8 @@ class Landscape:
             peaks = np.array(
                 [np.take(g, passage.at_means[0][:, g].argmax(axis=1)) for g in (these, those)]
             )
-            (heights, squares), (saddle, its_squares) = (
-                passage.at_means[:, each, peaks],
-                passage.at_saddle,
-            )
+            heights, squares = passage.at_means[:, each, peaks]
+            saddle, its_squares = passage.at_saddle
             # The sum of the squared kernels is the variance of their sum.
             errors = np.sqrt(MAX_HEIGHT**2 * squares + its_squares + 1e-9)
             evidence = ((MAX_HEIGHT * heights - saddle) / errors).min(axis=0)
@@ -162,7 +161,7 @@ def _densities(places: Floats, points: Floats) -> Floats:
 def _best_mixture(
     points: Floats, speakers: Ints | None, up: Floats, random: np.random.RandomState
 ) -> FittedMixture:
-    """By the Bayesian information criterion: the best of two parts or more."""
+    """Choose the best mixture of two parts or more, by the Bayesian information criterion."""
     penalty = (points.shape[1] + 1) / 2 * np.log(len(points))
     fits = {1: fit_mixture(points, np.zeros(len(points), int))}
 

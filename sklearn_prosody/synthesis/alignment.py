@@ -8,8 +8,7 @@ from .._utils.compiling import compiled_fast
 from .._utils.types import Floats, Ints
 from ..dsp.sound import Analysis, Sound
 from ..dsp.spectra import hann
-from ..dsp.spectrogram import RATE, blur_filters, mel_filters
-from .centred_stft import stft_analysis
+from ..dsp.spectrogram import RATE, blur_filters, mel_filters, stft_analysis
 
 HOP_LENGTH, WINDOW, N_BANDS, N_CEPSTRA = 160, 512, 24, 10
 HOP = HOP_LENGTH / RATE

@@ -16,16 +16,16 @@ from ..corpus.hierarchy import PLACE_COLUMNS
 from ..corpus.phones import is_silent_phone
 from ..corpus.syllabify import MIN_SILENCE
 from ..dsp.grid import TIME_TOLERANCE, check_inside
-from ..dsp.pitch_at_times import bridged_semitones, voiced_at
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.spectra import hann
+from ..dsp.spectrogram import stft_analysis
 from ..dsp.track import TO_HZ
+from ..dsp.track_at_times import bridged_semitones, voiced_at
+from ..features.pitched_recordings import PitchedRecording, pitched_recordings
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import audio_name
 from ..segments.table import add_columns, as_table, require_spans, warn_of_no_times
 from ..segments.tracking import PITCH
-from .centred_stft import stft_analysis
-from .pitched_recordings import Source, find_sources
 
 # The Montreal Forced Aligner's labels for a pause, and for speech that it could not transcribe.
 PAUSE, UNKNOWN = "sil", "spn"
@@ -110,7 +110,7 @@ def frame_targets(
     grid, table = _MelGrid.of(sample_rate, hop_length, win_length, n_fft), as_table(phones)
     spans = require_spans(table, "frame_targets")
     warn_of_no_times(table, "get no frames")
-    sources, groups, pitch = find_sources(table, pitch)
+    sources, groups, pitch = pitched_recordings(table, pitch)
     jobs = [(source, spans[rows]) for source, rows in zip(sources, groups, strict=True)]
     found = list(map_jobs(grid, jobs, pitch.n_jobs, "Measuring frames" if pitch.verbose else None))
     pairs = enumerate(zip(sources, found, strict=True))
@@ -160,7 +160,7 @@ class _MelGrid:
     def hop(self) -> float:
         return self.hop_length / self.rate
 
-    def __call__(self, job: tuple[Source, Floats]) -> _Timeline:
+    def __call__(self, job: tuple[PitchedRecording, Floats]) -> _Timeline:
         source, spans = job
         sound = source.open()
         check_inside(spans[:, 0], spans[:, 1], sound.duration, sound.name)

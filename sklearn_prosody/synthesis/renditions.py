@@ -17,14 +17,14 @@ from .._utils.types import Floats
 from .._utils.wording import counted, listing
 from ..corpus.read import read_corpus
 from ..dsp.measures import intensity_analysis
-from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
 from ..dsp.track import FROM_HZ, PitchTrack
+from ..dsp.track_at_times import nearest_values
+from ..features.pitched_recordings import PitchedRecording, pitched_recordings
 from ..features.swipe_pitch import SwipePitch
 from ..io.audio import is_one_recording
 from ..segments.table import as_table, has_times, rows_with
 from .alignment import HOP, align, envelope_analysis
-from .pitched_recordings import Source, find_sources
 
 COLUMNS = (
     "f0_rmse",
@@ -166,7 +166,9 @@ def _paired_by_name(*folders: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     return ours, theirs.loc[ours.index]
 
 
-def _sources(given: Any, pitch: SwipePitch | None) -> tuple[list[Source], pd.Index | None]:
+def _sources(
+    given: Any, pitch: SwipePitch | None
+) -> tuple[list[PitchedRecording], pd.Index | None]:
     """The recording of each row, and their index; that is None for a single recording."""
     is_samples = getattr(given, "ndim", 0) and not hasattr(given, "columns")
     is_one = is_one_recording(given) or (is_samples and _holds_numbers(given))
@@ -176,7 +178,7 @@ def _sources(given: Any, pitch: SwipePitch | None) -> tuple[list[Source], pd.Ind
             "compare_prosody compares whole recordings, and this is a table of segments. Pass a "
             'list of recordings, or read_corpus(..., unit="file").'
         )
-    sources, by_row = find_sources(table, pitch), np.empty(len(table), object)
+    sources, by_row = pitched_recordings(table, pitch), np.empty(len(table), object)
     for source, rows in zip(sources.each, sources.rows, strict=True):
         by_row[rows] = source
     return by_row.tolist(), None if is_one else table.index
@@ -192,13 +194,15 @@ class _Rendition(NamedTuple):
     level: Floats  # dB, on the envelopes' frames
 
 
-def _listen(source: Source, sound: Sound, lowest_rate: float) -> _Rendition:
+def _listen(source: PitchedRecording, sound: Sound, lowest_rate: float) -> _Rendition:
     analyses = envelope_analysis(sound, lowest_rate), intensity_analysis(sound, HOP)
     track, (envelopes, level) = source.listen(sound, *analyses)
     return _Rendition(track, envelopes[: len(level)], level.astype(float))
 
 
-def _compare(min_strength: float, pair: tuple[Source, Source]) -> dict[str, float]:
+def _compare(
+    min_strength: float, pair: tuple[PitchedRecording, PitchedRecording]
+) -> dict[str, float]:
     sounds = [source.open() for source in pair]
     rate = min(sound.sample_rate for sound in sounds)
     ours, theirs = (_listen(*each, rate) for each in zip(pair, sounds, strict=True))

@@ -5,8 +5,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from .._utils.types import Floats
 from ..dsp.grid import TIME_TOLERANCE, covered
-from ..dsp.pitch_at_times import bridged_semitones
 from ..dsp.track import Track
+from ..dsp.track_at_times import bridged_semitones
 
 N_POINTS = 16
 # A synthesiser may voice what the speaker did not, so the line across a gap counts for a little.

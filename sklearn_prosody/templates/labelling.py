@@ -189,7 +189,7 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
         chances = np.take_along_axis(found.chances, labels[usable, None], axis=1)[:, 0]
         columns["confidence"] = fill_rows(chances, usable).round(4)
     columns |= {f"code{i}": code.round(5) + 0 for i, code in enumerate(codes.T)}
-    columns |= measure_rows(step, table)
+    columns |= described_columns(step, table)
     track_columns = [s.track_name for s in parts.sources if holds_tracks(table, s.track_name)]
     return add_columns(table.drop(columns=[PITCH, *track_columns]), columns)
 
@@ -217,7 +217,7 @@ def row_statuses(steps: Sequence[SyllableContours], table: pd.DataFrame, is_ok: 
     return np.select(list(cases.values()), list(cases), UNVOICED)
 
 
-def measure_rows(step: SyllableContours, table: pd.DataFrame) -> dict[str, Any]:
+def described_columns(step: SyllableContours, table: pd.DataFrame) -> dict[str, Any]:
     """The columns of ``describe_segments``, rounded; empty where reading failed."""
     is_read = table[PITCH].notna().to_numpy()
     rows, whole = table.reset_index(drop=True)[is_read], step.segments == "whole"

@@ -16,11 +16,11 @@ from .._utils.wording import listing
 from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
 from ..cluster.template_clusterer import METHODS, TemplateClusterer
+from ..features.class_labels import encode_target
 from ..features.contours import SyllableContours
 from ..features.describe import describe_segments
 from ..features.stylizers import DCTStylizer, PCAStylizer
 from ..features.swipe_pitch import SwipePitch
-from ..features.targets import encode_target
 from ..neural.denoising import StackedDenoisingAutoencoder
 from ..segments.spans import GAPS, drop_unvoiced
 from ..segments.speakers import SpeakerReferences

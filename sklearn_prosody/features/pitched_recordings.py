@@ -10,15 +10,14 @@ from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Analysis, Sound
 from ..dsp.track import PitchTrack
-from ..features.swipe_pitch import SwipePitch
-from ..io.audio import open_audio
-from ..segments.channels import using_channel
+from ..segments.channels import open_channel
 from ..segments.table import recordings_to_read
 from ..segments.tracking import pitch_settings, reusable_pitch
+from .swipe_pitch import SwipePitch
 
 
 @dataclass(frozen=True)
-class Source:
+class PitchedRecording:
     """One recording, with its pitch if the table has it. A worker can open it."""
 
     audio: Any
@@ -28,29 +27,31 @@ class Source:
     sample_rate: float | None
 
     def open(self) -> Sound:
-        with using_channel(self.channel, self.settings.channel) as channel:
-            return open_audio(self.audio, self.sample_rate, channel)
+        return open_channel(self.audio, self.channel, self.settings.channel, self.sample_rate)
 
     def listen(self, sound: Sound, *analyses: Analysis) -> tuple[PitchTrack, list[Any]]:
+        """Return the pitch and the result of each analysis, from one pass over the sound."""
         if self.track is not None:
             return self.track, sound.analyse(*analyses)
         return track_sound(sound, replace(self.settings, channel=sound.channel), (), analyses)
 
 
-class Sources(NamedTuple):
-    each: list[Source]
+class PitchedRecordings(NamedTuple):
+    """The recordings, the positions of each one's rows, and the step that has the settings."""
+
+    each: list[PitchedRecording]
     rows: list[Ints]
     pitch: SwipePitch
 
 
-def find_sources(table: pd.DataFrame, pitch: SwipePitch | None) -> Sources:
+def pitched_recordings(table: pd.DataFrame, pitch: SwipePitch | None) -> PitchedRecordings:
     """With no ``pitch``, the table's tracks are used as they are."""
     if pitch is not None and pitch.memory is not None:
         table = pitch.transform(table)
     groups, cells = recordings_to_read(table), reusable_pitch(table, pitch and pitch.settings)
     pitch = pitch or SwipePitch.from_settings(pitch_settings(table))
     each = [
-        Source(audio, channel, cells[rows[0]], pitch.settings, pitch.sample_rate)
+        PitchedRecording(audio, channel, cells[rows[0]], pitch.settings, pitch.sample_rate)
         for audio, channel, rows in groups
     ]
-    return Sources(each, [rows for *_, rows in groups], pitch)
+    return PitchedRecordings(each, [rows for *_, rows in groups], pitch)

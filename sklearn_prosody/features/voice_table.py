@@ -10,9 +10,9 @@ from ..dsp.grid import check_inside
 from ..dsp.measures import VOICE_MEASURES, intensity_analysis
 from ..dsp.pitch.settings import DEFAULT_HOP, PitchSettings
 from ..dsp.pitch.tracker import track_sound
-from ..dsp.sampling import nearest_values
 from ..dsp.sound import Sound
 from ..dsp.track import PitchTrack, Track
+from ..dsp.track_at_times import nearest_values
 from ..dsp.voice import keeping, measure_voice
 
 
