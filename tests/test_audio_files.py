@@ -72,7 +72,7 @@ def test_pitch_is_unchanged_by_gain_polarity_rate_and_leading_silence(seed):
     expected, rate = sp.track_pitch(speech, 16000).f0, random.choice([8000, 22050, 44100, 48000])
     frames = random.randint(1, 400)
     changed = {
-        "gain": (sp.track_pitch(-speech * 10 ** random.uniform(-4, 4), 16000).f0, 0.997),
+        "gain": (sp.track_pitch(-speech * 10 ** random.uniform(-4, 4), 16000).f0, 1),
         "rate": (
             sp.track_pitch(soxr.resample(speech, 16000, rate), rate).f0[: len(expected)],
             0.99,

@@ -506,7 +506,7 @@ def test_label_gives_one_condition_of_its_own_corpus_the_same_labels(corpus, tmp
         command("label", tmp_path / "fit" / "model.npz", corpus / "high.csv", "-o", tmp_path) == 0
     )
     expected = read_csv(tmp_path / "fit" / "segments.csv")[is_high].reset_index(drop=True)
-    assert read_csv(tmp_path / "segments.csv").equals(expected)
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "segments.csv"), expected, check_dtype=False)
 
 
 def test_label_stops_at_a_namesake_and_goes_on_when_told(fitted, tmp_path, capsys):

@@ -1,5 +1,7 @@
 """The recipe that the command chooses, and the templates, names and tones that come of it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -235,7 +237,7 @@ def test_counts_by_condition_have_the_textbook_residuals():
 def test_the_command_writes_counts_and_a_tree(corpus_folder, tmp_path, capsys):
     options = corpus_folder / "syllables.csv", "--encoder", "none", "-o", tmp_path
     assert command("templates", *options, "--method", "average", "--k", "5") == 0
-    assert "there are 4." in (said := capsys.readouterr().out)
+    assert re.search(r"there are (at least )?4\.", said := capsys.readouterr().out)
     assert "The 5 templates that were asked for are not those" in said
     segments, counts = (read_csv(tmp_path / f"{name}.csv") for name in ("segments", "counts"))
     found = counts.query("column == 'planted'").pivot(

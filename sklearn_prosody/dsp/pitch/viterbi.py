@@ -9,6 +9,8 @@ from .salience import PER_OCTAVE
 # The strength, summed over 10 ms frames, that a move of an octave must gain: little in steps
 # that a voice can make (up to 12 octaves a second), and much in a leap.
 GLIDE_COST, JUMP_COST, MAX_GLIDE_STEPS = 0.6, 1.7, 4
+# In a pause, moving early or late costs the same. This settles it, where rounding otherwise would.
+TIE_BREAK = 1e-4
 
 
 @compiled_fast
@@ -49,7 +51,7 @@ def best_path(strength: Floats) -> Ints:
         for c in range(n_candidates):
             steps = abs(c - following) if frame + 1 < n_frames else 0
             cost = glide_cost if steps <= MAX_GLIDE_STEPS else step_cost
-            score = row[c] - np.float32(steps) * cost
+            score = row[c] - np.float32(steps) * (cost + np.float32(TIE_BREAK))
             if score > top:
                 best, top = c, score
         path[frame] = best
