@@ -91,6 +91,16 @@ def test_planted_modulation(hz, column):
     assert one(samples, "intensity").filter(like="modulation").argmax() == column
 
 
+@pytest.mark.parametrize(("hz", "band", "other"), [(6, "4_8", "8_16"), (12, "8_16", "4_8")])
+def test_planted_tremor(hz, band, other):
+    times = np.arange(300) / 100
+    pitch = sp.PitchTrack(times, 150 * 2 ** (np.sin(2 * np.pi * hz * times) / 12))
+    table = pd.DataFrame({"audio": [(sawtooth(seconds=3), 16000)], "pitch": [pitch]})
+    found = measure(table, "pitch").iloc[0]
+    assert found[f"f0_modulation_{band}"] == pytest.approx(0.5**0.5, rel=0.1)
+    assert found[f"f0_modulation_{other}"] < 0.1
+
+
 def test_creak_comes_from_the_pitch_track():
     times = np.arange(100) / 100
     pitch = sp.PitchTrack(times, np.where(times < 0.8, 150, 0), creak=(times >= 0.7) * 0.9)

@@ -16,7 +16,7 @@ from .formulas import (
     speaking_time,
     variation,
 )
-from .series import FLUX_BANDS, MODULATION_BANDS, UNVOICED_BANDS, VOICED_BANDS
+from .series import FLUX_BANDS, MODULATION_BANDS, TREMOR_BANDS, UNVOICED_BANDS, VOICED_BANDS
 
 ST, DB, HEIGHT, RATE = "semitones", "dB", "semitones from 100 Hz", "syllables/s"
 OCTAVES = "octaves from 1 kHz"
@@ -119,6 +119,12 @@ PITCH = [
             "The mean of the syllables' curvatures of pitch.", SHAPE),
     Feature("f0_syllable_curvature_sd", ST, of("syllable_curve", "sd"),
             "The standard deviation of the syllables' curvatures of pitch.", SHAPE),
+    *(
+        Feature(f"f0_modulation_{low}_{high}", ST, of(f"tremor_{low}_{high}", "sd"),
+                f"How strongly pitch swings at {low} to {high} Hz, as a standard deviation in "
+                "vowels. A trembling voice raises it.")
+        for low, high in TREMOR_BANDS
+    ),
 ]
 
 INTENSITY = [

@@ -15,6 +15,8 @@ UNVOICED_BANDS = ((50, 500), (2000, 3600), (3600, 7000))
 FLUX_BANDS = ((50, 1000), (1000, 3600), (3600, 7000))
 FIRST_FORMANT = (250, 1000)
 MODULATION_BANDS = ((2, 4), (4, 8), (8, 16))
+TREMOR_BANDS = MODULATION_BANDS[1:]
+FILTER_REACH = 50  # frames
 # Semitones a second. No voice glides faster than the first; slower than the second, it is level.
 MAX_GLIDE, LEVEL_GLIDE = 300, 10
 # The share of a row's voiced stretch that counts as its start, and as its end.
@@ -117,17 +119,21 @@ def _pitch_series(pitch: Floats, vowel: Floats) -> Frames:
     speed[abs(speed) > MAX_GLIDE] = np.nan
     in_vowels = speed * vowel
     measured = 0 * in_vowels
-    return _rises_and_falls("pitch", speed) | {
-        "vowel_pitch": pitch * vowel,
-        "vowel_speed": abs(in_vowels),
-        "rising": measured + (in_vowels >= LEVEL_GLIDE),
-        "falling": measured + (in_vowels <= -LEVEL_GLIDE),
-    }
+    return (
+        _rises_and_falls("pitch", speed)
+        | _tremor_series(pitch, vowel)
+        | {
+            "vowel_pitch": pitch * vowel,
+            "vowel_speed": abs(in_vowels),
+            "rising": measured + (in_vowels >= LEVEL_GLIDE),
+            "falling": measured + (in_vowels <= -LEVEL_GLIDE),
+        }
+    )
 
 
 def _band_pass(low: float, high: float) -> Floats:
     """A filter of one second, which lets no constant through."""
-    taps = np.arange(-50, 51) * HOP
+    taps = np.arange(-FILTER_REACH, FILTER_REACH + 1) * HOP
     window = np.cos(np.pi * taps) ** 2
     below_high, below_low = (np.sinc(2 * hz * taps) * window for hz in (high, low))
     return (below_high / below_high.sum() - below_low / below_low.sum()).astype(np.float32)
@@ -136,11 +142,23 @@ def _band_pass(low: float, high: float) -> Floats:
 _MODULATION_FILTERS = {band: _band_pass(*band) for band in MODULATION_BANDS}
 
 
+def _tremor_series(pitch: Floats, vowel: Floats) -> Frames:
+    """The filters need no gaps, so lines bridge them, and the pitch is level beyond its ends."""
+    voiced, reach = np.flatnonzero(~np.isnan(pitch)), FILTER_REACH
+    places = np.arange(-reach, len(pitch) + reach)
+    bridged = np.interp(places, voiced, pitch[voiced]) if len(voiced) else places * np.nan
+    return {
+        f"tremor_{low}_{high}": np.convolve(bridged, _MODULATION_FILTERS[low, high], "valid")
+        * vowel
+        for low, high in TREMOR_BANDS
+    }
+
+
 def _level_series(level: Floats, spoken: Floats) -> Frames:
     loudness = np.fmax(10 ** (level * (LOUDNESS_POWER / 10)), 0)
     series = {"level": level, "power": 10 ** (level / 10), "loudness": loudness * spoken}
     for (low, high), taps in _MODULATION_FILTERS.items():
-        swing = np.convolve(loudness, taps)[len(taps) // 2 :][: len(level)]
+        swing = np.convolve(loudness, taps)[FILTER_REACH:][: len(level)]
         series[f"modulation_{low}_{high}"] = swing * spoken
     return series | _rises_and_falls("level", _change(level) / HOP)
 
