@@ -1,10 +1,14 @@
-"""The commands from start to exit, by the clock and on all cores, beside the paper's recipe."""
+"""The commands from start to exit, by the clock and on all cores, beside the paper's recipe.
+
+python benchmarks/commands.py [short] [long] [peer]
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +24,7 @@ import sklearn_prosody as sp
 COMMAND = [sys.executable, "-m", "sklearn_prosody"]
 
 
-def run(title: str, *arguments: object) -> dict[str, object]:
+def run(title: str, *arguments: object, **environment: str) -> dict[str, object]:
     start = time.perf_counter()
     # A new process, by way of a small one: a child inherits its parent's peak of memory.
     launcher = (
@@ -32,6 +36,7 @@ def run(title: str, *arguments: object) -> dict[str, object]:
         capture_output=True,
         text=True,
         check=True,
+        env=os.environ | environment,
     )
     return {
         "Run": title,
@@ -70,39 +75,66 @@ def paper_seconds(folder: Path) -> list[dict[str, object]]:
     ]
 
 
-def main(work: Path) -> None:
-    hour, five, ten = (many_files(work / f"{n}h", n) for n in (0.96, 5, 9.6))
-    short, long = (
-        data_folder("timit_sample") / "dr4-falr0" / "sa1.wav",
-        one_file(work / "long.wav", 1, 48000),
-    )
-    model, out, by_folder = (
-        work / "fit" / "model.npz",
-        ("-o", work / "out"),
-        ("--speaker", "folder"),
-    )
-    run("warm-up", *COMMAND, "demo", "-o", work / "demo")
+def short_runs(work: Path) -> list[dict[str, object]]:
+    """Each is the best of three, beside the import that any script of scikit-learn pays for."""
+    books, tunes = data_folder("librispeech_mfa"), data_folder("english_tunes") / "metadata.csv"
+    sentence = data_folder("timit_sample") / "dr4-falr0" / "sa1.wav"
+    model = work / "templates, librispeech_mfa" / "model.npz"
+    arguments = {
+        "demo": ["demo"],
+        "templates, librispeech_mfa": ["templates", books, "--speaker", "folder"],
+        "compare, english_tunes": ["compare", tunes, "--by", "intent"],
+        "contours, librispeech_mfa": ["contours", books, "--speaker", "folder"],
+        "label, a sentence": ["label", model, sentence, "--speaker", "folder"],
+        **{f"{name}, a sentence": [name, sentence] for name in ("measure", "annotate", "pitch")},
+    }
+    commands = {
+        "import sklearn.cluster, pandas": [sys.executable, "-c", "import sklearn.cluster, pandas"],
+        "--help": [*COMMAND, "--help"],
+        **{title: [*COMMAND, *rest, "-o", work / title] for title, rest in arguments.items()},
+        "show, a sentence": [*COMMAND, "show", sentence, "-o", work / "a.png", "--overwrite"],
+    }
     rows = [
-        run("import sklearn.cluster", sys.executable, "-c", "import sklearn.cluster"),
-        run("--help", *COMMAND, "--help"),
-        run("demo", *COMMAND, "demo", "-o", work / "demo"),
-        run("templates, 1 h", *COMMAND, "templates", hour, *by_folder, "-o", work / "one"),
-        run("templates, 5 h", *COMMAND, "templates", five, *by_folder, "-o", model.parent),
-        run("label, one sentence", *COMMAND, "label", model, short, *by_folder, *out),
-        run("label, 1 h", *COMMAND, "label", model, hour, *by_folder, *out),
-        run("label, 10 h", *COMMAND, "label", model, ten, *by_folder, *out),
-        run("label, 10 h, one core", *COMMAND, "label", model, ten, *by_folder, *out, "--jobs", 1),
-        run("pitch, one sentence", *COMMAND, "pitch", short, *out),
-        run("pitch, 1 h", *COMMAND, "pitch", hour, *out),
-        run("pitch, 10 h", *COMMAND, "pitch", ten, *out),
-        run("pitch, 10 h, one core", *COMMAND, "pitch", ten, *out, "--jobs", 1),
-        run("pitch, one file of 1 h at 48 kHz", *COMMAND, "pitch", long, *out),
+        min((run(title, *command) for _ in range(3)), key=itemgetter("Seconds"))
+        for title, command in commands.items()
     ]
-    show(f"Commands, on {os.cpu_count()} cores", rows, 1)
-    if "--no-peer" not in sys.argv:
-        show("The peer", paper_seconds(five), 0)
+    for title in "pitch, a sentence", "demo":
+        empty = str(work / f"cache of {title}")
+        rows.append(run(f"{title}, with nothing compiled", *commands[title], NUMBA_CACHE_DIR=empty))
+    return [row | {"× the import": row["Seconds"] / rows[0]["Seconds"]} for row in rows]
+
+
+def long_runs(work: Path, five: Path) -> list[dict[str, object]]:
+    hour, ten = (many_files(work / f"{n}h", n) for n in (0.96, 9.6))
+    by_folder, out = ("--speaker", "folder"), ("-o", work / "out")
+    rows = [
+        run("templates, 1 h", *COMMAND, "templates", hour, *by_folder, "-o", work / "one"),
+        run("templates, 5 h", *COMMAND, "templates", five, *by_folder, "-o", work / "five"),
+    ]
+    for name, *model in (
+        ["label", work / "five" / "model.npz"],
+        ["measure"],
+        ["annotate"],
+        ["pitch"],
+    ):
+        command = *COMMAND, name, *model
+        rows += [
+            run(f"{name}, 1 h", *command, hour, *by_folder, *out),
+            run(f"{name}, 10 h", *command, ten, *by_folder, *out),
+            run(f"{name}, 10 h, one core", *command, ten, *by_folder, *out, "--jobs", 1),
+        ]
+    long = one_file(work / "long.wav", 1, 48000)
+    return [*rows, run("pitch, one file of 1 h at 48 kHz", *COMMAND, "pitch", long, *out)]
 
 
 if __name__ == "__main__":
+    parts = sys.argv[1:] or ["short", "long", "peer"]
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+        run("warm-up", *COMMAND, "compile")
+        five = many_files(Path(folder, "5h"), 5)
+        if "short" in parts:
+            show(f"Short runs, on {os.cpu_count()} cores", short_runs(Path(folder)), 1)
+        if "long" in parts:
+            show(f"Long runs, on {os.cpu_count()} cores", long_runs(Path(folder), five), 1)
+        if "peer" in parts:
+            show("The peer", paper_seconds(five), 0)

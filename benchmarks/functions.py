@@ -55,7 +55,7 @@ def seconds(function: Callable[[], Any]) -> float:
     return min(first, timed(function, 3)[1]) if first < 0.5 else first
 
 
-def audio_column(source: Path, model: Any) -> dict[str, float]:
+def audio_column(source: Path, model: Any, tokenizer: Any) -> dict[str, float]:
     table, reading = timed(lambda: sp.read_corpus(source, speaker="folder"))
     bare = table.drop(columns="pitch", errors="ignore")
     tracked, tracking = timed(lambda: sp.SwipePitch().transform(bare))
@@ -67,6 +67,10 @@ def audio_column(source: Path, model: Any) -> dict[str, float]:
         "drop_unvoiced": lambda: sp.drop_unvoiced(tracked),
         "describe_segments": lambda: sp.describe_segments(tracked),
         "label_segments": lambda: sp.label_segments(model, tracked),
+        "ProsodyFeatures, given pitch": lambda: sp.ProsodyFeatures().transform(tracked),
+        "score_prominence": lambda: sp.score_prominence(tracked),
+        "PitchTokenizer.transform": lambda: tokenizer.transform(tracked),
+        "frame_targets": lambda: sp.frame_targets(tracked, sample_rate=16000, hop_length=200),
         "SpectrogramWindows": lambda: sp.SpectrogramWindows().transform(bare),
     }
     times = {name: seconds(call) for name, call in calls.items()}
@@ -97,9 +101,18 @@ def other_calls(
         data_folder("kaland_contours") / "pmy_scripted_noun_phrases.csv",
     )
     Z, sex = contours[:2000, ::3], contours[:2000, 0] > 0
+    spoken = pd.DataFrame(contours[: ROWS[1]]).add_prefix("x")
+    spoken["speaker"] = (spoken.index % 600).astype(str)
     som, counts = sp.SOMClusterer().fit(Z), sp.compare_cluster_counts(Z)
     calls = {
         "track_pitch, one sentence": lambda: sp.track_pitch(*samples),
+        "track_voice, one sentence": lambda: sp.track_voice(*samples),
+        "compare_prosody, one sentence": lambda: sp.compare_prosody(samples, samples),
+        "plot_recording, one sentence": lambda: plotting.plot_recording(
+            samples, ax=Figure().subplots()
+        ),
+        f"PitchTokenizer.fit, {len(table):,} rows": lambda: sp.PitchTokenizer().fit(table),
+        "SpeakerScaler, 74,284 rows": lambda: sp.SpeakerScaler().fit_transform(spoken),
         "Pipeline.predict, one tracked row": lambda: model.predict(rows[:1]),
         "read_tiers, one sentence": lambda: sp.read_tiers(grid),
         "The same rows from Praat": lambda: parselmouth.praat.call(
@@ -155,6 +168,7 @@ def main(work: Path) -> None:
         sp.read_corpus(data_folder("librispeech_mfa"), speaker="folder")
     )
     model, contours = sp.make_template_pipeline(table).fit(table), paper_sized_contours(ROWS[-1])
+    tokenizer = sp.PitchTokenizer(random_state=0).fit(table)
     sources = {
         "One sentence": data_folder("timit_sample") / "dr4-falr0" / "sa1.wav",
         "1 h in 1,120 files": many_files(work / "hour", 0.96),
@@ -162,9 +176,11 @@ def main(work: Path) -> None:
         "20 min in 1,590 syllables": data_folder("mandarin_tones") / "audio",
         "1 h in one file": one_file(work / "long.wav", 1, 44100),
     }
-    audio_column(data_folder("timit_sample") / "dr4-falr0", model)  # loads the compiled loops
+    audio_column(
+        data_folder("timit_sample") / "dr4-falr0", model, tokenizer
+    )  # loads the compiled loops
     columns = pd.DataFrame(
-        {title: audio_column(source, model) for title, source in sources.items()}
+        {title: audio_column(source, model, tokenizer) for title, source in sources.items()}
     )
     show("From audio", columns.reset_index(names="Call"), 3)
     show(
