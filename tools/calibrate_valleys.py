@@ -15,7 +15,7 @@ FIRST_SEED = 10_000
 
 
 def surest_valley(kind: str, n_rows: int, seed: int) -> float:
-    """With and without height, as the command tries both; of one speaker, or of a pool of four."""
+    """Try with and without height, as the command does. Odd seeds pool four speakers."""
     table = sp.datasets.make_contours(kind, n_rows, (1, 4)[seed % 2], random_state=seed)
     random, evidence = np.random.RandomState(seed), []
     for center in "speaker", "contour":

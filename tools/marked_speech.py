@@ -62,7 +62,7 @@ class _Aligner:
     def mark(
         self, sentence: Sentence, words: list[str], labels: Sequence[str] = ()
     ) -> Iterator[MarkedSpeech]:
-        """Nothing if the alignment fails. ``labels`` replace the aligner's names of the phones."""
+        """Yield nothing if the alignment fails. ``labels`` replace the aligner's phone names."""
         samples = np.pad(sentence.samples, round(ALIGNER_MARGIN * RATE))
         sound = 20_000 * samples + self.random.normal(0, 4, len(samples))
         self.decoder.set_align_text(" ".join(words))

@@ -26,7 +26,7 @@ SLOPE = np.linspace(-1, 1, len(CENTRES))
 
 
 def levels_of(samples: np.ndarray) -> np.ndarray:
-    """With the loudest at 0 dB."""
+    """The level of each band in each frame, with the loudest at 0 dB."""
     [levels] = Sound.from_array(samples, RATE).analyse(band_level_analysis())
     return (levels - levels.max()).clip(-100)
 
@@ -109,7 +109,7 @@ def _colour(random: Random, tilt: float, ripple: float) -> np.ndarray:
 
 
 def _excerpt(levels: np.ndarray, syllables: np.ndarray, random: Random) -> Take:
-    """With silence around it; now and then, only one or two of the syllables, which fade out."""
+    """Put silence around the speech. Now and then, keep only one or two of its syllables."""
     if len(syllables) > 3 and random.rand() < 0.25:
         first = random.randint(len(syllables) - 1)
         syllables = syllables[first : first + random.choice([1, 1, 1, 2])]
@@ -123,7 +123,7 @@ def _excerpt(levels: np.ndarray, syllables: np.ndarray, random: Random) -> Take:
 
 
 def _retimed(levels: np.ndarray, syllables: np.ndarray, random: Random) -> Take:
-    """Faster or slower. It is rhymes that grow when speech is slow, most of all before a pause."""
+    """Change the tempo. In slow speech it is the rhymes that grow, most of all before a pause."""
     n_frames = len(levels)
     stretch = between(random, 0.65, 1.15) * np.exp(0.2 * _wobble(random, n_frames, 5))
     is_final = np.r_[syllables[1:, 0] > syllables[:-1, 3] + 10, True]
@@ -151,7 +151,7 @@ def _retimed(levels: np.ndarray, syllables: np.ndarray, random: Random) -> Take:
 
 
 def _said_otherwise(levels: np.ndarray, syllables: np.ndarray, random: Random) -> np.ndarray:
-    """With another tract, other stresses, and the dips of low tones and creak in long vowels."""
+    """Change the vocal tract and the stresses, and give long vowels the dips of tone or creak."""
     frame = np.arange(len(levels))
     warped = (CENTRES * between(random, 0.9, 1.1)).clip(CENTRES[0], CENTRES[-1])
     levels = make_interp_spline(CENTRES, levels, k=1, axis=1)(warped)

@@ -30,7 +30,7 @@ class Clip(NamedTuple):
 
 
 class Creak(NamedTuple):
-    """For each millisecond, from 0 to 1."""
+    """How strong each kind of creak is in each millisecond, from 0 to 1."""
 
     doubling: np.ndarray  # every other pulse is weak and early
     roughness: np.ndarray  # each pulse has its own length and height
@@ -126,7 +126,7 @@ def glottis(
 
 
 def draw_creak(random: Random, semitones: np.ndarray, voicing: np.ndarray) -> Creak:
-    """It comes where the pitch is low for the voice, and where voicing starts or stops."""
+    """Creak comes where the pitch is low for the voice, and where voicing starts or stops."""
     n = len(voicing)
     liking = random.choice([-9, 0, 1], p=[0.35, 0.3, 0.35])
     urge = drift(random, n, between(random, 40, 150)) - 0.6 * semitones / (semitones.std() + 1)
@@ -142,7 +142,7 @@ def draw_creak(random: Random, semitones: np.ndarray, voicing: np.ndarray) -> Cr
 
 
 def phrase_ends(random: Random, gestures: list[Gesture], voicing: np.ndarray) -> np.ndarray:
-    """It climbs from 0 to 1 towards the last voicing before most pauses."""
+    """A curve that climbs from 0 to 1 towards the last voicing before most pauses."""
     is_silent = sum(control_track(gestures, name, 1) for name in SOURCES) < 1e-3
     ends, time = np.zeros(len(voicing)), np.arange(len(voicing))
     for pause in np.flatnonzero(np.diff(is_silent * 1) > 0):

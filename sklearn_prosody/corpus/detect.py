@@ -11,7 +11,6 @@ from .._utils.parallel import map_jobs
 from ..dsp.measures import MEASURES
 from ..features.pitched_recordings import PitchedRecording, pitched_recordings
 from ..features.swipe_pitch import SwipePitch
-from ..io.audio import audio_key
 from ..segments.table import (
     SEGMENTATION,
     add_columns,
@@ -22,7 +21,7 @@ from ..segments.table import (
 )
 from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .joined_columns import join_columns
-from .paths import recording_names
+from .paths import names_without_channels
 from .recording_reader import (
     RecordingContents,
     detected_segments,
@@ -90,13 +89,11 @@ def find_syllables(
     nuclei, first = found["nucleus"].to_numpy(), 0
     taken = np.zeros((len(table), 2), np.int64)
     cells, owners = np.empty((2, len(table)), object)
-    # The channels of one recording share its name.
-    distinct = {audio_key(each.audio): each.audio for each in recordings}
-    labels = dict(zip(distinct, recording_names(list(distinct.values())), strict=True))
-    for recording, rows, contents in zip(recordings, groups, results, strict=True):
+    labels = names_without_channels([each.audio for each in recordings])
+    for label, rows, contents in zip(labels, groups, results, strict=True):
         own = nuclei[first : first + contents.n_segments]
         taken[rows] = first + own.searchsorted(np.c_[starts[rows], ends[rows]])
-        cells[rows], owners[rows] = contents.track, labels[audio_key(recording.audio)]
+        cells[rows], owners[rows] = contents.track, label
         first += len(own)
     rows = np.arange(len(table)).repeat(taken[:, 1] - taken[:, 0])
     found = found.iloc[[number for span in taken.tolist() for number in range(*span)]]

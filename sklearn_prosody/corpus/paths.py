@@ -143,12 +143,12 @@ def recording_names(
     own name.
     """
     if channels and len(set(channels)) > 1:
-        distinct = {audio_key(each): each for each in audio}
-        plain = dict(zip(distinct, recording_names(list(distinct.values())), strict=True))
         uses = Counter(keys := list(map(audio_key, audio)))
         return [
-            plain[key] + f".channel{channel}" * (uses[key] > 1 and channel is not None)
-            for key, channel in zip(keys, channels, strict=True)
+            name + f".channel{channel}" * (uses[key] > 1 and channel is not None)
+            for name, key, channel in zip(
+                names_without_channels(audio), keys, channels, strict=True
+            )
         ]
     paths = [
         absolute(each).replace(os.sep, "/").split("/") if is_path(each) else None for each in audio
@@ -166,3 +166,10 @@ def recording_names(
         seen[key := fold(name)] += 1
         names.append(f"{name}~{seen[key]}" if seen[key] > 1 else name)
     return names
+
+
+def names_without_channels(audio: Sequence[Any]) -> list[str]:
+    """Name recordings that may be listed once for each channel. All channels get the same name."""
+    distinct = {audio_key(each): each for each in audio}
+    names = dict(zip(distinct, recording_names(list(distinct.values())), strict=True))
+    return [names[audio_key(each)] for each in audio]
