@@ -39,9 +39,9 @@ def test_unused_files_are_listed_and_the_run_says_what_it_found(corpus, tmp_path
     assert names == {"call.dss", "s01_01.mp4", "lost.TextGrid"}
     said = capsys.readouterr()
     assert all(name in said.err for name in names)
-    minutes = sum(soundfile.info(path).duration for path in corpus.glob("*/*.wav")) / 60
+    seconds = sum(soundfile.info(path).duration for path in corpus.glob("*/*.wav"))
     assert said.out.startswith(
-        f"Found 12 recordings, {minutes:.1f} minutes long.\nSpeakers: 3 ('s01', 's02', 's03').\n"
+        f"Found 12 recordings, {seconds:.1f} seconds long.\nSpeakers: 3 ('s01', 's02', 's03').\n"
         "Annotations and pitch files: 12 .TextGrid."
     )
     assert command("pitch", corpus, "-o", tmp_path / "f0") == 0

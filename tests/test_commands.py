@@ -376,7 +376,7 @@ def test_pitch_as_csv_and_pitchtier(corpus, tmp_path, praat):
         assert command("pitch", corpus, "-o", tmp_path, "--format", name, "--fmax", "500") == 1
     table = read_csv(tmp_path / "s02" / "s02_01.f0.csv")
     np.testing.assert_allclose(
-        table, np.c_[expected.times, expected.f0, expected.strength], atol=6e-4
+        table, np.c_[expected.times, expected.f0, expected.strength, expected.creak], atol=6e-4
     )
     tier, voiced = praat.read(str(tmp_path / "s02" / "s02_01.PitchTier")), np.isfinite(expected.f0)
     assert praat.praat.call(tier, "Get number of points") == voiced.sum()

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import annotated, command, even_tier, read_csv
+from typer.main import get_command
 
 import sklearn_prosody as sp
 from sklearn_prosody.cli import runner
+from sklearn_prosody.cli.app import app
 from sklearn_prosody.cli.output import output_folder
 from sklearn_prosody.io.tiers import Interval, Tier
 
@@ -176,6 +178,22 @@ def test_pitch_selects_recordings_or_frames(corpus, tmp_path):
     expected = whole[inside].assign(planted="rise").reset_index(drop=True)
     pd.testing.assert_frame_equal(read_csv(file), expected)
     assert "use contours" in command("pitch", corpus, "-o", tmp_path, "--where", "stress == 1")
+
+
+def test_pitch_selects_creaky_frames(tmp_path):
+    sp.datasets.write_corpus(tmp_path / "corpus", 1, 1)
+    creak = sp.SwipePitch().transform(list(tmp_path.rglob("*.wav")))["pitch"][0].creak
+    creak = creak.astype(float).round(3)
+    least = np.median(creak)
+    where = "--where", f"creak > {least}", "--tracker", "robust"
+    [file] = run("pitch", tmp_path / "corpus", *where, output=tmp_path / "out").rglob("*.f0.csv")
+    np.testing.assert_allclose(read_csv(file)["creak"], creak[creak > least])
+
+
+@pytest.mark.parametrize("name", ["templates", "compare", "measure", "annotate", "pitch"])
+def test_help_offers_a_table_of_f0_only_where_one_is_taken(name):
+    [source] = [p for p in get_command(app).commands[name].params if p.name == "source"]
+    assert ("table of F0" in source.help) == (name in ("templates", "compare"))
 
 
 def test_tiers_give_times(tmp_path):

@@ -22,7 +22,7 @@ If you are new to them, start with the [tutorial](tutorial.md).
 def as_text(help_text: str | None) -> str:
     """One line of Markdown that shows the help as it was typed, with options set as code."""
     escaped = re.sub(r"([\\*<|\[])", r"\\\1", " ".join((help_text or "").split()))
-    return re.sub(r"(?<![\w`-])--[a-z][a-z-]*", r"`\g<0>`", escaped)
+    return re.sub(r"(?<![\w`-])--[a-z][a-z-]*( [a-z]+(?=\.))?", r"`\g<0>`", escaped)
 
 
 def is_option(parameter: Any) -> bool:

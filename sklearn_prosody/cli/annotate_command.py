@@ -9,6 +9,7 @@ from .options import (
     Output,
     Overwrite,
     Scheduler,
+    SoundSource,
     TableFormat,
     corpus_options,
     jobs_option,
@@ -16,10 +17,15 @@ from .options import (
     shared,
 )
 
+ScoredUnit = Annotated[
+    str | None,
+    Option(help="What to score: syllable (the default), vowel, rhyme, phone, word or phrase."),
+]
+
 
 def annotate(
     output: Output,
-    source: Any = shared(corpus_options),
+    source: Any = shared(corpus_options, source=SoundSource, unit=ScoredUnit),
     file_format: TableFormat = "csv",
     textgrids: Annotated[bool, Option(help="Also write a TextGrid for each recording.")] = True,
     settings: Any = shared(pitch_options),

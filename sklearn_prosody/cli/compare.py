@@ -157,7 +157,7 @@ def _summarise(found: Comparison, output: Path) -> None:
     print(prose.verdict(found))
     for row in prose.stretch_rows(found)[:MAX_PRINTED]:
         size = f"{row['difference']} {prose.value_unit(found)}"
-        print(f"  {row['pair']}: {row['where']}, by up to {size} (p {row['p']})")
+        print(f"  {row['pair']}: {row['where']} of the contour, reaching {size} (p {row['p']})")
     if (n_more := len(found.stretches) - MAX_PRINTED) > 0:
         print(f"  and {n_more:,} more in {output / 'stretches.csv'}")
     for caution in prose.cautions(found):

@@ -85,7 +85,7 @@ def run_measure(
         runner.discard()
     print(f"Wrote {len(joiner.names)} features of {joiner.n_written:,} segments to {output / name}")
     if source.unit is None and source.tier is None and not corpus.has_own_times:
-        print("The segments are syllables. For one row a recording, add --unit file.")
+        print("The segments are syllables. To get one row for each recording, add --unit file.")
     return problems
 
 

@@ -9,6 +9,7 @@ from .options import (
     Output,
     Overwrite,
     Scheduler,
+    SoundSource,
     TableFormat,
     corpus_options,
     jobs_option,
@@ -19,10 +20,13 @@ from .options import (
 
 def measure(
     output: Output,
-    source: Any = shared(corpus_options),
+    source: Any = shared(corpus_options, source=SoundSource),
     groups: Annotated[
         str | None,
-        Option(help="Any of pitch, intensity, timing, voice and spectrum, with commas; else all."),
+        Option(
+            help="Which of pitch, intensity, timing, voice and spectrum to measure, with commas "
+            "between them. By default, all are measured."
+        ),
     ] = None,
     file_format: TableFormat = "csv",
     pitch: Any = shared(pitch_options),
@@ -32,7 +36,7 @@ def measure(
 ) -> None:
     """Write about a hundred measures of prosody for each segment. Run it again to resume.
 
-    For one row a recording, add --unit file.
+    To get one row for each recording, add --unit file.
     """
     from .._utils.parallel import workers
     from .measure import run_measure

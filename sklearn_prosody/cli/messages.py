@@ -37,7 +37,10 @@ def describe_audio(paths: Sequence[str]) -> str:
             break
     if is_estimate := n_tried < len(sizes):
         seconds *= sum(sizes.values()) / max(1, measured_bytes)
-    length = f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.1f} minutes"
+    size, unit = (
+        (3600, "hours") if seconds >= 3600 else (60, "minutes") if seconds >= 60 else (1, "seconds")
+    )
+    length = f"{seconds / size:,.1f} {unit}"
     return f"Found {counted(len(sizes), 'recording')}, {'about ' * is_estimate}{length} long."
 
 

@@ -14,6 +14,9 @@ from ..dsp.pitch.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_METHOD, Pit
 Source = Annotated[
     Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
 ]
+SoundSource = Annotated[
+    Path, Argument(help="A folder, a recording, or a CSV with an audio column.")
+]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
 Unit = Annotated[
     str | None,
@@ -104,7 +107,8 @@ Reference = Annotated[
     str, Option(help="Whether a speaker's usual pitch is the mean or the median.")
 ]
 TableFormat = Annotated[str, Option("--format", help="The format of the table: csv or parquet.")]
-Tracker = Annotated[str, Option(help="The pitch tracker: robust, classic or pysptk.")]
+TRACKER_HELP = "The pitch tracker: robust, classic or pysptk."
+Tracker = Annotated[str, Option(help=TRACKER_HELP)]
 Fmin = Annotated[float, Option(help="The lowest pitch to look for, in Hz.")]
 Fmax = Annotated[float, Option(help="The highest pitch to look for, in Hz.")]
 Channel = Annotated[
@@ -204,11 +208,15 @@ def jobs_option(jobs: Jobs = -1) -> int:
 @dataclass(frozen=True)
 class _OptionGroup:
     build: Callable[..., Any]
+    annotations: dict[str, Any]
 
 
-def shared(build: Callable[..., Any]) -> Any:
-    """A command's parameter with this default stands for all the options of ``build``."""
-    return _OptionGroup(build)
+def shared(build: Callable[..., Any], **annotations: Any) -> Any:
+    """A command's parameter with this default stands for all the options of ``build``.
+
+    ``annotations`` replace those of single options, where the command needs another help text.
+    """
+    return _OptionGroup(build, annotations)
 
 
 def spell_out(command: Callable[..., None]) -> Callable[..., None]:
@@ -216,9 +224,11 @@ def spell_out(command: Callable[..., None]) -> Callable[..., None]:
     groups = {}
     parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if isinstance(parameter.default, _OptionGroup):
-            members = inspect.signature(parameter.default.build).parameters
-            groups[name] = parameter.default.build, list(members)
+        if isinstance(group := parameter.default, _OptionGroup):
+            members = dict(inspect.signature(group.build).parameters)
+            for member, annotation in group.annotations.items():
+                members[member] = members[member].replace(annotation=annotation)
+            groups[name] = group.build, list(members)
             parameters += members.values()
         else:
             parameters.append(parameter)

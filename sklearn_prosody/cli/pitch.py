@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.checks import check_option
+from .._utils.wording import counted
 from ..corpus.companions import Companions
 from ..corpus.metadata import Metadata
 from ..corpus.paths import recording_names
@@ -33,7 +34,7 @@ from .runner import Runner
 
 SUFFIXES = {"csv": ".f0.csv", "pitchtier": ".PitchTier"}
 WORK_FOLDER = ".pitch-work"
-FRAME_COLUMNS = {"time": 4, "f0": 2, "strength": 3}  # with their decimals
+FRAME_COLUMNS = {"time": 4, "f0": 2, "strength": 3, "creak": 3}  # with their decimals
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def run_pitch(
         if picks_frames:
             selection.finish("frames")
         runner.discard()
-    print(f"Wrote {n_written:,} pitch files in {output}")
+    print(f"Wrote {counted(n_written, 'pitch file')} in {output}")
     return problems
 
 
@@ -173,7 +174,7 @@ def _write(
     if facts is None and not frames.labels:
         (write_pitch_tier if is_tier else write_pitch_table)(track, path)
         return True
-    measured = track.times, track.f0, track.strength.astype(float)
+    measured = track.times, track.f0, track.strength.astype(float), track.creak.astype(float)
     table = pd.DataFrame(dict(zip(FRAME_COLUMNS, measured, strict=True))).round(FRAME_COLUMNS)
     table = table.assign(**{f"{n}_tier" if n in table else n: c for n, c in frames.labels.items()})
     kept = np.ones(len(table), bool)

@@ -1,10 +1,9 @@
 """The options of ``pitch``."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from ..dsp.pitch.settings import (
     DEFAULT_FMAX,
@@ -14,6 +13,7 @@ from ..dsp.pitch.settings import (
     PitchSettings,
 )
 from .options import (
+    TRACKER_HELP,
     Annotations,
     Channel,
     ColumnsFrom,
@@ -24,8 +24,8 @@ from .options import (
     Output,
     Overwrite,
     Scheduler,
+    SoundSource,
     Speaker,
-    Tracker,
     jobs_option,
     one_condition,
     shared,
@@ -33,7 +33,7 @@ from .options import (
 
 
 def pitch(
-    source: Annotated[Path, Argument(help="A folder, a recording, or a CSV with an audio column.")],
+    source: SoundSource,
     output: Output,
     file_format: Annotated[str, Option("--format", help="csv or pitchtier.")] = "csv",
     speaker: Speaker = None,
@@ -44,10 +44,11 @@ def pitch(
         list[str] | None,
         Option(
             metavar="CONDITION",
-            help="Keep only some recordings; or some frames, if it names time, f0 or a tier.",
+            help="Keep only the recordings that meet it. If it names time, f0, strength, creak "
+            "or a tier, keep only the frames that meet it.",
         ),
     ] = None,
-    method: Tracker = DEFAULT_METHOD,
+    method: Annotated[str, Option("--tracker", "--method", help=TRACKER_HELP)] = DEFAULT_METHOD,
     fmin: Fmin = DEFAULT_FMIN,
     fmax: Fmax = DEFAULT_FMAX,
     hop: Annotated[float, Option(help="Seconds between frames.")] = DEFAULT_HOP,
@@ -60,7 +61,10 @@ def pitch(
     encoding: Encoding = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write each recording's pitch as a CSV or a Praat PitchTier. Run it again to resume."""
+    """Write each recording's pitch as a CSV or a Praat PitchTier. Run it again to resume.
+
+    The CSV also has each frame's strength, and its probability of creak.
+    """
     from .._utils.parallel import workers
     from .messages import exit_status
     from .pitch import PitchSource, run_pitch

@@ -144,11 +144,13 @@ def write_pitch_tier(track: PitchTrack, path: FilePath) -> None:
 
 
 def write_pitch_table(track: PitchTrack, path: FilePath) -> None:
-    """Write ``time``, ``f0`` and ``strength`` as CSV, with empty cells for what is missing."""
+    """Write ``time``, ``f0``, ``strength`` and ``creak`` as CSV; a missing value is empty."""
     with replacing(path) as partial, partial.open("w", newline="\n") as file:
-        file.write("time,f0,strength\n")
+        file.write("time,f0,strength,creak\n")
         for start in range(0, len(track.times), _BLOCK_ROWS):
             part = slice(start, start + _BLOCK_ROWS)
-            block = np.c_[track.times[part], track.f0[part], track.strength[part]]
-            rows = "%.4f,%.2f,%.3f\n" * len(block) % tuple(block.ravel().tolist())
+            block = np.c_[
+                track.times[part], track.f0[part], track.strength[part], track.creak[part]
+            ]
+            rows = "%.4f,%.2f,%.3f,%.3f\n" * len(block) % tuple(block.ravel().tolist())
             file.write(rows.replace("nan", ""))

@@ -136,7 +136,7 @@ def cautions(found: Comparison) -> Iterator[str]:
     shaky = counts["condition"][counts["doubtful"] > MAX_DOUBTFUL * counts["tokens"]]
     if len(shaky) and found.step.track_name == PITCH:
         yield (
-            f"Over a quarter of the contours of {listing(shaky, 5)} look like tracking errors. "
+            f"Over a quarter of the contours of {listing(shaky, 5)} may hold a tracking error. "
             'To see whether that matters, run again with --where "not doubtful".'
         )
 
