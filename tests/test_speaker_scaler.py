@@ -89,6 +89,11 @@ def test_errors_name_the_cause(X, cause):
         sp.SpeakerScaler().fit(X)
 
 
+def test_a_new_speaker_with_few_rows_is_told_of():
+    with pytest.warns(UserWarning, match="'new' has fewer than 5 rows"):
+        sp.SpeakerScaler().fit(talkers()).transform(talkers()[:2].assign(speaker="new"))
+
+
 def test_times_and_labels_are_no_features():
     table = talkers()
     placed = table.assign(start=pd.Timedelta(0), end=1.5, word_id=3)

@@ -26,6 +26,8 @@ ROUNDING = 1e-12
 MAX_CONDITION_GAP, DIFFERING_SHARE = 3.0, 0.02
 # Fewer new rows may all be outliers.
 MIN_ROWS_TO_DOUBT = 3
+# Fewer rows give a poor mean and deviation. Two always become -1 and 1, whatever they hold.
+MIN_SURE_ROWS = 5
 # These say whose a row is and where it lies, and so are no features.
 NOT_FEATURES = ["speaker", "start", "end", "nucleus", "channel", "word_id", "phrase_id"]
 
@@ -175,7 +177,7 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
                 f"The transformer gave {values.shape[1]} features, and {len(self.typical_scale_)} "
                 "in fit. It must give the same columns each time."
             )
-        scaled, alone = np.full(values.shape, np.nan), []
+        scaled, counts = np.full(values.shape, np.nan), {}
         known = {name: number for number, name in enumerate(self.speakers_)}
         for name, rows in _turns(table).items():
             if (number := known.get(name)) is not None:
@@ -188,8 +190,15 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
                     self._check_same_person(number, values[rows])
                     continue
             scaled[rows] = self._standardised(values[rows], *_moments(values[rows]))
-            alone += [name] * (len(rows) == 1)
-        _warn_of_no_scale(table, alone)
+            counts[name] = len(rows)
+        _warn_of_no_scale(table, [name for name, count in counts.items() if count == 1])
+        least = min([MIN_SURE_ROWS, *map(len, self.speaker_rows_)])
+        if few := [name for name, count in counts.items() if 1 < count < least]:
+            warnings.warn(
+                f"New speaker {listing(few)} has fewer than {least} rows, which show poorly what "
+                "is usual for them. Pass all of a new speaker's rows in one call.",
+                stacklevel=3,
+            )
         return scaled
 
     def _standardised(self, values: Floats, mean: Floats, scale: Floats) -> Floats:

@@ -86,6 +86,7 @@ class Listener:
         if recording.channel is not None:
             settings = replace(settings, channel=recording.channel)
         sound = open_audio(recording.audio, self.sample_rate, settings.channel)
+        sound.read()  # a short file is decoded now and kept, which is faster than amid the pitch
         marked, trouble = self._read_annotation(recording, sound)
         wait = [None] * (sound.duration <= MAX_WAITING)
         yield from wait
