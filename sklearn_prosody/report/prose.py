@@ -23,7 +23,8 @@ ORIGINS = {
     UNTIMED: "from a table with no times",
 }
 TRACKERS = {
-    "robust": "a noise-robust variant of SWIPE′ (Camacho 2007)",
+    "robust": "a variant of SWIPE′ (Camacho 2007) in which a neural network judges the voicing and "
+    "the octave",
     "classic": "SWIPE′ (Camacho 2007)",
     "pysptk": "pysptk's SWIPE′ (Camacho 2007)",
 }
@@ -168,6 +169,8 @@ def tracking(table: pd.DataFrame, pitch: SwipePitch) -> list[str]:
             f"F0 was tracked every {pitch.hop * 1000:g} ms between {pitch.fmin:g} and "
             f"{pitch.fmax:g} Hz with {TRACKERS[pitch.method]}."
         )
+    if any(is_ours) and pitch.method == "robust":
+        sentences.append("Short stretches of creak with no measurable F0 were interpolated.")
     if not all(is_ours):
         sentences.append(f"F0 was measured beforehand{' for some recordings' * any(is_ours)}.")
     return sentences
