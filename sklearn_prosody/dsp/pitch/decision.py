@@ -34,7 +34,7 @@ HEIGHT_COST, FREE_HEIGHT = 10.0, 0.25
 LONGEST_BRIDGE = 30
 
 
-class Frames(NamedTuple):
+class JudgedFrames(NamedTuple):
     """A row for each 10 ms."""
 
     octaves: Floats  # the path's pitch, from 1 Hz
@@ -43,7 +43,7 @@ class Frames(NamedTuple):
     heights: Floats  # octaves from the usual pitch nearby
 
 
-def decide(frames: Frames, times: Floats, settings: PitchSettings) -> PitchValues:
+def decide(frames: JudgedFrames, times: Floats, settings: PitchSettings) -> PitchValues:
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
     logits, low, high = frames.logits, math.log2(settings.fmin), math.log2(settings.fmax)
     octaves, voicing = _own_octave(frames.octaves, logits, frames.heights)

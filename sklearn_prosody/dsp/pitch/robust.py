@@ -8,7 +8,7 @@ from ..._utils.types import Floats
 from ..grid import frame_times
 from ..sound import Analysis, Sound
 from ..track import PitchValues
-from .decision import Frames, decide
+from .decision import JudgedFrames, decide
 from .evidence import F0, LEVELS, PADDING, gather_evidence
 from .salience import FRAME, RATE
 from .settings import PitchSettings
@@ -21,17 +21,17 @@ CHUNK_SECONDS, MARGIN_SECONDS = 40, 3
 def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
     evidence = evidence_analysis(sound, settings.fmin, settings.fmax)
     queue = _EvidenceQueue(-(-sound.length_at(RATE) // evidence.step), evidence.step // FRAME)
-    judged: dict[int, Frames] = {}
+    judged: dict[int, JudgedFrames] = {}
 
     def measure(start: int, chunk: Floats) -> None:
         ready = queue.add(start // evidence.step, evidence.measure(start, chunk))
         for number, (around, own) in ready.items():
             octaves, bels = np.log2(around[own, F0], dtype=float), around[own, LEVELS].copy()
-            judged[number] = Frames(octaves, bels, *(part[own] for part in judge_frames(around)))
+            judged[number] = JudgedFrames(octaves, bels, *(part[own] for part in judge_frames(around)))
 
     def finish(_: list[None]) -> PitchValues:
         parts = zip(*map(judged.pop, sorted(judged)), strict=True)
-        frames = Frames(*map(np.concatenate, parts))
+        frames = JudgedFrames(*map(np.concatenate, parts))
         return decide(frames, frame_times(sound.duration, settings.hop), settings)
 
     return evidence._replace(measure=measure, finish=finish)
