@@ -7,10 +7,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from operator import call
 from typing import Any
 
 from tqdm import TMonitor
 
+from .threads import one_thread
 from .types import Item, Result
 
 _inherited: dict[str, Any] = {}
@@ -28,8 +31,7 @@ def map_forked(
 ) -> Iterator[Result]:
     """Yield each item's result in order, while the workers go on with up to ``ahead`` more."""
     yield job(items[0])  # what this loads or compiles, the copies need not
-    context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(n_workers, context, _start_worker, (job, items))
+    pool = _pool(job, items, n_workers)
     try:
         current: Iterator[Result] = iter(())
         for start in range(1, len(items), ahead // 2):
@@ -40,6 +42,25 @@ def map_forked(
         yield from current
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], None], n_cores: int) -> Iterator[None]:
+    """Do ``work`` in a copy while the block runs here, or else after it. It can only write files."""
+    if n_cores == 1 or not can_fork():
+        yield
+        work()
+        return
+    # OpenMP's threads are not copied, and a copy that asked for them would wait for ever.
+    with one_thread(), _pool(call, [work], 1) as pool:
+        done = pool.submit(_do_item, 0)
+        yield
+        done.result()
+
+
+def _pool(job: Callable[[Item], Result], items: Sequence[Item], size: int) -> ProcessPoolExecutor:
+    context = multiprocessing.get_context("fork")
+    return ProcessPoolExecutor(size, context, _start_worker, (job, items))
 
 
 def _start_worker(job: Callable[[Item], Result], items: Sequence[Item]) -> None:

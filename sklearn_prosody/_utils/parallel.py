@@ -18,6 +18,7 @@ from .checks import import_extra
 from .forking import can_fork, map_forked
 from .threads import one_blas_thread
 from .types import Item, Result
+from .wording import first_few
 
 # Threads start at once, but each item holds the GIL for a while, and the more threads the longer
 # they wait. Where the items times the workers reach this, processes repay their second of start.
@@ -75,8 +76,7 @@ def _passing_on_remarks(pairs: Iterable[tuple[Result, list[tuple[str, str]]]]) -
             subjects[finding].append(subject)
         yield result
     for finding, names in subjects.items():
-        more = f" and {len(names) - MAX_NAMED:,} more" * (len(names) > MAX_NAMED)
-        remark(", ".join(names[:MAX_NAMED]) + more, finding)
+        remark(first_few(names, MAX_NAMED), finding)
 
 
 def _backend_is_free() -> bool:

@@ -235,6 +235,9 @@ def spell_out(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
+        from .first_run import compile_in_background
+
+        compile_in_background()
         built = {
             name: build(**{member: given.pop(member) for member in members})
             for name, (build, members) in groups.items()

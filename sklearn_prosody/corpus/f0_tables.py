@@ -12,7 +12,8 @@ from .._utils.arrays import object_array
 from .._utils.checks import check_option
 from .._utils.types import FilePath, Floats
 from .._utils.wording import listing
-from ..dsp.track import TO_HZ, PitchTrack
+from ..dsp.pitch_units import TO_HZ
+from ..dsp.track import PitchTrack
 from ..io.audio import is_path
 from ..io.cells import spare_few, to_number_grid, to_numbers
 from ..io.tables import read_with_units, take_table

@@ -4,7 +4,8 @@ import numpy as np
 
 from .._utils.types import Floats, Mask
 from .grid import TIME_TOLERANCE
-from .track import FROM_HZ, Track
+from .pitch_units import FROM_HZ
+from .track import Track
 
 
 def bridged_semitones(track: Track, times: Floats) -> Floats:

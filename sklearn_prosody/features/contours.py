@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils.arrays import as_floats, has_contour, object_array
 from .._utils.checks import check_integer, check_option
 from .._utils.types import Floats, Mask
+from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..dsp.sampling import fill_values, sampling_times
-from ..dsp.track import FROM_HZ, TO_HZ
 from ..segments.spans import DEFAULT_MIN_VOICED, contour_spans, segment_durations
 from ..segments.speakers import (
     SPEAKER_RULES,

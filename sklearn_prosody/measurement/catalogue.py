@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..dsp.track import TO_HZ
+from ..dsp.pitch_units import TO_HZ
 from .formulas import (
     Feature,
     above,

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._utils.types import Floats
+from ..dsp.pitch_units import FROM_HZ
 from ..dsp.sound import BLOCK_SAMPLES, Analysis, Sound
 from ..dsp.spectrogram import RATE, power_spectra
-from ..dsp.track import FROM_HZ, PitchTrack
+from ..dsp.track import PitchTrack
 from .layout import label_axes
 from .style import GREY, GRID, colour
 

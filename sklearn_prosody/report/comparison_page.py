@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..dsp.track import FROM_HZ, TO_HZ
+from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..plotting.shown_names import warn_of_unused_names
 from ..plotting.style import FigureStyle, colour
 from ..segments.channels import row_channels

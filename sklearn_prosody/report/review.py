@@ -15,7 +15,7 @@ from ..corpus.correction_file import COLUMNS, FIXED_COLUMNS, Correction
 from ..corpus.corrections import CORRECTED
 from ..corpus.f0_columns import RECORDING_NAMES
 from ..corpus.token_keys import KEY_COLUMNS, token_keys
-from ..dsp.track import FROM_HZ
+from ..dsp.pitch_units import FROM_HZ
 from ..features.matrix import fill_rows
 from ..plotting.shown_names import shortened
 from ..plotting.style import colour

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .._utils.types import Floats, Ints
 from .._utils.wording import plain_text
-from ..dsp.track import FROM_HZ, TO_HZ
+from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..plotting.shown_names import all_renamed, own_name
 from ..plotting.style import colour
 from ..segments.channels import row_channels

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.types import Floats
-from ..dsp.track import FROM_HZ, TO_HZ
+from ..dsp.pitch_units import FROM_HZ, TO_HZ
 
 STATISTICS = ("mean", "median")
 RANGE_QUANTILES = (0.05, 0.95)

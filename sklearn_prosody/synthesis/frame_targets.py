@@ -16,10 +16,10 @@ from ..corpus.hierarchy import PLACE_COLUMNS
 from ..corpus.phones import is_silent_phone
 from ..corpus.syllabify import MIN_SILENCE
 from ..dsp.grid import TIME_TOLERANCE, check_inside
+from ..dsp.pitch_units import TO_HZ
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.spectra import hann
 from ..dsp.spectrogram import stft_analysis
-from ..dsp.track import TO_HZ
 from ..dsp.track_at_times import bridged_semitones, voiced_at
 from ..features.pitched_recordings import PitchedRecording, pitched_recordings
 from ..features.swipe_pitch import SwipePitch

@@ -17,8 +17,9 @@ from .._utils.types import Floats
 from .._utils.wording import counted, listing
 from ..corpus.read import read_corpus
 from ..dsp.measures import intensity_analysis
+from ..dsp.pitch_units import FROM_HZ
 from ..dsp.sound import Sound
-from ..dsp.track import FROM_HZ, PitchTrack
+from ..dsp.track import PitchTrack
 from ..dsp.track_at_times import nearest_values
 from ..features.pitched_recordings import PitchedRecording, pitched_recordings
 from ..features.swipe_pitch import SwipePitch

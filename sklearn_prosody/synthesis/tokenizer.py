@@ -14,8 +14,9 @@ from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints, Seed
 from ..dsp.grid import TIME_TOLERANCE, covered
 from ..dsp.pitch.settings import DEFAULT_HOP
+from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..dsp.sound import check_duration
-from ..dsp.track import FROM_HZ, TO_HZ, PitchTrack
+from ..dsp.track import PitchTrack
 from ..segments.spans import check_rows_inside
 from ..segments.speakers import (
     Reference,

@@ -27,7 +27,9 @@ def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
         ready = queue.add(start // evidence.step, evidence.measure(start, chunk))
         for number, (around, own) in ready.items():
             octaves, bels = np.log2(around[own, F0], dtype=float), around[own, LEVELS].copy()
-            judged[number] = JudgedFrames(octaves, bels, *(part[own] for part in judge_frames(around)))
+            judged[number] = JudgedFrames(
+                octaves, bels, *(part[own] for part in judge_frames(around))
+            )
 
     def finish(_: list[None]) -> PitchValues:
         parts = zip(*map(judged.pop, sorted(judged)), strict=True)
