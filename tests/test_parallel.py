@@ -80,3 +80,21 @@ os.kill(os.getpid(), 9)
     # The output ends only when every worker has let go of it.
     done = subprocess.run([sys.executable, "-c", FORKING + script], capture_output=True, timeout=60)
     assert done.stdout.strip() == b"True"
+
+
+@on_linux
+def test_work_done_meanwhile_is_waited_for_and_its_error_is_raised(tmp_path):
+    script = """
+from pathlib import Path
+from sklearn_prosody._utils.forking import meanwhile
+note = Path(sys.argv[1])
+with meanwhile(lambda: note.write_text(str(os.getpid())), 2):
+    pass
+print(note.read_text() != str(os.getpid()))
+with meanwhile(lambda: job("bad"), 2):
+    pass
+"""
+    command = [sys.executable, "-c", FORKING + script, tmp_path / "note"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.strip() == "True"
+    assert done.stderr.endswith("ValueError: a bad item\n")

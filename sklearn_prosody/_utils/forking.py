@@ -46,7 +46,7 @@ def map_forked(
 
 @contextmanager
 def meanwhile(work: Callable[[], None], n_cores: int) -> Iterator[None]:
-    """Do ``work`` in a copy while the block runs here, or else after it. It can only write files."""
+    """Do ``work``, which writes files, in a copy while the block runs here; or else after it."""
     if n_cores == 1 or not can_fork():
         yield
         work()
@@ -56,6 +56,17 @@ def meanwhile(work: Callable[[], None], n_cores: int) -> Iterator[None]:
         done = pool.submit(_do_item, 0)
         yield
         done.result()
+
+
+def start_optional(work: Callable[[], None]) -> None:
+    """Begin ``work`` in a copy that ends with this process. If no copy can be made, leave it."""
+
+    def run() -> None:
+        _start_worker(call, [work])
+        work()
+
+    if can_fork():
+        multiprocessing.get_context("fork").Process(target=run, daemon=True).start()
 
 
 def _pool(job: Callable[[Item], Result], items: Sequence[Item], size: int) -> ProcessPoolExecutor:

@@ -1,6 +1,5 @@
 """Compiling the fast loops: ahead of time, or on a second core while a first run goes on."""
 
-import multiprocessing
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ from joblib import cpu_count
 
 import sklearn_prosody as sp
 
-from .._utils.forking import can_fork
+from .._utils.forking import start_optional
 from ..dsp.pitch.decision import JudgedFrames, decide
 from ..dsp.pitch.evidence import N_COLUMNS
 from ..dsp.pitch.settings import PitchSettings
@@ -17,12 +16,10 @@ from ..dsp.pitch.voicing import judge_frames
 
 
 def compile_in_background() -> None:
-    """If nothing is compiled yet, a second process puts what a run needs last into numba's cache."""
+    """If nothing is compiled yet, a second process compiles what the run will need last."""
     cache = best_path.stats.cache_path
-    if cache and not any(Path(cache).glob("viterbi.*.nbi")) and cpu_count() > 1 and can_fork():
-        multiprocessing.get_context("fork").Process(
-            target=_compile_later_loops, daemon=True
-        ).start()
+    if cache and not any(Path(cache).glob("viterbi.*.nbi")) and cpu_count() > 1:
+        start_optional(_compile_later_loops)
 
 
 def compile_all() -> None:

@@ -2,12 +2,16 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from joblib import effective_n_jobs
 
+from .._utils.forking import meanwhile
 from .._utils.wording import listing
+from ..corpus.corpus import Corpus
 from ..corpus.prepared import PreparedSegments
 from ..corpus.source import CorpusSource
 from ..features.swipe_pitch import SwipePitch
@@ -86,19 +90,15 @@ def run_templates(
         )
         run = _labelled(loaded, recipe, model, seed, refit)
         with folder.staged() as staging:
-            write_table(run.labelled, staging / "segments.csv")
-            write_table(run.templates, staging / "templates.csv")
-            write_table(run.counts, staging / "counts.csv")
-            if run.tones is not None:
-                write_table(run.tones, staging / "tones.csv")
             folder.write_problems(run.problems, staging)
-            if corpus is not None:
-                write_textgrids(
-                    corpus, loaded.contents, run.labelled, _tiers(run.labelled), staging
-                )
             save_model(model, staging / "model.npz")
-            write_report(run, staging, style, panels)
-            write_review(run, staging, review_by)
+            rest = partial(_write_tokens, run, corpus, staging, review_by)
+            with meanwhile(rest, effective_n_jobs(pitch.n_jobs)):
+                write_table(run.templates, staging / "templates.csv")
+                write_table(run.counts, staging / "counts.csv")
+                if run.tones is not None:
+                    write_table(run.tones, staging / "tones.csv")
+                write_report(run, staging, style, panels)
         folder.remove_earlier_files()
     _summarise(run, output)
     return run
@@ -155,6 +155,15 @@ def _with_corrected_means(
     shown.template_names_ = name_templates(model)
     shown.templates_ = means.combine_first(pd.DataFrame(model.templates_)).to_numpy()
     return shown
+
+
+def _write_tokens(
+    run: TemplateRun, corpus: Corpus | None, folder: Path, review_by: str | None
+) -> None:
+    write_table(run.labelled, folder / "segments.csv")
+    if corpus is not None:
+        write_textgrids(corpus, run.loaded.contents, run.labelled, _tiers(run.labelled), folder)
+    write_review(run, folder, review_by)
 
 
 def _tiers(labelled: pd.DataFrame) -> dict[str, pd.Series]:

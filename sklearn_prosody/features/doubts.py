@@ -11,7 +11,7 @@ from ..segments.tracking import RowTracks
 
 # Faster than a voice can move: more than this many semitones from one frame to the next, and
 # more than this many a second.
-JUMP_SEMITONES, JUMP_SPEED = 2.0, 200.0
+JUMP_SEMITONES, JUMP_SPEED = 4.0, 200.0
 # A fault counts if it spoils this share of the contour. A long sentence always has some small one.
 MIN_SPOILED = 0.05
 MIN_COVERAGE = 0.6
