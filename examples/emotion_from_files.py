@@ -23,7 +23,7 @@ import sklearn_prosody as sp
 if sys.argv[1:]:
     rows = sp.read_corpus(sys.argv[1], unit="file")
 else:
-    syllables = sp.datasets.make_corpus(16, 6, groups=["male", "female"], n_syllables=5)
+    syllables = sp.datasets.make_corpus(32, 4, groups=["male", "female"], n_syllables=5)
     rows = syllables.drop_duplicates("recording")[["audio", "speaker", "group", "quality"]]
     rows = rows.rename(columns={"group": "sex", "quality": "emotion"})
 emotion, sex, speaker = (rows[name].to_numpy() for name in ("emotion", "sex", "speaker"))
