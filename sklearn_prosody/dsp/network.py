@@ -9,6 +9,9 @@ import numpy as np
 from .._utils.compiling import compiled_fast
 from .._utils.types import Floats, Ints
 
+# The hidden units of so many frames fit in the processor's cache.
+BLOCK_FRAMES = 1500
+
 
 class FrameNetwork(NamedTuple):
     """Each layer looks at a frame, and at those that lie its dilation away on either side."""
@@ -24,8 +27,12 @@ class FrameNetwork(NamedTuple):
         reach = int(self.dilations.sum())
         padded = np.zeros((len(inputs) + 2 * reach, inputs.shape[1]), np.float32)
         padded[reach:-reach] = inputs
-        hidden = _hidden_layers(padded, self.dilations, self.weights, self.biases)
-        return hidden @ self.output_weights + self.output_biases
+        outputs = np.empty((len(inputs), len(self.output_biases)), np.float32)
+        for first in range(0, len(inputs), BLOCK_FRAMES):
+            block = padded[first : first + BLOCK_FRAMES + 2 * reach]
+            hidden = _hidden_layers(block, self.dilations, self.weights, self.biases)
+            outputs[first : first + BLOCK_FRAMES] = hidden @ self.output_weights
+        return outputs + self.output_biases
 
 
 @cache

@@ -71,7 +71,9 @@ def syllable_inputs(levels: Floats) -> Floats:
     """The network's input for each frame, which gain does not change. Silence is all zeros."""
     loudest = maximum_filter1d(levels[:, _VOICE_BANDS].max(axis=1), 2 * LOUDEST_REACH + 1)
     floor = loudest.clip(-200)[:, None] - DYNAMIC_RANGE
-    return ((levels - floor) / DB_PER_INPUT).clip(0, 2.5).astype(np.float32)
+    inputs = levels - floor
+    inputs /= DB_PER_INPUT
+    return inputs.clip(0, 2.5, out=inputs).astype(np.float32, copy=False)
 
 
 def detect_syllables(band_levels: Floats, track: PitchTrack, duration: float) -> Floats:
