@@ -8,6 +8,7 @@ The features were designed while watching these sets, so other speakers may scor
 import sys
 import warnings
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -70,10 +71,10 @@ def recalls() -> None:
 
 
 def removal() -> None:
-    rows = rows_of("ravdess")
-    y, sex = rows["emotion"].to_numpy(), rows["sex"].to_numpy()
-    for kind in KINDS[:2]:
-        X, guesses = features_of("ravdess", kind), np.empty((2, len(y)), object)
+    for corpus, kind in product(("ravdess", "emodb"), KINDS[:2]):
+        rows = rows_of(corpus)
+        y, sex = rows["emotion"].to_numpy(), rows["sex"].to_numpy()
+        X, guesses = features_of(corpus, kind), np.empty((2, len(y)), object)
         for train, test in LeaveOneGroupOut().split(X, groups=rows["speaker"]):
             remover = make_pipeline(SimpleImputer(), sp.OrthogonalAutoencoder(random_state=0))
             Z = remover.fit_transform(
@@ -81,10 +82,10 @@ def removal() -> None:
             )
             after = make_pipeline(*classifier()).fit(Z, y[train])
             guesses[:, test] = remover.predict(X[test]), after.predict(remover.transform(X[test]))
-        result = {"Features": kind, "Plain": recall("ravdess", X, SimpleImputer(), *classifier())}
+        result = {"Features": kind, "Plain": recall(corpus, X, SimpleImputer(), *classifier())}
         for name, each in zip(("Its own guess", "A classifier after it"), guesses, strict=True):
             result[name] = balanced_accuracy_score(y, each)
-        show("Recall on ravdess, with sex removed by OrthogonalAutoencoder", [result], 3)
+        show(f"Recall on {corpus}, with sex removed by OrthogonalAutoencoder", [result], 3)
 
 
 if __name__ == "__main__":
