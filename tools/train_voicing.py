@@ -24,7 +24,7 @@ from sklearn_prosody.dsp.pitch.salience import RATE
 from sklearn_prosody.dsp.sound import Sound
 from sklearn_prosody.neural.plan import TrainingPlan
 
-N_SCENES, N_BATCHES_SPOKEN, N_STEPS = 14_000, 48, 16_000
+N_SCENES, N_BATCHES_SPOKEN, N_STEPS = 14_000, 48, 24_000
 WIDTH, INPUT_NOISE = 32, 0.12
 # A wrong pitch harms a contour more than a gap does, so such frames are taught as unvoiced.
 WRONG_PITCH_WEIGHT = 2
