@@ -105,7 +105,9 @@ def test_any_subset_of_rows_and_none(estimator):
         expected = method(X)
         assert np.isnan(expected[1]).all() or expected[1] == -1
         for rows in slice(0), slice(1), slice(1, 2), slice(50, 70):
-            np.testing.assert_allclose(method(X[rows]), expected[rows], atol=1e-9, strict=True)
+            found = method(X[rows])
+            assert (found.shape, found.dtype) == (expected[rows].shape, expected.dtype)
+            np.testing.assert_allclose(found, expected[rows], atol=1e-9)
 
 
 def values(output):

@@ -18,7 +18,7 @@ N_EXAMPLES, MAX_NAME = 4, 100
 def best_examples(distances: Any, durations: pd.Series, doubtful: Any, owners: Any) -> Ints:
     """The positions of the nearest tokens, each of another owner while there are any."""
     # A scrap of a few frames may match well, and gives the ear nothing.
-    order = np.lexsort([distances, doubtful | (durations < durations.median())])
+    order = np.lexsort([distances, doubtful | (durations < durations.dropna().median())])
     turns = pd.Series(order).groupby(np.asarray(owners)[order], dropna=False).cumcount()
     return order[np.argsort(turns.to_numpy(), kind="stable")[:N_EXAMPLES]]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import binary_closing, binary_opening
 
 from ..._utils.types import Floats, Mask
 
@@ -10,8 +11,6 @@ N_BLOCKS, BLOCK_FRAMES = 12, 25
 # It is constant if the blocks' medians differ by under 2 cents, plus what noise explains. That is
 # the usual step between frames, and more once the steps are large. No living voice is that still.
 DRIFT, LARGE_STEP, MAX_SPREAD = 2 / 1200, 10 / 1200, 0.06  # octaves
-# The log odds from which the network is trusted that a sound is a machine's.
-SURELY_MACHINE = 1.5
 # A constant sound is hum if it lies this many bels under the loudest voice.
 FAINT = 1.5
 # So is a machine's sound at a pitch of the mains that keeps within this many bels for 5 s.
@@ -30,7 +29,7 @@ def find_hum(octaves: Floats, bels: Floats, is_pitched: Mask, machine_odds: Floa
             frames.stop - frames.start >= MAINS_FRAMES
             and np.abs(np.log2(MAINS_HZ) - tone).min() < MAINS_DRIFT
             and np.ptp(np.quantile(bels[frames], [0.25, 0.75])) < MAINS_BELS
-            and np.median(machine_odds[frames]) > SURELY_MACHINE
+            and np.median(machine_odds[frames]) > 0
         ):
             is_mains[frames] = np.abs(octaves[frames] - tone) < 2 * MAX_SPREAD
     loudest_voice = bels.max(where=is_pitched & ~is_constant, initial=-np.inf)
@@ -46,12 +45,15 @@ def _constant_stretches(octaves: Floats, machine_odds: Floats) -> list[slice]:
     medians = np.sort(sliding_window_view(_medians(blocks), N_BLOCKS))
     spreads, window = medians[:, -2] - medians[:, 1], np.full(N_BLOCKS, 1 / N_BLOCKS)
     steps = np.convolve(_medians(np.abs(blocks[:, 1:] - blocks[:, :-1])), window, "valid")
-    is_machine = _medians(machine_odds[:n_frames].reshape(blocks.shape)) > SURELY_MACHINE
+    is_machine = _medians(machine_odds[:n_frames].reshape(blocks.shape)) > 0
     is_still = spreads < np.minimum(DRIFT + steps * (1 + steps / LARGE_STEP), MAX_SPREAD)
     is_still |= np.convolve(is_machine, window, "valid") > 0.9
     if not is_still.any():
         return []
-    edges = np.diff(np.convolve(is_still, window) > 0, prepend=False, append=False)
+    # One window may be still by chance, and one that noise spoils should not cut a stretch in two.
+    is_covered = np.convolve(binary_opening(is_still, np.ones(3)), window) > 0
+    is_covered |= binary_closing(is_covered, np.ones(N_BLOCKS // 2))
+    edges = np.diff(is_covered, prepend=False, append=False)
     # A stretch takes in the last few frames too, which fill no block.
     return [
         slice(first, stop if stop < n_frames else len(octaves))
