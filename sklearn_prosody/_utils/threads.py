@@ -27,14 +27,27 @@ def held_by_first(
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  (its BLAS, which numba calls, must be loaded to be found)
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
-# Small matrix products are faster on one thread, and then round alike for any n_jobs.
-one_blas_thread = held_by_first(lambda: _thread_pools().limit(limits=1, user_api="blas"))
+@held_by_first
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Small matrix products are faster on one thread, and then round alike for any n_jobs.
+
+    threadpoolctl's own limit first describes each library, which costs a sentence 5% of its time.
+    """
+    before = [(library, library.get_num_threads()) for library in _blas_libraries()]
+    try:
+        for library, _ in before:
+            library.set_num_threads(1)
+        yield
+    finally:
+        for library, n_threads in before:
+            library.set_num_threads(n_threads)
 
 
 @cache

@@ -107,8 +107,10 @@ def _without_short_runs(logits: Floats) -> Floats:
 
 def _bridge_creak(octaves: Floats, voicing: Floats, creak: Floats) -> None:
     """Creak has too few pulses to measure, so between two voiced frames the pitch goes straight."""
+    if not (is_lost := (creak > 0) & (voicing <= 0)).any():
+        return
     voiced = np.flatnonzero(voicing > 0)
-    n_creaky = np.cumsum((creak > 0) & (voicing <= 0))[voiced]
+    n_creaky = np.cumsum(is_lost)[voiced]
     lengths = voiced[1:] - voiced[:-1] - 1
     is_all_creak = (lengths > 0) & (lengths == n_creaky[1:] - n_creaky[:-1])
     for gap in np.flatnonzero(is_all_creak & (lengths <= LONGEST_BRIDGE)):

@@ -23,7 +23,9 @@ def find_hum(octaves: Floats, bels: Floats, is_pitched: Mask, machine_odds: Floa
     Any other constant sound is what was recorded, as a test tone or a synthetic vowel is.
     """
     is_constant, is_mains = np.zeros((2, len(octaves)), bool)
-    for frames in _constant_stretches(octaves, machine_odds):
+    if not (stretches := _constant_stretches(octaves, machine_odds)):
+        return is_mains
+    for frames in stretches:
         is_constant[frames], tone = True, np.median(octaves[frames])
         if (
             frames.stop - frames.start >= MAINS_FRAMES
@@ -41,11 +43,15 @@ def _constant_stretches(octaves: Floats, machine_odds: Floats) -> list[slice]:
     if n_frames < N_BLOCKS * BLOCK_FRAMES:
         return []
     blocks = octaves[:n_frames].reshape(-1, BLOCK_FRAMES)
+    pitches = _medians(blocks)
+    is_machine = _medians(machine_odds[:n_frames].reshape(blocks.shape)) > 0
+    is_level = np.abs(pitches[1:] - pitches[:-1]) < MAX_SPREAD
+    if max(np.count_nonzero(is_level), np.count_nonzero(is_machine)) < N_BLOCKS - 4:
+        return []  # the quick way out, for most sentences
     # The highest and the lowest block of a window are left out, as noise may lead the path astray.
-    medians = np.sort(sliding_window_view(_medians(blocks), N_BLOCKS))
+    medians = np.sort(sliding_window_view(pitches, N_BLOCKS))
     spreads, window = medians[:, -2] - medians[:, 1], np.full(N_BLOCKS, 1 / N_BLOCKS)
     steps = np.convolve(_medians(np.abs(blocks[:, 1:] - blocks[:, :-1])), window, "valid")
-    is_machine = _medians(machine_odds[:n_frames].reshape(blocks.shape)) > 0
     is_still = spreads < np.minimum(DRIFT + steps * (1 + steps / LARGE_STEP), MAX_SPREAD)
     is_still |= np.convolve(is_machine, window, "valid") > 0.9
     if not is_still.any():

@@ -40,7 +40,7 @@ class BinScale(NamedTuple):
     """A SWIPE scale with its move to the ERB axis folded into the kernels."""
 
     size: int
-    bin_weights: Floats
+    weights: Floats
     kernels: Floats
     first_candidate: int
 

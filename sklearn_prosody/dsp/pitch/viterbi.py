@@ -4,6 +4,7 @@ import numpy as np
 
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats, Ints
+from .running_max import LOWEST
 from .salience import PER_OCTAVE
 
 # The strength, summed over 10 ms frames, that a move of an octave must gain: little in steps
@@ -21,34 +22,43 @@ def best_path(strength: Floats) -> Ints:
     ramp = np.empty(n_candidates, np.float32)
     for c in range(n_candidates):
         ramp[c] = c * step_cost
-    scores = np.zeros((n_frames + 1, n_candidates), np.float32)
+    # A row has room on either side, so that one loop serves every glide of every candidate.
+    room = MAX_GLIDE_STEPS
+    scores = np.empty((n_frames + 1, n_candidates + 2 * room), np.float32)
+    tops = np.empty(n_frames + 1, np.float32)
+    for frame in range(n_frames + 1):
+        for c in range(room):
+            scores[frame, c] = scores[frame, room + n_candidates + c] = LOWEST
+    for c in range(n_candidates):
+        scores[0, room + c] = 0
+    tops[n_frames] = -LOWEST  # so that the search for the last candidate looks at them all
     for frame in range(n_frames):
-        before, after, gain = scores[frame], scores[frame + 1], strength[frame]
+        wide, before, top = scores[frame], scores[frame, room:], LOWEST
+        after, gain = scores[frame + 1, room:], strength[frame]
         # With a linear cost, the best origin of every candidate takes one sweep each way.
-        top = reach = np.float32(-1e30)
+        reach = LOWEST
         for c in range(n_candidates):
             reach = max(reach, before[c] + ramp[c])
             top = max(top, before[c])
             after[c] = reach - ramp[c]
-        reach = np.float32(-1e30)
+        reach, tops[frame] = LOWEST, top
         for c in range(n_candidates - 1, -1, -1):
-            reach = max(reach, before[c] - ramp[c])
-            after[c] = max(after[c], reach + ramp[c])
-        for steps in range(1, MAX_GLIDE_STEPS + 1):
-            cost = np.float32(steps) * glide_cost
-            higher_before, higher_after = before[steps:], after[steps:]
-            for c in range(len(higher_before)):
-                after[c] = max(after[c], higher_before[c] - cost)
-            for c in range(len(higher_before)):
-                higher_after[c] = max(higher_after[c], before[c] - cost)
+            reach = max(reach, before[np.uint64(c)] - ramp[np.uint64(c)])
+            after[np.uint64(c)] = max(after[np.uint64(c)], reach + ramp[np.uint64(c)])
         for c in range(n_candidates):
+            score = after[c]
+            for steps in range(1, MAX_GLIDE_STEPS + 1):
+                origin = max(wide[np.uint64(c + room - steps)], wide[np.uint64(c + room + steps)])
+                score = max(score, origin - np.float32(steps) * glide_cost)
             # Negative strength is only noise, and must not push the path about in a pause.
-            after[c] += max(gain[c], np.float32(0)) - top
+            after[c] = score + (max(gain[c], np.float32(0)) - top)
     path = np.empty(n_frames, np.int64)
     best = 0
     for frame in range(n_frames - 1, -1, -1):
-        row, following, top = scores[frame + 1], best, np.float32(-1e30)
-        for c in range(n_candidates):
+        row, following, top = scores[frame + 1, room:], best, LOWEST
+        # A candidate further off than this costs more to reach than even the best one gains.
+        far = room + 1 + int(min((tops[frame + 1] - row[following]) / step_cost, n_candidates))
+        for c in range(max(following - far, 0), min(following + far + 1, n_candidates)):
             steps = abs(c - following) if frame + 1 < n_frames else 0
             cost = glide_cost if steps <= MAX_GLIDE_STEPS else step_cost
             score = row[c] - np.float32(steps) * (cost + np.float32(TIE_BREAK))

@@ -66,7 +66,7 @@ _LIVE, _WEIGHTED_PITCH, _STEP, _PITCH, _WEIGHT, _N_SUMS = 0, 1, 2, 3, 7, 12
 def voicing_inputs(evidence: Floats) -> Floats:
     """The network's input for each frame. Digital silence is all zeros."""
     inputs = np.zeros((len(evidence), _N_MEASURES + _N_CONTEXTS), np.float32)
-    level = evidence[:, _VOICE_BANDS].max(axis=1, keepdims=True)
+    level = evidence[:, _VOICE_BANDS].T.copy().max(axis=0)[:, None]  # rows are slow to reduce
     loudest = np.hstack([running_max(level, reach, reach) for reach in PEAK_REACHES])
     _fill_measures(inputs, np.hstack([evidence, loudest]), _PAIRS)
     sums = np.zeros((len(evidence) + 1, _N_SUMS))
