@@ -21,7 +21,7 @@ class StockNet(NeuralNet):
 
 def stock_train(
     objective: Objective, data: list[np.ndarray], plan: TrainingPlan, *unused: Any
-) -> training.Trained:
+) -> training.TrainingHistory:
     """The same network, loss and number of steps, through skorch's own loop."""
     objective.generator = torch.Generator().manual_seed(0)
     net = StockNet(
@@ -37,7 +37,7 @@ def stock_train(
         verbose=0,
     )
     net.fit({"x": data[0], "codes": data[1]}, None)
-    return training.Trained([], [], plan.max_steps, {})
+    return training.TrainingHistory([], [], plan.max_steps, {})
 
 
 def main() -> None:

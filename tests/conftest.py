@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import shutil
+import sys
 import warnings
 from pathlib import Path
 from types import SimpleNamespace
@@ -97,3 +98,11 @@ def hostile(corpus_folder, tmp_path_factory):
     table.drop(columns="origin").to_csv(folder / "t.csv", index=False)
     assert command("templates", folder / "t.csv", "--encoder", "pca", "-o", folder / "out") == 0
     return folder / "out"
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    """pyplot warns of many open figures, which would fail whichever test opens the next."""
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

@@ -107,3 +107,15 @@ def test_one_warning_names_the_recordings_that_rise_above_the_range(tmp_path, ba
     with parallel_config(backend), pytest.warns(UserWarning, match="fmax") as told:
         sp.SwipePitch(n_jobs=2).transform(sorted(tmp_path.iterdir()))
     assert [re.findall(r"\d+\.wav", str(each.message)) for each in told] == [["700.wav", "800.wav"]]
+
+
+@pytest.mark.parametrize("f0", [750, 900, 1100])
+def test_a_higher_fmax_gives_a_high_voice_its_pitch(f0):
+    found = sp.track_pitch(make_vowel(f0, random_state=0).samples, RATE, fmax=1200).f0
+    assert np.mean(np.abs(cents(found, f0)) < 100) > 0.9
+
+
+def test_a_higher_fmax_finds_no_voice_in_noise():
+    white = np.random.RandomState(0).standard_normal(10 * RATE)
+    for noise in white, lfilter([1], [1, -0.99], white):
+        assert np.isfinite(sp.track_pitch(noise, RATE, fmax=1200).f0).mean() < 0.005

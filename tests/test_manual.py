@@ -53,6 +53,7 @@ def test_pages(page, corpus, tmp_path, monkeypatch, praat):
         "id,f0_1,f0_2,f0_3,f0_4\n" + "".join(f"{i},100,{90 + i},{130 - i},110\n" for i in range(30))
     )
     monkeypatch.chdir(tmp_path)
+    pyplot.close("all")
     for line in "".join(blocks(page, "console")).splitlines():
         if line.startswith("$ sklearn-prosody "):
             assert command(*shlex.split(line, comments=True)[2:]) == 0, line

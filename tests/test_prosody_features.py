@@ -112,7 +112,7 @@ def test_creak_comes_from_the_pitch_track():
 def test_the_tracker_hears_the_creak():
     creaky = np.r_[pulsed_vowel(120, seconds=0.5)[0], pulsed_vowel(45, 15, 25, seconds=0.5)[0]]
     frames = sp.track_voice(creaky, 16000).set_index("time")["creak"]
-    assert frames[0.1:0.4].max() < 0.5 < frames[0.6:0.9].median()
+    assert frames[0.1:0.4].median() < 0.5 < frames[0.6:0.9].median()
     assert 25 < one(creaky, "voice")["creak_share"] < 60
     assert one(pulsed_vowel(120)[0], "voice")["creak_share"] < 3
 

@@ -10,7 +10,7 @@ import sklearn_prosody as sp
 from .._utils.forking import start_optional
 from ..dsp.pitch.decision import JudgedFrames, decide
 from ..dsp.pitch.evidence import N_COLUMNS
-from ..dsp.pitch.settings import PitchSettings
+from ..dsp.pitch.settings import DEFAULT_FMAX, PitchSettings
 from ..dsp.pitch.viterbi import best_path
 from ..dsp.pitch.voicing import judge_frames
 
@@ -36,7 +36,7 @@ def compile_all() -> None:
 def _compile_later_loops() -> None:
     """Those that come after the tracker's evidence, in the order in which a run reaches them."""
     levels = np.ones(10, np.float32)
-    judged = judge_frames(np.ones((len(levels), N_COLUMNS), np.float32))
+    judged = judge_frames(np.ones((len(levels), N_COLUMNS), np.float32), DEFAULT_FMAX)
     decide(JudgedFrames(levels.astype(float), levels, *judged), np.zeros(1), PitchSettings())
     table = sp.datasets.make_contours(random_state=0)
     contours = sp.SyllableContours(center="speaker").fit_transform(table)

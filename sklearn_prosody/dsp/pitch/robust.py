@@ -28,7 +28,7 @@ def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
         for number, (around, own) in ready.items():
             octaves, bels = np.log2(around[own, F0], dtype=float), around[own, LEVELS].copy()
             judged[number] = JudgedFrames(
-                octaves, bels, *(part[own] for part in judge_frames(around))
+                octaves, bels, *(part[own] for part in judge_frames(around, settings.fmax))
             )
 
     def finish(_: list[None]) -> PitchValues:

@@ -38,6 +38,9 @@ REGISTER_REACH, STEADY_REACH = 200, 50
 CHANGE_FRAMES = 3
 CONTEXT = max(PEAK_REACHES) + sum(DILATIONS)
 SILENT_LOGIT = -10.0
+# Hz. The network has heard few voices above this. There a frame is also voiced if the waveform
+# repeats this well after a period, and this much better than after half of one, unlike a rumble.
+HIGHEST_LEARNED, MIN_REPEATS, MIN_CONTRAST = 650, 0.65, 0.2
 # In bels. Differences beyond it tell nothing more.
 DYNAMIC_RANGE = 6.0
 # Three more columns, after the evidence's own: the loudest level within each reach.
@@ -133,9 +136,14 @@ def _fill_contexts(inputs: Floats, evidence: Floats, sums: Floats) -> None:
         out[12] = 1
 
 
-def judge_frames(evidence: Floats) -> tuple[Floats, Floats]:
+def judge_frames(evidence: Floats, fmax: float) -> tuple[Floats, Floats]:
     """Each frame's log odds from the network, and its octaves from the usual pitch nearby."""
     inputs = voicing_inputs(evidence)
     logits = load_network(__package__, "voicing.npz").run(inputs)
+    if fmax > HIGHEST_LEARNED:
+        repeats, halfway = evidence[:, _FIRST_PERIODICITY + 6], evidence[:, _FIRST_PERIODICITY + 8]
+        odds = 20 * np.minimum(repeats - MIN_REPEATS, repeats - halfway - MIN_CONTRAST)
+        is_high = evidence[:, F0] > HIGHEST_LEARNED
+        np.maximum(logits[:, ON_PATH], odds, out=logits[:, ON_PATH], where=is_high)
     logits[inputs[:, -1] == 0] = SILENT_LOGIT
     return logits, inputs[:, _N_MEASURES + 2] / 2
