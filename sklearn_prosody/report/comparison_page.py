@@ -111,7 +111,7 @@ def _hum(found: Comparison, condition: int, mean: np.ndarray, clips: ClipEncoder
         return None
     tokens, design = found.tokens, found.design
     usual = FROM_HZ["semitone"](tokens["f0"].median()) if found.step.center else 0
-    seconds = tokens["duration"].iloc[design.rows[design.conditions == condition]].median()
+    seconds = tokens["duration"].iloc[design.rows[design.conditions == condition]].dropna().median()
     return clips.hum(TO_HZ["semitone"](mean + usual), None if pd.isna(seconds) else seconds)
 
 

@@ -42,7 +42,9 @@ def template_cards(run: TemplateRun, clips: ClipEncoder) -> list[dict[str, Any]]
     members = [np.flatnonzero(labelled["template"] == k) for k in shown["template"]]
     bands = [np.percentile(run.contours[rows], [10, 25, 75, 90], axis=0) for rows in members]
     low, high = float(np.min(bands)), float(np.max(bands))
-    usual = 0 if run.recipe.center == "none" else FROM_HZ["semitone"](labelled["f0"].median())
+    usual = (
+        0 if run.recipe.center == "none" else FROM_HZ["semitone"](labelled["f0"].dropna().median())
+    )
     names, cards = shown_names(run), []
     for row, band in zip(shown.itertuples(), bands, strict=True):
         template = templates[row.template]
