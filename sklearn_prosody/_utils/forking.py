@@ -62,7 +62,7 @@ def start_optional(work: Callable[[], None]) -> None:
     """Begin ``work`` in a copy that ends with this process. If no copy can be made, leave it."""
 
     def run() -> None:
-        _start_worker(call, [work])
+        _follow_parent()
         work()
 
     if can_fork():
@@ -76,6 +76,10 @@ def _pool(job: Callable[[Item], Result], items: Sequence[Item], size: int) -> Pr
 
 def _start_worker(job: Callable[[Item], Result], items: Sequence[Item]) -> None:
     _inherited.update(job=job, items=items)
+    _follow_parent()
+
+
+def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent alone reports a Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._utils.types import Floats
+from ..dsp.grid import runs_of
 from ..dsp.pitch_units import FROM_HZ
 from ..dsp.sound import BLOCK_SAMPLES, Analysis, Sound
 from ..dsp.spectrogram import RATE, power_spectra
@@ -86,7 +87,7 @@ def draw_pitch(
     size = 1 if is_many else 2.2
     ax.plot(times, values, "o", color=colour(0), ms=size, mew=0, rasterized=is_many, label="pitch")
     voiced = values[np.isfinite(values)]
-    edges = np.flatnonzero(np.diff(track.creak[seen] > CREAKY, prepend=False, append=False))
+    edges = runs_of(track.creak[seen] > CREAKY).ravel()
     if limits is None:
         middle = FROM_HZ[unit](np.array([100.0, 200.0]))
         low, high = (voiced.min(), voiced.max()) if len(voiced) else middle

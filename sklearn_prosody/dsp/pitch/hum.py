@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import binary_closing, binary_opening
 
 from ..._utils.types import Floats, Mask
+from ..grid import runs_of
 
 # Pitch is judged in windows of this many blocks of this many frames: 3 s in all.
 N_BLOCKS, BLOCK_FRAMES = 12, 25
@@ -59,11 +60,10 @@ def _constant_stretches(octaves: Floats, machine_odds: Floats) -> list[slice]:
     # One window may be still by chance, and one that noise spoils should not cut a stretch in two.
     is_covered = np.convolve(binary_opening(is_still, np.ones(3)), window) > 0
     is_covered |= binary_closing(is_covered, np.ones(N_BLOCKS // 2))
-    edges = np.diff(is_covered, prepend=False, append=False)
     # A stretch takes in the last few frames too, which fill no block.
     return [
         slice(first, stop if stop < n_frames else len(octaves))
-        for first, stop in np.flatnonzero(edges).reshape(-1, 2) * BLOCK_FRAMES
+        for first, stop in runs_of(is_covered) * BLOCK_FRAMES
     ]
 
 
