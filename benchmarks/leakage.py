@@ -21,9 +21,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import sklearn_prosody as sp
-from sklearn_prosody.stats.leakage import LEVEL, corrected_tests
-from sklearn_prosody.stats.leakage_cases import make_cases
-from sklearn_prosody.stats.probes import PROBES
+from sklearn_prosody.stats.leakage.audit import LEVEL, corrected_tests
+from sklearn_prosody.stats.leakage.cases import make_cases
+from sklearn_prosody.stats.leakage.probes import PROBES
 
 FIRST_SEED, N_ROWS, N_FEATURES = 10_000, 20, 12
 CLEAN = {

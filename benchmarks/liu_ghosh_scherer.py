@@ -21,7 +21,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedGroupKFold
 
 import sklearn_prosody as sp
-from sklearn_prosody.stats.probes import PROBES, probe_evidence
+from sklearn_prosody.stats.leakage.probes import PROBES, probe_evidence
 
 # About a hundred passes over these small sets, after which the paper's models only overfit.
 PAPER_STEPS = 400

@@ -13,7 +13,7 @@ from common import data_folder, show, timed
 from sklearn.cluster import KMeans
 
 import sklearn_prosody as sp
-from sklearn_prosody.segments.tracking import row_tracks
+from sklearn_prosody.segments.tracks import row_tracks
 from sklearn_prosody.synthesis.segment_pitch import join_parts, part_means
 
 PLAN = ["start", "end", "speaker_f0"]

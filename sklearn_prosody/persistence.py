@@ -17,10 +17,10 @@ from sklearn.base import BaseEstimator
 from . import __version__
 from ._utils.types import FilePath
 from ._utils.wording import listing
-from .features.contours import SyllableContours
 from .io.files import replacing
 from .neural.split import SplitAutoencoder
 from .segments.steps import find_steps
+from .transformers.contours import SyllableContours
 
 FORMAT, FORMAT_VERSION = "sklearn-prosody model", 2
 # The only classes that a file can name, by the public module that has them.

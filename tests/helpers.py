@@ -11,8 +11,8 @@ import soundfile
 
 import sklearn_prosody as sp
 from sklearn_prosody.cli.app import main
-from sklearn_prosody.io.textgrid import write_textgrid
-from sklearn_prosody.io.tiers import Interval, Tier
+from sklearn_prosody.io.annotations.textgrid import write_textgrid
+from sklearn_prosody.io.annotations.tiers import Interval, Tier
 
 
 def sawtooth(f0=150.0, seconds=1.0, rate=16000):

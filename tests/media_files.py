@@ -61,3 +61,19 @@ def encode(
                     packet.pts = packet.dts = packet.pts + round(gap[1] * rate)
                 output.mux(packet)
     return file.getvalue()
+
+
+REFUSALS = """
+import resource, sys
+import sklearn_prosody as sp
+sp.find_syllables(["tone.wav"])  # loads the libraries, which reserve much address space
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (1 << 30),) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (int(sum(resource.getrusage(0)[:2])) + 20,) * 2)
+for call in sys.argv[1:]:
+    try:
+        eval(call)
+        print("accepted")
+    except ValueError as error:
+        print(error)
+"""

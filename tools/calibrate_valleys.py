@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 
 import sklearn_prosody as sp
-from sklearn_prosody.stats.categories import CALIBRATION, cleaned_landscape, trusted_contours
+from sklearn_prosody.stats.categories.verdict import (
+    CALIBRATION,
+    cleaned_landscape,
+    trusted_contours,
+)
 
 N_SEEDS, FALSE_ALARMS = 30, 0.005
 # The tests and the benchmark use other seeds.

@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from media_files import MEDIA, encode
 
 with atheris.instrument_imports(include=["sklearn_prosody.io"]):
-    from sklearn_prosody.io.audio import open_audio, read_excerpt
+    from sklearn_prosody.io.audio.opening import open_audio, read_excerpt
 
 
 def seeds() -> list[bytes]:

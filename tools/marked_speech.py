@@ -14,10 +14,10 @@ from foreign_sentences import foreign_sentences
 from pocketsphinx import AlignmentEntry, Decoder
 from spoken_sentences import CORI, JOHN, LJSPEECH, RATE, Sentence, fortunes, speak, spoken_sentences
 
-from sklearn_prosody.corpus.alphabets import ARPABET
-from sklearn_prosody.corpus.syllabify import build_syllables
+from sklearn_prosody.corpus.units.alphabets import ARPABET
+from sklearn_prosody.corpus.units.syllabify import build_syllables
 from sklearn_prosody.datasets import make_utterance, make_voice
-from sklearn_prosody.io.tiers import Interval
+from sklearn_prosody.io.annotations.tiers import Interval
 
 WORDS_BY_VOICE = {JOHN: 130, LJSPEECH: 130, CORI: 40, "rms": 40, "slt": 40, "awb": 40, "kal16": 40}
 N_MADE_UP = 80

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sklearn_prosody.measurement.catalogue import GROUPS, SOURCES
+from sklearn_prosody.features.catalogue import GROUPS, SOURCES
 
 PAGE = Path(__file__).parents[1] / "docs" / "feature-list.md"
 HEAD = """\

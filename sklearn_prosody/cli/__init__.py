@@ -1,1 +1,1 @@
-"""The command line: a file for each command, one resumable runner, and one output folder."""
+"""The command line: each command's options and signature."""

@@ -38,8 +38,8 @@ def annotate(
     It scores syllables, which need no annotation. For words, add --unit word.
     """
     from .._utils.parallel import workers
-    from .annotate import run_annotate
-    from .messages import exit_status
+    from ..workflows.annotate import run_annotate
+    from ..workflows.messages import exit_status
 
     with workers(scheduler):
         problems = run_annotate(source, output, file_format, textgrids, settings, jobs, overwrite)

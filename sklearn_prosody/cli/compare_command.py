@@ -72,10 +72,10 @@ def compare(
     If each recording is short and has one condition, whole recordings are compared by default.
     """
     from .._utils.parallel import workers
-    from ..report.comparison_question import Question
-    from .compare import run_compare
-    from .contour_choices import ContourChoices
-    from .messages import exit_status
+    from ..stats.conditions.question import Question
+    from ..workflows.compare import run_compare
+    from ..workflows.contour_choices import ContourChoices
+    from ..workflows.messages import exit_status
 
     check_option("--speaker-reference", speaker_reference, ("mean", "median"))
     question = Question(list(dict.fromkeys(by)), item, reference, one_speaker)

@@ -3,7 +3,7 @@
 
 def compile_loops() -> None:
     """Compile the fast loops now, as in a container's build, so that no later run has to."""
-    from .first_run import compile_all
+    from ..workflows.first_run import compile_all
 
     print("Compiling. This takes about half a minute.")
     compile_all()

@@ -56,9 +56,9 @@ def contours(
     named.
     """
     from .._utils.parallel import workers
-    from .contour_choices import ContourChoices
-    from .long_table import run_contours
-    from .messages import exit_status
+    from ..workflows.contour_choices import ContourChoices
+    from ..workflows.contours import run_contours
+    from ..workflows.messages import exit_status
 
     choices = ContourChoices(
         points, center, scale, column_names(landmarks), gaps, reference, column_names(track) or []

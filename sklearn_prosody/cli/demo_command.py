@@ -20,6 +20,6 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Synthesise a corpus with four planted templates, and find them again."""
-    from .demo import run_demo
+    from ..workflows.demo import run_demo
 
     run_demo(output, pitch_step(PitchSettings(), jobs), overwrite)

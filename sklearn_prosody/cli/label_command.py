@@ -46,8 +46,8 @@ def label(
     Unless you give --unit or --tier, the segments are of the kind that the model was fitted to.
     """
     from .._utils.parallel import workers
-    from .label import run_label
-    from .messages import exit_status
+    from ..workflows.label import run_label
+    from ..workflows.messages import exit_status
 
     with workers(scheduler):
         problems = run_label(

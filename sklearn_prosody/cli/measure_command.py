@@ -39,8 +39,8 @@ def measure(
     To get one row for each recording, add --unit file.
     """
     from .._utils.parallel import workers
-    from .measure import run_measure
-    from .messages import exit_status
+    from ..workflows.measure import run_measure
+    from ..workflows.messages import exit_status
 
     with workers(scheduler):
         problems = run_measure(source, output, groups, file_format, pitch, jobs, overwrite)

@@ -155,7 +155,7 @@ def corpus_options(
     encoding: Encoding = None,
     where: Where = None,
 ) -> Any:
-    from ..corpus.source import CorpusSource
+    from ..editing.source import CorpusSource
 
     if len(set(tier or ())) > 1:
         raise ValueError(
@@ -235,7 +235,7 @@ def spell_out(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        from .first_run import compile_in_background
+        from ..workflows.first_run import compile_in_background
 
         compile_in_background()
         built = {
@@ -251,6 +251,6 @@ def spell_out(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def pitch_step(settings: PitchSettings, jobs: int) -> Any:
-    from ..features.swipe_pitch import SwipePitch
+    from ..transformers.pitch import SwipePitch
 
     return SwipePitch.from_settings(settings).set_params(n_jobs=jobs, verbose=True).fit([])

@@ -66,8 +66,8 @@ def pitch(
     The CSV also has each frame's strength, and its probability of creak.
     """
     from .._utils.parallel import workers
-    from .messages import exit_status
-    from .pitch import PitchSource, run_pitch
+    from ..workflows.messages import exit_status
+    from ..workflows.pitch import PitchSource, run_pitch
 
     settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
     tiers, condition = columns_from or (), one_condition(where)

@@ -78,7 +78,7 @@ def show(
 ) -> None:
     """Draw a recording's waveform, spectrogram, pitch and tiers."""
     from .._utils.parallel import workers
-    from .show import run_show
+    from ..workflows.show import run_show
 
     # As in the other commands, one --tier gives the segments, unless --unit does.
     gives_segments = where and not unit and len(tier or ()) == 1

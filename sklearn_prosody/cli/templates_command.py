@@ -92,8 +92,8 @@ def templates(
     Options that are left at 'auto' are chosen to suit the corpus, and the run prints its choices.
     """
     from .._utils.parallel import workers
-    from .messages import exit_status
-    from .templates import run_templates
+    from ..workflows.messages import exit_status
+    from ..workflows.templates import run_templates
 
     step = pitch_step(settings, jobs)
     choices: dict[str, Any] = {"encoder": encoder, "center": center, "method": method, "gaps": gaps}

@@ -14,14 +14,14 @@ from sklearn.base import (
 from .._utils.threads import one_thread
 from .._utils.types import Floats, Ints
 from ..dsp.components import gaussian_like
-from ..features.matrix import (
+from ..metrics.silhouette import silhouette_or_worst, silhouette_score
+from ..transformers.matrix import (
     contour_weights,
     fill_rows,
     keep_rows,
     require_contours,
     validate_contours,
 )
-from ..metrics.silhouette import silhouette_or_worst, silhouette_score
 from .centres import fit_kmeans, nearest_centre
 
 # A score compares the contours with a Gaussian cloud, which has no clusters. The cloud has this

@@ -12,9 +12,9 @@ from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints, Seed
 from .._utils.wording import listing
 from ..dsp.components import principal_axes
-from ..features.class_labels import encode_target, likeliest_class
-from ..features.matrix import fill_rows, keep_rows, validate_contours
 from ..metrics.scorers import accuracy_scorer
+from ..transformers.class_labels import encode_target, likeliest_class
+from ..transformers.matrix import fill_rows, keep_rows, validate_contours
 from . import variants
 from .centres import cluster_sums
 from .t_mixture import Mixture, fit_mixture

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints, Mask, Seed
-from ..features.matrix import (
+from ..transformers.matrix import (
     contour_weights,
     fill_rows,
     keep_rows,

@@ -16,7 +16,7 @@ from .._utils.checks import check_integer, check_number, check_option
 from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..dsp.components import principal_axes
-from ..features.matrix import fill_rows, keep_rows, require_contours, validate_contours
+from ..transformers.matrix import fill_rows, keep_rows, require_contours, validate_contours
 from . import variants
 from .centres import (
     N_RESTARTS,

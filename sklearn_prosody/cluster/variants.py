@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._utils.arrays import by_blocks
 from .._utils.types import Floats, Ints, Mask
-from ..features.class_labels import as_codes
+from ..transformers.class_labels import as_codes
 from .t_mixture import Mixture, first_labels, fit_mixture, mixture_of
 
 # A variant is one way of saying a category, and needs this many rows. Up to so many speakers get

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from .._utils.types import FilePath
 from .._utils.wording import listing
-from ..io.annotations import ANNOTATION_SUFFIXES
+from ..io.annotations.pitch_files import PITCH_SUFFIXES
+from ..io.annotations.reading import ANNOTATION_SUFFIXES
+from ..io.annotations.shared_formats import SHARED_SUFFIXES, load_shared
+from ..io.annotations.tiers import Tier
 from ..io.files import suffix_of
-from ..io.pitch_files import PITCH_SUFFIXES
-from ..io.shared_formats import SHARED_SUFFIXES, load_shared
-from ..io.tiers import Tier
 from .paths import (
     absolute,
     companion_stem,

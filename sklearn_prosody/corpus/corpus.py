@@ -14,12 +14,11 @@ from .._utils.arrays import object_array
 from .._utils.types import FilePath, Ints
 from .._utils.wording import listing
 from ..dsp.measures import MEASURES
-from ..features.swipe_pitch import SwipePitch
-from ..io.audio import audio_key, audio_name, is_path
+from ..io.annotations.pitch_files import PITCH_SUFFIXES
+from ..io.annotations.tiers import Tier
+from ..io.audio.opening import audio_key, audio_name, is_path
 from ..io.files import suffix_of
-from ..io.pitch_files import PITCH_SUFFIXES
 from ..io.text import decoding, noting_doubts, warn_of_encoding
-from ..io.tiers import Tier
 from ..segments.table import (
     add_columns,
     has_times,
@@ -28,8 +27,8 @@ from ..segments.table import (
     segment_times,
     time_column,
 )
+from ..transformers.pitch import SwipePitch
 from .companions import Companions
-from .hierarchy import PLACE_COLUMNS
 from .joined_columns import filled_fields, join_columns, with_found_columns
 from .metadata import Metadata
 from .paths import recording_names
@@ -42,8 +41,9 @@ from .recording_reader import (
     RecordingReader,
     tier_column,
 )
-from .segmentation import Segmentation
 from .speaker_paths import with_speakers
+from .units.hierarchy import PLACE_COLUMNS
+from .units.segmentation import Segmentation
 from .unused_files import unused_files
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")

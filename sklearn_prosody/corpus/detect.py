@@ -9,8 +9,6 @@ import pandas as pd
 
 from .._utils.parallel import map_jobs
 from ..dsp.measures import MEASURES
-from ..features.pitched_recordings import PitchedRecording, pitched_recordings
-from ..features.swipe_pitch import SwipePitch
 from ..segments.table import (
     SEGMENTATION,
     add_columns,
@@ -19,7 +17,8 @@ from ..segments.table import (
     segment_times,
     warn_of_no_times,
 )
-from .hierarchy import PLACE_COLUMNS, Hierarchy
+from ..transformers.pitch import SwipePitch
+from ..transformers.pitched_recordings import PitchedRecording, pitched_recordings
 from .joined_columns import join_columns
 from .paths import names_without_channels
 from .recording_reader import (
@@ -28,7 +27,8 @@ from .recording_reader import (
     segment_columns,
     track_and_levels,
 )
-from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
+from .units.hierarchy import PLACE_COLUMNS, Hierarchy
+from .units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 
 def find_syllables(

@@ -8,10 +8,10 @@ import pandas as pd
 
 from .._utils.types import Ints
 from ..segments.table import add_columns
-from .hierarchy import PLACE_COLUMNS
 from .problems import Failure
 from .recording_reader import RecordingContents
 from .tier_columns import is_tier_time
+from .units.hierarchy import PLACE_COLUMNS
 
 NUMBERS = ("start", "end", "nucleus", "stress", "pause_before", "pause_after")
 

@@ -10,12 +10,12 @@ from unicodedata import normalize
 import pandas as pd
 
 from .._utils.wording import listing
-from ..io.audio import is_path
-from ..io.cells import spare_few
-from ..io.dataframes import as_pandas
-from ..io.tables import read_table
+from ..io.audio.opening import is_path
+from ..io.tables.cells import spare_few
+from ..io.tables.dataframes import as_pandas
+from ..io.tables.reading import read_table
 from ..segments.table import add_columns
-from .f0_columns import RECORDING_NAMES
+from .f0.columns import RECORDING_NAMES
 from .paths import absolute, fold, match_by_tail, recording_stem, resolve
 from .speaker_paths import names_column, with_speakers
 

@@ -12,9 +12,9 @@ from typing import Any
 
 from .._utils.types import FilePath
 from .._utils.wording import listing
-from ..io.audio import AUDIO_SUFFIXES, audio_key, is_path
+from ..io.annotations.pitch_files import PITCH_SUFFIXES
+from ..io.audio.opening import AUDIO_SUFFIXES, audio_key, is_path
 from ..io.files import file_status, suffix_of
-from ..io.pitch_files import PITCH_SUFFIXES
 
 _CHANNEL = re.compile(r"\.channel(\d+)$")
 

@@ -10,14 +10,14 @@ import pandas as pd
 from .._utils.parallel import map_jobs
 from .._utils.types import FilePath
 from .._utils.wording import listing
-from ..features.swipe_pitch import SwipePitch
-from ..io.audio import audio_name
+from ..io.audio.opening import audio_name
 from ..segments.table import ANNOTATIONS, SEGMENTATION, warn_of_no_times
+from ..transformers.pitch import SwipePitch
 from .corpus import Corpus, warn_of_contents
 from .paths import absolute
 from .problems import Failure, attempt
 from .recording_reader import RecordingContents
-from .segmentation import DEFAULT_MIN_PAUSE, Segmentation
+from .units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 
 def read_corpus(

@@ -12,9 +12,9 @@ import pandas as pd
 from .._utils.arrays import object_array
 from .._utils.types import FilePath
 from .._utils.wording import listing
-from ..io.audio import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
+from ..io.audio.opening import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
 from ..io.files import suffix_of
-from ..io.tables import TABLE_SUFFIXES, read_table
+from ..io.tables.reading import TABLE_SUFFIXES, read_table
 from ..segments.table import has_times, recording_numbers, require_column, to_pandas
 from .paths import absolute, as_on_disk, recording_stem, resolve, walk, without_audio_suffix
 from .problems import Problem

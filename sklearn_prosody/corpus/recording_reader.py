@@ -17,16 +17,16 @@ from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Sound
 from ..dsp.track import PitchTrack
-from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
-from ..io.audio import audio_name, audio_stamp, is_path, open_audio
-from ..io.pitch_files import PITCH_SUFFIXES, load_pitch
+from ..io.annotations.pitch_files import PITCH_SUFFIXES, load_pitch
+from ..io.annotations.reading import ANNOTATION_SUFFIXES, load_tiers
+from ..io.annotations.tiers import NotAnAnnotationError, Tier
+from ..io.audio.opening import audio_name, audio_stamp, is_path, open_audio
 from ..io.text import NotTextError, noting_doubts
-from ..io.tiers import NotAnAnnotationError, Tier
-from .hierarchy import PLACE_COLUMNS, Hierarchy
 from .paths import channel_in_name
-from .segmentation import Segment, Segmentation
 from .speaker_channels import in_own_channel
 from .tier_columns import column_from_tier, tier_of
+from .units.hierarchy import PLACE_COLUMNS, Hierarchy
+from .units.segmentation import Segment, Segmentation
 
 SEGMENT_COLUMNS = ("start", "end", "origin", "label", "word", "nucleus", "stress", "speaker")
 # Transcripts and notes beside a recording have these suffixes too.

@@ -9,8 +9,8 @@ import numpy as np
 from .._utils.types import Floats, Ints, Mask
 from .._utils.wording import listing
 from ..dsp.sound import Sound
-from .hierarchy import Hierarchy
-from .segmentation import Segment
+from .units.hierarchy import Hierarchy
+from .units.segmentation import Segment
 
 STEP = 0.01  # seconds between the moments at which it is asked who speaks
 MIN_OVERLAP, MIN_ALONE = 0.02, 0.1  # seconds

@@ -6,8 +6,8 @@ import re
 import pandas as pd
 
 from .._utils.wording import listing
-from ..io.audio import is_path
-from ..io.cells import cell_text
+from ..io.audio.opening import is_path
+from ..io.tables.cells import cell_text
 from ..segments.table import add_columns, require_column
 
 

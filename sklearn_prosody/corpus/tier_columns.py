@@ -11,9 +11,9 @@ import numpy as np
 from .._utils.types import Floats
 from .._utils.wording import listing
 from ..dsp.grid import TIME_TOLERANCE
-from ..io.tiers import Interval, Tier
-from .segmentation import Segment
-from .tier_names import for_speaker, require_tiers
+from ..io.annotations.tiers import Interval, Tier
+from .units.segmentation import Segment
+from .units.tier_names import for_speaker, require_tiers
 
 # Seconds. A point this near a boundary was meant to lie on it.
 ON_BOUNDARY = 0.001

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from ..io.audio import AUDIO_SUFFIXES
+from ..io.audio.opening import AUDIO_SUFFIXES
 from ..io.files import suffix_of
 from .companions import SUFFIXES
 from .paths import absolute, companion_stem, recording_stem

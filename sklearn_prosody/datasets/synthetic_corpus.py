@@ -10,9 +10,9 @@ from sklearn.utils import check_random_state
 
 from .._utils.checks import check_integer
 from .._utils.types import FilePath, Seed
+from ..io.annotations.textgrid import write_textgrid
 from ..io.files import replacing
-from ..io.table_output import write_table
-from ..io.textgrid import write_textgrid
+from ..io.tables.writing import write_table
 from .language import VOWELS
 from .utterance import Utterance, check_names, make_utterance
 from .voices import GROUPS, QUALITIES, make_voice

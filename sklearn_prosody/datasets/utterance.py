@@ -16,7 +16,7 @@ from ..dsp.grid import frame_times, nearest_samples
 from ..dsp.pitch.settings import DEFAULT_HOP
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.track import PitchTrack
-from ..io.tiers import Interval, Tier
+from ..io.annotations.tiers import Interval, Tier
 from .language import PHONES, SILENCE, TEMPLATES, VOWELS, Gesture, draw_word
 from .source_filter import (
     CONTROL_RATE,

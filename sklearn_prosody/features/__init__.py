@@ -1,1 +1,1 @@
-"""Transformers from segment tables to contours, windows and coefficients."""
+"""Named measures of recordings and of their segments: features, prominence and voice quality."""

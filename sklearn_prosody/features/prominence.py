@@ -11,7 +11,7 @@ from .._utils.types import Floats
 from ..dsp.track import Track
 from ..segments.spans import check_rows_inside
 from ..segments.table import as_table, require_spans, warn_of_no_times
-from ..segments.tracking import RowTracks, holds_tracks, row_tracks, with_pitch
+from ..segments.tracks import RowTracks, holds_tracks, row_tracks, with_pitch
 from .prominence_cues import CUES, maxima, measure_cues, neighbours, voice_frames
 
 # Each cue's weight, and its unit: beyond about that much, more of the cue counts for ever less.

@@ -13,11 +13,11 @@ from .._utils.arrays import has_contour, sample_rows
 from .._utils.types import Floats, Mask
 from .._utils.wording import listing
 from ..dsp.measures import measure_title, measure_unit
-from ..features.contours import SyllableContours
-from ..features.matrix import keep_rows
-from ..features.swipe_pitch import SwipePitch
 from ..segments.steps import TableStep, branches_of, find_steps, steps_of
-from ..segments.tracking import PITCH, with_pitch
+from ..segments.tracks import PITCH, with_pitch
+from ..transformers.contours import SyllableContours
+from ..transformers.matrix import keep_rows
+from ..transformers.pitch import SwipePitch
 from .step_passes import (
     call_step,
     input_for,

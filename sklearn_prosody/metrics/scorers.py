@@ -13,7 +13,7 @@ import pandas as pd
 from .._utils.checks import check_option
 from .._utils.types import Floats, Ints
 from .._utils.wording import listing
-from ..features.class_labels import encode_target
+from ..transformers.class_labels import encode_target
 from .model_parts import ContourModel, ModelOutput
 from .silhouette import require_rows_to_score, silhouette_or_worst
 

@@ -15,11 +15,11 @@ from sklearn.utils import _safe_indexing
 from .._utils.arrays import has_contour
 from .._utils.types import Floats, Ints, Mask
 from .._utils.wording import listing
-from ..features.matrix import check_matrix, fill_rows, keep_rows
-from ..features.swipe_pitch import SwipePitch
-from ..io.dataframes import column_names, from_frame
+from ..io.tables.dataframes import column_names, from_frame
 from ..segments.steps import Branch, TableStep, branches_of, find_steps
 from ..segments.table import as_table
+from ..transformers.matrix import check_matrix, fill_rows, keep_rows
+from ..transformers.pitch import SwipePitch
 
 
 def makes_matrix(step: Any) -> bool:

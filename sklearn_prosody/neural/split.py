@@ -17,15 +17,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.types import Floats, Ints, Mask, Seed
-from ..features.class_labels import (
+from ..metrics.scorers import accuracy_scorer
+from ..transformers.class_labels import (
     as_codes,
     encode_nuisance,
     encode_target,
     keep_classes,
     likeliest_class,
 )
-from ..features.matrix import require_contours, validate_contours
-from ..metrics.scorers import accuracy_scorer
+from ..transformers.matrix import require_contours, validate_contours
 from .layers import forward
 from .plan import TrainingPlan, hold_out
 from .shortage import speaker_shortage

@@ -9,8 +9,8 @@ from scipy.cluster.hierarchy import dendrogram
 
 from .._utils.checks import check_integer
 from ..metrics.model_parts import ContourModel
-from ..stats.categories import CategoryTest
-from ..stats.valleys import MAX_HEIGHT
+from ..stats.categories.valleys import MAX_HEIGHT
+from ..stats.categories.verdict import CategoryTest
 from ..templates.naming import name_templates
 from .layout import axes_or_new, label_axes, place_legend, width_in_ems
 from .shown_names import all_renamed

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..stats.condition_design import ConditionDesign
-from ..stats.condition_summaries import ALPHA, find_stretches, point_times, speaker_curves
-from ..stats.conditions import mean_contours
+from ..stats.conditions.contours import mean_contours
+from ..stats.conditions.design import ConditionDesign
+from ..stats.conditions.summaries import ALPHA, find_stretches, point_times, speaker_curves
 from .layout import (
     MAX_PANELS,
     TIME,

@@ -11,15 +11,15 @@ from matplotlib.ticker import MaxNLocator
 
 from .._utils.checks import check_number, check_option
 from ..corpus.recording_reader import RecordingReader
-from ..corpus.segmentation import Segmentation
+from ..corpus.units.segmentation import Segmentation
 from ..dsp.spectrogram import RATE
 from ..dsp.track import PitchTrack
-from ..features.swipe_pitch import SwipePitch
-from ..io.audio import is_path, open_audio, read_excerpt
+from ..io.annotations.tiers import Tier
+from ..io.audio.opening import is_path, open_audio, read_excerpt
 from ..io.text import decoding
-from ..io.tiers import Tier
 from ..segments.channels import UNSET, row_channels
 from ..segments.table import segment_times
+from ..transformers.pitch import SwipePitch
 from . import tier_rows
 from .layout import axes_or_new, em, grid_in_place_of, is_own, label_axes, set_height, wrapped
 from .lettering import glyph_warnings_off, literal

@@ -14,13 +14,13 @@ from ..corpus.paths import absolute
 from ..corpus.recording_list import list_recordings
 from ..corpus.recording_reader import Recording
 from ..dsp.sound import Sound
-from ..io.annotations import ANNOTATION_SUFFIXES, load_tiers
-from ..io.audio import audio_key, is_path
-from ..io.dataframes import as_pandas, from_frame
+from ..io.annotations.pitch_files import PITCH_SUFFIXES
+from ..io.annotations.reading import ANNOTATION_SUFFIXES, load_tiers
+from ..io.annotations.tiers import Interval, Tier
+from ..io.audio.opening import audio_key, is_path
 from ..io.files import suffix_of
-from ..io.pitch_files import PITCH_SUFFIXES
-from ..io.tables import TABLE_SUFFIXES
-from ..io.tiers import Interval, Tier
+from ..io.tables.dataframes import as_pandas, from_frame
+from ..io.tables.reading import TABLE_SUFFIXES
 from ..segments.table import has_times, recordings, segment_times
 
 MAX_TIERS = 30

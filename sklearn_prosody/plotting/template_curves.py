@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .._utils.wording import plain_text
-from ..io.dataframes import column_names
+from ..io.tables.dataframes import column_names
 from ..metrics.model_parts import ContourModel
 from ..segments.table import as_table, require_column
 from ..templates.naming import name_templates

@@ -10,7 +10,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
-from ..io.tiers import Interval, Tier, append_lanes
+from ..io.annotations.tiers import Interval, Tier, append_lanes
 from .layout import em, lay_out
 from .lettering import literal
 from .shown_names import all_renamed, shortened

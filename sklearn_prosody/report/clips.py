@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 from .._utils.types import Floats
-from ..io.audio import read_excerpt
+from ..io.audio.opening import read_excerpt
 from ..segments.channels import UNSET
 
 RATE = 16_000

@@ -3,9 +3,9 @@
 import numpy as np
 
 from .._utils.wording import counted
-from ..corpus.correction_file import EXCLUDE, RELABEL
-from ..corpus.prepared import PreparedSegments
-from ..segments.tracking import PITCH
+from ..editing.correction_file import EXCLUDE, RELABEL
+from ..editing.prepared import PreparedSegments
+from ..segments.tracks import PITCH
 
 
 def choice_sentences(loaded: PreparedSegments) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .. import __version__
-from ..corpus.prepared import PreparedSegments
+from ..editing.prepared import PreparedSegments
 from ..templates.labelling import EXCLUDED, NO_REFERENCE, NO_TIMES, UNREADABLE, UNVOICED
 from .preparation import choice_sentences
 

@@ -12,7 +12,7 @@ import pandas as pd
 from .._utils.arrays import as_floats, is_blank
 from .._utils.types import Ints
 from ..dsp.sound import Sound
-from ..io.audio import open_audio
+from ..io.audio.opening import open_audio
 
 CHANNEL = "channel"
 UNSET = -1

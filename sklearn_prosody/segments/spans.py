@@ -10,9 +10,9 @@ from .._utils.checks import check_number, check_option
 from .._utils.types import Floats
 from ..dsp.grid import TIME_TOLERANCE, check_inside, lie_outside
 from ..dsp.sampling import fill_spans
-from ..io.audio import audio_name
+from ..io.audio.opening import audio_name
 from .table import UNTIMED, has_times, rows_with, segment_lengths, segment_times
-from .tracking import RowTracks, row_tracks, with_pitch
+from .tracks import RowTracks, row_tracks, with_pitch
 
 GAPS = ("longest", "bridge")
 DEFAULT_MIN_VOICED = 0.025  # seconds

@@ -19,7 +19,7 @@ from ..dsp.sampling import values_within
 from ..dsp.track import Track
 from .table import has_times, recording_numbers, require_column, segment_times
 from .tally import STATISTICS, Tally
-from .tracking import PITCH, RowTracks, row_tracks
+from .tracks import PITCH, RowTracks, row_tracks
 
 # The centre and the range. For pitch they are in Hz and in semitones.
 Reference: TypeAlias = tuple[float, float]

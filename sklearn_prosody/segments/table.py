@@ -11,8 +11,8 @@ import pandas as pd
 from .._utils.arrays import as_floats, group_rows, is_blank, key_numbers, object_array, pair_numbers
 from .._utils.types import Floats, Ints, Mask
 from .._utils.wording import listing
-from ..io.audio import audio_key, is_one_recording, is_path
-from ..io.dataframes import column_names, from_frame, from_rows
+from ..io.audio.opening import audio_key, is_one_recording, is_path
+from ..io.tables.dataframes import column_names, from_frame, from_rows
 from .channels import CHANNEL, UNSET, row_channels
 
 # The key in a table's attrs under which read_corpus notes its unit or tier.

@@ -12,20 +12,20 @@ from .._utils.checks import check_integer, check_option
 from .._utils.parallel import map_jobs
 from .._utils.types import Floats, Ints
 from .._utils.wording import listing
-from ..corpus.hierarchy import PLACE_COLUMNS
-from ..corpus.phones import is_silent_phone
-from ..corpus.syllabify import MIN_SILENCE
+from ..corpus.units.hierarchy import PLACE_COLUMNS
+from ..corpus.units.phones import is_silent_phone
+from ..corpus.units.syllabify import MIN_SILENCE
 from ..dsp.grid import TIME_TOLERANCE, check_inside
 from ..dsp.pitch_units import TO_HZ
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.spectra import hann
 from ..dsp.spectrogram import stft_analysis
 from ..dsp.track_at_times import bridged_semitones, voiced_at
-from ..features.pitched_recordings import PitchedRecording, pitched_recordings
-from ..features.swipe_pitch import SwipePitch
-from ..io.audio import audio_name
+from ..io.audio.opening import audio_name
 from ..segments.table import add_columns, as_table, require_spans, warn_of_no_times
-from ..segments.tracking import PITCH
+from ..segments.tracks import PITCH
+from ..transformers.pitch import SwipePitch
+from ..transformers.pitched_recordings import PitchedRecording, pitched_recordings
 
 # The Montreal Forced Aligner's labels for a pause, and for speech that it could not transcribe.
 PAUSE, UNKNOWN = "sil", "spn"

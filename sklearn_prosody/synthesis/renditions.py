@@ -21,10 +21,10 @@ from ..dsp.pitch_units import FROM_HZ
 from ..dsp.sound import Sound
 from ..dsp.track import PitchTrack
 from ..dsp.track_at_times import nearest_values
-from ..features.pitched_recordings import PitchedRecording, pitched_recordings
-from ..features.swipe_pitch import SwipePitch
-from ..io.audio import is_one_recording
+from ..io.audio.opening import is_one_recording
 from ..segments.table import as_table, has_times, rows_with
+from ..transformers.pitch import SwipePitch
+from ..transformers.pitched_recordings import PitchedRecording, pitched_recordings
 from .alignment import HOP, align, envelope_analysis
 
 COLUMNS = (

@@ -7,7 +7,7 @@ import numpy as np
 from .._utils.checks import import_extra
 from .._utils.types import Floats
 from ..dsp.track import PitchTrack
-from ..io.audio import open_audio
+from ..io.audio.opening import open_audio
 
 PERIODS_PER_WINDOW = 3  # in Praat's analysis of pitch
 

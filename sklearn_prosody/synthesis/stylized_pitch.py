@@ -10,10 +10,10 @@ from .._utils.checks import check_option
 from .._utils.types import Floats
 from ..dsp.grid import first_frame_from
 from ..dsp.track import PitchTrack
-from ..features.matrix import check_matrix
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.steps import find_steps
-from ..segments.tracking import PITCH, row_tracks
+from ..segments.tracks import PITCH, row_tracks
+from ..transformers.matrix import check_matrix
 from .tokenizer import PitchTokenizer
 
 

@@ -35,7 +35,7 @@ from ..segments.table import (
     segment_lengths,
     warn_of_no_times,
 )
-from ..segments.tracking import PITCH, RowTracks, row_tracks, with_pitch
+from ..segments.tracks import PITCH, RowTracks, row_tracks, with_pitch
 from .codebooks import encode, fit_codebooks
 from .segment_pitch import N_POINTS, join_parts, part_means
 

@@ -12,17 +12,17 @@ from .._utils.arrays import object_array
 from .._utils.types import Ints, Mask
 from .._utils.wording import counted, listing
 from ..cluster.som import SOMClusterer
-from ..corpus.corrections import CORRECTED_TEMPLATE, excluded_rows
-from ..features.contours import SyllableContours
-from ..features.describe import describe_tracked
-from ..features.matrix import fill_rows
-from ..features.swipe_pitch import SwipePitch
+from ..editing.corrections import CORRECTED_TEMPLATE, excluded_rows
 from ..metrics.model_parts import ContourModel
 from ..metrics.scorers import row_rmse
 from ..segments.speakers import SpeakerReferences, reference_columns, require_speakers
 from ..segments.steps import find_steps, steps_of
 from ..segments.table import add_columns, as_table, lacks_times, time_column, warn_of_no_times
-from ..segments.tracking import PITCH, holds_tracks, with_pitch
+from ..segments.tracks import PITCH, holds_tracks, with_pitch
+from ..transformers.contours import SyllableContours
+from ..transformers.describe import describe_tracked
+from ..transformers.matrix import fill_rows
+from ..transformers.pitch import SwipePitch
 from .naming import name_templates
 
 OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"

@@ -9,11 +9,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from ..features.swipe_pitch import SwipePitch
-from ..io.dataframes import column_names
+from ..io.tables.dataframes import column_names
 from ..metrics.model_parts import ContourModel
 from ..metrics.step_passes import input_for
 from ..segments.steps import steps_of
+from ..transformers.pitch import SwipePitch
 
 
 class TemplatePipeline(Pipeline):

@@ -16,19 +16,19 @@ from .._utils.wording import listing
 from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
 from ..cluster.template_clusterer import METHODS, TemplateClusterer
-from ..features.class_labels import encode_target
-from ..features.contours import SyllableContours
-from ..features.describe import describe_segments
-from ..features.stylizers import DCTStylizer, PCAStylizer
-from ..features.swipe_pitch import SwipePitch
 from ..neural.denoising import StackedDenoisingAutoencoder
 from ..segments.spans import GAPS, drop_unvoiced
 from ..segments.speakers import SpeakerReferences
 from ..segments.table import has_times, recording_numbers, require_column
 from ..segments.tally import STATISTICS
-from ..segments.tracking import pitch_settings, with_pitch
-from ..stats.categories import CategoryTest, check_categories
-from ..stats.cluster_counts import compare_cluster_counts
+from ..segments.tracks import pitch_settings, with_pitch
+from ..stats.categories.cluster_counts import compare_cluster_counts
+from ..stats.categories.verdict import CategoryTest, check_categories
+from ..transformers.class_labels import encode_target
+from ..transformers.contours import SyllableContours
+from ..transformers.describe import describe_segments
+from ..transformers.pitch import SwipePitch
+from ..transformers.stylizers import DCTStylizer, PCAStylizer
 from .labelling import usable_rows
 from .pipeline import TemplatePipeline
 

@@ -9,7 +9,7 @@ from .._utils.types import Floats, Ints
 from ..dsp.sampling import without_ends
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import speaker_names
-from ..segments.tracking import PITCH
+from ..segments.tracks import PITCH
 from .labelling import reference_finders, usable_rows, with_references
 from .naming import name_templates
 

@@ -1,0 +1,1 @@
+"""Tables of F0 that was measured elsewhere."""

@@ -1,0 +1,1 @@
+"""From tiers to syllables, vowels, words and phrases."""

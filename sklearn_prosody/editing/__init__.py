@@ -1,0 +1,1 @@
+"""Selecting and correcting the rows of a segment table."""

@@ -1,0 +1,1 @@
+"""Annotations and pitch files, in each of their formats."""

@@ -1,0 +1,177 @@
+"""Any annotation file, by its suffix."""
+
+import warnings
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..._utils.checks import check_number
+from ..._utils.types import FilePath
+from ..._utils.wording import listing
+from ..audio.opening import audio_key
+from ..tables.dataframes import as_pandas
+from ..text import decoding
+from .elan import read_eaf
+from .json_formats import read_json
+from .line_formats import TIMIT_TIERS, XLABEL_TIERS, read_audacity, read_lab, read_timit
+from .shared_formats import SHARED_SUFFIXES, read_shared
+from .textgrid import read_textgrid, write_textgrid
+from .tiers import Interval, Tier, append_lanes
+
+_READERS = {
+    ".textgrid": read_textgrid,
+    ".lab": read_lab,
+    ".txt": read_audacity,
+    ".json": read_json,
+    **dict.fromkeys(XLABEL_TIERS, read_lab),
+}
+# In order of preference, where two files of one recording have a tier of the same name.
+ANNOTATION_SUFFIXES = (
+    *(".textgrid", ".eaf", ".lab", *SHARED_SUFFIXES, ".txt"),
+    *(*TIMIT_TIERS, *XLABEL_TIERS, ".json"),
+)
+
+
+def load_tiers(
+    path: FilePath, sample_rate: float | None = None, recording: str | None = None
+) -> list[Tier]:
+    """``recording`` is the audio's path, for the formats that may speak of several."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _READERS:
+        return _READERS[suffix](path)
+    if suffix == ".eaf":
+        return read_eaf(path, recording)
+    if suffix in SHARED_SUFFIXES:
+        return read_shared(path, recording)
+    if suffix in TIMIT_TIERS:
+        return read_timit(path, sample_rate)
+    raise ValueError(
+        f"{path} is not a known kind of annotation file. Those end in "
+        f"{listing(ANNOTATION_SUFFIXES)}, in any case."
+    )
+
+
+def read_tiers(
+    path: FilePath, *, sample_rate: float | None = None, encoding: str | None = None
+) -> pd.DataFrame:
+    """Read an annotation file as a table.
+
+    Parameters
+    ----------
+    path : path-like
+        A Praat TextGrid in any form; an ELAN ``.eaf``; an HTK, HTS or xlabel ``.lab``; an xlabel
+        ``.phones``, ``.words``, ``.tones`` or ``.esps``; a ``.ctm`` or ``.mlf``; the ``.json`` of
+        the Montreal Forced Aligner or of Whisper; an Audacity ``.txt``; or a TIMIT ``.phn``,
+        ``.wrd`` or ``.syl``.
+    sample_rate : float, optional
+        The sample rate in Hz, for TIMIT files, whose times are sample numbers. If None, it is
+        16,000.
+    encoding : str, optional
+        The encoding of a file that is not Unicode, such as ``"gbk"`` or ``"cp1251"``. If None,
+        such a file is read as Windows-1252, with a warning.
+
+    Returns
+    -------
+    DataFrame
+        Columns ``tier``, ``start``, ``end`` (seconds) and ``label``, in the file's order.
+        Empty intervals are included, and a point has ``start == end``. Formats with no tiers
+        give one named ``""``. A word that Whisper gave no times has NaN.
+
+    See Also
+    --------
+    write_tiers : Write such a table as a TextGrid.
+    read_corpus : Read the segments of many recordings.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "a.wrd")
+    ...     _ = path.write_text("0 8000 she\\n8000 12000 had\\n")
+    ...     read_tiers(path)
+        tier  start   end label
+    0  words    0.0  0.50   she
+    1  words    0.5  0.75   had
+    """
+    with decoding(encoding):
+        tiers = load_tiers(path, sample_rate)
+    rows = [(tier.name, *interval) for tier in tiers for interval in tier.intervals]
+    types = {"tier": str, "start": float, "end": float, "label": str}
+    table = pd.DataFrame(rows, columns=list(types))
+    return table if rows else table.astype(types)
+
+
+def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None = None) -> None:
+    """Write a table as a Praat TextGrid. It is the inverse of :func:`read_tiers`.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The rows of one recording, with ``start`` and ``end`` in seconds, ``label``, and the name
+        of each row's ``tier``. With no such column, there is one tier named ``"labels"``. A row
+        with ``start == end`` is a point. Gaps become empty intervals. Rows that overlap, and
+        points among intervals, go on further tiers, such as ``"words 2"``, with a warning.
+    path : path-like
+        The file to write, in Praat's long form and UTF-8.
+    duration : float, optional
+        The length of the recording in seconds, so that the TextGrid is as long as its sound. If
+        None, it ends with the last row.
+
+    See Also
+    --------
+    read_tiers : Read an annotation file as such a table.
+    write_pitch_tier : Write a pitch track for Praat.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> words = pd.DataFrame({"tier": "words", "start": [0.5], "end": [0.9], "label": ["yes"]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_tiers(words, f"{folder}/a.TextGrid", duration=1)
+    ...     read_tiers(f"{folder}/a.TextGrid")["label"].tolist()
+    ['', 'yes', '']
+    """
+    table = as_pandas(table, "table")
+    if Path(path).suffix.lower() in set(ANNOTATION_SUFFIXES) - {".textgrid"}:
+        raise ValueError(f"write_tiers writes a TextGrid, so {path} must end in .TextGrid.")
+    if missing := [name for name in ("start", "end", "label") if name not in table]:
+        raise ValueError(f"write_tiers needs the column {listing(missing)}. Add it, or rename one.")
+    if "audio" in table and len(set(map(audio_key, table["audio"]))) > 1:
+        raise ValueError(
+            "A TextGrid holds one recording, and these rows are of several. Write each group of "
+            'table.groupby("audio") to a file of its own.'
+        )
+    if duration is not None:
+        check_number("duration", duration, 0, unit="seconds")
+    times = table[["start", "end"]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    if (bad := ~(np.isfinite(times).all(axis=1) & (times[:, 0] <= times[:, 1]))).any():
+        raise ValueError(
+            f"Row {table.index[bad][0]} needs a start, and an end at or after it, in seconds."
+        )
+    labels = _texts(table["label"])
+    names = _texts(table["tier"]) if "tier" in table else ["labels"] * len(table)
+    by_name: dict[str, list[Interval]] = defaultdict(list)
+    for name, (start, end), label in zip(names, times.tolist(), labels, strict=True):
+        by_name[name].append(Interval(start, end, label))
+    tiers: list[Tier] = []
+    for name, intervals in by_name.items():
+        append_lanes(tiers, Tier(name, intervals), reserved=by_name.keys() - {name})
+    if further := [tier.name for tier in tiers if tier.name not in by_name]:
+        warnings.warn(
+            f"A tier cannot hold overlaps, so some rows are on {listing(further)}.", stacklevel=2
+        )
+    # A table with empty intervals is a whole TextGrid, which may begin after 0.
+    has_blanks = ((np.array(labels, object) == "") & (times[:, 0] < times[:, 1])).any()
+    start = times.min() if has_blanks else 0.0
+    end = max(duration or 0.0, times.max(initial=start))
+    if not tiers or end <= start:
+        raise ValueError("A TextGrid needs at least one row, and a duration above 0.")
+    write_textgrid(path, tiers, end, start)
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return [
+        "" if is_empty else str(cell) for cell, is_empty in zip(column, column.isna(), strict=True)
+    ]

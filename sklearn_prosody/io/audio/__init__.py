@@ -1,0 +1,1 @@
+"""Opening sound, from a file or from memory."""

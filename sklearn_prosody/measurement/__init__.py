@@ -1,1 +1,0 @@
-"""Named features of whole recordings and of their segments."""

@@ -1,0 +1,270 @@
+"""``review.html``: the tokens that most need a listener, and a way to correct them."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2.utils import htmlsafe_json_dumps
+
+from ..._utils.types import Floats, Ints
+from ..._utils.wording import listing
+from ...corpus.f0.columns import RECORDING_NAMES
+from ...dsp.pitch_units import FROM_HZ
+from ...editing.correction_file import COLUMNS, FIXED_COLUMNS, Correction
+from ...editing.corrections import CORRECTED
+from ...editing.token_keys import KEY_COLUMNS, token_keys
+from ...plotting.shown_names import shortened
+from ...plotting.style import colour
+from ...segments.channels import UNSET, row_channels
+from ...segments.table import UNTIMED
+from ...segments.tracks import PITCH
+from ...templates.labelling import label_tracked
+from ...templates.run import TemplateRun
+from ...transformers.matrix import fill_rows
+from ..clips import RATE, compact_excerpt
+from ..rendering import MAX_TEXT, write_page
+from .order import TokenList, by_need, disagreeing, label_texts, make_views, margins
+
+# With these limits thirty tokens fit, however long they are, and the page stays under 20 MB.
+MAX_TOKENS, DATA_BYTES, CORRECTION_BYTES = 600, 19_000_000, 3_000_000
+MAX_SECONDS, MAX_FRAMES = 20.0, 2_000
+MAX_COLUMNS, MAX_LEVELS, MAX_NAME = 8, 200, 80
+# As adjusted mutual information. Templates that follow a column less often disagree by chance.
+MIN_DEPENDENCE = 0.25
+CONTEXT = 0.25  # seconds on each side of a token
+
+
+def check_review_column(name: str | None, table: pd.DataFrame) -> None:
+    offered = [column for column in table if column not in FIXED_COLUMNS]
+    if name is not None and name not in offered:
+        raise ValueError(
+            f"--review-by names {name!r}, which is no column of labels. These are: "
+            f"{listing(offered, 40)}. For a tier, add --columns-from {name}."
+        )
+
+
+def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> None:
+    review = _ReviewContents(run, column)
+    applied = review.applied()
+    is_carried = len(htmlsafe_json_dumps(applied)) <= CORRECTION_BYTES
+    source = run.source
+    identity = repr((source.path.resolve(), source.segmentation().kind())).encode()
+    data: dict[str, Any] = {
+        "corpus": hashlib.blake2b(identity, digest_size=8).hexdigest(),
+        "header": COLUMNS,
+        "rate": RATE,
+        "isScaled": run.is_scaled,
+        "isCentredOnItself": run.recipe.center == "contour",
+        "templates": [
+            _template(k, name, points)
+            for k, (name, points) in enumerate(
+                zip(run.templates["name"], review.templates, strict=True)
+            )
+        ],
+        "columns": [
+            {"name": name, "values": _levels(texts)} for name, texts in review.labels.items()
+        ],
+        "applied": applied if is_carried else [],
+    }
+    rows, tokens = review.tokens(DATA_BYTES - len(htmlsafe_json_dumps(data)))
+    places = np.full(len(run.table), -1)
+    places[rows] = np.arange(len(rows))
+    data["tokens"] = tokens
+    data["views"] = [_view(view, places) for view in review.views if len(view.rows) or view.column]
+    write_page(
+        "review/page.html",
+        folder / "review.html",
+        data=data,
+        title=source.title(),
+        n_shown=len(tokens),
+        n_tokens=len(run.table),
+        is_carried=is_carried,
+        has_confidence="confidence" in run.labelled,
+        is_scaled=run.is_scaled,
+        axis_label=run.parts.axis_label(),
+        other_columns=review.other_columns,
+    )
+
+
+class _ReviewContents:
+    """Tokens have their corrected pitch, and the labels that they had before any correction."""
+
+    def __init__(self, run: TemplateRun, column: str | None) -> None:
+        self.run, self.templates = run, run.parts.templates()
+        self.table, self.labelled, self.contours = run.table, run.labelled, run.contours
+        self.actions = np.full(len(run.table), "", object)
+        if run.loaded.corrections:
+            self.actions = run.table[CORRECTED].to_numpy(object)
+            as_read = run.loaded.as_read[run.loaded.is_selected].reset_index(drop=True)
+            self.table = as_read.assign(pitch=run.table[PITCH])
+            self.labelled = label_tracked(run.model, self.table)
+            is_ok = (self.labelled["template"] >= 0).to_numpy()
+            self.contours = fill_rows(run.parts.apply(self.table[is_ok], True).contours, is_ok)
+        names = self._label_columns(column)
+        self.labels = {name: label_texts(self.table[name]) for name in names[:MAX_COLUMNS]}
+        self.other_columns = names[MAX_COLUMNS:]
+        clashes = {
+            name: disagreeing(texts, self.labelled, name == run.recipe.seeds)
+            for name, texts in self.labels.items()
+        }
+        self.margins = margins(self.contours, self.templates, self.labelled["template"].to_numpy())
+        followed = (
+            name
+            for name in names[:1]
+            if name in run.labelled and run.dependence(name) > MIN_DEPENDENCE
+        )
+        chosen = column or run.recipe.seeds or next(followed, None)
+        self.views = make_views(self.labelled, self.margins, clashes, chosen)
+
+    def _label_columns(self, chosen: str | None) -> list[str]:
+        """The chosen one, the seeds, and then those that the templates follow most closely."""
+        run = self.run
+        few = sorted(
+            (n for n in run.groupings if n not in RECORDING_NAMES), key=run.dependence, reverse=True
+        )
+        # Labelling renames a user's column that has the name of one of its own.
+        few = [name if name in self.table else name.removesuffix("_input") for name in few]
+        names = dict.fromkeys(filter(None, [chosen, run.recipe.seeds, *few]))
+        return [
+            n for n in names if n in self.table and n not in FIXED_COLUMNS and len(n) <= MAX_TEXT
+        ]
+
+    def tokens(self, n_bytes: int) -> tuple[Ints, list[dict[str, Any]]]:
+        """As many as fit into ``n_bytes``, with their rows."""
+        rows, tokens, size = by_need(self.views, self.actions)[:MAX_TOKENS], [], 0
+        for token in self._tokens(rows):
+            if (size := size + len(htmlsafe_json_dumps(token))) > n_bytes:
+                break
+            tokens.append(token)
+        return rows[: len(tokens)], tokens
+
+    def _tokens(self, rows: Ints) -> Iterator[dict[str, Any]]:
+        table, labelled = self.table.iloc[rows], self.labelled.iloc[rows]
+        times, zeros, units = self._frames_of_contours(rows)
+        parts = _keys(self.table, rows), table.to_dict("records"), labelled.to_dict("records")
+        channels = row_channels(table).tolist()
+        for i, (row, key, segment, result) in enumerate(zip(rows, *parts, strict=True)):
+            name = next((segment[n] for n in ("recording", "audio") if n in segment), None)
+            token = {
+                "key": key,
+                "name": shortened(f"Contour {row + 1}" if name is None else name, MAX_NAME),
+                "about": {
+                    n: shortened(segment[n], MAX_NAME)
+                    for n in ("label", "word", "speaker")
+                    if pd.notna(segment.get(n))
+                },
+                "labels": [shortened(texts[row], MAX_TEXT) for texts in self.labels.values()],
+                "isTimed": segment["origin"] != UNTIMED,
+                "hasTimes": not np.isnan(segment["start"] + segment["end"]),
+                "isWhole": segment["origin"] == "file",
+                **{n: result[n] for n in ("status", "template", "doubt")},
+            }
+            if result["template"] >= 0:
+                token |= {n: round(result[n], 3) for n in ("distance", "confidence") if n in result}
+                token |= {
+                    "margin": round(self.margins[row], 3),
+                    "contour": _rounded(self.contours[row], 2),
+                    "times": _rounded(times[i], 4),
+                    "zero": zeros[i],
+                    "unit": units[i],
+                }
+            channel = self.run.pitch.channel if channels[i] == UNSET else channels[i]
+            yield token | _signal(segment, channel)
+
+    def _frames_of_contours(self, rows: Ints) -> tuple[Floats, Floats, Floats]:
+        """Each point's time, and the semitones of a contour's 0 and of its unit."""
+        is_ok = (self.labelled["template"].iloc[rows] >= 0).to_numpy()
+        step, table = self.run.parts.part()[0], self.table.iloc[rows[is_ok]]
+        flat = np.zeros((len(table), self.contours.shape[1]))
+        (times, zeros), (_, ones) = step.to_pitch(table, flat), step.to_pitch(table, flat + 1)
+        zeros, ones = (FROM_HZ["semitone"](hz[:, 0]) for hz in (zeros, ones))
+        return fill_rows(times, is_ok), fill_rows(zeros, is_ok), fill_rows(ones - zeros, is_ok)
+
+    def applied(self) -> list[tuple[list[Any], list[list[Any]]]]:
+        """Each corrected token's key and corrections, so that the next download holds them too."""
+        loaded = self.run.loaded
+        if not loaded.corrections:
+            return []
+        own = loaded.corrections.match(loaded.as_read)
+        keys = _keys(loaded.as_read, np.fromiter(own, int))
+        found = [
+            (key, list(map(_cells, items))) for key, items in zip(keys, own.values(), strict=True)
+        ]
+        others: dict[tuple[Any, ...], list[list[Any]]] = {}
+        for item in loaded.corrections.unused():
+            others.setdefault(tuple(item.key.get(n, "") for n in KEY_COLUMNS), []).append(
+                _cells(item)
+            )
+        return found + [(list(key), cells) for key, cells in others.items()]
+
+
+def _template(number: int, name: str, points: Floats) -> dict[str, Any]:
+    """A correction gives its name, which outlasts a new numbering, unless that is too long."""
+    shown = shortened(name, MAX_NAME)
+    value = name if shown == name else str(number)
+    return {"name": shown, "value": value, "colour": colour(number), "points": _rounded(points, 2)}
+
+
+def _keys(table: pd.DataFrame, rows: Ints) -> list[list[Any]]:
+    keys = token_keys(table, rows).reindex(columns=KEY_COLUMNS)
+    columns = [
+        [round(time, 4) if np.isfinite(time) else "" for time in cells.tolist()]
+        if name in ("start", "end")
+        else label_texts(cells).tolist()
+        for name, cells in keys.items()
+    ]
+    # A long text only tells tokens apart where their times do not, and a page has no room for it.
+    return [
+        ["" if len(str(c)) > 4 * MAX_TEXT else c for c in key] for key in zip(*columns, strict=True)
+    ]
+
+
+def _cells(item: Correction) -> list[Any]:
+    column = item.column if item.action == "relabel" else ""
+    return [item.action, column, item.value, *(t if np.isfinite(t) else "" for t in item.stretch)]
+
+
+def _signal(segment: dict[str, Any], channel: int | None) -> dict[str, Any]:
+    """The token's F0 and sound, with some of what lies around it."""
+    start, end, track = segment["start"], segment["end"], segment[PITCH]
+    if np.isnan(start + end) or track is None:
+        return {}
+    has_sound = isinstance(segment.get("audio"), str) and segment["origin"] != UNTIMED
+    first, last = start, end
+    found: dict[str, Any] = {"start": start, "end": end}
+    if has_sound:
+        first = max(0, start - CONTEXT)
+        last = min(end + CONTEXT, first + MAX_SECONDS)
+        if excerpt := compact_excerpt(segment["audio"], first, last, channel):
+            found |= {"sound": excerpt[0], "isCut": last < end}
+            last = min(last, first + excerpt[1])
+    frames = np.flatnonzero((track.times >= first) & (track.times <= last) & ~np.isnan(track.f0))
+    frames = frames[:: len(frames) // MAX_FRAMES + 1]
+    return found | {
+        "shown": [first, last],
+        "frames": _rounded(track.times[frames], 4),
+        "f0": _rounded(track.f0[frames], 2),
+    }
+
+
+def _view(view: TokenList, places: Ints) -> dict[str, Any]:
+    shown = places[view.rows]
+    return {
+        "title": shortened(view.title, 2 * MAX_NAME),
+        "column": view.column,
+        "total": len(view.rows),
+        "tokens": shown[shown >= 0].tolist(),
+    }
+
+
+def _levels(texts: pd.Series) -> list[str]:
+    """The commonest, to offer as new labels."""
+    levels = texts[(texts != "") & (texts.str.len() <= MAX_NAME)].value_counts().index
+    return sorted(levels[:MAX_LEVELS])
+
+
+def _rounded(values: Floats, decimals: int) -> list[float]:
+    return values.round(decimals).tolist()

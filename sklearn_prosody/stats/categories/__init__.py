@@ -1,0 +1,1 @@
+"""Whether contours fall into categories, and how well clusters hold."""

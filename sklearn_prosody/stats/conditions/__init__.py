@@ -1,0 +1,1 @@
+"""Whether conditions differ, and where in the contour."""

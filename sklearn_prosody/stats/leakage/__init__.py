@@ -1,0 +1,1 @@
+"""Whether a nuisance can still be read from features."""

@@ -1,0 +1,215 @@
+"""Can the nuisance still be read from the features?"""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+from sklearn.utils import check_random_state
+
+from ..._utils.checks import check_integer, check_option
+from ..._utils.types import Floats, Ints, Seed
+from .cases import Case, make_cases
+from .p_value import LeakageP, leakage_p
+from .probes import PROBES, group_folds, held_out_evidence, target_evidence
+
+N_RESAMPLES, LEVEL = 1000, 0.05
+COLUMNS = (
+    "nuisance probe level balanced_accuracy low high auc chance floor leaks n p verdict".split()
+)
+
+
+def audit_leakage(
+    Z: Any,
+    nuisance: Any,
+    *,
+    y: Any = None,
+    groups: Any = None,
+    train: tuple[Any, Any] | None = None,
+    probes: Sequence[str] = PROBES,
+    n_splits: int = 5,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """Train fresh classifiers to read the nuisance from features, and test them on held-out rows.
+
+    These classifiers are called probes. Audit speakers whom your model never saw: on its own
+    training speakers, a model looks cleaner than it is.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n_rows, n_features)
+        The features. Rows of NaN are left out.
+    nuisance : array-like of shape (n_rows,), or DataFrame
+        Classes; each column is audited in turn. Rows where it is missing are left out.
+    y : array-like of shape (n_rows,), optional
+        What the features are meant to predict. What it reveals about the nuisance is no leak.
+    groups : array-like of shape (n_rows,), optional
+        Usually the speaker. Whole groups are held out, so that a probe cannot get by on knowing
+        who speaks. Where the nuisance is the speaker, give the recordings.
+    train : (Z, nuisance), optional
+        The same for other speakers, usually those that the model was fitted to. The probes learn
+        from these too, and are never tested on them.
+    probes : sequence of {"linear", "mlp", "trees"}, default=all
+        Logistic regression, a small network, and boosted trees.
+    n_splits : int, default=5
+        The number of folds in which the probes are trained and tested.
+    random_state : int, RandomState or None, default=0
+        It sets the folds, the probes and the shuffles.
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``nuisance``, ``probe`` and ``level``, with these columns.
+
+        - ``level``: at ``"row"``, each row is judged alone. At ``"group"``, all of a group's rows
+          are judged together, which shows fainter leaks. That level is given only if each group
+          has a single class of the nuisance.
+        - ``n``: how many rows or groups were judged.
+        - ``balanced_accuracy``: the share of each class that the probe got right, as a mean over
+          the classes. ``low`` and ``high`` are its 95% interval, from resampling the groups.
+        - ``auc``: the area under the ROC curve.
+        - ``chance``, ``floor``: the balanced accuracy of guessing, and of guessing from ``y``.
+        - ``p``: how often the classes differ this much when they are shuffled among the groups.
+          It is corrected for all probes and nuisances, and is the same at both levels.
+        - ``verdict``: ``"leak"`` if ``p`` is under 0.05. It is ``"inconclusive"``, with a warning,
+          if so few groups could never give such a ``p``. Otherwise it is ``"none found"``.
+        - ``leaks``: whether the verdict is ``"leak"``.
+
+    See Also
+    --------
+    OrthogonalAutoencoder : Learn features that leave the nuisance out.
+    make_leakage_scorer : The probes' accuracy as a score for a grid search.
+
+    Examples
+    --------
+    >>> sex = np.tile([0, 1], 50)
+    >>> Z = np.random.default_rng(0).normal(size=(100, 2)) + 5 * sex[:, None]
+    >>> audit_leakage(Z, sex, probes=["linear"])[["balanced_accuracy", "p", "verdict"]]
+       balanced_accuracy      p verdict
+    0                1.0  0.001    leak
+    """
+    random, probes = check_random_state(random_state), check_probes(probes)
+    check_integer("n_splits", n_splits, 2, 100)
+    cases = make_cases(Z, nuisance, y, groups, train)
+    # The probes come first, so that their figures do not depend on the draws of the test.
+    readings = [read_nuisance(case, probes, n_splits, random) for case in cases]
+    tests, results = corrected_tests(cases, probes, random), []
+    for case, rows, test in zip(cases, readings, tests, strict=True):
+        is_testable = test.least < LEVEL
+        if not is_testable:
+            warnings.warn(_why_inconclusive(case, test.least, len(cases)), stacklevel=2)
+        for row in rows:
+            p = test.by_probe[row["probe"]]
+            verdict = "leak" if p < LEVEL else "none found" if is_testable else "inconclusive"
+            results.append(row | {"leaks": p < LEVEL, "p": p, "verdict": verdict})
+    return pd.DataFrame(results)[COLUMNS]
+
+
+def check_probes(probes: Sequence[str]) -> list[str]:
+    names = [probes] if isinstance(probes, str) else list(probes)
+    for name in names or [""]:
+        check_option("Each of probes", name, PROBES)
+    return names
+
+
+def read_nuisance(
+    case: Case, probes: Sequence[str], n_splits: int, random: np.random.RandomState
+) -> list[dict[str, Any]]:
+    """How well each probe reads the nuisance in held-out groups, at each level."""
+    classes, owners, results = case.classes, case.owners, []
+    folds = group_folds(classes, owners, n_splits, random)
+    seed = random.randint(2**31)
+    evidence = {
+        probe: held_out_evidence(probe, case.Z, classes, folds, seed, case.train)
+        for probe in probes
+    }
+    floor = target_evidence(case.targets, classes, folds)
+    for level, units in _levels(classes, owners).items():
+        firsts = np.unique(units, return_index=True)[1]
+        truth, chance = classes[firsts], 1 / (classes.max() + 1)
+        revealed = _balanced_accuracy(_pool(floor, units), truth) if case.targets.any() else chance
+        for probe, scores in evidence.items():
+            row = {"nuisance": case.name, "probe": probe, "level": level, "n": len(truth)}
+            judged = _judge(_pool(scores, units), truth, owners[firsts], random)
+            results.append(row | judged | {"chance": chance, "floor": max(chance, revealed)})
+    return results
+
+
+def corrected_tests(
+    cases: list[Case], probes: Sequence[str], random: np.random.RandomState
+) -> list[LeakageP]:
+    """Each nuisance's test, with Bonferroni's correction for their number."""
+    tests = []
+    for case in cases:
+        outside = _outside_evidence(case, probes, random.randint(2**31))
+        by_probe, least = leakage_p(case, probes, outside, len(cases), random)
+        corrected = {probe: min(1.0, p * len(cases)) for probe, p in by_probe.items()}
+        tests.append(LeakageP(corrected, least * len(cases)))
+    return tests
+
+
+def _outside_evidence(case: Case, probes: Sequence[str], seed: int) -> dict[str, Floats]:
+    """The evidence of probes that learn from the training speakers alone. No shuffle moves it."""
+    if case.train is None:
+        return {}
+    fold: list[tuple[Ints, Ints]] = [(np.arange(0), np.arange(len(case.Z)))]
+    return {
+        probe: held_out_evidence(probe, case.Z, case.classes, fold, seed, case.train)
+        for probe in probes
+    }
+
+
+def _why_inconclusive(case: Case, least: float, n_nuisances: int) -> str:
+    if least / n_nuisances < LEVEL:
+        cause = f"the correction for {n_nuisances} nuisances"
+        mend = "Audit more groups, or the one nuisance that matters."
+    else:
+        cause = f"{case.owners.max() + 1} groups"
+        mend = "Audit more groups: two classes need four speakers each, or six who have both."
+        if case.targets.any():
+            cause += " and this y"
+            mend += " If y all but settles the nuisance, add rows in which they differ."
+    return (
+        f"The audit of {case.name} is inconclusive: with {cause}, even the plainest leak would "
+        f"get p = {min(1, least):.2g}, and a verdict needs under {LEVEL}. {mend}"
+    )
+
+
+def _levels(classes: Ints, owners: Ints) -> dict[str, Ints]:
+    """The units to judge: rows; and groups, if they have several rows and one class each."""
+    n_groups, rows = owners.max() + 1, np.arange(len(classes))
+    if len(set(zip(owners, classes, strict=True))) == n_groups < len(rows):
+        return {"row": rows, "group": owners}
+    return {"row": rows}
+
+
+def _pool(evidence: Floats, units: Ints) -> Floats:
+    return pd.DataFrame(evidence).groupby(units).mean().to_numpy()
+
+
+def _balanced_accuracy(evidence: Floats, truth: Ints) -> float:
+    return float(np.mean(np.bincount(truth, evidence.argmax(axis=1) == truth) / np.bincount(truth)))
+
+
+def _judge(
+    evidence: Floats, truth: Ints, owners: Ints, random: np.random.RandomState
+) -> dict[str, float]:
+    sizes = np.bincount(truth)
+    # The rank form of the area under the curve, for each class against the rest.
+    margins = evidence - evidence.mean(axis=1, keepdims=True)
+    rank_sums = np.bincount(truth, rankdata(margins, axis=0)[np.arange(len(truth)), truth])
+    auc = np.mean((rank_sums - sizes * (sizes + 1) / 2) / (sizes * (len(truth) - sizes)))
+    is_right, resampled = evidence.argmax(axis=1) == truth, np.empty(N_RESAMPLES)
+    for i in range(N_RESAMPLES):
+        # Exponential weights on the groups (the Bayesian bootstrap) never lose a class.
+        weights = random.exponential(size=owners.max() + 1)[owners]
+        resampled[i] = np.mean(np.bincount(truth, weights * is_right) / np.bincount(truth, weights))
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    return {
+        "balanced_accuracy": _balanced_accuracy(evidence, truth),
+        "low": low,
+        "high": high,
+        "auc": auc,
+    }

@@ -1,0 +1,1 @@
+"""Transformers from segment tables to pitch, contours, windows and coefficients."""

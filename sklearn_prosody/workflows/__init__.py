@@ -1,0 +1,1 @@
+"""What each command does, the runner that can resume, and the output folder."""
