@@ -14,7 +14,7 @@ from sklearn.cluster import KMeans
 
 import sklearn_prosody as sp
 from sklearn_prosody.segments.tracks import row_tracks
-from sklearn_prosody.synthesis.segment_pitch import join_parts, part_means
+from sklearn_prosody.synthesis.tokenizer import join_parts, part_means
 
 PLAN = ["start", "end", "speaker_f0"]
 GRIDS = (256, 22_050), (200, 16_000), (300, 24_000)

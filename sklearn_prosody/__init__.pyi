@@ -34,7 +34,7 @@ from .stats.categories.verdict import check_categories as check_categories
 from .stats.leakage.audit import audit_leakage as audit_leakage
 from .stats.leakage.scorer import make_leakage_scorer as make_leakage_scorer
 from .synthesis.resynthesis import resynthesize as resynthesize
-from .synthesis.stylized_pitch import stylize_pitch as stylize_pitch
+from .synthesis.resynthesis import stylize_pitch as stylize_pitch
 from .templates.labelling import label_segments as label_segments
 from .templates.naming import name_templates as name_templates
 from .templates.pipeline import TemplatePipeline as TemplatePipeline

@@ -11,7 +11,7 @@ import soundfile
 
 import sklearn_prosody as sp
 from sklearn_prosody.cli.app import main
-from sklearn_prosody.io.annotations.textgrid import write_textgrid
+from sklearn_prosody.io.annotations.praat import write_textgrid
 from sklearn_prosody.io.annotations.tiers import Interval, Tier
 
 

@@ -30,8 +30,8 @@ with atheris.instrument_imports(
     from sklearn_prosody import load_model, read_contours, read_pitch, read_tiers
     from sklearn_prosody.corpus.recording_list import list_recordings
     from sklearn_prosody.corpus.units.segmentation import Segmentation
+    from sklearn_prosody.io.annotations.line_formats import load_shared
     from sklearn_prosody.io.annotations.reading import load_tiers
-    from sklearn_prosody.io.annotations.shared_formats import load_shared
 
 FOLDER = Path(tempfile.mkdtemp(dir="/dev/shm" if Path("/dev/shm").is_dir() else None))
 MODEL = TESTS / "models" / "v1" / "mixture.npz"

@@ -10,9 +10,8 @@ from scipy import signal
 from scipy.ndimage import gaussian_filter1d
 from voicing_sounds import Random, between, drift, shaped
 
-from sklearn_prosody.datasets.language import CONSONANTS, SILENCE, Gesture
+from sklearn_prosody.datasets.language import CONSONANTS, SILENCE, Gesture, Voice
 from sklearn_prosody.datasets.source_filter import SAMPLE_RATE, STEP, articulate, control_track
-from sklearn_prosody.datasets.voices import Voice
 from sklearn_prosody.dsp.pitch.salience import RATE
 
 PER_MS = RATE // 1000

@@ -15,10 +15,9 @@ from ..dsp.components import principal_axes
 from ..metrics.scorers import accuracy_scorer
 from ..transformers.class_labels import encode_target, likeliest_class
 from ..transformers.matrix import fill_rows, keep_rows, validate_contours
-from . import variants
+from . import t_mixture as variants
 from .centres import cluster_sums
-from .t_mixture import Mixture, fit_mixture
-from .variants import category_chances, model_variants, speaker_numbers
+from .t_mixture import Mixture, category_chances, fit_mixture, model_variants, speaker_numbers
 
 
 class SeededTemplates(ClassifierMixin, BaseEstimator):

@@ -17,9 +17,15 @@ from ..transformers.matrix import (
 )
 from .centres import nearest_centre, two_nearest
 from .clusterer_base import CentreClusterer
-from .map_grid import TOUCHING, steps_between, touching_units, unit_positions
-from .map_pulls import MAX_UNITS
-from .map_training import occupy_empty_units, train_map
+from .map_training import (
+    MAX_UNITS,
+    TOUCHING,
+    occupy_empty_units,
+    steps_between,
+    touching_units,
+    train_map,
+    unit_positions,
+)
 
 
 class SOMClusterer(CentreClusterer):

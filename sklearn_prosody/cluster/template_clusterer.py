@@ -17,7 +17,7 @@ from .._utils.threads import one_blas_thread
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..dsp.components import principal_axes
 from ..transformers.matrix import fill_rows, keep_rows, require_contours, validate_contours
-from . import variants
+from . import t_mixture as variants
 from .centres import (
     N_RESTARTS,
     cluster_sums,
@@ -28,8 +28,14 @@ from .centres import (
     split_largest,
 )
 from .clusterer_base import CentreClusterer
-from .t_mixture import Mixture, mixture_of
-from .variants import category_chances, find_categories, model_variants, speaker_numbers
+from .t_mixture import (
+    Mixture,
+    category_chances,
+    find_categories,
+    mixture_of,
+    model_variants,
+    speaker_numbers,
+)
 
 MIXTURES, LINKAGES = ("gmm", "tmm"), ("ward", "complete", "average")
 METHODS = ("kmeans", *MIXTURES, *LINKAGES)

@@ -28,9 +28,9 @@ from ..segments.table import (
     time_column,
 )
 from ..transformers.pitch import SwipePitch
-from .companions import Companions
+from .companions import Companions, unused_files
 from .joined_columns import filled_fields, join_columns, with_found_columns
-from .metadata import Metadata
+from .metadata import Metadata, with_speakers
 from .paths import recording_names
 from .problems import Failure, attempt, warned_of
 from .recording_list import list_recordings
@@ -41,10 +41,8 @@ from .recording_reader import (
     RecordingReader,
     tier_column,
 )
-from .speaker_paths import with_speakers
 from .units.hierarchy import PLACE_COLUMNS
 from .units.segmentation import Segmentation
-from .unused_files import unused_files
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
 MAX_REVERSED_SHARE = 0.1

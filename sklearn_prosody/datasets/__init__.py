@@ -1,10 +1,9 @@
 """Synthetic speech with known pitch, syllables, vowels, voices and quality; and contours alone."""
 
 from .contour_tables import CONTINUA, TONE_SYSTEMS, make_contours
-from .language import TEMPLATES
+from .language import TEMPLATES, Voice, make_voice
 from .synthetic_corpus import make_corpus, write_corpus
 from .utterance import Utterance, make_utterance, make_vowel
-from .voices import Voice, make_voice
 
 __all__ = [
     "CONTINUA",

@@ -8,8 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from .._utils.compiling import compiled
 from .._utils.types import Floats
-from .language import Gesture
-from .voices import Voice
+from .language import Gesture, Voice
 
 SAMPLE_RATE = 16_000
 CONTROL_RATE = 1_000

@@ -10,12 +10,11 @@ from sklearn.utils import check_random_state
 
 from .._utils.checks import check_integer
 from .._utils.types import FilePath, Seed
-from ..io.annotations.textgrid import write_textgrid
+from ..io.annotations.praat import write_textgrid
 from ..io.files import replacing
 from ..io.tables.writing import write_table
-from .language import VOWELS
+from .language import GROUPS, QUALITIES, VOWELS, make_voice
 from .utterance import Utterance, check_names, make_utterance
-from .voices import GROUPS, QUALITIES, make_voice
 
 
 def make_corpus(

@@ -17,7 +17,7 @@ from ..dsp.pitch.settings import DEFAULT_HOP
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.track import PitchTrack
 from ..io.annotations.tiers import Interval, Tier
-from .language import PHONES, SILENCE, TEMPLATES, VOWELS, Gesture, draw_word
+from .language import PHONES, SILENCE, TEMPLATES, VOWELS, Gesture, Voice, draw_word
 from .source_filter import (
     CONTROL_RATE,
     SAMPLE_RATE,
@@ -27,7 +27,6 @@ from .source_filter import (
     pink_noise,
     render,
 )
-from .voices import Voice
 
 DECLINATION = 2.0  # semitones over an utterance
 PITCH_SMOOTHING = 8  # milliseconds

@@ -1,13 +1,19 @@
-"""Magnitude spectra of windowed frames."""
+"""Spectra of frames: their windows, their filters, and those of a whole sound."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
 from .._utils.compiling import compiled_fast
 from .._utils.types import Floats, Ints
+from .grid import nearest_samples
+from .sound import BLOCK_SAMPLES, Analysis, Sound
+
+RATE, FRAMES_PER_CHUNK = 16_000, 512
 
 
 @lru_cache(maxsize=32)
@@ -47,3 +53,53 @@ def magnitudes_of(spectra: Floats) -> Floats:
     for k in range(magnitudes.size):
         flat[k] = math.sqrt(parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1])
     return magnitudes
+
+
+def power_spectra(sound: Sound, times: Floats, n_fft: int) -> Floats:
+    """Power of a Hann window at each time; one that would leave the recording moves inside it."""
+    last = max(sound.length_at(RATE) - n_fft, 0)
+    starts = (nearest_samples(times, RATE) - n_fft // 2).clip(0, last)
+    power = np.empty((len(starts), n_fft // 2 + 1), np.float32)
+
+    def fill(first: int, chunk: Floats) -> None:
+        inside = (starts >= first) & (starts < first + BLOCK_SAMPLES)
+        frames = sliding_window_view(chunk, n_fft)[starts[inside] - first + n_fft]
+        power[inside] = np.abs(rfft(frames * hann(n_fft))) ** 2
+
+    sound.analyse(Analysis(RATE, BLOCK_SAMPLES, n_fft, fill, list))
+    return power
+
+
+def stft_analysis(
+    sound: Sound, rate: int, hop: int, window: Floats, reduce: Callable[[Floats], Floats]
+) -> Analysis:
+    """Power spectra on librosa's centred frames. Only what ``reduce`` makes of them is kept."""
+    # The length is worked out as librosa.resample does it, which can round a whole number up.
+    n_frames = int(np.ceil(sound.n_samples * (rate / sound.sample_rate))) // hop + 1
+    step, margin = FRAMES_PER_CHUNK * hop, len(window) + hop
+    scaled = (window / sound.full_scale).astype(np.float32)
+
+    def measure(start: int, chunk: Floats) -> Floats:
+        is_last = start + step >= sound.length_at(rate)
+        count = n_frames - start // hop if is_last else FRAMES_PER_CHUNK
+        return reduce(bin_magnitudes(chunk, scaled, margin, hop, count) ** 2)
+
+    return Analysis(rate, step, margin, measure, np.concatenate)
+
+
+def blur_filters(deviation: float, n_fft: int) -> Floats:
+    """A Gaussian of ``deviation`` Hz around each bin, as a matrix of bins by bins."""
+    hz = np.fft.rfftfreq(n_fft, 1 / RATE)
+    distances = (hz[:, None] - hz) / max(deviation, 1e-3)
+    filters = np.exp(-(distances**2) / 2) * (np.abs(distances) < 5)
+    return filters / filters.sum(axis=0)
+
+
+def mel_filters(n_mels: int, n_fft: int, fmin: float, fmax: float) -> Floats:
+    """Triangles evenly spaced in mel, each of area 1, as a matrix of bins by bands."""
+    edges = 700 * (np.geomspace(1 + fmin / 700, 1 + fmax / 700, n_mels + 2) - 1)
+    hz = np.fft.rfftfreq(n_fft, 1 / RATE)[:, None]
+    # A triangle narrower than the bins could miss them all.
+    rise, fall = (width.clip(RATE / n_fft) for width in (np.diff(edges)[:-1], np.diff(edges)[1:]))
+    filters = np.minimum(1 + (hz - edges[1:-1]) / rise, 1 - (hz - edges[1:-1]) / fall).clip(0)
+    return filters / filters.sum(axis=0)

@@ -25,9 +25,9 @@ from .correction_file import (
     RELABEL,
     TEMPLATE,
     Correction,
+    TokenFinder,
     read_corrections,
 )
-from .token_keys import TokenFinder
 
 # What was done to each row, and the template that it was given.
 CORRECTED, CORRECTED_TEMPLATE = "corrected", "corrected_template"

@@ -1,22 +1,16 @@
 """Every column of ProsodyFeatures: its name, its unit, how it is computed, and its definition."""
 
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
 import numpy as np
 
+from .._utils.types import Floats
 from ..dsp.pitch_units import TO_HZ
-from .formulas import (
-    Feature,
-    above,
-    change,
-    gap,
-    modulation,
-    of,
-    percent,
-    pitch_level_correlation,
-    position,
-    speaking_time,
-    variation,
-)
+from ..dsp.summaries import Statistics
 from .series import FLUX_BANDS, MODULATION_BANDS, TREMOR_BANDS, UNVOICED_BANDS, VOICED_BANDS
+
+Formula: TypeAlias = Callable[[Statistics], Floats]
 
 ST, DB, HEIGHT, RATE = "semitones", "dB", "semitones from 100 Hz", "syllables/s"
 OCTAVES = "octaves from 1 kHz"
@@ -26,7 +20,6 @@ PVI, RHYTHM, VARCO = "Grabe and Low (2002)", "Ramus et al. (1999)", "White and M
 HNR, CPP, SAUCE = "Boersma (1993)", "Hillenbrand et al. (1994)", "Shue et al. (2011)"
 SHAPE, DECLINATION = "Grabe et al. (2007)", "Lieberman et al. (1985)"
 ALIGNMENT, ENVELOPE = "Silverman and Pierrehumbert (1990)", "Tilsen and Johnson (2008)"
-
 SOURCES = {
     HNR: "Accurate short-term analysis of the fundamental frequency and the harmonics-to-noise "
     "ratio of a sampled sound. Proceedings of the Institute of Phonetic Sciences, Amsterdam, 17.",
@@ -53,6 +46,60 @@ SOURCES = {
     VARCO: "Calibrating rhythm: first language and second language studies. Journal of "
     "Phonetics, 35.",
 }
+# The measures of dsp/voice.py that a group needs.
+VOICE_NEEDS = {"voice": ("jitter", "h1_h2", "cpp"), "spectrum": ("bands",)}
+
+
+class Feature(NamedTuple):
+    name: str
+    unit: str
+    formula: Formula
+    definition: str
+    source: str = ""  # a key of ``SOURCES``; empty for a plain statistic
+
+
+def of(series: str, statistic: str = "mean") -> Formula:
+    return lambda s: s[series, statistic]
+
+
+def percent(series: str) -> Formula:
+    return lambda s: 100 * s[series, "mean"]
+
+
+def gap(series: str, upper: str, lower: str) -> Formula:
+    return lambda s: s[series, upper] - s[series, lower]
+
+
+def above(series: str, other: str) -> Formula:
+    return lambda s: s[series, "mean"] - s[other, "mean"]
+
+
+def variation(series: str) -> Formula:
+    return lambda s: 100 * s[series, "sd"] / s[series, "mean"]
+
+
+def change(series: str) -> Formula:
+    """How far the regression line rises from the first value to the last."""
+    return lambda s: s[series, "slope"] * (s[series, "last_time"] - s[series, "first_time"])
+
+
+def position(series: str, time: str = "peak_time") -> Formula:
+    return lambda s: 100 * (s[series, time] - s.starts) / s.durations
+
+
+def modulation(series: str) -> Formula:
+    return lambda s: 20 * np.log10(s[series, "sd"] / s["loudness", "mean"])
+
+
+def speaking_time(s: Statistics) -> Floats:
+    return s.durations - s["pause", "sum"]
+
+
+def pitch_level_correlation(s: Statistics) -> Floats:
+    n, spreads = s["pitch", "count"], s["pitch", "sd"] * s["voiced_level", "sd"]
+    covariance = s["pitch_times_level", "mean"] - s["pitch", "mean"] * s["voiced_level", "mean"]
+    return np.where(spreads > 0, (covariance * n / (n - 1) / spreads).clip(-1, 1), np.nan)
+
 
 # fmt: off
 PITCH = [
@@ -299,5 +346,3 @@ GROUPS = {
     "voice": VOICE,
     "spectrum": SPECTRUM,
 }
-# The measures of dsp/voice.py that a group needs.
-VOICE_NEEDS = {"voice": ("jitter", "h1_h2", "cpp"), "spectrum": ("bands",)}

@@ -14,8 +14,7 @@ from .._utils.types import Floats
 from .._utils.wording import listing
 from ..corpus.recording_reader import Recording, RecordingContents, RecordingReader
 from ..dsp.grid import check_inside
-from .catalogue import GROUPS, VOICE_NEEDS
-from .formulas import Feature
+from .catalogue import GROUPS, VOICE_NEEDS, Feature
 from .series import summarise
 from .speech import Listener, Speech
 

@@ -24,7 +24,6 @@ from ..corpus.units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 from ..dsp.track import PitchTrack
 from ..io.audio.opening import audio_stamp
 from ..io.files import file_stamp
-from ..segments.channels import using_channel
 from ..segments.speakers import speaker_names
 from ..segments.steps import TableStep
 from ..segments.table import (
@@ -34,6 +33,7 @@ from ..segments.table import (
     recordings_to_read,
     require_column,
     segment_times,
+    using_channel,
     warn_of_no_times,
 )
 from ..segments.tracks import pitch_settings, reusable_pitch

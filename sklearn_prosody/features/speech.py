@@ -20,8 +20,7 @@ from ..dsp.pitch.settings import DEFAULT_FMAX, PitchSettings
 from ..dsp.pitch.tracker import MIN_SECONDS_ABOVE_RANGE, track_sound
 from ..dsp.sound import Sound
 from ..dsp.summaries import places_within
-from ..dsp.track import PitchTrack
-from ..dsp.track_at_times import nearest_values
+from ..dsp.track import PitchTrack, nearest_values
 from ..dsp.voice import SUMMARY_HOP, Frames, keeping, measure_voice
 from ..io.audio.opening import open_audio
 from ..io.text import noting_doubts

@@ -11,8 +11,7 @@ from ..dsp.measures import VOICE_MEASURES, intensity_analysis
 from ..dsp.pitch.settings import DEFAULT_HOP, PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Sound
-from ..dsp.track import PitchTrack, Track
-from ..dsp.track_at_times import nearest_values
+from ..dsp.track import PitchTrack, Track, nearest_values
 from ..dsp.voice import keeping, measure_voice
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from .._utils.checks import check_option
 from .._utils.types import Seed
-from .layers import check_sizes
+from .layers import NetworkSpec, check_sizes
 from .orthogonal import PAPER_BATCH, PAPER_HIDDEN, PAPER_RATE, PAPER_UNITS, PAPER_WEIGHTS
 from .plan import TrainingPlan
-from .spec import NetworkSpec
 from .split import SplitAutoencoder
 
 MODELS = ("softmax", "ae", "vae", "vfae", "dsn")

@@ -4,9 +4,8 @@ from typing import Any, Self
 
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Seed
-from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes
+from .layers import ACTIVATIONS, MAX_WIDTH, NetworkSpec, check_sizes
 from .plan import TrainingPlan
-from .spec import NetworkSpec
 from .split import SplitAutoencoder
 
 PAPER_HIDDEN, PAPER_UNITS, PAPER_BATCH = (512, 256), 64, 132

@@ -1,10 +1,12 @@
 """What the orthogonal autoencoder and its baselines share: a target space, a nuisance space,
-and a classifier on each."""
+and a classifier on each.
+"""
 
 import warnings
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, softmax
 from sklearn.base import (
     BaseEstimator,
@@ -12,11 +14,13 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.types import Floats, Ints, Mask, Seed
+from .._utils.wording import listing
 from ..metrics.scorers import accuracy_scorer
 from ..transformers.class_labels import (
     as_codes,
@@ -26,11 +30,18 @@ from ..transformers.class_labels import (
     likeliest_class,
 )
 from ..transformers.matrix import require_contours, validate_contours
-from .layers import forward
+from .layers import Layer, NetworkSpec, forward, new_parts
 from .plan import TrainingPlan, hold_out
-from .shortage import speaker_shortage
-from .spec import NetworkSpec, new_parts
-from .teacher import fit_teacher, needs_teacher
+
+ENOUGH_SPEAKERS, ENOUGH_IN_A_CLASS = 20, 5
+SPEAKER_WORDS = ("speaker", "talker", "subject", "participant")
+
+# Independent directions for each column. Windows of spectra have fewer, and named features more.
+DISTINCT_SHARE, MAX_SAMPLED_ROWS = 0.07, 1000
+AMPLE_ROWS_PER_COLUMN = 20
+# The inverse of the penalty on the weights, for standardised columns. Along a direction in which
+# the nuisance explains a variance of 1, the penalty is so many times greater.
+FREEDOM, BLINDNESS = 0.1, 100
 
 
 class SplitAutoencoder(
@@ -237,3 +248,73 @@ class SplitAutoencoder(
         self.second_encoder_, self.decoder_ = parts["second_encoder"], parts["decoder"]
         self.target_head_, self.nuisance_head_ = parts["target_head"], parts["nuisance_head"]
         self.encoder_ = parts["encoder"]
+
+
+def speaker_shortage(
+    name: str, classes: np.ndarray, codes: Ints, speakers: Ints | None
+) -> str | None:
+    """Say why one nuisance has too few speakers; None if it has enough, or they are not known."""
+    if speakers is None:
+        if name.lower().removesuffix("_id") not in SPEAKER_WORDS:
+            return None
+        speakers = codes
+    speakers, codes = speakers[codes >= 0], codes[codes >= 0]
+    by_class = pd.Series(speakers).groupby(codes).nunique().to_numpy()
+    n_speakers, is_thin = len(np.unique(speakers)), by_class < ENOUGH_IN_A_CLASS
+    is_the_speaker = (by_class == 1).all()
+    if n_speakers < ENOUGH_SPEAKERS:
+        cause = f"there are {n_speakers}, and it takes {ENOUGH_SPEAKERS} or more"
+    elif is_thin.any() and not is_the_speaker:
+        cause = f"the class {listing(classes[is_thin])} has fewer than {ENOUGH_IN_A_CLASS}"
+    else:
+        return None
+    return (
+        f"There are too few speakers to learn to remove {name}: {cause}. It may be hidden in "
+        "these speakers and plain in new ones. Add speakers, and run audit_leakage on some that "
+        "fit has not seen."
+    )
+
+
+def needs_teacher(inputs: Floats) -> bool:
+    """Whether these are few rows of standardised columns that are mostly distinct measures.
+
+    Where many columns repeat one another, as in spectra, the network averages out what is chance
+    in each. Where they do not, it learns that chance by heart.
+    """
+    if len(inputs) >= AMPLE_ROWS_PER_COLUMN * inputs.shape[1]:
+        return False
+    sample = inputs[:: 1 + len(inputs) // MAX_SAMPLED_ROWS].astype(float)
+    products = sample @ sample.T
+    # The participation ratio: how many equal, independent directions would look like these.
+    n_directions = products.trace() ** 2 / max(np.square(products).sum(), 1e-30)
+    return bool(n_directions > DISTINCT_SHARE * inputs.shape[1])
+
+
+def fit_teacher(inputs: Floats, classes: Ints, nuisances: Ints) -> Layer:
+    """A layer from the inputs to each class's log odds. A code of -1 is a missing value."""
+    directions, losses = _nuisance_directions(inputs, classes, nuisances)
+
+    def erased(rows: Floats) -> Floats:
+        return rows - (rows @ directions.T * losses) @ directions
+
+    is_labelled = classes >= 0
+    # Among few rows, a rare class would otherwise get hardly any blends.
+    model = LogisticRegression(C=FREEDOM, class_weight="balanced", max_iter=1000)
+    model.fit(erased(inputs[is_labelled]), classes[is_labelled])
+    weights, biases = erased(model.coef_).T, model.intercept_
+    if len(biases) == 1:  # two classes share one column
+        weights, biases = weights * [-0.5, 0.5], biases * [-0.5, 0.5]
+    return weights.astype(np.float32), biases.astype(np.float32), "linear"
+
+
+def _nuisance_directions(inputs: Floats, classes: Ints, nuisances: Ints) -> tuple[Floats, Floats]:
+    """Where the nuisances move the rows of one class, and the share of each direction to erase.
+
+    To erase all of each would leave nothing if a nuisance had as many classes as there are columns.
+    """
+    members = [codes == code for codes in nuisances.T for code in range(codes.max() + 1)]
+    table = pd.DataFrame(np.reshape(members, (-1, len(inputs))).T, dtype=float)
+    surprise = (table - table.groupby(classes).transform("mean")).to_numpy()
+    explained = surprise @ (np.linalg.pinv(surprise, 1e-8) @ inputs)
+    _, sizes, directions = np.linalg.svd(explained, full_matrices=False)
+    return directions, 1 - (1 + BLINDNESS * sizes**2 / len(inputs)) ** -0.5

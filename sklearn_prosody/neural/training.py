@@ -15,15 +15,18 @@ from torch import Tensor
 
 from .._utils.parallel import progress_bar
 from .._utils.threads import held_by_first
-from .cuda import choose_device, graphed
 from .modules import Objective
-from .optimizer import export_state, make_optimizer
 from .plan import TrainingPlan
 
 # Below this many multiplications a step, a second thread costs more than it brings.
 ONE_THREAD_WORK = 2e7
 VALIDATION_BATCH = 2048
 _BATCH_HOOKS = ("on_batch_begin", "on_batch_end", "on_grad_computed")
+
+GRAPH_WARM_UP_STEPS = 3
+
+SQUARES_DECAY = 0.99
+_MOMENTS = {"adam": ("exp_avg", "exp_avg_sq"), "sgd": ("momentum_buffer",)}
 
 
 class TrainingHistory(NamedTuple):
@@ -231,3 +234,74 @@ class OnDeviceNet(NeuralNet):
         self.best_losses[name] = min(best, loss)
         self.history.record(name, loss)
         self.history.record(f"{name}_best", loss < best)
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, index = str(name).partition(":")
+    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
+        raise ValueError(f"device must be 'cpu', 'cuda', 'cuda:N' or 'auto'; got {name!r}.")
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise ValueError(f"torch sees no device {name!r} here. Use device='cpu' or 'auto'.")
+    return torch.device(name)
+
+
+def graphed(
+    step: Callable[[Tensor], None], generator: torch.Generator, device: torch.device
+) -> Callable[[Tensor], None]:
+    """Replay a step as one CUDA graph: launching its kernels takes far longer than they run."""
+    with torch.cuda.device(device):
+        graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        graph.register_generator_state(generator)
+    calls, fixed_rows = 0, torch.empty(0)
+
+    def run(rows: Tensor) -> None:
+        nonlocal calls, fixed_rows
+        calls += 1
+        with torch.cuda.device(device):
+            if calls <= GRAPH_WARM_UP_STEPS:
+                side.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(side):
+                    step(rows)
+                torch.cuda.current_stream().wait_stream(side)
+                return
+            if calls == GRAPH_WARM_UP_STEPS + 1:
+                fixed_rows = rows.clone()
+                with torch.cuda.graph(graph, stream=side):
+                    step(fixed_rows)
+            fixed_rows.copy_(rows)
+            graph.replay()
+
+    return run
+
+
+def make_optimizer(
+    parameters: list[Tensor], plan: TrainingPlan, saved: dict[str, np.ndarray], is_graphed: bool
+) -> torch.optim.Optimizer:
+    """It goes on from the ``saved`` state of :func:`export_state`, if there is one."""
+    first = parameters[0]
+    # A captured graph reads its learning rate from a tensor.
+    rate = first.new_tensor(plan.learning_rate) if is_graphed else plan.learning_rate
+    if plan.optimizer == "sgd":
+        optimizer = torch.optim.SGD(parameters, rate, plan.momentum, fused=True)
+    else:
+        betas = plan.momentum, SQUARES_DECAY
+        optimizer = torch.optim.Adam(parameters, rate, betas, fused=True, capturable=is_graphed)
+    # Every parameter gets its state now, as fused SGD cannot start one that is unfrozen later.
+    sizes = [parameter.numel() for parameter in parameters]
+    for name in _MOMENTS[plan.optimizer]:
+        flat = first.new_tensor(saved[name]) if name in saved else first.new_zeros(sum(sizes))
+        for parameter, values in zip(parameters, flat.split(sizes), strict=True):
+            optimizer.state[parameter][name] = values.view_as(parameter).clone()
+    for parameter in parameters:
+        optimizer.state[parameter]["step"] = first.new_tensor(float(saved.get("step", 0)))
+    return optimizer
+
+
+def export_state(optimizer: torch.optim.Optimizer, plan: TrainingPlan) -> dict[str, np.ndarray]:
+    """Each moment of all parameters, end to end, and the number of steps."""
+    states = list(optimizer.state.values())
+    flat = {n: torch.cat([state[n].ravel() for state in states]) for n in _MOMENTS[plan.optimizer]}
+    flat["step"] = torch.stack([state["step"] for state in states]).max()
+    return {name: values.numpy(force=True) for name, values in flat.items()}

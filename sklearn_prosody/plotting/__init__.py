@@ -7,8 +7,7 @@ from .lettering import save_figure
 from .recording_figure import plot_recording
 from .som_map import plot_som
 from .style import FigureStyle
-from .template_curves import plot_templates
-from .tone_chart import plot_tone_chart
+from .template_curves import plot_templates, plot_tone_chart
 
 __all__ = [
     "FigureStyle",

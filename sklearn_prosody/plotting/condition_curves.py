@@ -7,8 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..stats.conditions.contours import mean_contours
-from ..stats.conditions.design import ConditionDesign
-from ..stats.conditions.summaries import ALPHA, find_stretches, point_times, speaker_curves
+from ..stats.conditions.design import (
+    ALPHA,
+    ConditionDesign,
+    find_stretches,
+    point_times,
+    speaker_curves,
+)
 from .layout import (
     MAX_PANELS,
     TIME,

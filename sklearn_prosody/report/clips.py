@@ -9,7 +9,7 @@ import soundfile
 
 from .._utils.types import Floats
 from ..io.audio.opening import read_excerpt
-from ..segments.channels import UNSET
+from ..segments.table import UNSET
 
 RATE = 16_000
 BUDGET_BYTES = 6_000_000

@@ -3,6 +3,7 @@
 import reprlib
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ import pandas as pd
 from .._utils.arrays import as_floats, group_rows, is_blank, key_numbers, object_array, pair_numbers
 from .._utils.types import Floats, Ints, Mask
 from .._utils.wording import listing
-from ..io.audio.opening import audio_key, is_one_recording, is_path
+from ..dsp.sound import Sound
+from ..io.audio.opening import audio_key, is_one_recording, is_path, open_audio
 from ..io.tables.dataframes import column_names, from_frame, from_rows
-from .channels import CHANNEL, UNSET, row_channels
 
 # The key in a table's attrs under which read_corpus notes its unit or tier.
 SEGMENTATION = "segmentation"
@@ -22,6 +23,10 @@ ANNOTATIONS = "annotations"
 # The origin of contours that came with no times, whose start and end only give them a place.
 UNTIMED = "untimed"
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
+
+CHANNEL = "channel"
+UNSET = -1
+_RENAME = "If the column means something else, rename it."
 
 
 def is_segment_table(X: Any) -> bool:
@@ -233,3 +238,54 @@ def add_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame
             renamed[name] += "_input"
     added = pd.DataFrame(dict(columns), index=table.index)
     return pd.concat([table.rename(columns=renamed), added], axis=1)
+
+
+def row_channels(table: pd.DataFrame, *, warn: bool = False) -> Ints:
+    """Each row's channel from 0, and ``UNSET`` where the step's own setting holds.
+
+    A column with anything else in it is the user's own, such as "radio" and "phone", and sets no
+    row. A caller that is about to read the sound passes ``warn``, to tell the user so.
+    """
+    channels = np.full(len(table), UNSET, np.int64)
+    if CHANNEL not in table:
+        return channels
+    column = table[CHANNEL]
+    if isinstance(column, pd.DataFrame):
+        raise ValueError(f"X has two columns named {CHANNEL!r}. Drop one.")
+    # A column has few distinct values, and reading text as numbers is slow.
+    codes, distinct = pd.factorize(column)
+    cells = pd.Series(distinct)
+    numbers = as_floats(cells)
+    is_channel = (numbers >= 0) & (numbers < 2**31) & (numbers == np.floor(numbers))
+    is_channel &= cells.dtype.kind not in "bmM"
+    if len(others := cells[~is_channel & ~is_blank(cells)]):
+        if warn:
+            warnings.warn(
+                f"The column {CHANNEL!r} holds {reprlib.repr(others.tolist()[0])}, so it does not "
+                "choose the recordings' channels. To choose them, fill it with numbers from 0 "
+                f"(left) up. {_RENAME}",
+                stacklevel=4,
+            )
+        return channels
+    return np.r_[np.where(is_channel, numbers, UNSET), UNSET].astype(np.int64)[codes]
+
+
+@contextmanager
+def using_channel(of_row: int | None, of_step: int | None) -> Iterator[int | None]:
+    """Yield the row's channel, or else the step's. If the row's is wrong, blame the column."""
+    try:
+        yield of_step if of_row is None else of_row
+    except ValueError as error:
+        if of_row is None or f"{CHANNEL} must be" not in str(error):
+            raise
+        raise ValueError(
+            f"{error} That number is from the column {CHANNEL!r}, which counts from 0. {_RENAME}"
+        ) from None
+
+
+def open_channel(
+    audio: Any, of_row: int | None, of_step: int | None, sample_rate: float | None = None
+) -> Sound:
+    """Open a recording on its row's channel or, if the row names none, on the step's."""
+    with using_channel(of_row, of_step) as channel:
+        return open_audio(audio, sample_rate, channel)

@@ -27,8 +27,16 @@ from ..dsp.track import PitchTrack, Track
 from ..dsp.voice import Frames, measure_voice
 from ..io.audio.opening import audio_stamp, has_changed, is_path, open_audio
 from ..io.files import file_stamp
-from .channels import UNSET, open_channel, row_channels, using_channel
-from .table import as_table, recording_numbers, recordings_to_read, require_column
+from .table import (
+    UNSET,
+    as_table,
+    open_channel,
+    recording_numbers,
+    recordings_to_read,
+    require_column,
+    row_channels,
+    using_channel,
+)
 
 PITCH = "pitch"
 # Each track, with the positions of the rows that lie on it.

@@ -7,8 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 from .._utils.compiling import compiled_fast
 from .._utils.types import Floats, Ints
 from ..dsp.sound import Analysis, Sound
-from ..dsp.spectra import hann
-from ..dsp.spectrogram import RATE, blur_filters, mel_filters, stft_analysis
+from ..dsp.spectra import RATE, blur_filters, hann, mel_filters, stft_analysis
 
 HOP_LENGTH, WINDOW, N_BANDS, N_CEPSTRA = 160, 512, 24, 10
 HOP = HOP_LENGTH / RATE

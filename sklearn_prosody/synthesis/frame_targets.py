@@ -18,9 +18,8 @@ from ..corpus.units.syllabify import MIN_SILENCE
 from ..dsp.grid import TIME_TOLERANCE, check_inside
 from ..dsp.pitch_units import TO_HZ
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
-from ..dsp.spectra import hann
-from ..dsp.spectrogram import stft_analysis
-from ..dsp.track_at_times import bridged_semitones, voiced_at
+from ..dsp.spectra import hann, stft_analysis
+from ..dsp.track import bridged_semitones, voiced_at
 from ..io.audio.opening import audio_name
 from ..segments.table import add_columns, as_table, require_spans, warn_of_no_times
 from ..segments.tracks import PITCH

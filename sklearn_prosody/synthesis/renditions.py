@@ -19,8 +19,7 @@ from ..corpus.read import read_corpus
 from ..dsp.measures import intensity_analysis
 from ..dsp.pitch_units import FROM_HZ
 from ..dsp.sound import Sound
-from ..dsp.track import PitchTrack
-from ..dsp.track_at_times import nearest_values
+from ..dsp.track import PitchTrack, nearest_values
 from ..io.audio.opening import is_one_recording
 from ..segments.table import as_table, has_times, rows_with
 from ..transformers.pitch import SwipePitch

@@ -18,9 +18,8 @@ from ..cluster.som import SOMClusterer
 from ..cluster.template_clusterer import METHODS, TemplateClusterer
 from ..neural.denoising import StackedDenoisingAutoencoder
 from ..segments.spans import GAPS, drop_unvoiced
-from ..segments.speakers import SpeakerReferences
+from ..segments.speakers import STATISTICS, SpeakerReferences
 from ..segments.table import has_times, recording_numbers, require_column
-from ..segments.tally import STATISTICS
 from ..segments.tracks import pitch_settings, with_pitch
 from ..stats.categories.cluster_counts import compare_cluster_counts
 from ..stats.categories.verdict import CategoryTest, check_categories

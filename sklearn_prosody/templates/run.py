@@ -20,8 +20,8 @@ from ..io.tables.reading import NUMBER_COLUMNS
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import MEDIAN_COLUMN
 from ..segments.table import is_scaled
+from ..stats.categories.cluster_counts import clustering_stability
 from ..stats.categories.contingency import association, count_by_condition
-from ..stats.categories.stability import clustering_stability
 from ..transformers.matrix import fill_rows
 from ..transformers.pitch import SwipePitch
 from .labelling import OK

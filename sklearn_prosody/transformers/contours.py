@@ -15,6 +15,7 @@ from ..dsp.sampling import fill_values, sampling_times
 from ..segments.spans import DEFAULT_MIN_VOICED, contour_spans, segment_durations
 from ..segments.speakers import (
     SPEAKER_RULES,
+    STATISTICS,
     Reference,
     SpeakerReferences,
     recording_centres,
@@ -32,7 +33,6 @@ from ..segments.table import (
     time_column,
     warn_of_no_times,
 )
-from ..segments.tally import STATISTICS
 from ..segments.tracks import PITCH, RowTracks, row_tracks, with_pitch
 
 UNITS = tuple(FROM_HZ)

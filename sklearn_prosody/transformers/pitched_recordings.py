@@ -10,8 +10,7 @@ from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.sound import Analysis, Sound
 from ..dsp.track import PitchTrack
-from ..segments.channels import open_channel
-from ..segments.table import recordings_to_read
+from ..segments.table import open_channel, recordings_to_read
 from ..segments.tracks import pitch_settings, reusable_pitch
 from .pitch import SwipePitch
 

@@ -13,10 +13,15 @@ from .._utils.checks import check_integer, check_number, check_option
 from .._utils.parallel import map_jobs
 from .._utils.types import Floats
 from ..dsp.grid import check_inside
-from ..dsp.spectrogram import RATE, blur_filters, mel_filters, power_spectra
-from ..segments.channels import open_channel
+from ..dsp.spectra import RATE, blur_filters, mel_filters, power_spectra
 from ..segments.steps import TableStep
-from ..segments.table import as_table, recordings_to_read, segment_times, warn_of_no_times
+from ..segments.table import (
+    as_table,
+    open_channel,
+    recordings_to_read,
+    segment_times,
+    warn_of_no_times,
+)
 
 
 class SpectrogramWindows(TransformerMixin, TableStep):

@@ -18,8 +18,8 @@ from ..report.comparison.found import Comparison, Measures
 from ..report.comparison.page import write_comparison
 from ..report.templates.prose import corpus as corpus_text
 from ..segments.tracks import PITCH
+from ..stats.conditions.design import point_times
 from ..stats.conditions.question import RECORDING, Question
-from ..stats.conditions.summaries import point_times
 from ..transformers.pitch import SwipePitch
 from .compare_unit import compares_recordings
 from .contour_choices import ContourChoices

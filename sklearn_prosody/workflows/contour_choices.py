@@ -11,8 +11,8 @@ from ..dsp.measures import TRACK_NAMES
 from ..editing.prepared import PreparedSegments
 from ..editing.source import CorpusSource
 from ..segments.spans import GAPS
+from ..segments.speakers import STATISTICS
 from ..segments.table import scaled_rows
-from ..segments.tally import STATISTICS
 from ..segments.tracks import PITCH
 from ..templates.recipe import CENTERS, choose_gaps
 from ..transformers.contours import SyllableContours

@@ -12,7 +12,7 @@ from .._utils.arrays import has_contour
 from .._utils.types import Floats, Ints
 from .._utils.wording import count_of_each
 from ..corpus.problems import Problem
-from ..dsp.track_at_times import interpolated_values
+from ..dsp.track import interpolated_values
 from ..editing.corrections import CORRECTED_TEMPLATE
 from ..editing.source import CorpusSource
 from ..io.tables.writing import table_writer

@@ -9,9 +9,8 @@ import sklearn_prosody as sp
 
 from .._utils.forking import start_optional
 from ..dsp.pitch.decision import JudgedFrames, decide
-from ..dsp.pitch.evidence import N_COLUMNS
+from ..dsp.pitch.evidence import N_COLUMNS, best_path
 from ..dsp.pitch.settings import DEFAULT_FMAX, PitchSettings
-from ..dsp.pitch.viterbi import best_path
 from ..dsp.pitch.voicing import judge_frames
 
 

@@ -10,15 +10,13 @@ import pandas as pd
 
 from .._utils.checks import check_option
 from .._utils.wording import counted
-from ..corpus.companions import Companions
-from ..corpus.metadata import Metadata
+from ..corpus.companions import Companions, unused_files
+from ..corpus.metadata import Metadata, speakers_from_paths
 from ..corpus.paths import recording_names
 from ..corpus.problems import Problem, warned_of
 from ..corpus.recording_list import list_recordings
 from ..corpus.recording_reader import Recording
-from ..corpus.speaker_paths import speakers_from_paths
 from ..corpus.tier_columns import frame_labels
-from ..corpus.unused_files import unused_files
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch.tracker import track_sound
 from ..dsp.track import PitchTrack
@@ -26,8 +24,7 @@ from ..editing.selection import Selection
 from ..io.annotations.pitch_files import PITCH_SUFFIXES, write_pitch_table, write_pitch_tier
 from ..io.tables.writing import write_table
 from ..io.text import decoding
-from ..segments.channels import open_channel
-from ..segments.table import add_columns, recording_numbers, recordings_to_read
+from ..segments.table import add_columns, open_channel, recording_numbers, recordings_to_read
 from .messages import describe_audio
 from .output import PROBLEMS, output_folder
 from .runner import Runner

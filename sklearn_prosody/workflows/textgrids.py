@@ -11,7 +11,7 @@ import pandas as pd
 from .._utils.parallel import progress_bar
 from ..corpus.corpus import Corpus
 from ..corpus.problems import Failure
-from ..io.annotations.textgrid import write_textgrid
+from ..io.annotations.praat import write_textgrid
 from ..io.annotations.tiers import SPEAKER_SEPARATOR, Interval, Tier, append_lanes
 from ..segments.table import lacks_times, recordings_to_read
 

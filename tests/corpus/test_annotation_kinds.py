@@ -12,8 +12,8 @@ import sklearn_prosody as sp
 from sklearn_prosody.corpus.recording_reader import Recording, RecordingReader
 from sklearn_prosody.corpus.units.segmentation import Segmentation
 from sklearn_prosody.io import text
-from sklearn_prosody.io.annotations.shared_formats import load_shared
-from sklearn_prosody.io.annotations.textgrid import write_textgrid
+from sklearn_prosody.io.annotations.line_formats import load_shared
+from sklearn_prosody.io.annotations.praat import write_textgrid
 from sklearn_prosody.io.annotations.tiers import Interval, Tier
 
 

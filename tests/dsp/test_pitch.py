@@ -8,7 +8,7 @@ from helpers import cents, sawtooth
 import sklearn_prosody as sp
 from sklearn_prosody.dsp.nuclei import band_level_analysis
 from sklearn_prosody.dsp.sound import Sound
-from sklearn_prosody.dsp.spectrogram import power_spectra
+from sklearn_prosody.dsp.spectra import power_spectra
 
 OWN_METHODS = ["robust", "classic"]
 

@@ -12,7 +12,7 @@ from scipy import signal
 import sklearn_prosody as sp
 from sklearn_prosody.datasets import Voice, make_utterance, make_voice, make_vowel
 from sklearn_prosody.datasets.source_filter import pink_noise
-from sklearn_prosody.dsp.pitch.running_max import running_max
+from sklearn_prosody.dsp.pitch.salience import running_max
 
 RANDOM = np.random.RandomState
 

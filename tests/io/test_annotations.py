@@ -9,8 +9,8 @@ import samples
 from helpers import write_tone
 
 import sklearn_prosody as sp
+from sklearn_prosody.io.annotations.praat import write_textgrid
 from sklearn_prosody.io.annotations.reading import load_tiers
-from sklearn_prosody.io.annotations.textgrid import write_textgrid
 from sklearn_prosody.io.annotations.tiers import Interval, Tier
 from sklearn_prosody.io.audio.opening import open_audio
 

@@ -24,8 +24,8 @@ import sklearn_prosody as sp
 from sklearn_prosody.neural.denoising_objective import DenoisingLoss, DenoisingTerms
 from sklearn_prosody.neural.layers import ACTIVATIONS, forward, new_layers
 from sklearn_prosody.neural.modules import Stack
-from sklearn_prosody.neural.optimizer import export_state, make_optimizer
 from sklearn_prosody.neural.plan import TrainingPlan
+from sklearn_prosody.neural.training import export_state, make_optimizer
 
 X, TRUTH = blobs()
 

@@ -14,11 +14,9 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
 import sklearn_prosody as sp
-from sklearn_prosody.neural.dependence import dependence
-from sklearn_prosody.neural.layers import forward
-from sklearn_prosody.neural.spec import NetworkSpec, new_parts
-from sklearn_prosody.neural.split_objective import SplitLoss
-from sklearn_prosody.neural.teacher import fit_teacher, needs_teacher
+from sklearn_prosody.neural.layers import NetworkSpec, forward, new_parts
+from sklearn_prosody.neural.split import fit_teacher, needs_teacher
+from sklearn_prosody.neural.split_objective import SplitLoss, dependence
 from sklearn_prosody.stats.leakage.probes import probe_evidence
 
 QUICK = {"hidden_layer_sizes": (32,), "max_steps": 300, "learning_rate": 0.01, "random_state": 0}

@@ -15,7 +15,7 @@ from helpers import command, read_csv, sawtooth
 
 import sklearn_prosody as sp
 from sklearn_prosody.report.review import page as review
-from sklearn_prosody.report.review.order import disagreeing, margins
+from sklearn_prosody.report.review.page import disagreeing, margins
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 

@@ -8,9 +8,8 @@ from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
 import sklearn_prosody as sp
-from sklearn_prosody.stats.conditions.design import ConditionDesign
+from sklearn_prosody.stats.conditions.design import ConditionDesign, find_stretches
 from sklearn_prosody.stats.conditions.simultaneous import corrected_p, critical_t
-from sklearn_prosody.stats.conditions.summaries import find_stretches
 
 N_POINTS = 20
 BUMP = 2 * np.exp(-0.5 * ((np.arange(N_POINTS) - 12) / 1.5) ** 2)

@@ -64,7 +64,7 @@ def test_each_recording_is_read_once_in_any_chunks_and_jobs(corpus_folder, monke
         windows_module.open_channel,
     )
     monkeypatch.setattr(windows_module, "open_channel", lambda *a: opened.append(a) or real(*a))
-    monkeypatch.setattr("sklearn_prosody.dsp.spectrogram.BLOCK_SAMPLES", 1000)
+    monkeypatch.setattr("sklearn_prosody.dsp.spectra.BLOCK_SAMPLES", 1000)
     np.testing.assert_array_equal(sp.SpectrogramWindows(n_jobs=2).transform(vowels), expected)
     assert len(opened) == 12
 

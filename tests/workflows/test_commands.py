@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 import sklearn_prosody as sp
 from sklearn_prosody.cli import app as cli
 from sklearn_prosody.dsp.pitch.settings import PitchSettings
-from sklearn_prosody.io.annotations.textgrid import write_textgrid
+from sklearn_prosody.io.annotations.praat import write_textgrid
 from sklearn_prosody.workflows import runner
 
 QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")

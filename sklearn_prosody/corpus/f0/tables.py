@@ -19,9 +19,8 @@ from ...io.tables.cells import spare_few, to_number_grid, to_numbers
 from ...io.tables.reading import read_with_units, take_table
 from ...io.text import decoding
 from ...segments.table import UNTIMED, add_columns
-from ..metadata import Metadata
+from ..metadata import Metadata, with_speakers
 from ..paths import absolute, resolve
-from ..speaker_paths import with_speakers
 from .columns import (
     BOUND_NAMES,
     F0_NAMES,
@@ -40,12 +39,14 @@ from .frames import (
     INSIDE,
     Measurements,
     fill_holes,
+    guess_bounds_unit,
+    guess_f0_unit,
+    guess_time_unit,
     in_order,
     place_times,
     point_range,
     with_bounds,
 )
-from .units import guess_bounds_unit, guess_f0_unit, guess_time_unit
 
 
 def read_contours(

@@ -7,23 +7,22 @@ import numpy as np
 
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats, Ints, Mask
-from .running_max import running_max
 from .salience import (
     CELL_FRAMES,
     ENVELOPE_RATE,
     ENVELOPE_TOP,
     FLOOR_REACH,
     FRAME,
+    LOWEST,
     PER_OCTAVE,
     PERIODS,
     RATE,
     SOUND_TOP,
     analyse,
     make_variant,
+    running_max,
 )
-from .swipe import make_scales, refine_peak
-from .viterbi import best_path
-from .waveform import correlation, refine_pitch
+from .swipe import make_scales, peak_offset, refine_peak
 
 # Samples around the frames that the longest window, at the lowest fmin, can reach.
 PADDING = 18 * FRAME
@@ -35,12 +34,22 @@ LEVEL_WINDOW = 128
 PULSE_REACH = 64  # samples of the envelope: 16 ms, so that even slow creak has a pulse in reach
 BAND_EDGES = np.array([1, 5, 10, 16, 27, 42, 56])  # its bins: 60 to 3,500 Hz
 N_BANDS = len(BAND_EDGES) - 1
-
 # The columns of the evidence. Those from LEVELS on are logarithms of power, which gain shifts.
 F0, IS_LIVE, PERIODICITY = 0, 1, slice(2, 15)
 _edges = np.cumsum([15, 1, N_BANDS, N_BANDS, N_HARMONICS, N_HARMONICS, N_HARMONICS]).tolist()
 LEVELS, N_COLUMNS = _edges[0], _edges[-1]
 LOW_LEVEL, BANDS, BAND_FLOORS, PEAKS, VALLEYS, PEAK_FLOORS = (slice(*p) for p in pairwise(_edges))
+
+# The strength, summed over 10 ms frames, that a move of an octave must gain: little in steps
+# that a voice can make (up to 12 octaves a second), and much in a leap.
+GLIDE_COST, JUMP_COST, MAX_GLIDE_STEPS = 0.6, 1.7, 4
+# In a pause, moving early or late costs the same. This settles it, where rounding otherwise would.
+TIE_BREAK = 1e-4
+
+# Samples. A period shorter than this is measured over several, which divides the error.
+MIN_LAG = 36
+# The waveform may move the pitch by this share, in full where it repeats at least this well.
+MAX_CORRECTION, SURE_CORRELATION, UNSURE_CORRELATION = 0.06, 0.8, 0.5
 
 
 def gather_evidence(samples: Floats, fmin: float, fmax: float) -> Floats:
@@ -220,3 +229,106 @@ def split_bands(samples: Floats) -> tuple[Floats, Floats, Floats]:
     for i in range(1, len(envelope)):
         envelope[i] = rectified[2 * i - 1] + np.float32(2) * rectified[2 * i] + rectified[2 * i + 1]
     return sound, low, envelope
+
+
+@compiled_fast
+def best_path(strength: Floats) -> Ints:
+    """The candidate of each frame that maximises total strength less the cost of moving."""
+    n_frames, n_candidates = strength.shape
+    step_cost, glide_cost = np.float32(JUMP_COST / PER_OCTAVE), np.float32(GLIDE_COST / PER_OCTAVE)
+    ramp = np.empty(n_candidates, np.float32)
+    for c in range(n_candidates):
+        ramp[c] = c * step_cost
+    # A row has room on either side, so that one loop serves every glide of every candidate.
+    room = MAX_GLIDE_STEPS
+    scores = np.empty((n_frames + 1, n_candidates + 2 * room), np.float32)
+    tops = np.empty(n_frames + 1, np.float32)
+    for frame in range(n_frames + 1):
+        for c in range(room):
+            scores[frame, c] = scores[frame, room + n_candidates + c] = LOWEST
+    for c in range(n_candidates):
+        scores[0, room + c] = 0
+    tops[n_frames] = -LOWEST  # so that the search for the last candidate looks at them all
+    for frame in range(n_frames):
+        wide, before, top = scores[frame], scores[frame, room:], LOWEST
+        after, gain = scores[frame + 1, room:], strength[frame]
+        # With a linear cost, the best origin of every candidate takes one sweep each way.
+        reach = LOWEST
+        for c in range(n_candidates):
+            reach = max(reach, before[c] + ramp[c])
+            top = max(top, before[c])
+            after[c] = reach - ramp[c]
+        reach, tops[frame] = LOWEST, top
+        for c in range(n_candidates - 1, -1, -1):
+            reach = max(reach, before[np.uint64(c)] - ramp[np.uint64(c)])
+            after[np.uint64(c)] = max(after[np.uint64(c)], reach + ramp[np.uint64(c)])
+        for c in range(n_candidates):
+            score = after[c]
+            for steps in range(1, MAX_GLIDE_STEPS + 1):
+                origin = max(wide[np.uint64(c + room - steps)], wide[np.uint64(c + room + steps)])
+                score = max(score, origin - np.float32(steps) * glide_cost)
+            # Negative strength is only noise, and must not push the path about in a pause.
+            after[c] = score + (max(gain[c], np.float32(0)) - top)
+    path = np.empty(n_frames, np.int64)
+    best = 0
+    for frame in range(n_frames - 1, -1, -1):
+        row, following, top = scores[frame + 1, room:], best, LOWEST
+        # A candidate further off than this costs more to reach than even the best one gains.
+        far = room + 1 + int(min((tops[frame + 1] - row[following]) / step_cost, n_candidates))
+        for c in range(max(following - far, 0), min(following + far + 1, n_candidates)):
+            steps = abs(c - following) if frame + 1 < n_frames else 0
+            cost = glide_cost if steps <= MAX_GLIDE_STEPS else step_cost
+            score = row[c] - np.float32(steps) * (cost + np.float32(TIE_BREAK))
+            if score > top:
+                best, top = c, score
+        path[frame] = best
+    # The cost holds the path back on a slope; climb to the nearby peak.
+    for frame in range(n_frames):
+        row = strength[frame]
+        for _ in range(2):
+            c = path[frame]
+            if c + 1 < n_candidates and row[c + 1] > row[c]:
+                path[frame] = c + 1
+            elif c > 0 and row[c - 1] > row[c]:
+                path[frame] = c - 1
+    return path
+
+
+@compiled_fast
+def correlation(samples: Floats, centre: int, lag: int, length: int) -> float:
+    """How alike two tapered stretches are that lie ``lag`` apart around ``centre``."""
+    start = centre - (length + lag) // 2
+    early, late = samples[start : start + length], samples[start + lag : start + lag + length]
+    cross = early_power = late_power = np.float32(0)
+    middle, slope = np.float32((length - 1) / 2), np.float32(2 / length)
+    for i in range(len(late)):
+        place = (np.float32(np.int32(i)) - middle) * slope
+        weight = np.float32(1) - place * place
+        cross += weight * early[i] * late[i]
+        early_power += weight * early[i] * early[i]
+        late_power += weight * late[i] * late[i]
+    # Beside digital silence one power can underflow while the product does not.
+    return float(cross) / math.sqrt((float(early_power) + 1e-35) * (float(late_power) + 1e-35))
+
+
+@compiled_fast
+def refine_pitch(samples: Floats, centre: int, f0: float) -> tuple[float, float]:
+    """Move a pitch to the nearest peak of the correlation; also return that peak's height."""
+    period = RATE / f0
+    expected = period * math.ceil(MIN_LAG / period)
+    lag, length = round(expected), int(max(2.5 * period, 1.5 * FRAME))
+    before = correlation(samples, centre, lag - 1, length)
+    peak = correlation(samples, centre, lag, length)
+    after = correlation(samples, centre, lag + 1, length)
+    while max(before, after) > peak and abs(lag - expected) < MAX_CORRECTION * expected:
+        if after > before:
+            lag += 1
+            before, peak, after = peak, after, correlation(samples, centre, lag + 1, length)
+        else:
+            lag -= 1
+            before, peak, after = correlation(samples, centre, lag - 1, length), before, peak
+    if peak < max(before, after):
+        return f0, peak
+    trust = (peak - UNSURE_CORRELATION) / (SURE_CORRELATION - UNSURE_CORRELATION)
+    correction = expected / (lag + peak_offset(before, peak, after)) - 1
+    return f0 * (1 + min(max(trust, 0.0), 1.0) * correction), peak

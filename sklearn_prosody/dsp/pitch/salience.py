@@ -8,7 +8,6 @@ import numpy as np
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats, Mask
 from ..spectra import complex_spectra, hann, magnitudes_of
-from .running_max import LOWEST, running_max
 from .swipe import SwipeVariant, add_strength, make_scales
 
 RATE = 8_000
@@ -26,6 +25,8 @@ CELL_FRAMES, FLOOR_REACH = 10, 20
 TRUSTED_CELLS = 6
 # That minimum lies well under the noise's mean; subtract twice it, but leave a fifth.
 FLOOR_FACTOR, KEPT_SHARE = 2.0, 0.2
+
+LOWEST = np.float32(-1e30)
 
 
 class Spectra(NamedTuple):
@@ -148,3 +149,36 @@ def _add_above_floor(
         positions[frame] = frame / stride
     add_strength(total, first_column, clean, kernels, positions)
     return magnitudes, floor
+
+
+@compiled_fast
+def running_max(values: Floats, before: int, after: int) -> Floats:
+    """For each row, each column's maximum from ``before`` rows earlier to ``after`` rows later."""
+    (n_rows, n_columns), width = values.shape, before + after + 1
+    maxima = np.empty((n_rows, n_columns), np.float32)
+    top, zero = np.empty((1, n_columns), np.float32), np.int64(0)
+    # With the rows cut into blocks of that width, a window is the end of one and the start of
+    # the next.
+    for start in range(0, n_rows, width):
+        stop, cut = min(start + width, n_rows), start + after + 1
+        for k in range(n_columns):
+            top[0, k] = LOWEST
+        for row in range(min(cut, n_rows) - 1, start - before - 1, -1):
+            if row >= 0:
+                _raise(top, zero, values, row)
+            if row + before < stop:
+                for k in range(n_columns):
+                    maxima[row + before, k] = top[0, k]
+        for k in range(n_columns):
+            top[0, k] = LOWEST
+        for row in range(start + 1, stop):
+            if row + after < n_rows:
+                _raise(top, zero, values, row + after)
+            _raise(maxima, row, top, zero)
+    return maxima
+
+
+@compiled_fast
+def _raise(target: Floats, i: int, source: Floats, j: int) -> None:
+    for k in range(target.shape[1]):
+        target[i, k] = source[j, k] if source[j, k] > target[i, k] else target[i, k]

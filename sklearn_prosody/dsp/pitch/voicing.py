@@ -23,7 +23,7 @@ from .evidence import (
     PERIODICITY,
     VALLEYS,
 )
-from .running_max import running_max
+from .salience import running_max
 
 # Its outputs, as log odds. The frame is voiced at the path's pitch; or an octave above it; it is
 # creaky; it is voiced too high for the path; it is as steady as only a machine is.

@@ -15,9 +15,16 @@ from ..tables.dataframes import as_pandas
 from ..text import decoding
 from .elan import read_eaf
 from .json_formats import read_json
-from .line_formats import TIMIT_TIERS, XLABEL_TIERS, read_audacity, read_lab, read_timit
-from .shared_formats import SHARED_SUFFIXES, read_shared
-from .textgrid import read_textgrid, write_textgrid
+from .line_formats import (
+    SHARED_SUFFIXES,
+    TIMIT_TIERS,
+    XLABEL_TIERS,
+    read_audacity,
+    read_lab,
+    read_shared,
+    read_timit,
+)
+from .praat import read_textgrid, write_textgrid
 from .tiers import Interval, Tier, append_lanes
 
 _READERS = {

@@ -21,7 +21,7 @@ from ...plotting.style import (
     line_style,
     normalised_time,
 )
-from ...stats.conditions.summaries import point_times, speaker_curves
+from ...stats.conditions.design import point_times, speaker_curves
 from ..embedding import PageFigure, figure_files, publish_figure
 from . import prose as prose
 from .found import Comparison

@@ -13,9 +13,15 @@ from ...editing.corrections import CORRECTED_TEMPLATE
 from ...editing.prepared import PreparedSegments
 from ...segments.table import add_columns
 from ...segments.tracks import PITCH
-from ...stats.conditions.design import ITEM, SPEAKER, ConditionDesign
+from ...stats.conditions.design import (
+    ITEM,
+    SPEAKER,
+    Components,
+    ConditionDesign,
+    find_stretches,
+    speaker_curves,
+)
 from ...stats.conditions.question import RECORDING, Labels, Question
-from ...stats.conditions.summaries import Components, find_stretches, speaker_curves
 from ...templates.labelling import described_columns, row_statuses, usable_rows
 from ...transformers.contours import SyllableContours
 from ...transformers.matrix import fill_rows

@@ -10,8 +10,8 @@ import pandas as pd
 from ...dsp.pitch_units import FROM_HZ, TO_HZ
 from ...plotting.shown_names import warn_of_unused_names
 from ...plotting.style import FigureStyle, colour
-from ...segments.channels import row_channels
-from ...stats.conditions.summaries import ALPHA
+from ...segments.table import row_channels
+from ...stats.conditions.design import ALPHA
 from ..clips import ClipEncoder
 from ..examples import best_examples, example, in_rounds, missing_sound, name_apart
 from ..rendering import write_page

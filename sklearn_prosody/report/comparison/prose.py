@@ -13,9 +13,8 @@ from ...dsp.measures import measure_unit
 from ...plotting.shown_names import all_renamed, renamed
 from ...segments.tracks import PITCH
 from ...stats.conditions.contrasts import BETWEEN, MIXED, WITHIN
-from ...stats.conditions.design import ITEM, SPEAKER, TOKEN
+from ...stats.conditions.design import ALPHA, ITEM, SPEAKER, TOKEN
 from ...stats.conditions.question import CROSSED, RECORDING
-from ...stats.conditions.summaries import ALPHA
 from ..preparation import choice_sentences, preparing_script
 from ..templates import prose
 from .found import Comparison

@@ -11,7 +11,7 @@ from ..._utils.wording import plain_text
 from ...dsp.pitch_units import FROM_HZ, TO_HZ
 from ...plotting.shown_names import all_renamed, own_name
 from ...plotting.style import colour
-from ...segments.channels import row_channels
+from ...segments.table import row_channels
 from ...templates.run import TemplateRun
 from ..clips import ClipEncoder
 from ..examples import best_examples, example, in_rounds, name_apart, svg_height, svg_points

@@ -5,19 +5,20 @@ gives too small a p, and training again for each shuffle would take minutes. The
 works on what each kind of probe can see, which is scored afresh for every shuffle.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.stats import rankdata
+from sklearn.utils.extmath import randomized_svd
 
 from ..._utils.threads import one_blas_thread
 from ..._utils.types import Floats, Ints
 from .cases import Case
-from .probe_views import components, probe_view, standardised
 from .probes import PROBE_ROWS
-from .shuffles import count_renamings, shuffled_classes
 
 N_SHUFFLES, MAX_CELLS, MAX_COMPONENTS = 999, 4_000, 32
 # Class sums are taken so many at a time, and for few classes by a dense product, which is faster.
@@ -25,6 +26,10 @@ BLOCK_ROWS, DENSE_CLASSES = 2_000, 8
 # A shuffle that does as well as the truth counts twice. Real speakers are never quite
 # interchangeable, and this keeps false alarms under 5% when they are not.
 RIVAL_WEIGHT = 2
+
+# Pairs are formed among at most this many columns, or else among as many principal components.
+PAIRED_COLUMNS = 64
+HIDDEN_UNITS = 256
 
 
 class LeakageP(NamedTuple):
@@ -182,3 +187,73 @@ def _agreement(evidence: Floats, deals: Ints) -> Floats:
 def _gain(explained: Floats, n_cells: int) -> Floats:
     """The log likelihood ratio, which unlike R² keeps growing as the classes draw apart."""
     return -n_cells * np.log1p(-explained.clip(max=0.999))
+
+
+def probe_view(probe: str, Z: Floats, random: np.random.RandomState) -> Floats:
+    """A linear probe sees the columns, a network also their products, and trees their splits."""
+    Z = standardised(Z).astype(np.float32)
+    if probe == "linear":
+        return Z
+    few = Z if Z.shape[1] <= PAIRED_COLUMNS else components(Z, PAIRED_COLUMNS // 2, random)
+    if probe == "mlp":
+        weights = random.normal(0, few.shape[1] ** -0.5, (few.shape[1], HIDDEN_UNITS))
+        hidden = np.tanh(2 * few @ weights + random.normal(size=HIDDEN_UNITS))
+        return np.hstack([Z, Z**2, _products(few), hidden], dtype=np.float32)
+    ranks = _centred_ranks(Z)
+    splits = [ranks > 0, ranks > 0.25, ranks < -0.25, np.abs(ranks) > 0.25]
+    return np.hstack([*splits, _products(np.sign(_centred_ranks(few)))], dtype=np.float32)
+
+
+def standardised(X: Floats) -> Floats:
+    """Columns of mean 0 and deviation 1, or of zeros where only rounding varies."""
+    centred = X - X.mean(axis=0, dtype=float)
+    spread = centred.std(axis=0)
+    return centred / np.where(spread > 1e-9 * np.abs(X).max(axis=0), spread, np.inf)
+
+
+def components(X: Floats, most: int, random: np.random.RandomState) -> Floats:
+    """The leading principal components of centred columns, each of deviation 1."""
+    scores, sizes, _ = randomized_svd(X, min(most, *X.shape), n_iter=3, random_state=random)
+    return scores * (sizes > 1e-5 * sizes[0]) * len(X) ** 0.5
+
+
+def _centred_ranks(X: Floats) -> Floats:
+    return ((rankdata(X, axis=0) - 0.5) / len(X) - 0.5).astype(np.float32)
+
+
+def _products(X: Floats) -> Floats:
+    first, second = np.triu_indices(X.shape[1], 1)
+    return X[:, first] * X[:, second]
+
+
+def shuffled_classes(
+    classes: Ints, owners: Ints, strata: Ints, n_shuffles: int, random: np.random.RandomState
+) -> Ints:
+    """Deal the cells' classes out again; a cell is the rows of one class in one group.
+
+    Groups whose cells lie in the same strata exchange their classes, and so do the cells within a
+    group. A class never leaves its stratum.
+
+    Returns the distinct deals, of shape (n_deals, n_cells), with the true one first. Where few are
+    possible, that is all of them.
+    """
+    by_make = defaultdict(list)
+    order = np.lexsort((strata, owners))
+    for cells in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+        by_make[tuple(strata[cells])].append(cells)
+    deals = np.tile(classes, (n_shuffles + 1, 1))
+    for make, members in by_make.items():
+        cells = np.array(members)
+        dealt = classes[cells][random.random((n_shuffles, len(cells))).argsort(axis=1)]
+        if len(make) > 1:
+            within = (np.array(make) + random.random(dealt.shape)).argsort(axis=2)
+            dealt = np.take_along_axis(dealt, within, axis=2)
+        deals[1:, cells] = dealt
+    return np.array(list({deal.tobytes(): deal for deal in deals}.values()))
+
+
+def count_renamings(deals: Ints) -> int:
+    """How many deals part the cells as the first does, and differ only in the classes' names."""
+    classes = pd.factorize(deals[0])[0]
+    firsts = np.unique(classes, return_index=True)[1]
+    return int((deals == deals[:, firsts[classes]]).all(axis=1).sum())
