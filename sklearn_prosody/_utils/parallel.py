@@ -1,123 +1,116 @@
-"""Running one job for each recording, with a progress bar."""
+"""Running jobs side by side, on joblib as the user has configured it."""
 
+import importlib
+import os
+import pickle
+import signal
 import sys
+import threading
+import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
-from itertools import starmap
+from functools import cache, partial
+from itertools import islice, starmap
+from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
-from joblib.parallel import get_active_backend
+from joblib.parallel import LokyBackend, get_active_backend
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from .checks import import_extra
-from .forking import can_fork, map_forked
-from .threads import one_blas_thread
 from .types import Item, Result
-from .wording import first_few
 
 # Threads start at once, but each item holds the GIL for a while, and the more threads the longer
-# they wait. Where the items times the workers reach this, processes repay their second of start.
-MIN_LOAD_FOR_PROCESSES = 5_000
-BATCHES_PER_WORKER, MAX_BATCH = 16, 16
+# they wait. Where the items times the workers reach this, processes repay their start.
+MIN_LOAD_FOR_PROCESSES = 1_000
+CHUNKS_PER_WORKER, MAX_CHUNK = 16, 16
 # Workers do not wait for their results to be taken, so only so many are asked for at a time.
-ROUND_ITEMS_PER_WORKER = 2_000
-# The multiprocessing backend gives no result before the last of a round, so its rounds are short.
-LISTED_ITEMS_PER_WORKER = 256
-# Forked workers repay their start from this many items on, and run this far ahead of the results.
-MIN_ITEMS_TO_FORK, FORKED_ITEMS_PER_WORKER = 50, 500
-MAX_NAMED = 5
+ROUND_CHUNKS_PER_WORKER = 128
 
 _cores_per_item = ContextVar("cores_per_item", default=1)
-_remarks: ContextVar[list[tuple[str, str]] | None] = ContextVar("remarks", default=None)
+_thread_limits: dict[Any, Any] = defaultdict(threading.Lock)
 
 
 def map_jobs(
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    n_jobs: int | None,
-    progress: str | None = None,
-) -> Iterator[Result]:
-    """Yield ``function(item)`` in order; ``progress`` titles a bar, or hides it when None."""
-    n_workers = effective_n_jobs(n_jobs)
-    job = partial(_run_item, max(1, n_workers // max(len(items), 1)), function)
-    batch = min(MAX_BATCH, len(items) // (BATCHES_PER_WORKER * n_workers) + 1)
-    if n_workers > 1 and len(items) >= MIN_ITEMS_TO_FORK and can_fork() and _backend_is_free():
-        pairs = map_forked(job, items, n_workers, batch, FORKED_ITEMS_PER_WORKER * n_workers)
-    else:
-        pairs = _map_with_joblib(job, items, n_jobs, batch)
-    results = _passing_on_remarks(pairs)
-    with one_blas_thread():
-        yield from progress_bar(progress, len(items), "file", results) if progress else results
+    job: Callable[[Item], Result], items: Iterable[Item], count: int, n_jobs: int | None
+) -> Generator[Result, None, None]:
+    """Yield ``job(item)`` for each of the ``count`` items, in order."""
+    # Asked for threads, joblib would forget the configured n_jobs; and our hint would hide theirs.
+    with parallel_config() as config:
+        chosen = {name: value for name, value in config.items() if isinstance(value, int | str)}
+    n_workers = effective_n_jobs(chosen.get("n_jobs") if n_jobs is None else n_jobs)
+    with ExitStack() as stack:
+        stack.enter_context(one_thread("blas"))
+        if n_workers == 1:
+            yield from map(job, items)
+            return
+        hint = "threads" if count * n_workers < MIN_LOAD_FOR_PROCESSES else None
+        backend = get_active_backend(prefer=(prefer := chosen.get("prefer", hint)))[0]
+        is_loky, streams = isinstance(backend, LokyBackend), backend.supports_return_generator
+        spool = stack.enter_context(TemporaryDirectory()) if is_loky else None
+        parallel = Parallel(
+            n_workers,
+            prefer=prefer,
+            batch_size=1,
+            return_as="generator" if streams else "list",
+            **{"initializer": _follow_caller, "initargs": (os.getpid(),)} if is_loky else {},
+        )
+        size, rest = min(MAX_CHUNK, count // (CHUNKS_PER_WORKER * n_workers) + 1), iter(items)
+        chunks = iter(lambda: list(islice(rest, size)), [])
+        task = delayed(partial(_run_chunk, job, max(1, n_workers // max(count, 1)), spool))
+        for _ in range(0, count, size * (ahead := n_workers * ROUND_CHUNKS_PER_WORKER)):
+            sent = parallel(map(task, islice(chunks, ahead)))
+            if streams:
+                stack.callback(_cancel, sent)
+            for results in sent:
+                yield from _unspooled(Path(results)) if spool else results
 
 
-def remark(subject: str, finding: str) -> None:
-    """Warn. Inside :func:`map_jobs`, on any worker, the items with one finding share a warning."""
-    if (held := _remarks.get()) is None:
-        warnings.warn(f"{subject}: {finding}", stacklevel=3)
-    else:
-        held.append((subject, finding))
-
-
-def withdraw_remarks(subject: str) -> None:
-    """Take back what this item of :func:`map_jobs` has remarked, as it has since been mended."""
-    if held := _remarks.get():
-        held[:] = [each for each in held if each[0] != subject]
-
-
-def _passing_on_remarks(pairs: Iterable[tuple[Result, list[tuple[str, str]]]]) -> Iterator[Result]:
-    subjects = defaultdict(list)
-    for result, remarks in pairs:
-        for subject, finding in remarks:
-            subjects[finding].append(subject)
-        yield result
-    for finding, names in subjects.items():
-        remark(first_few(names, MAX_NAMED), finding)
-
-
-def _backend_is_free() -> bool:
-    """Whether the user has left the choice between threads and processes to us."""
-    kinds = {type(get_active_backend(prefer=each)[0]) for each in ("threads", "processes")}
-    return len(kinds) > 1
-
-
-def _map_with_joblib(
-    job: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, batch: int
-) -> Iterator[Result]:
-    n_workers = effective_n_jobs(n_jobs)
-    prefer = "threads" if len(items) * n_workers < MIN_LOAD_FOR_PROCESSES else "processes"
-    streams = get_active_backend(prefer=prefer)[0].supports_return_generator
-    parallel = Parallel(
-        n_jobs, prefer=prefer, batch_size=batch, return_as="generator" if streams else "list"
-    )
-    size = n_workers * (ROUND_ITEMS_PER_WORKER if streams else LISTED_ITEMS_PER_WORKER)
-    for start in range(0, len(items), size):
-        results = parallel(map(delayed(job), items[start : start + size]))
-        if isinstance(results, list):
-            yield from results
-            continue
-        try:
-            for result in results:  # noqa: UP028  (yield from would close it, and warn)
-                yield result
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # of work cancelled by an error
-                results.close()
-
-
-def _run_item(
-    n_cores: int, function: Callable[[Item], Result], item: Item
-) -> tuple[Result, list[tuple[str, str]]]:
-    remarks: list[tuple[str, str]] = []
-    tokens = _cores_per_item.set(n_cores), _remarks.set(remarks)
+def _run_chunk(
+    job: Callable[[Item], Result], n_cores: int, spool: str | None, chunk: list[Item]
+) -> list[Result] | str:
+    token = _cores_per_item.set(n_cores)
     try:
-        return function(item), remarks
+        with one_thread("blas"):
+            results = list(map(job, chunk))
     finally:
-        _cores_per_item.reset(tokens[0])
-        _remarks.reset(tokens[1])
+        _cores_per_item.reset(token)
+    if spool is None:
+        return results
+    # loky waits for ever for the rest of a message whose sender was killed, so it gets only a name.
+    with NamedTemporaryFile(dir=spool, delete=False) as file:
+        pickle.dump(results, file)
+    return file.name
+
+
+def _unspooled(path: Path) -> list[Any]:
+    results = pickle.loads(path.read_bytes())
+    path.unlink()
+    return results
+
+
+def _cancel(results: Generator[Any, None, None]) -> None:
+    with warnings.catch_warnings(action="ignore"):  # of the work that is left undone
+        results.close()
+
+
+def _follow_caller(caller: int) -> None:
+    """In a new worker: leave Ctrl-C to the caller, and do not outlive a caller that is killed."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # On Windows, a launcher may stand between the two.
+    parent = caller if os.name == "posix" else os.getppid()
+    threading.Thread(target=watch, args=[parent], daemon=True).start()
 
 
 def map_on_spare_cores(
@@ -132,13 +125,29 @@ def map_on_spare_cores(
 
 
 @contextmanager
-def workers(scheduler: str | None) -> Iterator[None]:
-    """Send jobs to a Dask cluster, if one is named."""
+def held_by_first(key: Any, limit: Callable[[], AbstractContextManager[Any]]) -> Iterator[None]:
+    """Change a global setting so that one thread alone makes the change, and undoes it."""
     with ExitStack() as stack:
-        if scheduler is not None:
-            stack.enter_context(import_extra("distributed", "dask").Client(scheduler))
-            stack.enter_context(parallel_config(backend="dask"))
+        if (lock := _thread_limits[key]).acquire(blocking=False):
+            stack.callback(lock.release)
+            stack.enter_context(limit())
         yield
+
+
+@contextmanager
+def one_thread(*apis: str) -> Iterator[None]:
+    """Limit "blas" or "openmp". On small arrays one thread is faster, and always rounds alike."""
+    with ExitStack() as stack:
+        for api in apis:
+            stack.enter_context(held_by_first(api, partial(_pools(api).limit, limits=1)))
+        yield
+
+
+@cache
+def _pools(api: str) -> ThreadpoolController:
+    # A library is found only once it is loaded. numba calls SciPy's BLAS.
+    importlib.import_module({"blas": "scipy.linalg", "openmp": "sklearn.cluster"}[api])
+    return ThreadpoolController().select(user_api=api)
 
 
 def progress_bar(

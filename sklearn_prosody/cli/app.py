@@ -1,7 +1,6 @@
 """The command line.
 
-A command's options are in ``NAME_command.py``, which imports the work only when it runs, so that
-``--help`` is quick.
+A command imports its workflow only when it runs, so that ``--help`` is quick.
 """
 
 import atexit
@@ -16,19 +15,9 @@ import typer
 from typer import Option
 
 from .. import __version__
-from .annotate_command import annotate
-from .compare_command import compare
-from .compile_command import compile_loops
-from .contours_command import contours
-from .demo_command import demo
-from .label_command import label
-from .measure_command import measure
-from .options import (
-    spell_out,
-)
-from .pitch_command import pitch
-from .show_command import show
-from .templates_command import templates
+from .options import spell_out
+from .reports import compare, demo, show, templates
+from .tables import annotate, contours, label, measure, pitch
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -55,7 +44,16 @@ def _root(
 
 for command in demo, templates, label, compare, contours, measure, annotate, pitch, show:
     app.command()(spell_out(command))
-app.command("compile")(compile_loops)
+
+
+@app.command("compile")
+def compile_loops() -> None:
+    """Compile the fast loops now, as in a container's build, so that no later run has to."""
+    from ..workflows.compile import compile_all
+
+    print("Compiling. This takes about half a minute.")
+    compile_all()
+    print("Done. Later runs on this kind of processor start at once.")
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from ..dsp.pitch.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_METHOD, PitchSettings
 
@@ -107,8 +107,7 @@ Reference = Annotated[
     str, Option(help="Whether a speaker's usual pitch is the mean or the median.")
 ]
 TableFormat = Annotated[str, Option("--format", help="The format of the table: csv or parquet.")]
-TRACKER_HELP = "The pitch tracker: robust, classic or pysptk."
-Tracker = Annotated[str, Option(help=TRACKER_HELP)]
+Tracker = Annotated[str, Option(help="The pitch tracker: robust, classic or pysptk.")]
 Fmin = Annotated[float, Option(help="The lowest pitch to look for, in Hz.")]
 Fmax = Annotated[float, Option(help="The highest pitch to look for, in Hz.")]
 Channel = Annotated[
@@ -199,33 +198,68 @@ def pitch_options(
     return PitchSettings(tracker, fmin, fmax, channel=channel)
 
 
-def jobs_option(jobs: Jobs = -1) -> int:
+def run_options(
+    output: Output, jobs: Jobs = -1, scheduler: Scheduler = None, overwrite: Overwrite = False
+) -> Any:
+    from ..workflows.run import Run
+
     if jobs == 0:
         raise ValueError("--jobs must be 1 or more, or -1 for all cores; got 0.")
-    return jobs
+    return Run(output, jobs, scheduler, overwrite)
+
+
+def figure_options(
+    figure_width: Annotated[
+        float | None, Option(metavar="MM", help="The width of the figure files, in millimetres.")
+    ] = None,
+    colour: Annotated[
+        bool, Option("--colour/--no-colour", help="Draw in colour, or in black and grey.")
+    ] = True,
+    font: Annotated[str | None, Option(help="The figures' font, such as Arial.")] = None,
+    font_size: Annotated[float, Option(help="Its size in the figure files, in points.")] = 9,
+    rename: Annotated[
+        list[str] | None,
+        Option(metavar="OLD=NEW", help="Your own name for one in the figures. Repeat it for more."),
+    ] = None,
+) -> Any:
+    from ..plotting.style import FigureStyle
+
+    names = {}
+    for pair in rename or []:
+        old, equals, new = pair.partition("=")
+        if not (old and equals):
+            raise ValueError(f"--rename takes OLD=NEW, as in --rename q=Question; got {pair!r}.")
+        names[old] = new
+    return FigureStyle(figure_width, colour, font_size, font, names)
 
 
 @dataclass(frozen=True)
 class _OptionGroup:
     build: Callable[..., Any]
+    without: tuple[str, ...]
     annotations: dict[str, Any]
 
 
-def shared(build: Callable[..., Any], **annotations: Any) -> Any:
+def shared(build: Callable[..., Any], *without: str, **annotations: Any) -> Any:
     """A command's parameter with this default stands for all the options of ``build``.
 
-    ``annotations`` replace those of single options, where the command needs another help text.
+    The command does not offer those in ``without``. ``annotations`` replace those of single
+    options, where it needs another help text.
     """
-    return _OptionGroup(build, annotations)
+    return _OptionGroup(build, without, annotations)
 
 
-def spell_out(command: Callable[..., None]) -> Callable[..., None]:
-    """Give Typer each shared option by itself, and the command what they build together."""
+def spell_out(command: Callable[..., str]) -> Callable[..., None]:
+    """Give Typer each shared option by itself, and the command what they build together.
+
+    The command works inside its ``run``, and returns what to say once its files are in place.
+    """
     groups = {}
     parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
         if isinstance(group := parameter.default, _OptionGroup):
-            members = dict(inspect.signature(group.build).parameters)
+            offered = inspect.signature(group.build).parameters
+            members = {n: member for n, member in offered.items() if n not in group.without}
             for member, annotation in group.annotations.items():
                 members[member] = members[member].replace(annotation=annotation)
             groups[name] = group.build, list(members)
@@ -235,22 +269,17 @@ def spell_out(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        from ..workflows.first_run import compile_in_background
-
-        compile_in_background()
         built = {
             name: build(**{member: given.pop(member) for member in members})
             for name, (build, members) in groups.items()
         }
-        command(**given, **built)
+        with built["run"].running():
+            summary = command(**given, **built)
+        print(summary)
+        raise Exit(built["run"].exit_status())
 
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    parameters.sort(key=lambda parameter: parameter.name != "output")
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def pitch_step(settings: PitchSettings, jobs: int) -> Any:
-    from ..transformers.pitch import SwipePitch
-
-    return SwipePitch.from_settings(settings).set_params(n_jobs=jobs, verbose=True).fit([])

@@ -11,7 +11,7 @@ from sklearn.base import (
     TransformerMixin,
 )
 
-from .._utils.threads import one_thread
+from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints
 from ..dsp.components import gaussian_like
 from ..metrics.silhouette import silhouette_or_worst, silhouette_score
@@ -80,6 +80,6 @@ class CentreClusterer(
 def _null_silhouette(X: Floats, n_clusters: int) -> float:
     random = np.random.RandomState(0)
     cloud = gaussian_like(X, max(NULL_ROWS, NULL_ROWS_PER_CLUSTER * n_clusters), random)
-    with one_thread():
+    with one_thread("blas", "openmp"):
         centres = fit_kmeans(cloud, n_clusters, random, n_init=1)
     return silhouette_or_worst(cloud, nearest_centre(cloud, centres))

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 
 from .._utils.arrays import sample_rows
-from .._utils.threads import one_blas_thread
+from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Seed
 from .._utils.wording import listing
 from ..dsp.components import principal_axes
@@ -94,7 +94,7 @@ class SeededTemplates(ClassifierMixin, BaseEstimator):
         points, numbers = self._to_space(X[rows]), None if numbers is None else numbers[rows]
         medians = [np.median(points[seeds[rows] == k], axis=0) for k in range(len(self.classes_))]
         first = np.where(is_seed[rows], seeds[rows], cdist(points, medians).argmin(axis=1))
-        with one_blas_thread():
+        with one_thread("blas"):
             labels = fit_mixture(points, first, numbers, is_seed[rows]).labels
             mixture, self.prototype_labels_ = model_variants(points, labels, numbers, random)
         self.shares_, self.prototypes_, self.covariances_ = mixture

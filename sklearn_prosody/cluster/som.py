@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._utils.checks import check_integer, check_number, check_option
-from .._utils.threads import one_blas_thread
+from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..transformers.matrix import (
     contour_weights,
@@ -112,7 +112,7 @@ class SOMClusterer(CentreClusterer):
         require_contours(usable, 1, "SOMClusterer")
         X, weights = keep_rows(X, usable), contour_weights(sample_weight, usable)
         random = check_random_state(self.random_state)
-        with one_blas_thread():
+        with one_thread("blas"):
             self.cluster_centers_ = train_map(
                 X, weights, self.map_shape, self.positions_, self.sigma, self.n_epochs, random
             )

@@ -13,7 +13,7 @@ from sklearn.utils.metaestimators import available_if
 
 from .._utils.arrays import by_blocks, sample_rows
 from .._utils.checks import check_integer, check_number, check_option
-from .._utils.threads import one_blas_thread
+from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..dsp.components import principal_axes
 from ..transformers.matrix import fill_rows, keep_rows, require_contours, validate_contours
@@ -216,7 +216,7 @@ class TemplateClusterer(CentreClusterer):
     def _fit_variants(
         self, points: Floats, speakers: Ints | None, random: np.random.RandomState
     ) -> None:
-        with one_blas_thread():
+        with one_thread("blas"):
             labels = find_categories(
                 points, self.n_clusters, speakers, self.n_init or variants.N_STARTS, random
             )

@@ -2,17 +2,23 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from .._utils.notices import Notice, collecting, tell
 from .._utils.types import FilePath
 from .._utils.wording import listing
 from ..io.annotations.line_formats import SHARED_SUFFIXES, load_shared
 from ..io.annotations.pitch_files import PITCH_SUFFIXES
 from ..io.annotations.reading import ANNOTATION_SUFFIXES
 from ..io.annotations.tiers import Tier
-from ..io.audio.opening import AUDIO_SUFFIXES
+from ..io.audio.opening import AUDIO_SUFFIXES, is_path
 from ..io.files import suffix_of
+from ..segments.recording import Recording
 from .paths import (
     absolute,
     companion_stem,
@@ -20,7 +26,7 @@ from .paths import (
     recording_stem,
     walk,
 )
-from .problems import Failure, Problem, attempt
+from .units.segmentation import Segmentation
 
 SUFFIXES = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
 
@@ -36,15 +42,21 @@ class Companions:
     """Files of a recording's stem, beside it or in a parallel ``tree``, and files for many.
 
     ``others`` are the files of the source that are no recordings. ``in_tree`` has all of the tree's
-    files, and ``strangers`` tells of the names in a shared file that fit no recording.
+    files, and ``strangers`` tells of the names in a shared file that fit no recording. With
+    ``tree=False``, nothing is sought.
     """
 
-    def __init__(self, paths: Iterable[str], others: Sequence[str], tree: FilePath | None) -> None:
+    def __init__(self, paths: Iterable[str], others: Sequence[str], tree: Any) -> None:
         self._stems = {path: recording_stem(path) for path in paths}
-        self.problems: list[Problem] = []
-        folders = filter(os.path.isdir, set(map(os.path.dirname, self._stems)))
+        self._problems: list[Notice] = []
+        self.files: dict[str, list[str]]
+        folders = filter(
+            os.path.isdir, set(map(os.path.dirname, self._stems)) if tree is not False else ()
+        )
         beside = sorted(file.path for folder in folders for file in os.scandir(folder))
-        if tree is None:
+        if tree is False:
+            self.files, candidates = {path: [] for path in self._stems}, []
+        elif tree is None:
             self.files, candidates = self._beside(beside, SUFFIXES), [*others, *beside]
         else:
             candidates = _files_under(tree)
@@ -52,7 +64,7 @@ class Companions:
             own, far = self._beside(beside, PITCH_SUFFIXES), self._in_tree(candidates)
             self.files = {path: own[path] + far[path] for path in self._stems}
         self.in_tree = [] if tree is None else candidates
-        self.strangers: list[Problem] = []
+        self.strangers: list[Notice] = []
         self.used = {file for files in self.files.values() for file in files}
         self.shared_files: list[str] = []
         self.shared_tiers: dict[str, list[Tier]] = defaultdict(list)
@@ -60,8 +72,17 @@ class Companions:
             is_shared = suffix_of(file) in SHARED_SUFFIXES and file not in self.used
             if is_shared and not Path(file).name.startswith("."):
                 self._share(file)
-        if tree is not None:
+        if tree not in (None, False):
             self._require_annotations(tree, far)
+        tell(self._problems)
+
+    def attach(self, recordings: Iterable[Recording], encoding: str | None) -> None:
+        """Give each recording its files."""
+        for each in recordings:
+            each.encoding = encoding
+            if is_path(each.audio):
+                path = each.audio if each.audio in self.files else absolute(each.audio)
+                each.companions, each.shared_tiers = self.files[path], self.shared_tiers[path]
 
     def _beside(self, files: list[str], suffixes: Collection[str]) -> dict[str, list[str]]:
         by_stem = _by_stem(files, suffixes)
@@ -73,9 +94,10 @@ class Companions:
         return {path: by_stem[owners.get(stem, "")] for path, stem in self._stems.items()}
 
     def _share(self, file: str) -> None:
-        found = attempt(load_shared, file)
-        if isinstance(found, Failure):
-            self.problems.append(Problem(file, found.cause, True))
+        try:
+            found = load_shared(file)
+        except (ValueError, OSError) as error:
+            self._problems.append(Notice(file, str(error), is_failure=True))
             self.used.add(file)
             return
         parts = {recording_stem(name): tiers for name, tiers in found.items()}
@@ -84,7 +106,7 @@ class Companions:
             self.shared_files.append(file)
             if rest := sorted(parts.keys() - owners.values()):
                 cause = f"No recording has these of its names: {listing(rest, 5)}."
-                self.strangers.append(Problem(file, cause, False))
+                self.strangers.append(Notice(file, cause))
             for path, stem in self._stems.items():
                 self.shared_tiers[path] += parts.get(owners.get(stem, ""), [])
 
@@ -92,14 +114,28 @@ class Companions:
         rest = [path for path, files in in_tree.items() if not (files or self.shared_tiers[path])]
         if len(rest) == len(in_tree):
             raise ValueError(
-                self.problems[0].cause
-                if self.problems
+                self._problems[0].cause
+                if self._problems
                 else f"Nothing in {tree} annotates {listing(rest, 2) or 'audio in memory'}. An "
                 "annotation has its recording's name, with a suffix such as .TextGrid, and its "
                 "folder too where recordings share a name. Check the folder, or leave out "
                 "annotations."
             )
-        self.problems += [Problem(path, f"It has no annotation in {tree}.", False) for path in rest]
+        self._problems += [Notice(path, f"It has no annotation in {tree}.") for path in rest]
+
+
+def settled_alphabet(options: Segmentation, recordings: Sequence[Recording]) -> Segmentation:
+    """The options with the alphabet of the phones, which one recording alone may leave open."""
+
+    def some_tiers() -> Iterator[list[Tier]]:
+        # In an order that soon reaches every part of the corpus. Only the labels matter here.
+        for number in np.random.RandomState(0).permutation(len(annotated)):
+            with suppress(ValueError, OSError):
+                yield annotated[number].read_tiers(16_000)
+
+    annotated = [each for each in recordings if each.companions or each.shared_tiers]
+    with collecting():  # what is wrong with an annotation is told when it is read
+        return options.settled(some_tiers()) if annotated else options
 
 
 def _files_under(tree: FilePath) -> list[str]:
@@ -118,7 +154,7 @@ def _by_stem(files: list[str], suffixes: Collection[str]) -> dict[str, list[str]
 
 def unused_files(
     files: Iterable[str], recordings: Collection[str], output: Path | None = None
-) -> list[Problem]:
+) -> list[Notice]:
     """Say why each of these is not read; but not of documents, nor of what ``output`` holds."""
     files = [file for file in files if not _is_document(file)]
     stems = {recording_stem(path) for path in recordings} if files else set()
@@ -136,7 +172,7 @@ def unused_files(
             continue  # the user has asked for other annotations, or for none
         else:
             cause = "It fits no recording. Check its name or, for a parallel tree, annotations."
-        problems.append(Problem(file, cause, False))
+        problems.append(Notice(file, cause))
     return problems
 
 

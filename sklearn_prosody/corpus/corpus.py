@@ -1,9 +1,9 @@
 """A corpus whose recordings are listed at once, and opened only when asked."""
 
 import re
-import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,34 +11,35 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.types import FilePath, Ints
-from .._utils.wording import listing
+from .._utils.notices import Notice, notify, tell
+from .._utils.types import Ints
 from ..dsp.measures import MEASURES
+from ..dsp.pitch.settings import PitchSettings
 from ..io.annotations.pitch_files import PITCH_SUFFIXES
-from ..io.annotations.tiers import Tier
 from ..io.audio.opening import audio_key, audio_name, is_path
 from ..io.files import suffix_of
-from ..io.text import decoding, noting_doubts, warn_of_encoding
+from ..io.text import decoding
+from ..segments.mapping import attempts
+from ..segments.recording import recordings_of, reusable_pitch
 from ..segments.table import (
+    PITCH,
     add_columns,
     has_times,
     recording_numbers,
-    recordings_to_read,
     segment_times,
     time_column,
 )
-from ..transformers.pitch import SwipePitch
-from .companions import Companions, unused_files
-from .joined_columns import filled_fields, join_columns, with_found_columns
+from ..segments.tracks import holds_tracks
+from .companions import Companions, settled_alphabet, unused_files
 from .metadata import Metadata, with_speakers
 from .paths import recording_names
-from .problems import Failure, attempt, warned_of
 from .recording_list import list_recordings
 from .recording_reader import (
     SEGMENT_COLUMNS,
-    Recording,
     RecordingContents,
     RecordingReader,
+    filled_fields,
+    join_columns,
     tier_column,
 )
 from .units.hierarchy import PLACE_COLUMNS
@@ -55,14 +56,18 @@ class Corpus:
         options: Segmentation,
         metadata: Any = None,
         speaker: str | None = None,
-        annotations: FilePath | None = None,
+        annotations: Any = None,
         encoding: str | None = None,
         output: Path | None = None,
+        settings: PitchSettings | None = None,
+        sample_rate: float | None = None,
     ) -> None:
-        """What lies in the folder ``output`` is not reported as unused."""
-        self.encoding = encoding
+        """What lies in the folder ``output`` is not reported as unused.
+
+        With ``annotations=False``, none are sought.
+        """
         with decoding(encoding):
-            rows, others, problems = list_recordings(source)
+            rows, others = list_recordings(source)
             paths = dict.fromkeys(filter(is_path, rows["audio"].tolist()))
             companions = Companions(paths, others, annotations)
             # Metadata about speakers who are named only by tiers has to wait for those.
@@ -71,8 +76,7 @@ class Corpus:
         is_whole = is_path(source) and Path(source).is_dir()
         files = dict.fromkeys(others + companions.in_tree * is_whole)
         unused = unused_files((f for f in files if f not in companions.used), paths, output)
-        unused += companions.strangers * is_whole
-        self.problems = warned_of([*problems, *companions.problems, *unused])
+        tell(unused + companions.strangers * is_whole)
         self.shared_files = companions.shared_files
         self._has_ctm = any(suffix_of(file) == ".ctm" for file in companions.used)
         if has_times(rows) and not _uses_own_times(options, companions):
@@ -85,32 +89,26 @@ class Corpus:
             rows, self._late_metadata = facts.join_with_speakers(rows, speaker), None
         else:
             rows = with_speakers(rows, speaker)
-        self.rows = rows
-        audio, channels, self.places = zip(*recordings_to_read(rows), strict=True)
-        self.names = recording_names(audio, channels)
+        # Where the segments are yet to be found, the table's tracks serve to find them.
+        is_tracked = not self.has_own_times and holds_tracks(rows, PITCH)
+        tracks = reusable_pitch(rows, settings) if is_tracked else None
+        self.rows = rows.drop(columns=PITCH) if is_tracked else rows
+        self.recordings = recordings_of(rows, settings, sample_rate, tracks=tracks)
+        companions.attach(self.recordings, encoding)
+        audio = [each.audio for each in self.recordings]
+        self.names = recording_names(audio, [each.channel for each in self.recordings])
         uses = Counter(map(audio_key, audio))
-        self.recordings = [
-            Recording(
-                each,
-                companions.files[each] if is_path(each) else [],
-                (starts[own], ends[own]) if self.has_own_times else None,
-                channel,
-                companions.shared_tiers.get(each, ()) if is_path(each) else (),
-                uses[audio_key(each)] > 1,
-            )
-            for each, channel, own in zip(audio, channels, self.places, strict=True)
-        ]
-        with noting_doubts(encoding):  # they are told when the recordings are read
-            self.options = options if self.has_own_times else options.settled(self._some_tiers())
+        for each in self.recordings:
+            each.is_split = uses[audio_key(each.audio)] > 1
+            each.times = np.c_[starts[each.rows], ends[each.rows]] if self.has_own_times else None
+        self.options, self.settings = options, settings or PitchSettings()
         # How many words and phrases come before each recording; known once those are assembled.
         self._first_ids = np.zeros((len(audio) + 1, 2), np.int64)
 
-    def _some_tiers(self) -> Iterator[list[Tier]]:
-        """The tiers of the recordings, in an order that soon reaches every part of the corpus."""
-        for number in np.random.RandomState(0).permutation(len(self.recordings)):
-            # Only the labels matter here, and a bad file is told of when it is read.
-            if not isinstance(tiers := attempt(self.recordings[number].tiers, 16_000), Failure):
-                yield tiers
+    @cached_property
+    def numbers(self) -> dict[tuple[Any, int | None], int]:
+        """Each file's place among the recordings, by its path and the channel of its rows."""
+        return {(each.audio, each.channel): n for n, each in enumerate(self.recordings)}
 
     def possible_columns(self) -> list[str]:
         """Those that the segment table may come to have, as known before anything is read."""
@@ -118,45 +116,47 @@ class Corpus:
         tiers = map(tier_column, self.options.columns_from)
         return [*self.rows, *late, *tiers, "recording", *SEGMENT_COLUMNS, *PLACE_COLUMNS]
 
-    def reader(
-        self,
-        pitch: SwipePitch,
-        measures: Iterable[str] = MEASURES,
-        *,
-        must_track: bool = False,
-        keep_tiers: bool = False,
-    ) -> RecordingReader:
-        """The job that opens one of the ``recordings``."""
-        return RecordingReader(
-            self.options,
-            pitch.settings,
-            sample_rate=pitch.sample_rate,
-            measures=tuple(measures),
-            must_track=must_track,
-            keep_tiers=keep_tiers,
-            name_words="word" not in self.rows,
-            encoding=self.encoding,
-        )
+    def reader(self, measures: Iterable[str] = MEASURES, **wanted: bool) -> RecordingReader:
+        """The job that opens one of the ``recordings``. Its alphabet is settled now."""
+        if not self.has_own_times:
+            self.options = settled_alphabet(self.options, self.recordings)
+        name_words = "word" not in self.rows
+        return RecordingReader(self.options, tuple(measures), name_words=name_words, **wanted)
+
+    def read(
+        self, reader: RecordingReader, n_jobs: int | None, progress: str | None = None
+    ) -> list[Any]:
+        """Each recording's contents, or None where it could not be read."""
+        results, notices, first_error = [], [], None
+        for value, own, error in attempts(reader, self.recordings, (), n_jobs, progress):
+            results.append(value)
+            notices += own
+            first_error = first_error or error
+        if isinstance(first_error, OSError) and not any(results):
+            raise first_error
+        require_some_read(notices, len(results))
+        tell(notices)
+        return results
 
     def assemble(
         self,
         numbers: range,
-        results: Sequence[RecordingContents | Failure],
+        results: Sequence[RecordingContents | None],
         fields: Collection[str] | None = None,
         keep_unread: bool = True,
+        features: Sequence[str] = (),
     ) -> pd.DataFrame:
         """The segment table of these recordings; ``fields`` fixes its columns across calls.
 
         Words and phrases are numbered through the corpus, so batches must first come in order.
+        The index has each segment's row in the source, and ``features`` names those of the results.
         """
         places = [
-            self.places[number][: None if keep_unread or not isinstance(each, Failure) else 0]
+            self.recordings[number].rows[: None if keep_unread or each else 0]
             for number, each in zip(numbers, results, strict=True)
         ]
         contents = [
-            RecordingContents(len(rows) * self.has_own_times, {})
-            if isinstance(each, Failure)
-            else each
+            each or RecordingContents(len(rows) * self.has_own_times, {})
             for each, rows in zip(results, places, strict=True)
         ]
         sizes = [each.n_segments for each in contents]
@@ -175,21 +175,26 @@ class Corpus:
         found["recording"] = np.array(self.names[numbers.start : numbers.stop], object).repeat(
             sizes
         )
-        table = with_found_columns(table, found)
+        theirs = {"recording", *PLACE_COLUMNS} & set(table)  # the user's own ids and pauses stay
+        table = add_columns(table, {name: found[name] for name in found if name not in theirs})
         if speakers is not None:
             people = self._people(pd.Series(speakers), found["recording"])
             table["speaker"] = _join_speakers(table, people, owners)
-        is_tracked = (
-            keep_unread if isinstance(r, Failure) else r.track is not None for r in results
-        )
-        if any(is_tracked):
+        if keep_unread or any(each.track for each in contents):
             tracks = object_array([each.track for each in contents])
             table = add_columns(table, {"pitch": tracks.repeat(sizes)})
         if self._late_metadata is not None and ("speaker" in table or len(table)):
             table = self._late_metadata.join(table, report=len(numbers) == len(self.recordings))
         first = [name for name in LEADING_COLUMNS if name in table]
         table = table[[*first, *table.columns.difference(first, sort=False)]]
-        return table.iloc[rows.argsort(kind="stable")].reset_index(drop=True)
+        if features:
+            unknown = (np.full((size, len(features)), np.nan) for size in sizes)
+            parts = [
+                u if c.features is None else c.features
+                for c, u in zip(contents, unknown, strict=True)
+            ]
+            table = add_columns(table, dict(zip(features, np.concatenate(parts).T, strict=True)))
+        return table.set_axis(rows).sort_index(kind="stable")
 
     def _people(self, speakers: pd.Series, recordings: np.ndarray) -> pd.Series:
         """whisperX's speakers, and the channels of a CTM, are numbered afresh in each recording."""
@@ -199,21 +204,16 @@ class Corpus:
             return speakers
         return speakers.mask(speakers.isin(local), recordings + "/" + speakers.fillna(""))
 
-    def check_metadata(self, speakers: list[Any]) -> None:
-        """Once all of several batches' speakers are known, say who found no partner."""
-        if self._late_metadata is not None:
-            self._late_metadata.join(pd.DataFrame({"speaker": speakers}))
+    def with_late_metadata(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Join what describes the speakers of tiers, and say who found no partner."""
+        return rows if self._late_metadata is None else self._late_metadata.join(rows)
 
 
-def warn_of_contents(results: Iterable[RecordingContents | Failure]) -> None:
-    read = [each for each in results if isinstance(each, RecordingContents)]
-    warn_of_encoding([doubt for each in read for doubt in each.encoding_doubts])
-    if names := dict.fromkeys(name for each in read for name in each.unused_tiers):
-        warnings.warn(
-            f"Syllables were detected in the sound, as no tier of {listing(names)} is known to "
-            "hold syllables or phones. To use one, name it in tier or phone_tier.",
-            stacklevel=3,
-        )
+def require_some_read(notices: Sequence[Notice], n_recordings: int) -> None:
+    failures = [notice for notice in notices if notice.is_failure]
+    if len(failures) == n_recordings:
+        more = f"\nNone of the {n_recordings} recordings could be read." if n_recordings > 1 else ""
+        raise ValueError(failures[0].cause + more)
 
 
 def _join_speakers(table: pd.DataFrame, speakers: pd.Series, recordings: Ints) -> pd.Series:
@@ -232,10 +232,7 @@ def _uses_own_times(options: Segmentation, companions: Companions) -> bool:
     files = map(str.lower, companions.used)
     if not all(path.endswith((".txt", ".json", *PITCH_SUFFIXES)) for path in files):
         return False
-    warnings.warn(
-        f"With no annotations, the table's own times are taken as the {options.unit}s.",
-        stacklevel=4,
-    )
+    notify(f"With no annotations, the table's own times are taken as the {options.unit}s.")
     return True
 
 
@@ -246,10 +243,9 @@ def _without_reversed_times(rows: pd.DataFrame) -> pd.DataFrame:
         return rows
     first = is_reversed.argmax()
     name = audio_name(rows["audio"].iloc[first], "memory")
-    warnings.warn(
+    notify(
         f"Rows that end before they start are kept with no times: {is_reversed.sum():,}, such as "
-        f"{starts[first]:g} to {ends[first]:g} in {name}.",
-        stacklevel=4,
+        f"{starts[first]:g} to {ends[first]:g} in {name}."
     )
     return rows.assign(start=np.where(is_reversed, np.nan, starts))
 

@@ -1,14 +1,14 @@
 """Syllables for recordings that have no annotation."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.parallel import map_jobs
 from ..dsp.measures import MEASURES
+from ..segments.mapping import map_recordings
+from ..segments.recording import Recording
 from ..segments.table import (
     SEGMENTATION,
     add_columns,
@@ -17,22 +17,25 @@ from ..segments.table import (
     segment_times,
     warn_of_no_times,
 )
-from ..transformers.pitch import SwipePitch
-from ..transformers.pitched_recordings import PitchedRecording, pitched_recordings
-from .joined_columns import join_columns
+from ..transformers.pitch import SwipePitch, pitched_recordings, reading_options
 from .paths import names_without_channels
 from .recording_reader import (
     RecordingContents,
     detected_segments,
+    detected_syllables,
+    join_columns,
     segment_columns,
-    track_and_levels,
 )
 from .units.hierarchy import PLACE_COLUMNS, Hierarchy
 from .units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 
 def find_syllables(
-    X: Any, *, pitch: SwipePitch | None = None, min_pause: float = DEFAULT_MIN_PAUSE
+    X: Any,
+    *,
+    pitch: SwipePitch | None = None,
+    min_pause: float = DEFAULT_MIN_PAUSE,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Find syllables in the sound alone.
 
@@ -47,10 +50,12 @@ def find_syllables(
         each row gives the syllables whose nucleus lies in that stretch. A ``channel`` column
         says by row which channel to search.
     pitch : SwipePitch, optional
-        How to track pitch, which the search needs; also gives ``sample_rate``, ``channel`` and
-        ``n_jobs``. If None, tracks in ``X`` are used as they are.
+        How to track pitch, which the search needs; also gives ``sample_rate`` and ``channel``.
+        If None, tracks in ``X`` are used as they are.
     min_pause : float, default=0.15
         The shortest pause that ends a phrase, in seconds.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -80,18 +85,16 @@ def find_syllables(
     starts, ends = segment_times(table, whole=not has_times(table))
     warn_of_no_times(table, "give no syllables")
     job = partial(_detect, Segmentation(min_pause=min_pause))
-    recordings, groups, pitch = pitched_recordings(table, pitch)
-    results = list(
-        map_jobs(job, recordings, pitch.n_jobs, "Finding syllables" if pitch.verbose else None)
-    )
+    recordings = pitched_recordings(table, pitch)
+    results = map_recordings(job, recordings, **reading_options(pitch, n_jobs, "Finding syllables"))
     names = ("start", "end", "nucleus", *(name for name in PLACE_COLUMNS if name != "word_id"))
     found = pd.DataFrame(join_columns(results, names, np.zeros((len(results) + 1, 2), np.int64)))
     nuclei, first = found["nucleus"].to_numpy(), 0
     taken = np.zeros((len(table), 2), np.int64)
     cells, owners = np.empty((2, len(table)), object)
     labels = names_without_channels([each.audio for each in recordings])
-    for label, rows, contents in zip(labels, groups, results, strict=True):
-        own = nuclei[first : first + contents.n_segments]
+    for label, recording, contents in zip(labels, recordings, results, strict=True):
+        rows, own = recording.rows, nuclei[first : first + contents.n_segments]
         taken[rows] = first + own.searchsorted(np.c_[starts[rows], ends[rows]])
         cells[rows], owners[rows] = contents.track, label
         first += len(own)
@@ -110,11 +113,8 @@ def find_syllables(
     return table
 
 
-def _detect(options: Segmentation, recording: PitchedRecording) -> RecordingContents:
-    sound = recording.open()
-    settings = replace(recording.settings, channel=sound.channel)
-    track, levels = track_and_levels(recording.audio, sound, recording.track, settings, MEASURES)
-    segments = detected_segments(levels, track, sound.duration)
+def _detect(options: Segmentation, recording: Recording) -> RecordingContents:
+    segments = detected_segments(detected_syllables(recording, MEASURES))
     hierarchy = Hierarchy((), options, segments)
     columns = hierarchy.place(segments) | segment_columns(segments)
-    return RecordingContents(len(segments), columns, 0, hierarchy.n_phrases, track)
+    return RecordingContents(len(segments), columns, 0, hierarchy.n_phrases, recording.track)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +10,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from .._utils.notices import notify
 from .._utils.wording import listing
 from ..io.audio.opening import is_path
 from ..io.tables.cells import cell_text, spare_few
@@ -141,9 +141,9 @@ class Metadata:
                 f"and the corpus has {listing(undescribed, 3)}. Make them agree."
             )
         if unused:
-            warnings.warn(f"{self.name}: no recording matches {listing(unused, 3)}.", stacklevel=2)
+            notify(f"{self.name}: no recording matches {listing(unused, 3)}.")
         if undescribed:
-            warnings.warn(f"{self.name} has no row for {listing(undescribed, 3)}.", stacklevel=2)
+            notify(f"{self.name} has no row for {listing(undescribed, 3)}.")
 
 
 def _names(column: pd.Series) -> list[str]:

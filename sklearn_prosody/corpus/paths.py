@@ -1,7 +1,6 @@
 """Finding and comparing paths as their users mean them."""
 
 import os
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,11 +11,9 @@ from typing import Any
 
 from .._utils.types import FilePath
 from .._utils.wording import listing
-from ..io.annotations.pitch_files import PITCH_SUFFIXES
+from ..io.annotations.pitch_files import CHANNEL_IN_NAME, PITCH_SUFFIXES
 from ..io.audio.opening import AUDIO_SUFFIXES, audio_key, is_path
 from ..io.files import file_status, suffix_of
-
-_CHANNEL = re.compile(r"\.channel(\d+)$")
 
 
 def absolute(path: FilePath) -> str:
@@ -85,16 +82,11 @@ def recording_stem(path: str) -> str:
     return fold(without_audio_suffix(path))
 
 
-def channel_in_name(path: str) -> int | None:
-    found = _CHANNEL.search(path[: path.rfind(".")])
-    return int(found[1]) if found else None
-
-
 def companion_stem(path: str) -> str:
     """The folded stem of the recording that an annotation or a pitch file is named for."""
     stem = path[: path.rfind(".")]
     is_pitch = suffix_of(path) in PITCH_SUFFIXES
-    return recording_stem(_CHANNEL.sub("", stem) if is_pitch else stem)
+    return recording_stem(CHANNEL_IN_NAME.sub("", stem) if is_pitch else stem)
 
 
 def match_by_tail(names: Iterable[str], stems: Iterable[str]) -> dict[str, str]:

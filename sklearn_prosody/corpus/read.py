@@ -1,22 +1,16 @@
 """From a folder, files or a CSV to the segment table."""
 
-import warnings
 from collections.abc import Collection, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from .._utils.parallel import map_jobs
+from .._utils.notices import collecting, notify, tell
 from .._utils.types import FilePath
-from .._utils.wording import listing
-from ..io.audio.opening import audio_name
 from ..segments.table import ANNOTATIONS, SEGMENTATION, warn_of_no_times
-from ..transformers.pitch import SwipePitch
-from .corpus import Corpus, warn_of_contents
+from ..transformers.pitch import SwipePitch, reading_options
+from .corpus import Corpus
 from .paths import absolute
-from .problems import Failure, attempt
-from .recording_reader import RecordingContents
 from .units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 
 
@@ -34,6 +28,7 @@ def read_corpus(
     columns_from: str | Sequence[str] | None = None,
     min_pause: float = DEFAULT_MIN_PAUSE,
     encoding: str | None = None,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Read a corpus as a table with one row per segment.
 
@@ -76,7 +71,7 @@ def read_corpus(
     annotations : path-like, optional
         A folder tree that mirrors the recordings', if the annotations are not beside them.
     pitch : SwipePitch, optional
-        The settings, ``n_jobs`` and progress bar with which to detect syllables.
+        The settings and the progress bar with which to detect syllables.
     columns_from : str or list of str, optional
         Other tiers, of intervals or points, whose labels become columns. A segment gets the labels
         whose middle lies inside it, and that of the interval around its own middle, joined by
@@ -88,6 +83,8 @@ def read_corpus(
     encoding : str, optional
         The encoding of text files that are not Unicode, such as ``"gbk"``. If None, they are read
         as Windows-1252, with a warning.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -123,30 +120,21 @@ def read_corpus(
     {'s01': 3, 's02': 3}
     """
     options = Segmentation(unit, tier, vowels, phone_tier, columns_from or (), min_pause)
-    corpus = Corpus(source, options, metadata, speaker, annotations, encoding)
-    pitch = pitch or SwipePitch()
-    reader, progress = corpus.reader(pitch), "Reading recordings" if pitch.verbose else None
-    results = list(map_jobs(partial(attempt, reader), corpus.recordings, pitch.n_jobs, progress))
-    failures = [each.cause for each in results if isinstance(each, Failure)]
-    if len(failures) == len(results):
-        reader(corpus.recordings[0])  # raises its own kind of error
-    if failures:
-        warnings.warn(
+    settings, rate = (pitch.settings, pitch.sample_rate) if pitch else (None, None)
+    corpus = Corpus(
+        source, options, metadata, speaker, annotations or None, encoding, None, settings, rate
+    )
+    with collecting() as notices:
+        results = corpus.read(
+            corpus.reader(), **reading_options(pitch, n_jobs, "Reading recordings")
+        )
+    if failures := [notice.cause for notice in notices if notice.is_failure]:
+        notify(
             f"{len(failures)} of {len(results)} recordings could not be read, and have no row:\n"
-            + "\n".join(failures),
-            stacklevel=2,
+            + "\n".join(failures)
         )
-    warn_of_contents(results)
-    pairs = zip(corpus.recordings, corpus.names, results, strict=True)
-    if empty := [
-        audio_name(recording.audio, f"recording {name}")
-        for recording, name, each in pairs
-        if isinstance(each, RecordingContents) and not each.n_segments
-    ]:
-        warnings.warn(
-            f"No segments were found in {listing(empty, 3)}, so they have no row.", stacklevel=2
-        )
-    table = corpus.assemble(range(len(results)), results, keep_unread=False)
+    tell([notice for notice in notices if not notice.is_failure])
+    table = corpus.assemble(range(len(results)), results, keep_unread=False).reset_index(drop=True)
     warn_of_no_times(table, "are kept, and will have no contour")
     table.attrs[SEGMENTATION] = options.kind()
     told = {

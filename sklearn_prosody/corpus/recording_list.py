@@ -1,15 +1,15 @@
-"""RecordingList a source's recordings."""
+"""Listing a source's recordings."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from numbers import Number
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from .._utils.arrays import object_array
+from .._utils.notices import notify
 from .._utils.types import FilePath
 from .._utils.wording import listing
 from ..io.audio.opening import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
@@ -17,27 +17,20 @@ from ..io.files import suffix_of
 from ..io.tables.reading import TABLE_SUFFIXES, read_table
 from ..segments.table import has_times, recording_numbers, require_column, to_pandas
 from .paths import absolute, as_on_disk, recording_stem, resolve, walk, without_audio_suffix
-from .problems import Problem
 
 VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .wmv .avi .ogv".split())
 SOUND_SUFFIXES = AUDIO_SUFFIXES - VIDEO_SUFFIXES
 
 
-class RecordingList(NamedTuple):
-    rows: pd.DataFrame  # one for each recording, unless they have times; paths are absolute
-    others: list[str]  # the files in the source's folders that are no recordings
-    problems: list[Problem]
-
-
-def list_recordings(source: Any) -> RecordingList:
+def list_recordings(source: Any) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each recording, unless the rows have times; and the folders' other files."""
     others: list[str] = []
-    problems: list[Problem] = []
     name = source if is_path(source) else "The table"
     if (table := to_pandas(source)) is not None:
-        rows, problems = _with_found_audio(table, None)
+        rows = _with_found_audio(table, None)
     elif is_path(source) and Path(source).suffix.lower() in TABLE_SUFFIXES:
         path = Path(absolute(source))
-        rows, problems = _with_found_audio(read_table(path, ["audio"]), path)
+        rows = _with_found_audio(read_table(path, ["audio"]), path)
     else:
         sources = (
             [source] if is_one_recording(source) or not isinstance(source, Iterable) else source
@@ -52,7 +45,7 @@ def list_recordings(source: Any) -> RecordingList:
         )
     if not has_times(rows):
         _check_distinct(rows, name)
-    return RecordingList(rows.reset_index(drop=True), others, problems)
+    return rows.reset_index(drop=True), others
 
 
 def _column(audio: list[Any]) -> Any:
@@ -91,21 +84,20 @@ def _expand(source: Any, others: list[str]) -> Iterator[Any]:
             others.append(file)
 
 
-def _with_found_audio(rows: pd.DataFrame, file: Path | None) -> tuple[pd.DataFrame, list[Problem]]:
+def _with_found_audio(rows: pd.DataFrame, file: Path | None) -> pd.DataFrame:
     audio = require_column(rows, "audio", "It holds each row's path, or its samples.")
     name = str(file or "the table")
-    problems = [
-        Problem(name, f"Row {row} of {name} has no audio, and is left out. Fill it in.", True)
-        for row in rows.index[audio.isna()]
-    ]
-    if problems and audio.isna().all():
+    if len(audio) and audio.isna().all():
         raise ValueError(f"No row of {name} has audio. Fill in that column.")
+    for row in rows.index[audio.isna()]:
+        cause = f"Row {row} of {name} has no audio, and is left out. Fill it in."
+        notify(cause, name, is_failure=True)
     rows = rows[audio.notna()]
     cells = list(dict.fromkeys(filter(is_path, rows["audio"])))
     given = (resolve(cell, file) if file else absolute(cell) for cell in cells)
     paths = dict(zip(cells, as_on_disk(given), strict=True))
     found = [paths[each] if is_path(each) else each for each in rows["audio"].tolist()]
-    return rows.assign(audio=_column(found)), problems
+    return rows.assign(audio=_column(found))
 
 
 def _check_distinct(rows: pd.DataFrame, source: FilePath) -> None:
@@ -118,8 +110,7 @@ def _check_distinct(rows: pd.DataFrame, source: FilePath) -> None:
     paths = dict.fromkeys(filter(is_path, audio))
     twins = [stem for stem, n in Counter(map(without_audio_suffix, paths)).items() if n > 1]
     if twins:
-        warnings.warn(
+        notify(
             f"{listing(twins, 3)}: each is there in two formats, and both are read. If they are "
-            "copies, move one format away, or list the files to read in a table.",
-            stacklevel=2,
+            "copies, move one format away, or list the files to read in a table."
         )

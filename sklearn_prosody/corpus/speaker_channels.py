@@ -1,11 +1,11 @@
 """Recordings in which the annotated speakers have a channel each."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints, Mask
 from .._utils.wording import listing
 from ..dsp.sound import Sound
@@ -54,11 +54,10 @@ def in_own_channel(
         )
     others = {name for name in measured if name and homes.get(name, sound.channel) != sound.channel}
     if others:
-        # The same words for every recording, so that they are shown once.
-        warnings.warn(
+        notify(
             f"Each speaker has a channel, so channel {sound.channel} gives no rows for the "
             f"speakers {rule}.",
-            stacklevel=2,
+            sound.name,
         )
     return segments and [segment for segment in segments if segment.speaker not in others]
 

@@ -69,7 +69,9 @@ class Sound:
             check_integer(f"{self.name}: channel", self.channel, 0, self.n_channels - 1)
 
     @classmethod
-    def from_array(cls, samples: Any, sample_rate: float, channel: int | None = None) -> "Sound":
+    def from_array(
+        cls, samples: Any, sample_rate: float, channel: int | None = None, name: str = "The audio"
+    ) -> "Sound":
         """Wrap samples of any scale; of two axes, the shorter one holds the channels."""
         array, sample_rate = as_samples(samples), as_rate(sample_rate)
         if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
@@ -91,7 +93,7 @@ class Sound:
         # Python's own integers become 64-bit ones, which says nothing of their scale.
         is_pcm = array.dtype.kind != "f" and array.itemsize < 8
         full_scale = 2.0 ** (8 * array.itemsize - 1) if is_pcm else 1.0
-        return cls(read, len(array), array.shape[1], sample_rate, channel, full_scale=full_scale)
+        return cls(read, len(array), array.shape[1], sample_rate, channel, name, full_scale)
 
     @classmethod
     def from_stream(
@@ -129,6 +131,8 @@ class Sound:
 
     def analyse(self, *analyses: Analysis) -> list[Any]:
         """Return the result of each analysis, from one pass over the samples."""
+        if not analyses:
+            return []
         chunkers = [_Chunker(analysis, self.length_at(analysis.rate)) for analysis in analyses]
         calls = (
             (number, *chunk)

@@ -20,8 +20,7 @@ from ..io.audio.opening import is_path
 from ..io.tables.cells import cell_text, to_numbers
 from ..io.tables.reading import read_table, take_table
 from ..io.text import decoding
-from ..segments.table import has_times, segment_times
-from ..segments.tracks import PITCH
+from ..segments.table import PITCH, has_times, segment_times
 
 KEY_COLUMNS = ("audio", "recording", "contour", "channel", "start", "end", "speaker", "label")
 # These only decide between tokens that the others leave open, so mending one loses no correction.

@@ -1,6 +1,5 @@
 """Applying a listener's corrections of single tokens to a segment table."""
 
-import warnings
 from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
@@ -9,14 +8,23 @@ import numpy as np
 import pandas as pd
 
 from .._utils.checks import check_option
+from .._utils.notices import notify
 from .._utils.types import Floats, Mask
 from .._utils.wording import counted
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.track import PitchTrack
 from ..io.audio.opening import is_path
 from ..io.tables.cells import cell_text, parse_numbers
-from ..segments.table import add_columns, as_table, has_times, rows_with, scaled_rows, segment_times
-from ..segments.tracks import PITCH, row_tracks
+from ..segments.table import (
+    PITCH,
+    add_columns,
+    as_table,
+    has_times,
+    rows_with,
+    scaled_rows,
+    segment_times,
+)
+from ..segments.tracks import row_tracks
 from .correction_file import (
     ACTIONS,
     EXCLUDE,
@@ -150,18 +158,19 @@ class Corrections:
                 f"{self.name} corrects none of these recordings. It names others, {first}. Check "
                 "that it is the file for this corpus."
             )
-        warnings.warn(
+        notify(
             f"{self.name} also names recordings that are not in this corpus, {first}. So "
-            f"{counted(len(unused), 'correction')} could not be applied.",
-            stacklevel=3,
+            f"{counted(len(unused), 'correction')} could not be applied."
         )
 
 
-def count_corrections(table: pd.DataFrame) -> Counter[str]:
-    """How many tokens were ``checked`` in all, and excluded, relabelled or shifted."""
-    cells = table[CORRECTED].fillna("").astype(str)
-    words = {"checked": ".", EXCLUDE: EXCLUDE, RELABEL: RELABEL, "octave": "octave"}
-    return Counter({name: int(cells.str.contains(word).sum()) for name, word in words.items()})
+def count_corrections(actions: Counter[str]) -> Counter[str]:
+    """From the counts of ``corrected``: the tokens ``checked``, excluded, relabelled or shifted."""
+    words = {"checked": "", EXCLUDE: EXCLUDE, RELABEL: RELABEL, "octave": "octave"}
+    done = {cell: count for cell, count in actions.items() if cell}
+    return Counter(
+        {n: sum(done[cell] for cell in done if word in cell) for n, word in words.items()}
+    )
 
 
 def _named(key: dict[str, Any]) -> str:
@@ -244,3 +253,10 @@ def _with_values(cells: pd.Series, values: dict[int, str]) -> pd.Series:
         changed[:] = [None if pd.isna(cell) else cell_text(cell) for cell in changed]
     changed[list(values)] = new
     return pd.Series(changed, cells.index, object).infer_objects()
+
+
+def describe_corrections(counts: Counter[str]) -> str:
+    return (
+        f"The corrections cover {counted(counts['checked'], 'segment')}: {counts['exclude']:,} "
+        f"excluded, {counts['relabel']:,} relabelled and {counts['octave']:,} shifted by an octave."
+    )

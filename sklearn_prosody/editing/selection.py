@@ -1,21 +1,20 @@
 """Choosing the rows of a segment table by a condition."""
 
 import difflib
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._utils.notices import notify
 from .._utils.types import Mask
 from .._utils.wording import listing
 from ..corpus.recording_reader import SEGMENT_COLUMNS
 from ..corpus.units.hierarchy import PLACE_COLUMNS
 from ..segments.spans import DEFAULT_MIN_VOICED
 from ..segments.speakers import SpeakerReferences, reference_columns
-from ..segments.table import as_table, has_times, segment_lengths
-from ..segments.tracks import PITCH
+from ..segments.table import PITCH, as_table, has_times, segment_lengths
 from .expression import Expression
 
 # The columns of describe_segments, which are measured if a condition asks for them.
@@ -135,7 +134,7 @@ class Selection:
                 self._columns = _offered(table)
                 yield table[:0]
             else:
-                yield table if self._expression is None else table[self.mask(table)]
+                yield table[self.mask(table)]
 
     def finish(self, noun: str = "segments") -> None:
         """Say how many rows were kept. If none was, that is an error."""
@@ -160,7 +159,7 @@ class Selection:
         """A misspelt value would otherwise change the selection in silence."""
         for (name, value), is_found in self._expression.found.items() if self._expression else ():
             if not is_found:
-                warnings.warn(f"In no row is {name} {value!r}. {self._held(name)}", stacklevel=3)
+                notify(f"In no row is {name} {value!r}. {self._held(name)}")
 
     def _held(self, name: str) -> str:
         values = list(self._values[name])

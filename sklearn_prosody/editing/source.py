@@ -1,19 +1,26 @@
-"""The options that say where a corpus is, and how to read it."""
+"""Where a command's corpus is and how to read it; and its segments, corrected and selected."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from .._utils.notices import collecting
+from .._utils.types import Ints, Mask
 from ..corpus.corpus import Corpus
 from ..corpus.f0.columns import has_contours
 from ..corpus.f0.tables import read_contours
 from ..corpus.tier_columns import is_tier_time
 from ..corpus.units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
+from ..dsp.pitch.settings import PitchSettings
 from ..io.tables.reading import TABLE_SUFFIXES
-from ..io.text import noting_doubts
+from ..io.text import decoding
+from .corrections import CORRECTED, Corrections, count_corrections, excluded_rows
 from .selection import Selection
 
 
@@ -28,7 +35,7 @@ class CorpusSource:
     speaker: str | None = None
     vowels: str | None = None
     phone_tier: str | None = None
-    annotations: Path | None = None
+    annotations: Any = None  # a folder, None for those beside the sound, or False for none
     columns_from: list[str] | None = None
     min_pause: float | None = None
     encoding: str | None = None
@@ -51,10 +58,12 @@ class CorpusSource:
         return f"{path.parent.name}/{path.name}" if path.is_file() else path.name
 
     def holds_contours(self) -> bool:
-        with noting_doubts(self.encoding):  # they are told when the table is read
+        with collecting(), decoding(self.encoding):  # they are told when the table is read
             return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
 
-    def corpus(self, output: Path, rows: pd.DataFrame | None = None) -> Corpus:
+    def corpus(
+        self, output: Path, settings: PitchSettings, rows: pd.DataFrame | None = None
+    ) -> Corpus:
         """With ``rows``, these are read in place of the path."""
         return Corpus(
             self.path if rows is None else rows,
@@ -64,6 +73,7 @@ class CorpusSource:
             annotations=self.annotations,
             encoding=self.encoding,
             output=output,
+            settings=settings,
         )
 
     def segmentation(self) -> Segmentation:
@@ -75,6 +85,13 @@ class CorpusSource:
             columns_from=self.columns_from or (),
             min_pause=DEFAULT_MIN_PAUSE if self.min_pause is None else self.min_pause,
         )
+
+    def require_sound(self, user: str) -> None:
+        if self.holds_contours():
+            raise ValueError(
+                f"{self.path} is a table of F0, and {user} also needs the sound. Give a folder of "
+                "recordings, or a CSV with an audio column."
+            )
 
     def contour_table(self) -> pd.DataFrame:
         if unused := self.options().keys() - {"speaker", "metadata", "encoding"}:
@@ -105,3 +122,40 @@ class CorpusSource:
         yield from corpus.shared_files if corpus else ()
         for recording in corpus.recordings if corpus else ():
             yield from (recording.audio, *recording.companions)
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedSegments:
+    source: CorpusSource
+    settings: PitchSettings
+    as_read: pd.DataFrame  # every row, with the speakers' references
+    corrected: pd.DataFrame  # the same rows
+    is_selected: Mask
+    contents: list[Any]  # what was read of each recording
+    corrections: Corrections | None
+    referenced: list[str]  # the tracks whose references were taken here
+    reference: str
+    gaps: str  # "auto", unless it was given, or the selection had to settle it
+
+    @cached_property
+    def places(self) -> Ints:
+        """The positions of the rows to work on: those that are selected, and not excluded."""
+        return np.flatnonzero(self.is_selected & ~excluded_rows(self.corrected))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Those rows, corrected."""
+        return self.corrected.iloc[self.places].reset_index(drop=True)
+
+    def uncorrected(self) -> pd.DataFrame:
+        """The rows that a run with no corrections would work on."""
+        selection = Selection(self.source.where, self.gaps, self.reference)
+        is_same = not self.corrections or CORRECTED in selection.names
+        rows = self.is_selected if is_same else selection.mask(self.as_read)
+        return self.as_read[rows].reset_index(drop=True)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """Of the corrections among the selected rows."""
+        actions = self.corrected[CORRECTED][self.is_selected] if self.corrections else ()
+        return count_corrections(Counter(actions))

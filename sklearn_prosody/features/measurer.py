@@ -3,20 +3,23 @@
 Workers import this file, and start sooner because it does without scikit-learn.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._utils.parallel import remark
+from .._utils.notices import notify
 from .._utils.types import Floats
 from .._utils.wording import listing
-from ..corpus.recording_reader import Recording, RecordingContents, RecordingReader
+from ..corpus.recording_reader import RecordingContents, RecordingReader
 from ..dsp.grid import check_inside
+from ..segments.recording import Recording
 from .catalogue import GROUPS, VOICE_NEEDS, Feature
 from .series import summarise
 from .speech import Listener, Speech
+
+DECIMALS = 6  # in a command's table
 
 
 def chosen_groups(groups: Any) -> tuple[str, ...]:
@@ -40,17 +43,18 @@ def voice_needs(groups: Iterable[str]) -> tuple[str, ...]:
 
 
 def measure_rows(
-    speech: Speech,
-    spans: Floats,
-    speakers: Sequence[str | None],
-    groups: Iterable[str],
+    groups: Sequence[str],
     min_pause: float,
+    hear: Callable[[Recording], Speech],
+    recording: Recording,
+    spans: Floats,
+    speakers: Sequence[Any],
 ) -> Floats:
     """Each row's features, from its start and end, which are infinite for a whole recording."""
-    starts, ends = np.where(np.isinf(spans), 0, spans).T
-    check_inside(starts, ends, speech.duration, speech.name)
+    speech, (starts, ends) = hear(recording), np.where(np.isinf(spans), 0, spans).T
+    check_inside(starts, ends, speech.duration, recording.name)
     if not (speech.frames["f0"] > 0).any():
-        remark(speech.name, "no voice was heard, so most of the features are NaN.")
+        notify("Most of the features are NaN, as no voice was heard.", recording.name)
     features = features_of(groups)
     values = np.empty((len(features), len(spans)))
     owners = [speech.whose(name) for name in speakers] if len(speech.units) > 1 else [None]
@@ -68,26 +72,24 @@ def measure_rows(
 
 
 @dataclass(frozen=True)
-class MeasuredContents(RecordingContents):
-    features: Floats = field(default_factory=lambda: np.empty((0, 0)))
-    trouble: str | None = None
-
-
-@dataclass(frozen=True)
 class FeatureReader:
-    """The job of a worker that finds a recording's segments, and then measures them."""
+    """The job of a worker that finds a recording's segments and measures them, in one pass."""
 
     reader: RecordingReader
     listener: Listener
     groups: tuple[str, ...]
 
-    def __call__(self, recording: Recording) -> MeasuredContents:
-        contents = self.reader(recording)
-        speech, unknown = self.listener(recording, contents.track), [None] * contents.n_segments
-        times = recording.times or [contents.columns.get(n, unknown) for n in ("start", "end")]
-        spans, speakers = np.array(times, float).T, contents.columns.get("speaker", unknown)
-        min_pause = self.listener.options.min_pause
-        features = measure_rows(speech, spans, speakers, self.groups, min_pause)
-        if not self.reader.must_track:
-            contents = replace(contents, track=None)
-        return MeasuredContents(**vars(contents), features=features, trouble=speech.trouble)
+    def __call__(self, recording: Recording) -> RecordingContents:
+        marks = self.reader.marks(recording)
+        speech = self.listener(recording, must_detect=marks.segments is None)
+        contents = self.reader.contents(recording, marks, speech.detected)
+        unknown, spans = [None] * contents.n_segments, recording.times
+        if spans is None:
+            spans = np.array([contents.columns.get(n, unknown) for n in ("start", "end")], float).T
+        speakers, min_pause = (
+            contents.columns.get("speaker", unknown),
+            self.listener.options.min_pause,
+        )
+        values = measure_rows(self.groups, min_pause, lambda _: speech, recording, spans, speakers)
+        track = contents.track if self.reader.must_track else None
+        return replace(contents, track=track, features=values.round(DECIMALS))

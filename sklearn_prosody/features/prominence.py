@@ -1,7 +1,6 @@
 """How prominent each word or syllable is, and how strong a boundary follows it."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, un
 from scipy.signal import find_peaks, lfilter, peak_widths
 
 from .._utils.arrays import as_floats
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints, Mask
 from ..dsp.grid import TIME_TOLERANCE, covered, runs_of
 from ..dsp.track import Track, bridged_semitones, voiced_at
@@ -68,7 +68,7 @@ LEAST_CONTEXT = 0.05
 UNVOICED_RISE = 0.3
 
 
-def score_prominence(table: Any) -> pd.DataFrame:
+def score_prominence(table: Any, *, n_jobs: int | None = None) -> pd.DataFrame:
     """Score how much each word or syllable stands out, and how strong a boundary follows it.
 
     The scores are fixed sums of cues in the sound. Nothing is trained, and no text is read. Each
@@ -80,6 +80,8 @@ def score_prominence(table: Any) -> pd.DataFrame:
         A segment table of words or of syllables, as from :func:`read_corpus` or
         :func:`find_syllables`. Pitch is tracked, with default settings, if it is not there yet.
         Each ``speaker`` of a recording is scored alone.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -134,7 +136,7 @@ def score_prominence(table: Any) -> pd.DataFrame:
     require_spans(table, "score_prominence")  # before any recording is read
     warn_of_no_times(table)
     _warn_of_missing_words(table)
-    return score_tracked(with_pitch(table))
+    return score_tracked(with_pitch(table, n_jobs), n_jobs)
 
 
 def _warn_of_missing_words(table: pd.DataFrame) -> None:
@@ -145,19 +147,21 @@ def _warn_of_missing_words(table: pd.DataFrame) -> None:
     ids = ids.groupby(table["recording"].to_numpy())
     n_present, n_spanned = ids.nunique().sum(), (ids.max() - ids.min() + 1).sum()
     if n_present < MIN_WORD_SHARE * n_spanned:
-        warnings.warn(
+        notify(
             f"To judge by word_id, {1 - n_present / n_spanned:.0%} of the words between these rows "
             "are missing. A row is scored beside its neighbours, so score the whole table first, "
-            "and select rows afterwards.",
-            stacklevel=3,
+            "and select rows afterwards."
         )
 
 
-def score_tracked(table: pd.DataFrame) -> pd.DataFrame:
+def score_tracked(table: pd.DataFrame, n_jobs: int | None = None) -> pd.DataFrame:
     """The same, for a table that has its pitch."""
     tracks, (starts, ends) = row_tracks(table), require_spans(table, "score_prominence").T
     check_rows_inside(table, tracks, starts, ends)
-    intensities, cues = _intensities(table, tracks), np.full((len(table), len(CUES)), np.nan)
+    intensities, cues = (
+        _intensities(table, tracks, n_jobs),
+        np.full((len(table), len(CUES)), np.nan),
+    )
     pauses = as_floats(table.get("pause_after", pd.Series(np.nan, table.index)))
     speakers = np.zeros(len(table), int)
     if "speaker" in table:
@@ -191,7 +195,7 @@ def _weighted(cues: dict[str, Floats], weights: dict[str, tuple[float, float]]) 
     return np.sum(terms, axis=0)
 
 
-def _intensities(table: pd.DataFrame, tracks: RowTracks) -> np.ndarray:
+def _intensities(table: pd.DataFrame, tracks: RowTracks, n_jobs: int | None) -> np.ndarray:
     """Each row's track of intensity; None where there is neither one nor a recording."""
     cells = np.full(len(table), None)
     if not holds_tracks(table, "intensity"):
@@ -200,13 +204,12 @@ def _intensities(table: pd.DataFrame, tracks: RowTracks) -> np.ndarray:
                 cells[rows] = Track.on_grid(measures["intensity"], pitch.hop)
     if len(lacking := np.flatnonzero(pd.isna(cells))):
         if "audio" in table or holds_tracks(table, "intensity"):
-            for track, rows in row_tracks(table.iloc[lacking], "intensity"):
+            for track, rows in row_tracks(table.iloc[lacking], "intensity", n_jobs):
                 cells[lacking[rows]] = track
         else:
-            warnings.warn(
+            notify(
                 "The table has no 'audio', so the cues of loudness are NaN, and the scores rest on "
-                "pitch and times alone. Add the recordings for better ones.",
-                stacklevel=4,
+                "pitch and times alone. Add the recordings for better ones."
             )
     return cells
 

@@ -1,50 +1,41 @@
 """The step from recordings or segments to named features."""
 
-import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_memory
 
-from .. import __version__
-from .._utils.arrays import group_rows, key_numbers, object_array
-from .._utils.parallel import map_jobs
+from .._utils.arrays import object_array
+from .._utils.notices import notify
 from .._utils.types import FilePath, Floats
 from .._utils.wording import listing
-from ..corpus.recording_reader import Recording
+from ..corpus.companions import Companions, settled_alphabet
+from ..corpus.paths import absolute
 from ..corpus.units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
-from ..dsp.track import PitchTrack
-from ..io.audio.opening import audio_stamp
-from ..io.files import file_stamp
+from ..io.audio.opening import is_path
+from ..io.text import decoding
+from ..segments.mapping import map_recordings, remembering
+from ..segments.recording import Recording, pitch_settings, recordings_of, reusable_pitch
 from ..segments.speakers import speaker_names
 from ..segments.steps import TableStep
 from ..segments.table import (
     ANNOTATIONS,
     as_table,
     has_times,
-    recordings_to_read,
     require_column,
     segment_times,
-    using_channel,
     warn_of_no_times,
 )
-from ..segments.tracks import pitch_settings, reusable_pitch
-from .annotated import annotated_recordings, settled_options, warn_of_troubles
 from .catalogue import GROUPS
 from .measurer import chosen_groups, features_of, measure_rows, voice_needs
-from .speech import Listener, Speech
-from .stages import Stages, in_step
-
-# So many recordings go through each stage together.
-BATCH = 16
+from .speech import Listener
 
 
 class ProsodyFeatures(TransformerMixin, TableStep):
@@ -75,9 +66,9 @@ class ProsodyFeatures(TransformerMixin, TableStep):
 
     Notes
     -----
-    Tracks in a ``pitch`` column are used, so for other settings of the tracker, put
-    :class:`SwipePitch` before this step. With the default ``fmax``, a recording that has more than
-    3% of its voice above that, as a scream has, is tracked again up to 1,200 Hz.
+    Tracks in a ``pitch`` column are used as they are, so for other settings of the tracker, put
+    :class:`SwipePitch` before this step. Where this step tracks the pitch itself, it seeks it up to
+    1,200 Hz in a recording that has more than 3% of its voice above 600 Hz, as a scream has.
 
     See Also
     --------
@@ -147,41 +138,29 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         spans = np.column_stack(segment_times(table, whole=not has_times(table)))
         warn_of_no_times(table)
         if (is_lacking := audio.isna().to_numpy()).any():
-            warnings.warn(
-                f"Rows with no audio get NaN: row {listing(table.index[is_lacking])}.", stacklevel=2
-            )
-        found = recordings_to_read(table, np.flatnonzero(~is_lacking & ~np.isnan(spans[:, 0])))
+            notify(f"Rows with no audio get NaN: row {listing(table.index[is_lacking])}.")
         settings = pitch_settings(table)
         if self.channel is not None:
             settings = replace(settings, channel=self.channel)
-        cells = reusable_pitch(table, None if self.channel is None else settings)
-        speakers = speaker_names(table) if "speaker" in table else np.full(len(table), None)
-        noted = table.attrs.get(ANNOTATIONS, {})
-        annotations, vowels, phone_tier, encoding = (
-            noted.get(name) if getattr(self, name) is None else getattr(self, name)
-            for name in ("annotations", "vowels", "phone_tier", "encoding")
+        tracks = reusable_pitch(table, None if self.channel is None else settings)
+        rows = np.flatnonzero(~is_lacking & ~np.isnan(spans[:, 0]))
+        recordings = recordings_of(table, settings, self.sample_rate, rows, tracks)
+        options = self._annotate(recordings, table.attrs.get(ANNOTATIONS, {}))
+        hear = remembering(
+            Listener(options, voice_needs(groups)), self.memory and check_memory(self.memory)
         )
-        recordings = annotated_recordings([each[:2] for each in found], annotations, encoding)
-        options = Segmentation(vowels=vowels, phone_tier=phone_tier, min_pause=self.min_pause)
-        options = settled_options(recordings, options, encoding)
-        places, jobs = [], []
-        for recording, (*_, rows) in zip(recordings, found, strict=True):
-            for own in group_rows(key_numbers(cells[rows], id)) if len(rows) > 1 else [[0]]:
-                places.append(own := rows[own])
-                jobs.append((recording, cells[own[0]], spans[own], speakers[own]))
-        listener = Listener(settings, options, voice_needs(groups), self.sample_rate, encoding)
-        cached = None if self.memory is None else check_memory(self.memory).cache(_hear)
-        progress = "Measuring" if self.verbose else None
-        # map_jobs shares out the cores, and counts the progress, by single recordings.
-        size = BATCH if effective_n_jobs(self.n_jobs) == 1 and not progress else 1
-        batches = [jobs[first : first + size] for first in range(0, len(jobs), size)]
-        job = partial(_measure_batch, listener, cached, groups)
-        results = chain.from_iterable(map_jobs(job, batches, self.n_jobs, progress))
-        values, troubles = np.full((len(table), len(features_of(groups))), np.nan), []
-        for (own_values, trouble), rows in zip(results, places, strict=True):
-            values[rows] = own_values
-            troubles.append(trouble)
-        warn_of_troubles(troubles)
+        speakers = speaker_names(table) if "speaker" in table else np.full(len(table), None)
+        results = map_recordings(
+            partial(measure_rows, groups, self.min_pause, hear),
+            recordings,
+            (spans[each.rows] for each in recordings),
+            (speakers[each.rows] for each in recordings),
+            n_jobs=self.n_jobs,
+            progress="Measuring" if self.verbose else None,
+        )
+        values = np.full((len(table), len(features_of(groups))), np.nan)
+        for recording, own in zip(recordings, results, strict=True):
+            values[recording.rows] = own
         return values
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -209,27 +188,16 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         tags.requires_fit = False
         return tags
 
-
-def _measure_batch(
-    listener: Listener, cached: Any, groups: tuple[str, ...], jobs: list[tuple[Any, ...]]
-) -> list[tuple[Floats, str | None]]:
-    return in_step(_measure(listener, cached, groups, job) for job in jobs)
-
-
-def _measure(
-    listener: Listener, cached: Any, groups: tuple[str, ...], job: tuple[Any, ...]
-) -> Stages[tuple[Floats, str | None]]:
-    recording, track, spans, speakers = job
-    with using_channel(recording.channel, None):
-        if cached is None:
-            speech = yield from listener.stages(recording, track)
-        else:
-            files = [file_stamp(path) for path in recording.companions]
-            key = __version__, audio_stamp(recording.audio), files
-            speech = cached(listener, recording, track, key)
-    return measure_rows(speech, spans, speakers, groups, listener.options.min_pause), speech.trouble
-
-
-def _hear(listener: Listener, recording: Recording, track: PitchTrack | None, key: Any) -> Speech:
-    """``key`` has all else that makes a cached result stale."""
-    return listener(recording, track)
+    def _annotate(self, recordings: list[Recording], noted: dict[str, Any]) -> Segmentation:
+        """Give the recordings their annotations. ``noted`` is what ``read_corpus`` was told."""
+        tree, vowels, phone_tier, encoding = (
+            noted.get(name) if getattr(self, name) is None else getattr(self, name)
+            for name in ("annotations", "vowels", "phone_tier", "encoding")
+        )
+        if paths := [absolute(each.audio) for each in recordings if is_path(each.audio)]:
+            with decoding(encoding):
+                Companions(paths, [], None if tree is True else tree).attach(recordings, encoding)
+        options = Segmentation(vowels=vowels, phone_tier=phone_tier, min_pause=self.min_pause)
+        with suppress(ValueError):  # each recording then tells of its own phones
+            options = settled_alphabet(options, recordings)
+        return options

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.parallel import remark, withdraw_remarks
+from .._utils.notices import collecting, notify, tell
 from .._utils.types import Floats
-from ..corpus.recording_reader import Recording
 from ..corpus.speaker_channels import in_own_channel
 from ..corpus.units.hierarchy import Hierarchy
 from ..corpus.units.segmentation import Segment, Segmentation
@@ -16,15 +15,12 @@ from ..corpus.units.tier_names import find_tiers
 from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times, runs_of
 from ..dsp.measures import intensity_analysis
 from ..dsp.nuclei import band_level_analysis, detect_syllables
-from ..dsp.pitch.settings import DEFAULT_FMAX, PitchSettings
-from ..dsp.pitch.tracker import MIN_SECONDS_ABOVE_RANGE, track_sound
-from ..dsp.sound import Sound
+from ..dsp.pitch.settings import DEFAULT_FMAX
+from ..dsp.pitch.tracker import track_sound
 from ..dsp.summaries import places_within
 from ..dsp.track import PitchTrack, nearest_values
 from ..dsp.voice import SUMMARY_HOP, Frames, keeping, measure_voice
-from ..io.audio.opening import open_audio
-from ..io.text import noting_doubts
-from .stages import Stages, in_step
+from ..segments.recording import Recording
 
 HOP = 0.01
 VOICE_FRAMES = slice(None, None, round(SUMMARY_HOP / HOP))
@@ -32,8 +28,6 @@ VOICE_FRAMES = slice(None, None, round(SUMMARY_HOP / HOP))
 VOWEL_DEPTH = 6.0
 # If this share of the voice lies above the default range, pitch is sought up to so many Hz.
 SCREAM_SHARE, SCREAM_FMAX = 0.03, 1200
-# Seconds. A longer recording is finished at once, so that only one of them is in memory.
-MAX_WAITING = 30
 
 
 class Units(NamedTuple):
@@ -46,12 +40,11 @@ class Units(NamedTuple):
 
 @dataclass(frozen=True)
 class Speech:
-    name: str
     duration: float
     frames: Frames  # HOP apart
     voice: Frames  # voice quality and the spectrum, at the VOICE_FRAMES of those
     units: dict[str | None, Units]  # of each speaker whom the annotation names, and of everyone
-    trouble: str | None  # why the annotation could not be used
+    detected: Floats | None  # the syllables that every other call would detect, if any were sought
 
     def whose(self, speaker: str | None) -> str | None:
         """The key of their units. A table may put another name first, as in "day1/Ann"."""
@@ -71,58 +64,47 @@ class _Marked(NamedTuple):
 class Listener:
     """The job of a worker. ``voice`` names the measures of ``dsp/voice.py`` that are wanted."""
 
-    settings: PitchSettings
     options: Segmentation
     voice: tuple[str, ...]
-    sample_rate: float | None = None
-    encoding: str | None = None
 
-    def __call__(self, recording: Recording, track: PitchTrack | None) -> Speech:
-        return in_step([self.stages(recording, track)])[0]
-
-    def stages(self, recording: Recording, track: PitchTrack | None) -> Stages[Speech]:
-        settings = self.settings
-        if recording.channel is not None:
-            settings = replace(settings, channel=recording.channel)
-        sound = open_audio(recording.audio, self.sample_rate, settings.channel)
-        sound.read()  # a short file is decoded now and kept, which is faster than amid the pitch
-        marked, trouble = self._read_annotation(recording, sound)
-        wait = [None] * (sound.duration <= MAX_WAITING)
-        yield from wait
-        analyses = [intensity_analysis(sound, HOP)]
-        analyses += [] if marked.syllables else [band_level_analysis()]
-        analyses += keeping(sound) if self.voice else []
-        if track is None:
-            track, results = track_sound(sound, settings, (), analyses)
+    def __call__(self, recording: Recording, must_detect: bool = False) -> Speech:
+        sound, marked = recording.sound, self._read_annotation(recording)
+        detects, is_ours = must_detect or not marked.syllables, recording.track is None
+        analyses = [band_level_analysis()] * detects + (keeping(sound) if self.voice else [])
+        with collecting() as notices:
+            track, (intensity, *results) = recording.listen(
+                intensity_analysis(sound, HOP), *analyses
+            )
+        levels = results.pop(0) if detects else None
+        found = detected = (
+            None if levels is None else detect_syllables(levels, track, sound.duration)
+        )
+        if is_ours and _is_scream(track):
+            fmax = min(SCREAM_FMAX, sound.sample_rate / 4)
+            track = track_sound(sound, replace(recording.settings, fmax=fmax))[0]
+            found = None if levels is None else detect_syllables(levels, track, sound.duration)
         else:
-            results = sound.analyse(*analyses)
-        track = _with_screams(track, sound)
-        yield from wait
+            tell(notices)
         times = frame_times(sound.duration, HOP)
         f0, creak = nearest_values(track, times, track.f0, track.creak)
-        frames = {"f0": f0, "creak": creak, "intensity": results.pop(0)}
-        found = (
-            None if marked.syllables else detect_syllables(results.pop(0), track, sound.duration)
-        )
-        yield from wait
-        voice = {}
+        frames, voice = {"f0": f0, "creak": creak, "intensity": intensity}, {}
         if self.voice:
             voice = measure_voice(sound, times[VOICE_FRAMES], f0[VOICE_FRAMES], self.voice, results)
-        yield from wait
         speakers = {segment.speaker for segment in marked.stretches}
         units = {
-            speaker: self._units(marked, speaker, found, times, frames)
+            speaker: self._units(
+                marked, speaker, None if marked.syllables else found, times, frames
+            )
             for speaker in ({None} | speakers if len(speakers) > 1 else [None])
         }
-        yield from wait
-        return Speech(sound.name, sound.duration, frames, voice, units, trouble)
+        return Speech(sound.duration, frames, voice, units, detected)
 
-    def _read_annotation(self, recording: Recording, sound: Sound) -> tuple[_Marked, str | None]:
+    def _read_annotation(self, recording: Recording) -> _Marked:
         if not (recording.companions or recording.shared_tiers):
-            return _Marked(), None
+            return _Marked()
+        sound = recording.sound
         try:
-            with noting_doubts(self.encoding):  # no label is shown, so none can be garbled
-                tiers = recording.tiers(sound.sample_rate, sound.duration)
+            tiers = recording.tiers
             hierarchy = Hierarchy(tiers, self.options)
             stretches = [
                 Segment(start, end, "tier", speaker=speaker)
@@ -136,9 +118,11 @@ class Listener:
             vowels = replace(options, unit="vowel").from_tiers(tiers) if has_phones else None
             marked = _Marked(options.from_tiers(tiers) or (), vowels or (), stretches)
         except ValueError as error:
-            return _Marked(), f"{sound.name}: {error}"
+            cause = "is measured from the sound alone, as its annotation could not be used"
+            notify(f"{recording.name} {cause}: {error}", recording.name, kind=cause)
+            return _Marked()
         own = {segment.speaker for segment in in_own_channel(stretches, hierarchy, sound) or ()}
-        return _Marked(*([s for s in kind if s.speaker in own] for kind in marked)), None
+        return _Marked(*([s for s in kind if s.speaker in own] for kind in marked))
 
     def _units(
         self,
@@ -161,23 +145,11 @@ class Listener:
         return Units(syllables, _loud_cores(syllables, times, frames), stretches)
 
 
-def _with_screams(track: PitchTrack, sound: Sound) -> PitchTrack:
+def _is_scream(track: PitchTrack) -> bool:
     """Frightened speech can lie above the default range, and would then have no pitch at all."""
-    settings = track.settings
-    if not track.above_range or settings is None or settings.fmax != DEFAULT_FMAX:
-        return track
-    if track.above_range < SCREAM_SHARE * track.hop * np.count_nonzero(track.f0 > 0):
-        return track
-    fmax = min(SCREAM_FMAX, sound.sample_rate / 4)
-    track = track_sound(sound, replace(settings, fmax=fmax))[0]
-    withdraw_remarks(sound.name)
-    if track.above_range >= MIN_SECONDS_ABOVE_RANGE:
-        remark(
-            sound.name,
-            f"the pitch rises above {fmax:g} Hz, and is left unvoiced there. To measure it, put "
-            "SwipePitch with a higher fmax before ProsodyFeatures, or give the command --fmax.",
-        )
-    return track
+    voiced = track.hop * np.count_nonzero(track.f0 > 0)
+    is_default = track.settings is not None and track.settings.fmax == DEFAULT_FMAX
+    return is_default and bool(0 < track.above_range >= SCREAM_SHARE * voiced)
 
 
 def _voice_runs(frames: Frames) -> np.ndarray:

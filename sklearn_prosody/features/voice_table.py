@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.threads import one_blas_thread
+from .._utils.parallel import one_thread
 from ..dsp.grid import check_inside
 from ..dsp.measures import VOICE_MEASURES, intensity_analysis
 from ..dsp.pitch.settings import DEFAULT_HOP, PitchSettings
-from ..dsp.pitch.tracker import track_sound
-from ..dsp.sound import Sound
+from ..dsp.sound import as_rate, as_samples
 from ..dsp.track import PitchTrack, Track, nearest_values
 from ..dsp.voice import keeping, measure_voice
+from ..segments.recording import Recording
 
 
 def track_voice(
@@ -77,19 +77,15 @@ def track_voice(
         )
     if channel is None and pitch is not None and pitch.settings is not None:
         channel = pitch.settings.channel
-    sound = Sound.from_array(samples, sample_rate, channel)
+    recording = Recording.of(
+        as_samples(samples), PitchSettings(channel=channel), as_rate(sample_rate)
+    )
+    recording.track = pitch
     hop = DEFAULT_HOP if pitch is None or pitch.settings is None else pitch.hop
-    analyses = [intensity_analysis(sound, hop), *keeping(sound)]
-    with one_blas_thread():
-        if pitch is None:
-            pitch, (levels, *kept) = track_sound(
-                sound, PitchSettings(channel=channel), (), analyses
-            )
-        else:
-            check_inside(
-                pitch.times[:1], pitch.times[-1:], sound.duration, "the audio of this pitch"
-            )
-            levels, *kept = sound.analyse(*analyses)
+    sound = recording.sound
+    with one_thread("blas"):
+        pitch, (levels, *kept) = recording.listen(intensity_analysis(sound, hop), *keeping(sound))
+        check_inside(pitch.times[:1], pitch.times[-1:], sound.duration, "the audio of this pitch")
         voice = measure_voice(sound, pitch.times, pitch.f0, VOICE_MEASURES, kept)
     [intensity] = nearest_values(Track.on_grid(levels, hop), pitch.times, levels)
     columns = {"time": pitch.times, "f0": pitch.f0, "intensity": intensity}

@@ -2,14 +2,14 @@
 
 import codecs
 import re
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from stat import S_ISREG
 
 import chardet
 
+from .._utils.notices import gathering, notify
 from .._utils.types import FilePath
 from .files import file_status
 
@@ -17,8 +17,8 @@ UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 DEFAULT_LEGACY = "cp1252"
 MAX_TEXT_BYTES = 1 << 30
 
-# The user's encoding, and what was read in doubt, so that no parser has to pass them along.
-_decoding: ContextVar[tuple[str | None, list[str]]] = ContextVar("decoding")
+# The user's encoding, so that no parser has to pass it along.
+_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 
 class NotTextError(ValueError):
@@ -36,45 +36,25 @@ def read_bytes(path: FilePath) -> bytes:
 
 
 @contextmanager
-def noting_doubts(encoding: str | None) -> Iterator[list[str]]:
-    """Read text that is not Unicode as ``encoding``, and lend a line for each doubtful file."""
+def decoding(encoding: str | None) -> Iterator[None]:
+    """Read text that is not Unicode as ``encoding``. The doubtful files share one warning."""
     try:
         codecs.lookup(encoding or DEFAULT_LEGACY)
     except (LookupError, TypeError):
         raise ValueError(
             f"encoding must be a name such as 'gbk', 'shift-jis' or 'cp1251'; got {encoding!r}."
         ) from None
-    doubts: list[str] = []
-    token = _decoding.set((encoding, doubts))
+    token = _encoding.set(encoding)
     try:
-        yield doubts
-    finally:
-        _decoding.reset(token)
-
-
-@contextmanager
-def decoding(encoding: str | None) -> Iterator[None]:
-    """The same, with one warning for all the doubtful files."""
-    with noting_doubts(encoding) as doubts:
-        try:
+        with gathering():
             yield
-        finally:  # a wrong encoding may be the very cause of an error
-            warn_of_encoding(doubts)
-
-
-def warn_of_encoding(doubts: Sequence[str]) -> None:
-    if doubts := list(dict.fromkeys(doubts)):
-        others = f" Other files like it: {len(doubts) - 1:,}." * (len(doubts) > 1)
-        warnings.warn(
-            f"{doubts[0]}{others} If that is wrong, name the encoding, as in encoding='gbk' or "
-            "--encoding gbk.",
-            stacklevel=4,
-        )
+    finally:
+        _encoding.reset(token)
 
 
 def decode(data: bytes, path: FilePath) -> str:
     """Decode Unicode, or else the one legacy encoding, and end every line with a newline."""
-    named, doubts = _decoding.get((None, []))
+    named = _encoding.get()
     legacy = named or DEFAULT_LEGACY
     found = chardet.detect(
         data,
@@ -90,7 +70,12 @@ def decode(data: bytes, path: FilePath) -> str:
     if is_legacy and (odd := re.search("\ufffd" if named else "[^\0-\x7f]", text)):
         before = re.split(r'[\s",;]', text[: odd.start()][-20:])[-1]
         label = before + re.split(r'[\t\r\n",;]', text[odd.start() :][:20])[0].strip()
-        doubts.append(f"{path} is not Unicode text. Read as {legacy}, it holds {label!r}.")
+        notify(
+            f"{path} is not Unicode text. Read as {legacy}, it holds {label!r}. If that is wrong, "
+            "name the encoding, as in encoding='gbk' or --encoding gbk.",
+            str(path),
+            kind="encoding",
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -14,10 +14,10 @@ from .._utils.types import Floats, Mask
 from .._utils.wording import listing
 from ..dsp.measures import measure_title, measure_unit
 from ..segments.steps import TableStep, branches_of, find_steps, steps_of
-from ..segments.tracks import PITCH, with_pitch
+from ..segments.table import PITCH
 from ..transformers.contours import SyllableContours
 from ..transformers.matrix import keep_rows
-from ..transformers.pitch import SwipePitch
+from ..transformers.pitch import SwipePitch, tracked_by
 from .step_passes import (
     call_step,
     input_for,
@@ -57,15 +57,13 @@ class ContourModel:
         contours, inputs = run_on_table(steps, input_for(self.steps[0], X), is_tracked)
         return ModelOutput(self, contours[0] if len(contours) == 1 else np.hstack(contours), inputs)
 
-    def tracked(self, X: Any) -> pd.DataFrame:
+    def tracked(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
         """The table as it reaches the contour steps, with its pitch."""
         self.require_contour_steps()
         leading = self.steps[: self._n_table_steps]
         for step in leading:
-            X = step.transform(X)
-        if self.pitch_step is None:
-            return with_pitch(X)
-        return X if self.pitch_step in leading else self.pitch_step.transform(X)
+            X = tracked_by(step, X, n_jobs) if step is self.pitch_step else step.transform(X)
+        return X if self.pitch_step in leading else tracked_by(self.pitch_step, X, n_jobs)
 
     @cached_property
     def pitch_step(self) -> SwipePitch | None:

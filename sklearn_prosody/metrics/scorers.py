@@ -4,13 +4,13 @@ Scores compare only candidates that share their contours: do not search over ``u
 ``center``.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.checks import check_option
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints
 from .._utils.wording import listing
 from ..transformers.class_labels import encode_target
@@ -183,10 +183,9 @@ def accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
     if not labelled.any():
         raise ValueError("No row has both a label and features, so there is no accuracy to score.")
     if set(classes.tolist()).isdisjoint(known):
-        warnings.warn(
+        notify(
             f"The model's classes are {listing(known, 3)}, and y has none of them, only "
-            f"{listing(classes, 3)}. Are they spelled alike?",
-            stacklevel=2,
+            f"{listing(classes, 3)}. Are they spelled alike?"
         )
     is_right = classes.astype(object)[codes[labelled]] == predicted[labelled]
     weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._utils.arrays import has_contour
 from .._utils.compiling import compiled, compiled_fast
-from .._utils.threads import one_blas_thread
+from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Mask
 from ..transformers.class_labels import as_codes
 from ..transformers.matrix import check_matrix, contour_weights
@@ -60,7 +60,7 @@ def silhouette_score(X: Any, labels: Any, *, sample_weight: Any = None) -> float
     X = X[usable][order]
     X -= X.mean(axis=0)
     X /= np.abs(X).max() or 1
-    with one_blas_thread():
+    with one_thread("blas"):
         own, nearest = _mean_distances(X, np.r_[0, sizes.cumsum()])
     larger = np.maximum(own, nearest)
     counted = (sizes.repeat(sizes) > 1) & (larger > 0)

@@ -2,7 +2,6 @@
 and a classifier on each.
 """
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +18,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints, Mask, Seed
 from .._utils.wording import listing
 from ..metrics.scorers import accuracy_scorer
@@ -105,15 +105,14 @@ class SplitAutoencoder(
         if not spec.target_weight:
             self.classes_, targets = encode_target(None, len(X))
         if not columns and spec.nuisance_weight + spec.independence:
-            warnings.warn(
+            notify(
                 f"{type(self).__name__} got no nuisance of two or more classes, so it removes "
-                "nothing. Pass nuisance= to fit; in a Pipeline, stepname__nuisance=.",
-                stacklevel=2,
+                "nothing. Pass nuisance= to fit; in a Pipeline, stepname__nuisance=."
             )
         if spec.independence:
             for name, (classes, codes) in columns.items():
                 if shortage := speaker_shortage(name, classes, codes, speakers):
-                    warnings.warn(shortage, stacklevel=2)
+                    notify(shortage)
         self.mean_, self.scale_ = X.mean(axis=0, dtype=float), X.std(axis=0, dtype=float)
         self.scale_[self.scale_ <= 1e-7 * np.abs(self.mean_)] = 1
         inputs = self._scale(X).astype(np.float32)

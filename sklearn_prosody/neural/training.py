@@ -13,8 +13,7 @@ from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping
 from torch import Tensor
 
-from .._utils.parallel import progress_bar
-from .._utils.threads import held_by_first
+from .._utils.parallel import held_by_first, progress_bar
 from .modules import Objective
 from .plan import TrainingPlan
 
@@ -57,7 +56,8 @@ def train(
     net.is_graphed = device.type == "cuda" and not plan.callbacks
     objective.generator = torch.Generator(device).manual_seed(int(random.randint(2**31)))
     work = sum(p.numel() for p in objective.parameters()) * min(plan.batch_size, len(data[0]))
-    with _one_thread() if work < ONE_THREAD_WORK else nullcontext(), torch.enable_grad():
+    threads = held_by_first("torch", _one_thread) if work < ONE_THREAD_WORK else nullcontext()
+    with threads, torch.enable_grad():
         net.initialize()
         # Not skorch's fit, which takes Ctrl-C for a wish to keep the half-trained network.
         net.notify("on_train_begin", X=data, y=validation)
@@ -76,7 +76,6 @@ def _drop(message: str) -> None:
     """Swallow skorch's notice that it stopped early."""
 
 
-@held_by_first
 @contextmanager
 def _one_thread() -> Iterator[None]:
     before = torch.get_num_threads()

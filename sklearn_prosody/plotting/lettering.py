@@ -14,6 +14,7 @@ from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, f
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
+from .._utils.notices import notify
 from .._utils.wording import listing
 from ..io.files import replacing, suffix_of
 
@@ -75,10 +76,9 @@ def render(figure: Any, kind: str, dpi: float) -> bytes:
     if kind != "svg":  # whatever shows an SVG brings its own fonts
         shown = (text for text in figure.findobj(Text) if text.get_visible())
         if lacking := sorted({letter for text in shown for letter in _lacking(text)}):
-            warnings.warn(
+            notify(
                 f"No installed font has {listing(lacking)}, so figures show boxes in their place. "
-                "Install one that does, such as a Noto font, or use the SVG.",
-                stacklevel=3,
+                "Install one that does, such as a Noto font, or use the SVG."
             )
     return file.getvalue()
 

@@ -1,7 +1,6 @@
 """One recording, or a stretch of it: the waveform, the spectrogram, the pitch and the tiers."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,17 +10,18 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._utils.checks import check_number, check_option
+from .._utils.notices import notify
+from .._utils.parallel import one_thread
 from .._utils.types import Floats
-from ..corpus.recording_reader import RecordingReader
-from ..corpus.units.segmentation import Segmentation
 from ..dsp.grid import runs_of
+from ..dsp.pitch.settings import PitchSettings
 from ..dsp.pitch_units import FROM_HZ
 from ..dsp.sound import BLOCK_SAMPLES, Analysis, Sound
 from ..dsp.spectra import RATE, power_spectra
 from ..dsp.track import PitchTrack
 from ..io.annotations.tiers import Tier
-from ..io.audio.opening import is_path, open_audio, read_excerpt
-from ..io.text import decoding
+from ..io.audio.opening import is_path, read_excerpt
+from ..segments.recording import Recording
 from ..segments.table import UNSET, row_channels, segment_times
 from ..transformers.pitch import SwipePitch
 from . import tier_rows
@@ -30,7 +30,7 @@ from .lettering import glyph_warnings_off, literal
 from .recording_inputs import (
     as_rows,
     chosen_tiers,
-    find_companions,
+    find_annotations,
     found_tiers,
     holds_tiers,
     own_rows,
@@ -156,24 +156,23 @@ def plot_recording(
                 own_tiers = tiers_of(row.assign(tier="segments"))
             elif highlight is None:
                 highlight = row
-    tracker = pitch if isinstance(pitch, SwipePitch) else SwipePitch()
-    settings = getattr(pitch, "settings", None) or tracker.settings
+    settings = getattr(pitch, "settings", None) or PitchSettings()
     channel = settings.channel if channel is None else channel
-    sample_rate = tracker.sample_rate if sample_rate is None else sample_rate
-    sound = open_audio(audio, sample_rate, channel)
+    sample_rate = getattr(pitch, "sample_rate", None) if sample_rate is None else sample_rate
+    recording = Recording.of(audio, replace(settings, channel=channel), sample_rate)
+    sound, rows = recording.sound, []
     start, end = stretch_of(sound, start, end)
     if annotations is None and holds_tiers(tiers):
         tiers, annotations = None, tiers
-    recording, rows = find_companions(audio, annotations), []
+    find_annotations(recording, annotations, encoding)
     if "tiers" in parts:
-        with decoding(encoding):
-            found = found_tiers(recording, annotations, sound)
+        found = found_tiers(recording, annotations)
         rows = tier_rows.in_view(chosen_tiers(found, tiers) + own_tiers, start, end)
     if "pitch" in parts and not isinstance(pitch, PitchTrack):
         # All of the recording, so that the frames are those that every analysis gets.
-        whole, settings = Segmentation(unit="file"), replace(settings, channel=channel)
-        read = RecordingReader(whole, settings, sample_rate, (), True, encoding=encoding)
-        pitch = read(recording).track
+        recording.take_pitch_file()
+        with one_thread("blas"):
+            pitch = recording.listen()[0]
     if not (parts := [part for part in parts if part != "tiers" or rows]):
         raise ValueError("Nothing is left to draw, as the recording has no tiers. Hide less.")
     offset = 0.0
@@ -275,7 +274,7 @@ def _finish(
                 f"Labels with no room: {n_lost:,}."
             )
     for mend, note in notes.items():
-        warnings.warn(f"{note} {mend}", stacklevel=3)
+        notify(f"{note} {mend}")
         last.set_xlabel(f"{last.get_xlabel()}\n{note}")
     margins = 4.5 + 0.7 * len(panels) + 1.5 * len((title or "").splitlines()) + 1.2 * len(notes)
     set_height(ax, em() * (sum(heights) + margins))

@@ -1,18 +1,17 @@
 """What `plot_recording` is given, turned into a stretch of sound and its tiers."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from .._utils.checks import check_number
+from .._utils.notices import notify
 from .._utils.wording import listing, plain_text
 from ..corpus.companions import Companions
 from ..corpus.paths import absolute
 from ..corpus.recording_list import list_recordings
-from ..corpus.recording_reader import Recording
 from ..dsp.sound import Sound
 from ..io.annotations.pitch_files import PITCH_SUFFIXES
 from ..io.annotations.reading import ANNOTATION_SUFFIXES, load_tiers
@@ -21,7 +20,9 @@ from ..io.audio.opening import audio_key, is_path
 from ..io.files import suffix_of
 from ..io.tables.dataframes import as_pandas, from_frame
 from ..io.tables.reading import TABLE_SUFFIXES
-from ..segments.table import has_times, recordings, segment_times
+from ..io.text import decoding
+from ..segments.recording import Recording
+from ..segments.table import has_times, recording_numbers, segment_times
 
 MAX_TIERS = 30
 LABEL_COLUMNS = ("label", "phone", "syllable", "word", "text")
@@ -31,7 +32,9 @@ def as_rows(audio: Any) -> pd.DataFrame | None:
     """The rows of one recording, if these were given in its place."""
     if isinstance(audio, pd.Series) and "audio" in audio.index:
         return audio.to_frame().T.infer_objects()
-    if (table := from_frame(audio)) is not None and (n_found := len(recordings(table))) != 1:
+    if (table := from_frame(audio)) is not None and (
+        n_found := len(set(recording_numbers(table)))
+    ) != 1:
         raise ValueError(
             f"plot_recording draws one recording, and this table has {n_found:,}. Pass one row, "
             "such as table.iloc[0], or the rows of one recording."
@@ -73,31 +76,29 @@ def holds_tiers(tiers: Any) -> bool:
     return is_file or is_read or isinstance(tiers, os.PathLike) or from_frame(tiers) is not None
 
 
-def find_companions(audio: Any, annotations: Any) -> Recording:
-    """With its pitch files, and the annotations in the named file or folder, or else beside it."""
+def find_annotations(recording: Recording, annotations: Any, encoding: str | None) -> None:
+    """Give it its pitch files, and the annotations in the named file or folder, or beside it."""
     own = (
         [os.fspath(annotations)] if is_path(annotations) and not is_table_file(annotations) else []
     )
     tree = own.pop() if own and os.path.isdir(own[0]) else None  # noqa: PTH112
     if own and not os.path.isfile(own[0]):  # noqa: PTH113
         raise FileNotFoundError(f"There is no annotation file or folder {own[0]}. Check the path.")
-    paths = [absolute(audio)] if is_path(audio) else []
-    found = Companions(paths, [], tree)
-    if not paths:
-        return Recording(audio, own, None)
-    files, shared = found.files[paths[0]], found.shared_tiers.get(paths[0], ())
+    paths = [absolute(recording.audio)] if is_path(recording.audio) else []
+    with decoding(encoding):
+        Companions(paths, [], tree).attach([recording], encoding)
     if own:
-        files, shared = own + [file for file in files if file.lower().endswith(PITCH_SUFFIXES)], ()
-    return Recording(paths[0], files, None, shared_tiers=shared)
+        recording.companions, recording.shared_tiers = own + recording.files(PITCH_SUFFIXES), ()
 
 
-def found_tiers(recording: Recording, annotations: Any, sound: Sound) -> list[Tier]:
+def found_tiers(recording: Recording, annotations: Any) -> list[Tier]:
     if isinstance(annotations, list):  # the command has read them
         return annotations
     if is_table_file(annotations):
-        return _table_tiers(annotations, recording.audio)
+        with decoding(recording.encoding):
+            return _table_tiers(annotations, recording.audio)
     if annotations is None or is_path(annotations):
-        found = recording.tiers(sound.sample_rate, sound.duration)
+        found = recording.read_tiers(recording.sound.sample_rate, recording.sound.duration)
         if not found and annotations is not None and recording.companions:
             load_tiers(recording.companions[0])  # it says what is wrong with the file
         return found
@@ -142,9 +143,8 @@ def tiers_of(table: pd.DataFrame) -> list[Tier]:
 def chosen_tiers(found: list[Tier], names: Any) -> list[Tier]:
     if names is None:
         if len(found) > MAX_TIERS:
-            warnings.warn(
-                f"Only the first {MAX_TIERS} of {len(found)} tiers are drawn. Name those to show.",
-                stacklevel=3,
+            notify(
+                f"Only the first {MAX_TIERS} of {len(found)} tiers are drawn. Name those to show."
             )
         return found[:MAX_TIERS]
     by_name = {tier.name: tier for tier in reversed(found)}

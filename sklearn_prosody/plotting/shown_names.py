@@ -1,12 +1,12 @@
 """Names as figures and pages show them: replaced by the user's own, or shortened to fit."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
+from .._utils.notices import notify
 from .._utils.wording import listing, plain_text
 from .style import FigureStyle, current_style, name_key
 
@@ -35,10 +35,9 @@ def all_renamed(names: Iterable[Any], limit: int = 30) -> list[str]:
 def warn_of_unused_names(style: FigureStyle) -> None:
     names: Any = style.names
     if unused := [name for name in names if name not in names.asked]:
-        warnings.warn(
+        notify(
             f"Nothing is called {listing(unused)}, so --rename left it. The names that were shown "
-            f"are {listing(filter(None, names.asked), 30)}.",
-            stacklevel=2,
+            f"are {listing(filter(None, names.asked), 30)}."
         )
 
 

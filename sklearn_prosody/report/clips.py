@@ -49,8 +49,8 @@ class ClipEncoder:
         samples = _read(audio, first, last, self.channel if channel == UNSET else channel)
         return None if samples is None else self._pack(samples)
 
-    def hum(self, hz: Floats, seconds: float | None) -> str | None:
-        length = round(np.clip(seconds or 0, *HUM_SECONDS) * RATE)
+    def hum(self, hz: Floats, seconds: float) -> str | None:
+        length = round(np.clip(seconds, *HUM_SECONDS) * RATE)
         f0 = np.interp(np.linspace(0, len(hz) - 1, length), range(len(hz)), hz.clip(40, 1200))
         phase = 2 * np.pi * np.cumsum(f0) / RATE
         numbers = np.arange(1, 7)[:, None]

@@ -1,6 +1,6 @@
 """Single segments on a page, each with a small drawing of its contour and with its sound."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,9 @@ import pandas as pd
 
 from .._utils.types import Floats, Ints
 from .._utils.wording import plain_text
+from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..plotting.shown_names import renamed, told_apart
-from ..segments.table import UNTIMED
+from ..segments.table import UNTIMED, row_channels
 from .clips import MAX_SECONDS, ClipEncoder
 
 N_EXAMPLES, MAX_NAME = 4, 100
@@ -23,57 +24,62 @@ def best_examples(distances: Any, durations: pd.Series, doubtful: Any, owners: A
     return order[np.argsort(turns.to_numpy(), kind="stable")[:N_EXAMPLES]]
 
 
-def in_rounds(cards: list[dict[str, Any]], rows: list[Ints]) -> Iterator[tuple[list[Any], int]]:
-    """Each card's examples, with its next row, so that all get sound before any gets more."""
-    for turn in range(N_EXAMPLES):
-        for card, own in zip(cards, rows, strict=True):
-            if turn < len(own):
-                yield card["examples"], int(own[turn])
+class Examples:
+    """The tokens on a page. ``tokens`` has their measures, and ``contours`` their points."""
 
+    def __init__(self, tokens: pd.DataFrame, contours: Floats, channel: int | None) -> None:
+        self.tokens, self.contours, self.clips = tokens, contours, ClipEncoder(channel)
+        self.shown: list[dict[str, Any]] = []
 
-def missing_sound(examples: list[dict[str, Any]]) -> Iterator[str]:
-    """Sentences on the examples that cannot be heard, or not to their end."""
-    if n_silent := sum(item["sound"] is None for item in examples):
-        yield (
-            f"Of those, {n_silent:,} have no sound, because the recording is not at hand or the "
-            "page has no more room."
-        )
-    if n_cut := sum(bool(item["sound"] and item["is_cut"]) for item in examples):
-        yield f"Of those, {n_cut:,} play only their first {MAX_SECONDS:g} seconds."
+    def fill(
+        self, cards: list[dict[str, Any]], rows: Sequence[Ints], limits: tuple[float, float]
+    ) -> None:
+        """Give each card its rows, in rounds, so that all get sound before any gets more."""
+        for turn in range(N_EXAMPLES):
+            for card, own in zip(cards, rows, strict=True):
+                card.setdefault("examples", []).extend(self.one(n, limits) for n in own[turn:][:1])
 
+    def hum(self, semitones: Floats, is_centred: bool, seconds: float) -> str | None:
+        """A centred contour is hummed at the tokens' usual pitch."""
+        usual = FROM_HZ["semitone"](self.tokens["f0"].dropna().median()) if is_centred else 0
+        return self.clips.hum(TO_HZ["semitone"](semitones + usual), np.nan_to_num(seconds))
 
-def example(
-    row: pd.Series,
-    position: int,
-    contour: Floats,
-    limits: tuple[float, float],
-    clips: ClipEncoder,
-    channel: int,
-) -> dict[str, Any]:
-    """For the macro ``example`` in ``parts.html``, once ``name_apart`` has seen all on the page."""
-    row = row.dropna()
-    # The start and end of an untimed contour are no place in its recording.
-    is_timed = row.get("origin") != UNTIMED
-    audio = row.get("audio")
-    # This name has the folders that tell it from another recording's.
-    name = row.get("recording", audio if isinstance(audio, str) else f"row {position + 1}")
-    return {
-        "name": plain_text(name),
-        "times": f"{row['start']:.2f}–{row['end']:.2f} s" if is_timed else None,
-        "label": plain_text(row["label"]) if "label" in row else None,
-        "speaker": renamed(row["speaker"], MAX_NAME) if "speaker" in row else None,
-        "line": svg_points(contour, *limits),
-        "sound": clips.excerpt(audio, row["start"], row["end"], channel) if is_timed else None,
-        "is_cut": is_timed and row["end"] - row["start"] > MAX_SECONDS,
-    }
+    def one(self, position: int, limits: tuple[float, float]) -> dict[str, Any]:
+        """For the macro ``example`` in ``parts.html``."""
+        row = self.tokens.iloc[position].dropna()
+        channel = int(row_channels(self.tokens.iloc[[position]])[0])
+        # The start and end of an untimed contour are no place in its recording.
+        is_timed, audio = row.get("origin") != UNTIMED, row.get("audio")
+        # This name has the folders that tell it from another recording's.
+        name = row.get("recording", audio if isinstance(audio, str) else f"row {position + 1}")
+        item = {
+            "name": plain_text(name),
+            "times": f"{row['start']:.2f}–{row['end']:.2f} s" if is_timed else None,
+            "label": plain_text(row["label"]) if "label" in row else None,
+            "speaker": renamed(row["speaker"], MAX_NAME) if "speaker" in row else None,
+            "line": svg_points(self.contours[position], *limits),
+            "sound": is_timed and self.clips.excerpt(audio, row["start"], row["end"], channel),
+            "is_cut": is_timed and row["end"] - row["start"] > MAX_SECONDS,
+        }
+        self.shown.append(item)
+        return item
 
-
-def name_apart(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    for item, name in zip(
-        items, told_apart((item["name"] for item in items), MAX_NAME), strict=True
-    ):
-        item["name"] = name
-    return items
+    def finish(self, total: int, noun: str, table: str) -> list[str]:
+        """Shorten the names so that they stay apart, and say what the examples leave out."""
+        names = told_apart((item["name"] for item in self.shown), MAX_NAME)
+        for item, name in zip(self.shown, names, strict=True):
+            item["name"] = name
+        said = [
+            f"The examples are {len(self.shown):,} of the {total:,} {noun}. All are in {table}.csv."
+        ]
+        if n_silent := sum(not item["sound"] for item in self.shown):
+            said.append(
+                f"Of those, {n_silent:,} have no sound, because the recording is not at hand or "
+                "the page has no more room."
+            )
+        if n_cut := sum(bool(item["sound"] and item["is_cut"]) for item in self.shown):
+            said.append(f"Of those, {n_cut:,} play only their first {MAX_SECONDS:g} seconds.")
+        return said
 
 
 def svg_height(value: Any, low: float, high: float) -> Any:

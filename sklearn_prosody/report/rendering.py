@@ -1,16 +1,45 @@
-"""From a template that extends ``base.html`` to a page that works offline."""
+"""From a template that extends ``base.html`` to a page that works offline, with its figures."""
 
+import base64
+import platform
 import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
+from .. import __version__
+from .._utils.notices import Notice, sentences
+from ..editing.source import PreparedSegments
 from ..io.files import write_text
+from ..plotting.layout import MM_PER_INCH, Draw, Size, drawn
+from ..plotting.lettering import render
 from ..plotting.shown_names import shortened
+from ..plotting.style import FigureStyle
+from .prose import choice_sentences, left_out
 
-MAX_TEXT = 400
+MAX_TEXT, MAX_NOTICES = 400, 50
+LIBRARIES = ("scikit-learn", "numpy", "scipy", "numba", "torch")
+KINDS = ("pdf", "svg")
+# At this width, 9-point type is 12 pixels high on a screen of 375.
+NARROW_MM = 90
+PIXELS_PER_INCH = 112  # on a wide screen, where 9 points are then 14 pixels
+MAX_SVG_BYTES = 500_000
+
+
+@dataclass(frozen=True)
+class PageFigure:
+    """For the macro ``picture`` in ``parts.html``."""
+
+    wide: str  # a data URI
+    narrow: str
+    width: int  # in pixels
+    figure: Any  # as in the files
 
 
 def write_page(template: str, path: Path, **values: Any) -> None:
@@ -26,6 +55,70 @@ def write_page(template: str, path: Path, **values: Any) -> None:
     write_text(path, pages.get_template(template).render(**values))
 
 
+def write_report_page(
+    template: str,
+    folder: Path,
+    loaded: PreparedSegments,
+    statuses: pd.Series,
+    notices: Sequence[Notice],
+    **values: Any,
+) -> None:
+    """With the ``facts`` of any run: what it left out, its notices, and the software's versions."""
+    versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
+    told = list(sentences(notices))
+    facts = {
+        "left_out": left_out(statuses),
+        "notices": told[:MAX_NOTICES],
+        "n_more_notices": len(told[MAX_NOTICES:]),
+        "choices": choice_sentences(loaded),
+        "versions": versions | {name: version(name) for name in LIBRARIES},
+    }
+    values |= {"facts": facts, "title": loaded.source.title()}
+    write_page(template, folder / "report.html", **values)
+
+
 def _breakable(name: str) -> Markup:
     """A line may break after a path's separators, and so seldom has to in a word."""
     return Markup("<wbr>").join(re.split(r"(?<=[/_])(?=\w)", name))
+
+
+def figure_files(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"figures/{name}.{kind}" for name in names for kind in KINDS)
+
+
+def publish_figure(
+    name: str, draw: Draw, size: Size, folder: Path, style: FigureStyle | None = None
+) -> PageFigure:
+    """Write the files of ``figure_files([name])``, and return the figure for a page.
+
+    ``draw`` is called for each width, on new axes. ``size`` is in inches, for a wide screen.
+    """
+    style = style or FigureStyle()
+    (folder / "figures").mkdir(exist_ok=True)
+    figure = drawn(draw, size, style)
+    files = {kind: _rendered(figure, kind, style) for kind in reversed(KINDS)}
+    for kind, content in files.items():
+        (folder / "figures" / f"{name}.{kind}").write_bytes(content)
+    on_screen = replace(style, width_mm=None, font_size=FigureStyle.font_size)
+    if on_screen == style:
+        wide = _data_uri(figure, style, files["svg"])
+    else:
+        wide = _data_uri(drawn(draw, size, on_screen), on_screen)
+    narrow = wide
+    if size[0] * MM_PER_INCH > 1.05 * NARROW_MM:
+        on_phone = replace(on_screen, width_mm=NARROW_MM)
+        narrow = _data_uri(drawn(draw, size, on_phone), on_phone)
+    return PageFigure(wide, narrow, round(size[0] * PIXELS_PER_INCH), figure)
+
+
+def _rendered(figure: Any, kind: str, style: FigureStyle, dpi: float = 300) -> bytes:
+    with style:  # ticks are made as late as this
+        return render(figure, kind, dpi)
+
+
+def _data_uri(figure: Any, style: FigureStyle, svg: bytes | None = None) -> str:
+    """An SVG is sharp and has the browser's fonts, but grows with what is drawn."""
+    kind, content = "svg+xml", svg or _rendered(figure, "svg", style, 200)
+    if len(content) > MAX_SVG_BYTES:
+        kind, content = "png", _rendered(figure, "png", style, 150)
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -55,7 +55,11 @@ def segment_durations(table: pd.DataFrame, tracks: RowTracks, whole: bool) -> Fl
 
 
 def drop_unvoiced(
-    table: Any, *, min_voiced: float = DEFAULT_MIN_VOICED, gaps: str = "longest"
+    table: Any,
+    *,
+    min_voiced: float = DEFAULT_MIN_VOICED,
+    gaps: str = "longest",
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Keep the rows that have a contour, for estimators that cannot take rows of NaN.
 
@@ -65,6 +69,8 @@ def drop_unvoiced(
         A segment table. Pitch is tracked, with default settings, if it is not there yet.
     min_voiced, gaps
         As in :class:`SyllableContours`.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -87,6 +93,6 @@ def drop_unvoiced(
     >>> drop_unvoiced(table).index.tolist()
     [0]
     """
-    table = with_pitch(table)
+    table = with_pitch(table, n_jobs)
     spans = contour_spans(table, row_tracks(table), not has_times(table), gaps, min_voiced)
     return table[has_contour(spans)].copy()

@@ -1,7 +1,6 @@
 """The one speaker reference: the centre and the range of a speaker's pitch, or of another track."""
 
 import math
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
@@ -11,6 +10,7 @@ import pandas as pd
 
 from .._utils.arrays import as_floats, object_array
 from .._utils.checks import check_option
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints, Mask
 from .._utils.wording import listing, plain_text
 from ..dsp.grid import TIME_TOLERANCE
@@ -18,8 +18,8 @@ from ..dsp.measures import measure_unit
 from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..dsp.sampling import values_within
 from ..dsp.track import Track
-from .table import has_times, recording_numbers, require_column, segment_times
-from .tracks import PITCH, RowTracks, row_tracks
+from .table import PITCH, has_times, recording_numbers, require_column, segment_times
+from .tracks import RowTracks, row_tracks
 
 # The centre and the range. For pitch they are in Hz and in semitones.
 Reference: TypeAlias = tuple[float, float]
@@ -270,7 +270,7 @@ def check_same_person(
     )
     if excess > PLAIN_ERRORS * error and may_stop:
         raise ValueError(message)
-    warnings.warn(f"{message} Until then, it is taken to be the same person.", stacklevel=3)
+    notify(f"{message} Until then, it is taken to be the same person.")
 
 
 def speaker_codes(table: pd.DataFrame) -> tuple[Ints, list[str]]:
@@ -303,11 +303,10 @@ def speaker_values(table: pd.DataFrame, column: str) -> dict[str, float]:
 
 def _warn_if_unsure(names: Collection[str]) -> None:
     if names:
-        warnings.warn(
+        notify(
             f"The recordings of speaker {listing(sorted(names))} are taken to be someone new, so "
             "their reference comes from these few seconds, and may be far off. If they are the "
-            'speakers of fit, set speakers="known", or call add_speaker_f0(table, known=model).',
-            stacklevel=2,
+            'speakers of fit, set speakers="known", or call add_speaker_f0(table, known=model).'
         )
 
 
@@ -328,9 +327,8 @@ def warn_of_no_reference(
         causes.append(
             f"speaker is missing in row {speakers.index[speakers.isna()][0]}. Fill it in."
         )
-    warnings.warn(
-        " ".join([f"Rows with no speaker's reference get {outcome}: {lacking.sum():,}.", *causes]),
-        stacklevel=3,
+    notify(
+        " ".join([f"Rows with no speaker's reference get {outcome}: {lacking.sum():,}.", *causes])
     )
 
 

@@ -1,19 +1,17 @@
 """The segment table: one row per segment, with ``audio``, ``start`` and ``end``."""
 
 import reprlib
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import as_floats, group_rows, is_blank, key_numbers, object_array, pair_numbers
+from .._utils.arrays import as_floats, is_blank, key_numbers, object_array, pair_numbers
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints, Mask
 from .._utils.wording import listing
-from ..dsp.sound import Sound
-from ..io.audio.opening import audio_key, is_one_recording, is_path, open_audio
+from ..io.audio.opening import audio_key, is_one_recording, is_path
 from ..io.tables.dataframes import column_names, from_frame, from_rows
 
 # The key in a table's attrs under which read_corpus notes its unit or tier.
@@ -22,11 +20,12 @@ SEGMENTATION = "segmentation"
 ANNOTATIONS = "annotations"
 # The origin of contours that came with no times, whose start and end only give them a place.
 UNTIMED = "untimed"
+PITCH = "pitch"
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 
 CHANNEL = "channel"
 UNSET = -1
-_RENAME = "If the column means something else, rename it."
+RENAME_CHANNEL = "If the column means something else, rename it."
 
 
 def is_segment_table(X: Any) -> bool:
@@ -72,10 +71,9 @@ def as_table(X: Any) -> pd.DataFrame:
         )
     items = X.to_pylist() if hasattr(X, "to_pylist") else list(X)
     if not items and isinstance(X, Iterator):
-        warnings.warn(
+        notify(
             "X is a generator that gave nothing. It can be read only once: to use it again, make "
-            "it a list first.",
-            stacklevel=3,
+            "it a list first."
         )
     if items and all(isinstance(item, Mapping) and "audio" in item for item in items):
         return from_rows(items)
@@ -91,42 +89,16 @@ def require_column(table: pd.DataFrame, name: str, mend: str) -> pd.Series:
     return table[name]
 
 
-def recordings(table: pd.DataFrame) -> list[tuple[Any, Ints]]:
-    """Each recording, with the positions of its rows. Each channel that rows name is one."""
-    return [(audio, rows) for audio, _, rows in _recordings(table, row_channels(table))]
-
-
-def recordings_to_read(
-    table: pd.DataFrame, rows: Ints | None = None
-) -> list[tuple[Any, int | None, Ints]]:
-    """Each recording, its channel and its rows. The channel is None where the step decides.
-
-    If ``rows`` is given, only those rows count.
-    """
-    channels = row_channels(table, warn=True)
-    if rows is None:
-        return _recordings(table, channels)
-    found = _recordings(table.iloc[rows], channels[rows])
-    return [(audio, channel, rows[own]) for audio, channel, own in found]
-
-
-def _recordings(table: pd.DataFrame, channels: Ints) -> list[tuple[Any, int | None, Ints]]:
-    audio = require_column(table, "audio", "read_corpus builds such a table.").to_numpy(object)
-    chosen = [None if channel == UNSET else channel for channel in channels.tolist()]
-    groups = group_rows(_audio_numbers(table, channels))
-    return [(audio[rows[0]], chosen[rows[0]], rows) for rows in groups]
-
-
-def _audio_numbers(table: pd.DataFrame, channels: Ints) -> Ints:
-    numbers = key_numbers(table["audio"].to_numpy(object), audio_key)
-    return pair_numbers(numbers, channels - UNSET) if CHANNEL in table else numbers
+def audio_numbers(audio: np.ndarray, channels: Ints) -> Ints:
+    numbers = key_numbers(audio, audio_key)
+    return pair_numbers(numbers, channels - UNSET) if (channels != UNSET).any() else numbers
 
 
 def recording_numbers(table: pd.DataFrame) -> Ints:
     """Number each row's recording. Contours measured elsewhere are many tracks of one recording."""
     table = as_table(table)
     if "audio" in table:
-        return _audio_numbers(table, row_channels(table))
+        return audio_numbers(table["audio"].to_numpy(object), row_channels(table))
     if "recording" in table:
         return pd.factorize(table["recording"], use_na_sentinel=False)[0]
     cells = require_column(table, "pitch", "Add 'audio' or 'recording', to tell recordings apart.")
@@ -222,10 +194,9 @@ def lacks_times(table: pd.DataFrame) -> Mask:
 
 def warn_of_no_times(table: pd.DataFrame, outcome: str = "get NaN") -> None:
     if (is_lacking := lacks_times(table)).any():
-        warnings.warn(
+        notify(
             f"Rows with no start or no end {outcome}: row {listing(table.index[is_lacking])}. To "
-            "use them, fill in their times.",
-            stacklevel=3,
+            "use them, fill in their times."
         )
 
 
@@ -260,32 +231,10 @@ def row_channels(table: pd.DataFrame, *, warn: bool = False) -> Ints:
     is_channel &= cells.dtype.kind not in "bmM"
     if len(others := cells[~is_channel & ~is_blank(cells)]):
         if warn:
-            warnings.warn(
+            notify(
                 f"The column {CHANNEL!r} holds {reprlib.repr(others.tolist()[0])}, so it does not "
                 "choose the recordings' channels. To choose them, fill it with numbers from 0 "
-                f"(left) up. {_RENAME}",
-                stacklevel=4,
+                f"(left) up. {RENAME_CHANNEL}"
             )
         return channels
     return np.r_[np.where(is_channel, numbers, UNSET), UNSET].astype(np.int64)[codes]
-
-
-@contextmanager
-def using_channel(of_row: int | None, of_step: int | None) -> Iterator[int | None]:
-    """Yield the row's channel, or else the step's. If the row's is wrong, blame the column."""
-    try:
-        yield of_step if of_row is None else of_row
-    except ValueError as error:
-        if of_row is None or f"{CHANNEL} must be" not in str(error):
-            raise
-        raise ValueError(
-            f"{error} That number is from the column {CHANNEL!r}, which counts from 0. {_RENAME}"
-        ) from None
-
-
-def open_channel(
-    audio: Any, of_row: int | None, of_step: int | None, sample_rate: float | None = None
-) -> Sound:
-    """Open a recording on its row's channel or, if the row names none, on the step's."""
-    with using_channel(of_row, of_step) as channel:
-        return open_audio(audio, sample_rate, channel)

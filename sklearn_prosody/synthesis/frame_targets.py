@@ -1,6 +1,5 @@
 """Durations, pitch and energy on the frames of a synthesiser's mel spectrogram."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,9 +8,8 @@ import pandas as pd
 
 from .._utils.arrays import as_floats, key_numbers
 from .._utils.checks import check_integer, check_option
-from .._utils.parallel import map_jobs
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints
-from .._utils.wording import listing
 from ..corpus.units.hierarchy import PLACE_COLUMNS
 from ..corpus.units.phones import is_silent_phone
 from ..corpus.units.syllabify import MIN_SILENCE
@@ -20,11 +18,17 @@ from ..dsp.pitch_units import TO_HZ
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.spectra import hann, stft_analysis
 from ..dsp.track import bridged_semitones, voiced_at
-from ..io.audio.opening import audio_name
-from ..segments.table import add_columns, as_table, require_spans, warn_of_no_times
-from ..segments.tracks import PITCH
-from ..transformers.pitch import SwipePitch
-from ..transformers.pitched_recordings import PitchedRecording, pitched_recordings
+from ..segments.mapping import map_recordings
+from ..segments.recording import Recording
+from ..segments.table import (
+    PITCH,
+    add_columns,
+    as_table,
+    recording_numbers,
+    require_spans,
+    warn_of_no_times,
+)
+from ..transformers.pitch import SwipePitch, pitched_recordings, reading_options
 
 # The Montreal Forced Aligner's labels for a pause, and for speech that it could not transcribe.
 PAUSE, UNKNOWN = "sil", "spn"
@@ -42,6 +46,7 @@ def frame_targets(
     n_fft: int | None = None,
     per: str = "phone",
     pitch: SwipePitch | None = None,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Give each phone the duration, pitch and energy on which FastSpeech 2 and its kin train.
 
@@ -63,7 +68,9 @@ def frame_targets(
     per : {"phone", "frame"}, default="phone"
         What a row of the result is.
     pitch : SwipePitch, optional
-        How to track pitch, and ``n_jobs``. If None, tracks in the table are used as they are.
+        How to track pitch. If None, tracks in the table are used as they are.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -109,16 +116,24 @@ def frame_targets(
     grid, table = _MelGrid.of(sample_rate, hop_length, win_length, n_fft), as_table(phones)
     spans = require_spans(table, "frame_targets")
     warn_of_no_times(table, "get no frames")
-    sources, groups, pitch = pitched_recordings(table, pitch)
-    jobs = [(source, spans[rows]) for source, rows in zip(sources, groups, strict=True)]
-    found = list(map_jobs(grid, jobs, pitch.n_jobs, "Measuring frames" if pitch.verbose else None))
-    pairs = enumerate(zip(sources, found, strict=True))
-    if silent := [audio_name(s.audio, f"recording {n}") for n, (s, f) in pairs if not f.has_voice]:
-        warnings.warn(
-            f"No frame is voiced in {listing(silent, 3)}, so f0 is 0 there.", stacklevel=2
-        )
+    sources = pitched_recordings(_one_track_each(table), pitch)
+    groups, options = (
+        [each.rows for each in sources],
+        reading_options(pitch, n_jobs, "Measuring frames"),
+    )
+    found = map_recordings(grid, sources, (spans[rows] for rows in groups), **options)
     targets = _phone_table(table.drop(columns=PITCH, errors="ignore"), groups, found, grid.hop)
     return targets if per == "phone" else _frame_table(targets, found, grid.hop)
+
+
+def _one_track_each(table: pd.DataFrame) -> pd.DataFrame:
+    """A recording has one row of frames, so all its phones get the track of the first."""
+    if PITCH not in table:
+        return table
+    numbers = recording_numbers(table)
+    return table.assign(
+        pitch=table[PITCH].to_numpy()[np.unique(numbers, return_index=True)[1][numbers]]
+    )
 
 
 class _Timeline(NamedTuple):
@@ -130,10 +145,6 @@ class _Timeline(NamedTuple):
     lengths: Ints
     means: Floats  # of MEASURES
     frames: Floats  # the same for each frame
-
-    @property
-    def has_voice(self) -> bool:
-        return bool(self.frames[0, 0])
 
 
 @dataclass(frozen=True)
@@ -159,13 +170,14 @@ class _MelGrid:
     def hop(self) -> float:
         return self.hop_length / self.rate
 
-    def __call__(self, job: tuple[PitchedRecording, Floats]) -> _Timeline:
-        source, spans = job
-        sound = source.open()
+    def __call__(self, recording: Recording, spans: Floats) -> _Timeline:
+        sound = recording.sound
         check_inside(spans[:, 0], spans[:, 1], sound.duration, sound.name)
         rows, is_gap, spans, starts = _fill_gaps(spans, sound.duration, self.hop, sound.name)
         analysis = stft_analysis(sound, self.rate, self.hop_length, self.window, _norms)
-        track, [energy] = source.listen(sound, analysis)
+        track, [energy] = recording.listen(analysis)
+        if not (track.f0 > 0).any():
+            notify("No frame is voiced, so f0 is 0 there.", recording.name)
         times = np.arange(len(energy)) * self.hop
         f0 = np.nan_to_num(TO_HZ["semitone"](bridged_semitones(track, times)))
         frames = np.column_stack([f0, energy, voiced_at(track, times)])

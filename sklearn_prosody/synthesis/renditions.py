@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,18 +11,18 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._utils.checks import check_number
-from .._utils.parallel import map_jobs
+from .._utils.notices import notify
 from .._utils.types import Floats
 from .._utils.wording import counted, listing
 from ..corpus.read import read_corpus
 from ..dsp.measures import intensity_analysis
 from ..dsp.pitch_units import FROM_HZ
-from ..dsp.sound import Sound
 from ..dsp.track import PitchTrack, nearest_values
 from ..io.audio.opening import is_one_recording
+from ..segments.mapping import map_recordings
+from ..segments.recording import Recording
 from ..segments.table import as_table, has_times, rows_with
-from ..transformers.pitch import SwipePitch
-from ..transformers.pitched_recordings import PitchedRecording, pitched_recordings
+from ..transformers.pitch import SwipePitch, pitched_recordings, reading_options
 from .alignment import HOP, align, envelope_analysis
 
 COLUMNS = (
@@ -51,7 +50,12 @@ INTENSITY_RANGE = 40
 
 
 def compare_prosody(
-    reference: Any, other: Any, *, min_strength: float = 0.9, pitch: SwipePitch | None = None
+    reference: Any,
+    other: Any,
+    *,
+    min_strength: float = 0.9,
+    pitch: SwipePitch | None = None,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Measure how far a recording's pitch, loudness and timing lie from those of a reference.
 
@@ -71,7 +75,9 @@ def compare_prosody(
         probability is under a half in both recordings, there is no pitch to match, and the frame is
         left out. With 0, every frame counts as it was tracked.
     pitch : SwipePitch, optional
-        How to track pitch, and ``n_jobs``. If None, tracks in a table are used as they are.
+        How to track pitch. If None, tracks in a table are used as they are.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -130,16 +136,14 @@ def compare_prosody(
             f"reference has {len(ours)} recordings, and other has {len(theirs)}. They are paired "
             "in order, so give as many of each, or one recording that is not in a list."
         )
-    pitch = pitch or SwipePitch()
-    pairs, progress = list(zip(ours, theirs, strict=True)), "Comparing" if pitch.verbose else None
-    rows = list(map_jobs(partial(_compare, min_strength), pairs, pitch.n_jobs, progress))
+    options = reading_options(pitch, n_jobs, "Comparing")
+    rows = map_recordings(partial(_compare, min_strength), ours, theirs, **options)
     found = pd.DataFrame(rows, index, list(COLUMNS), dtype=float)
     if lacking := found.index[found["f0_rmse"].isna()].tolist():
-        warnings.warn(
+        notify(
             f"The errors of pitch are NaN in {counted(len(lacking), 'row')}, because no frame is "
             f"voiced in both recordings: {listing(lacking, 3)}. A mean leaves such rows out, so "
-            "listen to them.",
-            stacklevel=2,
+            "listen to them."
         )
     return found
 
@@ -166,9 +170,7 @@ def _paired_by_name(*folders: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     return ours, theirs.loc[ours.index]
 
 
-def _sources(
-    given: Any, pitch: SwipePitch | None
-) -> tuple[list[PitchedRecording], pd.Index | None]:
+def _sources(given: Any, pitch: SwipePitch | None) -> tuple[list[Recording], pd.Index | None]:
     """The recording of each row, and their index; that is None for a single recording."""
     is_samples = getattr(given, "ndim", 0) and not hasattr(given, "columns")
     is_one = is_one_recording(given) or (is_samples and _holds_numbers(given))
@@ -178,9 +180,9 @@ def _sources(
             "compare_prosody compares whole recordings, and this is a table of segments. Pass a "
             'list of recordings, or read_corpus(..., unit="file").'
         )
-    sources, by_row = pitched_recordings(table, pitch), np.empty(len(table), object)
-    for source, rows in zip(sources.each, sources.rows, strict=True):
-        by_row[rows] = source
+    by_row = np.empty(len(table), object)
+    for recording in pitched_recordings(table, pitch):
+        by_row[recording.rows] = recording
     return by_row.tolist(), None if is_one else table.index
 
 
@@ -194,18 +196,16 @@ class _Rendition(NamedTuple):
     level: Floats  # dB, on the envelopes' frames
 
 
-def _listen(source: PitchedRecording, sound: Sound, lowest_rate: float) -> _Rendition:
+def _listen(recording: Recording, lowest_rate: float) -> _Rendition:
+    sound = recording.sound
     analyses = envelope_analysis(sound, lowest_rate), intensity_analysis(sound, HOP)
-    track, (envelopes, level) = source.listen(sound, *analyses)
+    track, (envelopes, level) = recording.listen(*analyses)
     return _Rendition(track, envelopes[: len(level)], level.astype(float))
 
 
-def _compare(
-    min_strength: float, pair: tuple[PitchedRecording, PitchedRecording]
-) -> dict[str, float]:
-    sounds = [source.open() for source in pair]
-    rate = min(sound.sample_rate for sound in sounds)
-    ours, theirs = (_listen(*each, rate) for each in zip(pair, sounds, strict=True))
+def _compare(min_strength: float, *pair: Recording) -> dict[str, float]:
+    rate = min(recording.sound.sample_rate for recording in pair)
+    ours, theirs = (_listen(recording, rate) for recording in pair)
     if np.isnan(ours.level).all() or np.isnan(theirs.level).all():  # silence aligns with nothing
         return {}
     speech, places, distances = align(ours.envelopes, theirs.envelopes)

@@ -9,11 +9,13 @@ from .._utils.arrays import has_contour
 from .._utils.checks import check_option, import_extra
 from .._utils.types import Floats
 from ..dsp.grid import first_frame_from
+from ..dsp.pitch.settings import PitchSettings
 from ..dsp.track import PitchTrack
-from ..io.audio.opening import open_audio
 from ..metrics.model_parts import ContourModel, ModelOutput
+from ..segments.recording import Recording
 from ..segments.steps import find_steps
-from ..segments.tracks import PITCH, row_tracks
+from ..segments.table import PITCH
+from ..segments.tracks import row_tracks
 from ..transformers.matrix import check_matrix
 from .tokenizer import PitchTokenizer
 
@@ -67,7 +69,8 @@ def resynthesize(
         )
     parselmouth = import_extra("parselmouth", "praat")
     call = parselmouth.praat.call
-    sound, voiced = open_audio(audio, sample_rate, channel), ~np.isnan(track.f0)
+    recording = Recording.of(audio, PitchSettings(channel=channel), sample_rate)
+    sound, voiced = recording.sound, ~np.isnan(track.f0)
     if not voiced.any():
         raise ValueError("The track has no voiced frame, so there is no pitch to impose.")
     if not (track.times[voiced] <= sound.duration).any():

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import as_floats, has_contour, object_array
 from .._utils.checks import check_integer, check_number
-from .._utils.threads import one_blas_thread
+from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Seed
 from ..dsp.grid import TIME_TOLERANCE, covered
 from ..dsp.pitch.settings import DEFAULT_HOP
@@ -28,6 +28,7 @@ from ..segments.speakers import (
 )
 from ..segments.steps import TableStep
 from ..segments.table import (
+    PITCH,
     SEGMENTATION,
     as_table,
     is_scaled,
@@ -36,7 +37,7 @@ from ..segments.table import (
     segment_lengths,
     warn_of_no_times,
 )
-from ..segments.tracks import PITCH, RowTracks, row_tracks, with_pitch
+from ..segments.tracks import RowTracks, row_tracks, with_pitch
 from .codebooks import encode, fit_codebooks
 
 MAX_TOKENS, MAX_STAGES = 8192, 16
@@ -69,6 +70,8 @@ class PitchTokenizer(TransformerMixin, TableStep):
         :class:`SyllableContours`.
     random_state : int, RandomState or None, default=0
         It is fixed by default, so that fitting again does not change what a token means.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Attributes
     ----------
@@ -106,8 +109,8 @@ class PitchTokenizer(TransformerMixin, TableStep):
     array([0.  , 0.01, 0.02])
     """
 
-    # What those who share out speakers' references ask of a step.
-    track_name, reference, segments, needs_speakers = PITCH, "mean", "given", True
+    # What labelling asks of a step that measures segments.
+    track_name, reference, segments, needs_speakers, landmarks = PITCH, "mean", "given", True, None
 
     def __init__(
         self,
@@ -116,17 +119,22 @@ class PitchTokenizer(TransformerMixin, TableStep):
         *,
         speakers: str = "auto",
         random_state: Seed = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.n_tokens = n_tokens
         self.n_stages = n_stages
         self.speakers = speakers
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the tokens, and the speakers' usual pitch, from a table of segments."""
         check_integer("n_tokens", self.n_tokens, 2, MAX_TOKENS)
         check_integer("n_stages", self.n_stages, 1, MAX_STAGES)
-        finder, (table, tracks, spans) = SpeakerReferences(rule=self.speakers), _read(X)
+        finder, (table, tracks, spans) = (
+            SpeakerReferences(rule=self.speakers),
+            _read(X, self.n_jobs),
+        )
         known: dict[str, Reference] = {}
         heard: dict[str, list[str]] = {}
         if "speaker" in table:
@@ -139,7 +147,7 @@ class PitchTokenizer(TransformerMixin, TableStep):
                 f"{usable.sum()}. Give more speech, or set n_tokens lower and n_stages higher."
             )
         random = check_random_state(self.random_state)
-        with one_blas_thread():
+        with one_thread("blas"):
             self.codebooks_ = fit_codebooks(
                 contours[usable], weights[usable], self.n_tokens, self.n_stages, random
             )
@@ -150,7 +158,7 @@ class PitchTokenizer(TransformerMixin, TableStep):
 
     def fit_transform(self, X: Any, y: Any = None) -> Ints:
         """Fit, and return the tokens. A recording that must be read is read once."""
-        table = _tracked(X)
+        table = _tracked(X, self.n_jobs)
         return self.fit(table).transform(table)
 
     def transform(self, X: Any) -> Ints:
@@ -160,7 +168,7 @@ class PitchTokenizer(TransformerMixin, TableStep):
         pitch is not known.
         """
         check_is_fitted(self)
-        table, tracks, spans = _read(X)
+        table, tracks, spans = _read(X, self.n_jobs)
         return self._tokens(tracks, spans, _usual_pitch(self.reference_finder(), table, tracks))
 
     def inverse_transform(self, tokens: Any) -> Floats:
@@ -222,7 +230,7 @@ class PitchTokenizer(TransformerMixin, TableStep):
     def score(self, X: Any, y: Any = None) -> float:
         """Return minus the RMSE of the decoded pitch, in semitones, over the voiced frames."""
         check_is_fitted(self)
-        table, tracks, spans = _read(X)
+        table, tracks, spans = _read(X, self.n_jobs)
         usual = _usual_pitch(self.reference_finder(), table, tracks)
         contours = self.inverse_transform(self._tokens(tracks, spans, usual)) + usual[:, None]
         errors, usable = [np.empty(0)], has_contour(contours)
@@ -252,7 +260,7 @@ class PitchTokenizer(TransformerMixin, TableStep):
         tokens = np.full((len(spans), len(self.codebooks_)), -1, np.int64)
         # With no voice in all of a recording, the line that bridges it is the usual pitch.
         contours = np.nan_to_num(contours[usable])
-        with one_blas_thread():
+        with one_thread("blas"):
             tokens[usable] = encode(contours, weights[usable], self.codebooks_)
         return tokens
 
@@ -273,7 +281,7 @@ class PitchTokenizer(TransformerMixin, TableStep):
         return _in_semitones(hz, table)
 
 
-def _tracked(X: Any) -> pd.DataFrame:
+def _tracked(X: Any, n_jobs: int | None) -> pd.DataFrame:
     """Whatever is wrong with the table is told before any recording is read."""
     table = as_table(X)
     require_spans(table, "PitchTokenizer")
@@ -281,11 +289,11 @@ def _tracked(X: Any) -> pd.DataFrame:
         require_speakers(table)
     if is_scaled(table):
         raise ValueError("Tokens need F0 in Hz, and this table's F0 came already scaled.")
-    return with_pitch(table)
+    return with_pitch(table, n_jobs)
 
 
-def _read(X: Any) -> tuple[pd.DataFrame, RowTracks, Floats]:
-    table = _tracked(X)
+def _read(X: Any, n_jobs: int | None) -> tuple[pd.DataFrame, RowTracks, Floats]:
+    table = _tracked(X, n_jobs)
     tracks, spans = row_tracks(table), require_spans(table, "PitchTokenizer")
     warn_of_no_times(table, "get the token -1")
     check_rows_inside(table, tracks, *spans.T)

@@ -1,36 +1,35 @@
-"""The rows of ``segments.csv``."""
+"""Labelling segments with a model's templates or tokens: the rows of ``segments.csv``."""
 
-import warnings
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import object_array
-from .._utils.types import Ints, Mask
+from .._utils.notices import notify
+from .._utils.types import Ints
 from .._utils.wording import counted, listing
 from ..cluster.som import SOMClusterer
 from ..editing.corrections import CORRECTED_TEMPLATE, excluded_rows
+from ..editing.statuses import described_columns, lack_needed_times, row_statuses, usable_rows
 from ..metrics.model_parts import ContourModel
 from ..metrics.scorers import row_rmse
-from ..segments.speakers import SpeakerReferences, reference_columns, require_speakers
+from ..segments.speakers import SpeakerReferences, require_speakers
 from ..segments.steps import find_steps, steps_of
-from ..segments.table import add_columns, as_table, lacks_times, time_column, warn_of_no_times
-from ..segments.tracks import PITCH, holds_tracks, with_pitch
-from ..transformers.contours import SyllableContours
-from ..transformers.describe import describe_tracked
+from ..segments.table import PITCH, add_columns, as_table, warn_of_no_times
+from ..segments.tracks import holds_tracks
+from ..synthesis.tokenizer import PitchTokenizer
 from ..transformers.matrix import fill_rows
-from ..transformers.pitch import SwipePitch
+from ..transformers.pitch import SwipePitch, tracked_by
 from .naming import name_templates
 
-OK, UNVOICED, UNREADABLE, NO_REFERENCE = "ok", "unvoiced", "unreadable", "too little speech"
-NO_TIMES, EXCLUDED = "no times", "excluded"
-DECIMALS = {"duration": 6, "voiced_duration": 6, "f0": 2, "level": 3, "coverage": 3, "creak": 3}
 
-
-def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
+def label_segments(
+    model: Any, segments: pd.DataFrame, *, n_jobs: int | None = None
+) -> pd.DataFrame:
     """Give each segment its template or its tokens, as the commands do in ``segments.csv``.
 
     Parameters
@@ -39,6 +38,8 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
         A fitted model that starts from a segment table and ends in a clusterer or a tokenizer.
     segments : DataFrame
         A segment table. Its pitch is tracked if it is not there yet.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -75,47 +76,73 @@ def label_segments(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     >>> sorted(labelled["template_name"].dropna().unique())
     ['high level', 'low level', 'mid level']
     """
-    if tokenizer := tokenizer_of(model):
-        table, pitch = as_table(segments), next(find_steps(model, SwipePitch), None)
-        if "speaker_f0" not in table:
-            require_speakers(table)
-        warn_of_no_times(table, "get the token -1")
-        table = pitch.transform(table) if pitch else with_pitch(table)
-        return tokenise(tokenizer, tokenizer.reference_finder().resolve(table)).drop(columns=PITCH)
-    parts = ContourModel(model)
-    table = parts.tracked(segments)
-    if _lack_needed_times(parts.sources, table).any():
-        warn_of_no_times(table, "get no template")
-    return label_tracked(model, with_references(table, reference_finders(parts)))
+    labeller = labeller_of(model)
+    table = labeller.tracked(segments, n_jobs)
+    if lack_needed_times(labeller.steps, table).any():
+        warn_of_no_times(table, labeller.blank)
+    labelled = labeller.label(with_references(table, labeller.finders()))
+    return labelled.drop(columns=PITCH, errors="ignore")
 
 
-def tokenizer_of(model: Any) -> Any:
-    """The model's fitted ``PitchTokenizer``, or None if it is another kind of model."""
+class Labeller(Protocol):
+    """What ``label_segments`` and the command ``label`` need of a model."""
+
+    steps: list[Any]  # those that measure the segments, with the main one first
+    blank: str  # what rows with no result get, for a message
+
+    def tracked(self, segments: Any, n_jobs: int | None) -> pd.DataFrame:
+        """The table with its pitch, as the model tracks it."""
+
+    def finders(self) -> list[SpeakerReferences]:
+        """Fresh ones, for the speakers' references that the model needs."""
+
+    def label(self, table: pd.DataFrame) -> pd.DataFrame:
+        """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
+
+
+def labeller_of(model: Any) -> Labeller:
     match [step for step in steps_of(model) if not isinstance(step, SwipePitch)]:
-        # Known by its parameter, because this layer may not import synthesis.
-        case [step] if hasattr(step, "n_tokens"):
+        case [PitchTokenizer() as step]:
             check_is_fitted(step)
-            return step
-    return None
+            return _Tokens(step, next(find_steps(model, SwipePitch), None))
+    return _Templates(model)
 
 
-def tokenise(tokenizer: Any, table: pd.DataFrame) -> pd.DataFrame:
-    """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
-    if CORRECTED_TEMPLATE in table and table[CORRECTED_TEMPLATE].notna().any():
-        raise ValueError(
-            "The corrections give some rows a template, and this model gives tokens. Remove those "
-            "lines from a copy of the file; the others apply."
-        )
-    table = table.drop(columns=CORRECTED_TEMPLATE, errors="ignore")
-    is_read = table[PITCH].notna().to_numpy() if len(table) else np.zeros(0, bool)
-    usable = is_read & table.filter(["speaker_f0"]).notna().all(axis=1).to_numpy()
-    usable &= ~lacks_times(table) & ~excluded_rows(table)
-    tokens = fill_rows(np.asarray(tokenizer.transform(table[usable])), usable)
-    cases = [usable, excluded_rows(table), ~is_read, lacks_times(table)]
-    columns = {"status": np.select(cases, [OK, EXCLUDED, UNREADABLE, NO_TIMES], NO_REFERENCE)}
-    return add_columns(
-        table, columns | dict(zip(tokenizer.get_feature_names_out(), tokens.T, strict=True))
-    )
+class _Templates:
+    blank = "get no template"
+
+    def __init__(self, model: Any) -> None:
+        parts = ContourModel(model)
+        self.steps = list(dict.fromkeys([parts.part()[0], *parts.require_contour_steps()]))
+        self.tracked, self.finders = parts.tracked, partial(reference_finders, parts)
+        self.label = partial(label_tracked, model)
+
+
+class _Tokens:
+    blank = "get the token -1"
+
+    def __init__(self, tokenizer: PitchTokenizer, pitch: SwipePitch | None) -> None:
+        self.steps, self.tokenizer, self.pitch = [tokenizer], tokenizer, pitch
+
+    def tracked(self, segments: Any, n_jobs: int | None) -> pd.DataFrame:
+        if "speaker_f0" not in (table := as_table(segments)):
+            require_speakers(table)
+        return tracked_by(self.pitch, table, n_jobs or self.tokenizer.n_jobs)
+
+    def finders(self) -> list[SpeakerReferences]:
+        return [self.tokenizer.reference_finder()]
+
+    def label(self, table: pd.DataFrame) -> pd.DataFrame:
+        if CORRECTED_TEMPLATE in table and table[CORRECTED_TEMPLATE].notna().any():
+            raise ValueError(
+                "The corrections give some rows a template, and this model gives tokens. Remove "
+                "those lines from a copy of the file; the others apply."
+            )
+        table = table.drop(columns=CORRECTED_TEMPLATE, errors="ignore")
+        usable = usable_rows(self.steps, table)
+        tokens = fill_rows(np.asarray(self.tokenizer.transform(table[usable])), usable)
+        columns = dict(zip(self.tokenizer.get_feature_names_out(), tokens.T, strict=True))
+        return add_columns(table, {"status": row_statuses(self.steps, table, usable), **columns})
 
 
 def with_references(table: pd.DataFrame, finders: Sequence[SpeakerReferences]) -> pd.DataFrame:
@@ -140,22 +167,6 @@ def reference_finders(parts: ContourModel) -> list[SpeakerReferences]:
     return finders if PITCH in chosen else [SpeakerReferences(), *finders]
 
 
-def usable_rows(steps: Sequence[SyllableContours], table: pd.DataFrame) -> Mask:
-    """Those that could be read, have the times and references needed, and are not excluded."""
-    needed = [reference_columns(step.track_name)[0] for step in steps if step.needs_speakers]
-    is_filled = table.filter([PITCH, *needed]).notna().all(axis=1).to_numpy()
-    return is_filled & ~_lack_needed_times(steps, table) & ~excluded_rows(table)
-
-
-def _lack_needed_times(steps: Sequence[SyllableContours], table: pd.DataFrame) -> Mask:
-    needs_times = any(step.segments == "given" for step in steps)
-    is_lacking = lacks_times(table) if needs_times else np.zeros(len(table), bool)
-    for names in (step.landmarks or [] for step in steps if len(table)):
-        for name in [names] if isinstance(names, str) else names:
-            is_lacking = is_lacking | np.isnan(time_column(table, name, may_be_empty=True))
-    return is_lacking
-
-
 def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     """For a table with its pitch and references. Where ``pitch`` is empty, reading failed."""
     parts = ContourModel(model)
@@ -167,10 +178,9 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     if CORRECTED_TEMPLATE in table:
         chosen = _template_numbers(table[CORRECTED_TEMPLATE], names)
         if n_lost := ((chosen >= 0) & ~is_ok & ~excluded_rows(table)).sum():
-            warnings.warn(
+            notify(
                 f"The corrections give a template to {counted(n_lost, 'token')} with no contour. "
-                "A token with no contour can have no template.",
-                stacklevel=2,
+                "A token with no contour can have no template."
             )
         labels = np.where(is_ok & (chosen >= 0), chosen, labels)
         table = table.drop(columns=CORRECTED_TEMPLATE)
@@ -203,29 +213,6 @@ def _template_numbers(cells: pd.Series, names: list[str]) -> Ints:
             f"{listing(names)}. Use the options of the run that was reviewed, or mend the names."
         )
     return np.array([numbers.get(cell, -1) for cell in cells], int)
-
-
-def row_statuses(steps: Sequence[SyllableContours], table: pd.DataFrame, is_ok: Mask) -> np.ndarray:
-    """Why each row has no contour, if it has none."""
-    cases = {
-        OK: is_ok,
-        EXCLUDED: excluded_rows(table),
-        UNREADABLE: table[PITCH].isna().to_numpy(),
-        NO_TIMES: _lack_needed_times(steps, table),
-        NO_REFERENCE: ~usable_rows(steps, table),
-    }
-    return np.select(list(cases.values()), list(cases), UNVOICED)
-
-
-def described_columns(step: SyllableContours, table: pd.DataFrame) -> dict[str, Any]:
-    """The columns of ``describe_segments``, rounded; empty where reading failed."""
-    is_read = table[PITCH].notna().to_numpy()
-    rows, whole = table.reset_index(drop=True)[is_read], step.segments == "whole"
-    measures = describe_tracked(rows, whole, step.gaps, step.min_voiced, step.reference)
-    measures = measures.reindex(range(len(table))).round(DECIMALS)
-    measures["doubtful"] = measures["doubtful"].eq(True)
-    measures["doubt"] = measures["doubt"].fillna("")
-    return {name: column.to_numpy() for name, column in measures.items()}
 
 
 def template_table(

@@ -1,6 +1,5 @@
 """A Pipeline whose templates are the means of their members."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
+from .._utils.notices import collecting
 from ..io.tables.dataframes import column_names
 from ..metrics.model_parts import ContourModel
 from ..metrics.step_passes import input_for
@@ -60,7 +60,7 @@ class TemplatePipeline(Pipeline):
             params = {key: X["speaker"].to_numpy()} | params
         super().fit(X, y, **params)
         parts = ContourModel(self)
-        with warnings.catch_warnings(action="ignore"):  # fit has just given them
+        with collecting():  # fit has just given them
             means = parts.apply(X).member_means()
         self.templates_ = np.where(np.isnan(means), parts.templates(), means)
         return self

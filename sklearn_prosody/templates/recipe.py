@@ -1,34 +1,32 @@
 """Looking at a corpus, and choosing the Pipeline that suits it."""
 
 import math
-import warnings
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 
-from .._utils.arrays import has_contour
 from .._utils.checks import check_integer, check_option
+from .._utils.notices import collecting
 from .._utils.wording import listing
 from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
 from ..cluster.template_clusterer import METHODS, TemplateClusterer
+from ..editing.statuses import usable_rows
 from ..neural.denoising import StackedDenoisingAutoencoder
+from ..segments.recording import pitch_settings
 from ..segments.spans import GAPS, drop_unvoiced
 from ..segments.speakers import STATISTICS, SpeakerReferences
 from ..segments.table import has_times, recording_numbers, require_column
-from ..segments.tracks import pitch_settings, with_pitch
-from ..stats.categories.cluster_counts import compare_cluster_counts
+from ..segments.tracks import with_pitch
 from ..stats.categories.verdict import CategoryTest, check_categories
 from ..transformers.class_labels import encode_target
 from ..transformers.contours import SyllableContours
 from ..transformers.describe import describe_segments
 from ..transformers.pitch import SwipePitch
 from ..transformers.stylizers import DCTStylizer, PCAStylizer
-from .labelling import usable_rows
 from .pipeline import TemplatePipeline
 
 ENCODERS = ("sda", "dct", "pca", "som", "none")
@@ -66,10 +64,6 @@ class Recipe:
         Whether pitch height was tested first, and then left out in favour of shapes alone.
     table : DataFrame
         The segment table, with its pitch and its speakers' references.
-    comparison : DataFrame or None
-        The table of :func:`compare_cluster_counts` for k-means on this recipe's contours, or None
-        if there are under 40. It is computed when you first ask for it, and has no part in the
-        verdict.
     """
 
     test: CategoryTest
@@ -97,17 +91,6 @@ class Recipe:
         is_counted = self.test.k > 1 and (self.k == self.test.k or self.test.verdict == "unknown")
         is_named = self.seeds is not None and self.test.verdict != "continuum"
         return self.center == "speaker" and (is_counted or is_named)
-
-    @cached_property
-    def comparison(self) -> pd.DataFrame | None:
-        step = self.contours()
-        table = self.table[usable_rows([step], self.table)]
-        most = min(10, has_contour(np.asarray(step.fit_transform(table))).sum() // 10)
-        if most < 4:
-            return None
-        return compare_cluster_counts(
-            table, range(2, most + 1), contours=step, sample_size=SAMPLE_SIZE
-        )
 
     def choices(self) -> dict[str, Any]:
         """The arguments of :func:`choose_recipe` that give these settings."""
@@ -211,6 +194,7 @@ def choose_recipe(
     seeds: str | None = None,
     landmarks: str | list[str] | None = None,
     random_state: int = 0,
+    n_jobs: int | None = None,
 ) -> Recipe:
     """Find out whether a corpus's contours form categories, and choose settings to match.
 
@@ -248,6 +232,8 @@ def choose_recipe(
         Columns of times at which to align the contours, as in :class:`SyllableContours`.
     random_state : int, default=0
         The seed for the test's random choices.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -268,7 +254,7 @@ def choose_recipe(
     ('categories', 3, 'speaker', 'tmm')
     """
     check_choices(k, encoder, center, scale, method, gaps, reference, seeds)
-    table = SpeakerReferences(reference).resolve(with_pitch(segments))
+    table = SpeakerReferences(reference).resolve(with_pitch(segments, n_jobs))
     n_classes = 0 if seeds is None else _count_classes(table, seeds)
     landmarks = [landmarks] if isinstance(landmarks, str) else landmarks
     if gaps == "auto":
@@ -394,7 +380,7 @@ def _best_center(tests: dict[str, CategoryTest]) -> str:
 
 def _count_classes(table: pd.DataFrame, seeds: str) -> int:
     column = require_column(table, seeds, "seeds names a column in which a few rows have a label.")
-    with warnings.catch_warnings(action="ignore"):  # fit gives them
+    with collecting():  # fit gives them
         classes = encode_target(column, len(table))[0]
     folded = pd.Series(classes).astype(str).str.strip().str.casefold()
     # One-letter labels may differ by case on purpose, as H and h do.

@@ -11,11 +11,10 @@ from sklearn.pipeline import Pipeline
 from .._utils.types import Floats, Ints
 from .._utils.wording import plain_text
 from ..cluster.template_clusterer import TemplateClusterer
-from ..corpus.problems import Problem
 from ..corpus.units.hierarchy import PLACE_COLUMNS
 from ..editing.corrections import CORRECTED
-from ..editing.prepared import PreparedSegments
-from ..editing.source import CorpusSource
+from ..editing.source import PreparedSegments
+from ..editing.statuses import OK
 from ..io.tables.reading import NUMBER_COLUMNS
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import MEDIAN_COLUMN
@@ -23,8 +22,6 @@ from ..segments.table import is_scaled
 from ..stats.categories.cluster_counts import clustering_stability
 from ..stats.categories.contingency import association, count_by_condition
 from ..transformers.matrix import fill_rows
-from ..transformers.pitch import SwipePitch
-from .labelling import OK
 from .recipe import Recipe
 from .tones import tones_of
 
@@ -45,18 +42,6 @@ class TemplateRun:
     templates: pd.DataFrame
     seed: int
     is_refitted: bool  # to the corrected tokens
-
-    @property
-    def source(self) -> CorpusSource:
-        return self.loaded.source
-
-    @property
-    def pitch(self) -> SwipePitch:
-        return self.loaded.pitch
-
-    @property
-    def problems(self) -> list[Problem]:
-        return self.loaded.problems
 
     @cached_property
     def parts(self) -> ContourModel:

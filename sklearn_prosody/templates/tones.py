@@ -7,10 +7,11 @@ import pandas as pd
 
 from .._utils.types import Floats, Ints
 from ..dsp.sampling import without_ends
+from ..editing.statuses import usable_rows
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import speaker_names
-from ..segments.tracks import PITCH
-from .labelling import reference_finders, usable_rows, with_references
+from ..segments.table import PITCH
+from .labelling import reference_finders, with_references
 from .naming import name_templates
 
 N_LEVELS = 5
@@ -18,7 +19,9 @@ N_LEVELS = 5
 MIN_MOVE = 0.5
 
 
-def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
+def describe_tones(
+    model: Any, segments: pd.DataFrame, *, n_jobs: int | None = None
+) -> pd.DataFrame:
     """Give each speaker's mean of each template on the five Chao levels, and its Chao number.
 
     A speaker's range runs from the lowest to the highest point of their means, and is cut into five
@@ -34,6 +37,8 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     segments : DataFrame
         A segment table with a ``speaker`` column. A speaker who lacks their highest or lowest tone
         here gets too narrow a range.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -62,7 +67,7 @@ def describe_tones(model: Any, segments: pd.DataFrame) -> pd.DataFrame:
     ['11', '33', '55']
     """
     parts = ContourModel(model)
-    table = with_references(parts.tracked(segments), reference_finders(parts))
+    table = with_references(parts.tracked(segments, n_jobs), reference_finders(parts))
     table = table[usable_rows(parts.sources, table)]
     found = parts.apply(table, is_tracked=True)
     return tones_of(found, found.labels, table)

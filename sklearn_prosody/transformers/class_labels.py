@@ -1,6 +1,5 @@
 """Targets with unlabelled rows, and nuisances of one or more columns, as class numbers."""
 
-import warnings
 from numbers import Real
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from .._utils.arrays import has_contour, is_blank
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints
 from .._utils.wording import listing
 from ..io.tables.dataframes import from_frame
@@ -57,7 +57,7 @@ def _is_a_mark(others: set[Any]) -> bool:
             f"mark unlabelled rows. {mend}"
         )
     if 0 in others:  # scikit-learn's own convention, though a scale could begin at -1
-        warnings.warn(f"The label -1 is taken to mark unlabelled rows. {mend}", stacklevel=4)
+        notify(f"The label -1 is taken to mark unlabelled rows. {mend}")
     return True
 
 

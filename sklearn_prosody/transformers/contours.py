@@ -24,6 +24,7 @@ from ..segments.speakers import (
 )
 from ..segments.steps import TableStep
 from ..segments.table import (
+    PITCH,
     SEGMENTATION,
     as_table,
     has_times,
@@ -33,7 +34,7 @@ from ..segments.table import (
     time_column,
     warn_of_no_times,
 )
-from ..segments.tracks import PITCH, RowTracks, row_tracks, with_pitch
+from ..segments.tracks import RowTracks, row_tracks, with_pitch
 
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)
@@ -83,6 +84,8 @@ class SyllableContours(TransformerMixin, TableStep):
         same person, who keeps the reference from ``fit``. With ``"new"`` it is someone else.
         ``"auto"`` is ``"known"``, but raises an error if the new recordings plainly disagree
         with that reference.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Attributes
     ----------
@@ -150,6 +153,7 @@ class SyllableContours(TransformerMixin, TableStep):
         track: str = "pitch",
         reference: str = "mean",
         speakers: str = "auto",
+        n_jobs: int | None = None,
     ) -> None:
         self.n_points = n_points
         self.unit = unit
@@ -162,6 +166,7 @@ class SyllableContours(TransformerMixin, TableStep):
         self.track = track
         self.reference = reference
         self.speakers = speakers
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the speakers' references and the landmarks' positions, if they are needed."""
@@ -250,8 +255,10 @@ class SyllableContours(TransformerMixin, TableStep):
             and {"audio", PITCH} <= set(table)
             and table[PITCH].notna().all()
         ):
-            table = with_pitch(table)  # in case the audio has changed since it was tracked
-        return table, row_tracks(table, self.track_name)
+            table = with_pitch(
+                table, self.n_jobs
+            )  # in case the audio has changed since it was tracked
+        return table, row_tracks(table, self.track_name, self.n_jobs)
 
     def _fit(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:
         knots = self._knots(table, tracks)

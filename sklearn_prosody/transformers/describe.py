@@ -44,6 +44,7 @@ def describe_segments(
     gaps: str = "longest",
     min_voiced: float = DEFAULT_MIN_VOICED,
     reference: str = "mean",
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Measure each segment's duration and pitch level, and say whether its contour is doubtful.
 
@@ -53,6 +54,8 @@ def describe_segments(
         A segment table. Pitch is tracked, with default settings, if it is not there yet.
     gaps, min_voiced, reference
         As in :class:`SyllableContours`.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -92,7 +95,7 @@ def describe_segments(
     >>> describe_segments(table)["doubt"].tolist()
     ['', 'jump']
     """
-    table = SpeakerReferences(reference).resolve(with_pitch(table))
+    table = SpeakerReferences(reference).resolve(with_pitch(table, n_jobs))
     warn_of_no_times(table)
     return describe_tracked(table, not has_times(table), gaps, min_voiced, reference)
 

@@ -1,7 +1,7 @@
 """The step that adds pitch tracks to a segment table."""
 
 from collections.abc import Iterator
-from functools import partial
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -19,9 +19,10 @@ from ..dsp.pitch.settings import (
     DEFAULT_METHOD,
     PitchSettings,
 )
+from ..segments.recording import Recording, recordings_of, reusable_pitch
 from ..segments.steps import TableStep
 from ..segments.table import as_table
-from ..segments.tracks import Tracker, complete_pitch, reusable_pitch, track_audio, track_cached
+from ..segments.tracks import with_pitch
 
 
 class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -93,14 +94,7 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
     @classmethod
     def from_settings(cls, settings: PitchSettings) -> Self:
         """The step that makes tracks with these ``settings``, as a :class:`PitchTrack` has them."""
-        return cls(
-            method=settings.method,
-            fmin=settings.fmin,
-            fmax=settings.fmax,
-            hop=settings.hop,
-            threshold=settings.threshold,
-            channel=settings.channel,
-        )
+        return cls(**vars(settings))
 
     @property
     def settings(self) -> PitchSettings:
@@ -124,19 +118,9 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return a copy of the table, with a :class:`PitchTrack` per row in ``pitch``."""
-        table, settings = as_table(X), self.settings
-        tracker: Tracker = track_audio
-        if self.memory is not None:
-            tracker = partial(track_cached, check_memory(self.memory).cache(track_audio))
-        return complete_pitch(
-            table,
-            reusable_pitch(table, settings),
-            settings,
-            tracker=tracker,
-            sample_rate=self.sample_rate,
-            n_jobs=self.n_jobs,
-            progress="Tracking pitch" if self.verbose else None,
-        )
+        memory = self.memory and check_memory(self.memory)
+        progress = "Tracking pitch" if self.verbose else None
+        return with_pitch(X, self.n_jobs, self.settings, self.sample_rate, progress, memory)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The input's columns, and ``pitch``."""
@@ -152,3 +136,27 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
+
+
+def tracked_by(pitch: SwipePitch | None, X: Any, n_jobs: int | None) -> pd.DataFrame:
+    """The table with its pitch. With no ``pitch``, the tracks that it has are kept."""
+    if pitch is None:
+        return with_pitch(X, n_jobs)
+    return (copy(pitch).set_params(n_jobs=n_jobs) if n_jobs else pitch).transform(X)
+
+
+def reading_options(pitch: SwipePitch | None, n_jobs: int | None, title: str) -> dict[str, Any]:
+    """For ``map_recordings``, from a call's own ``n_jobs`` or else from its ``pitch``."""
+    if pitch is None:
+        return {"n_jobs": n_jobs}
+    return {"n_jobs": n_jobs or pitch.n_jobs, "progress": title if pitch.verbose else None}
+
+
+def pitched_recordings(table: pd.DataFrame, pitch: SwipePitch | None) -> list[Recording]:
+    """The recordings with the tracks that they have. With no ``pitch``, any track will do."""
+    if pitch is None:
+        return recordings_of(table, tracks=reusable_pitch(table, None))
+    table = table if pitch.memory is None else pitch.transform(table)
+    return recordings_of(
+        table, pitch.settings, pitch.sample_rate, tracks=reusable_pitch(table, pitch.settings)
+    )

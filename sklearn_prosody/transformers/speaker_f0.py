@@ -17,11 +17,17 @@ from ..segments.speakers import (
     warn_of_no_reference,
 )
 from ..segments.steps import TableStep, find_steps
-from ..segments.tracks import PITCH, row_tracks, with_pitch
+from ..segments.table import PITCH
+from ..segments.tracks import row_tracks, with_pitch
 
 
 def add_speaker_f0(
-    table: Any, *, known: Any = None, reference: str = "mean", track: str = "pitch"
+    table: Any,
+    *,
+    known: Any = None,
+    reference: str = "mean",
+    track: str = "pitch",
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Write each speaker's pitch reference into the table, so that it travels with every row.
 
@@ -41,6 +47,8 @@ def add_speaker_f0(
     track : str, default="pitch"
         For another track, such as ``"intensity"``, the columns are ``speaker_intensity`` and
         ``speaker_intensity_range``.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -66,7 +74,9 @@ def add_speaker_f0(
     """
     track = PITCH if track == "f0" else track
     columns, is_pitch = reference_columns(track), track == PITCH
-    table = with_pitch(table).drop(columns=columns + [MEDIAN_COLUMN] * is_pitch, errors="ignore")
+    table = with_pitch(table, n_jobs).drop(
+        columns=columns + [MEDIAN_COLUMN] * is_pitch, errors="ignore"
+    )
     require_speakers(table)
     given: dict[str, Reference] = {}
     medians: dict[str, float] = {}
@@ -78,7 +88,7 @@ def add_speaker_f0(
         step = _step_that_knows_speakers(known if earlier is None else None, track)
         given, reference = step.speaker_references_, step.reference
     references = SpeakerReferences(reference, track, known=given, rule="known")
-    table = references.resolve(table, row_tracks(table, track))
+    table = references.resolve(table, row_tracks(table, track, n_jobs))
     if reference == "mean" and is_pitch:
         medians |= references.medians
         table[MEDIAN_COLUMN] = [medians.get(name, math.nan) for name in speaker_names(table)]

@@ -1,7 +1,6 @@
 """The step that standardises any features within each speaker."""
 
 import math
-import warnings
 import zlib
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import group_rows, object_array
 from .._utils.checks import check_option
+from .._utils.notices import notify
 from .._utils.types import Floats, Ints
 from .._utils.wording import listing
 from ..segments.speakers import SPEAKER_RULES, check_same_person, require_speakers, speaker_codes
@@ -194,10 +194,9 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         _warn_of_no_scale(table, [name for name, count in counts.items() if count == 1])
         least = min([MIN_SURE_ROWS, *map(len, self.speaker_rows_)])
         if few := [name for name, count in counts.items() if 1 < count < least]:
-            warnings.warn(
+            notify(
                 f"New speaker {listing(few)} has fewer than {least} rows, which show poorly what "
-                "is usual for them. Pass all of a new speaker's rows in one call.",
-                stacklevel=3,
+                "is usual for them. Pass all of a new speaker's rows in one call."
             )
         return scaled
 
@@ -236,10 +235,9 @@ def _check_labels(labels: np.ndarray, table: pd.DataFrame, columns: list[Any]) -
         )
     kinds = pd.Series(labels).groupby(speaker_codes(table)[0]).nunique()
     if len(kinds) < len(table) and kinds.max() == 1:
-        warnings.warn(
+        notify(
             "The label never changes within a speaker, so SpeakerScaler removes the very "
-            "differences that would predict it. Use StandardScaler in its place.",
-            stacklevel=5,
+            "differences that would predict it. Use StandardScaler in its place."
         )
 
 
@@ -279,13 +277,9 @@ def _fingerprints(values: Floats) -> np.ndarray:
 
 def _warn_of_no_scale(table: pd.DataFrame, alone: list[str]) -> None:
     if alone:
-        warnings.warn(
+        notify(
             f"Speaker {listing(alone)} has a single row, which gets NaN: it cannot show what is "
-            "usual for them. Pass all of a new speaker's rows in one call, or in fit.",
-            stacklevel=4,
+            "usual for them. Pass all of a new speaker's rows in one call, or in fit."
         )
     if (is_unnamed := table["speaker"].isna().to_numpy()).any():
-        warnings.warn(
-            f"Rows with no speaker get NaN: row {listing(table.index[is_unnamed])}. Fill it in.",
-            stacklevel=4,
-        )
+        notify(f"Rows with no speaker get NaN: row {listing(table.index[is_unnamed])}. Fill it in.")

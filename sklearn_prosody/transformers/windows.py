@@ -10,15 +10,15 @@ from sklearn.utils import Tags
 
 from .._utils.arrays import object_array
 from .._utils.checks import check_integer, check_number, check_option
-from .._utils.parallel import map_jobs
 from .._utils.types import Floats
 from ..dsp.grid import check_inside
+from ..dsp.pitch.settings import PitchSettings
 from ..dsp.spectra import RATE, blur_filters, mel_filters, power_spectra
+from ..segments.mapping import map_recordings
+from ..segments.recording import Recording, recordings_of
 from ..segments.steps import TableStep
 from ..segments.table import (
     as_table,
-    open_channel,
-    recordings_to_read,
     segment_times,
     warn_of_no_times,
 )
@@ -135,15 +135,14 @@ class SpectrogramWindows(TransformerMixin, TableStep):
             filters = blur_filters(self.smoothing, self.n_fft)
         else:
             filters = mel_filters(self.n_mels, self.n_fft, self.fmin, self.fmax)
-        is_lacking = np.isnan(starts)
-        groups = recordings_to_read(table, np.flatnonzero(~is_lacking))
-        jobs = [(audio, channel, times[rows]) for audio, channel, rows in groups]
+        settings, timed = PitchSettings(channel=self.channel), np.flatnonzero(~np.isnan(starts))
+        found = recordings_of(table, settings, self.sample_rate, timed)
+        job, own_times = partial(self._windows, filters), (times[each.rows] for each in found)
         progress = "Reading spectra" if self.verbose else None
-        results = map_jobs(partial(self._windows, filters), jobs, self.n_jobs, progress)
-        windows = np.empty((len(table), self.n_frames * self._n_bands), np.float32)
-        windows[is_lacking] = np.nan
-        for (*_, rows), levels in zip(groups, results, strict=True):
-            windows[rows] = levels
+        results = map_recordings(job, found, own_times, n_jobs=self.n_jobs, progress=progress)
+        windows = np.full((len(table), self.n_frames * self._n_bands), np.nan, np.float32)
+        for recording, levels in zip(found, results, strict=True):
+            windows[recording.rows] = levels
         return windows
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -175,10 +174,8 @@ class SpectrogramWindows(TransformerMixin, TableStep):
             check_number("fmin", self.fmin, 0, RATE / 2 - 1, "Hz")
             check_number("fmax", self.fmax, self.fmin + 1, RATE / 2, "Hz")
 
-    def _windows(self, filters: Floats, job: tuple[Any, int | None, Floats]) -> Floats:
-        audio, of_row, times = job
-        sound = open_channel(audio, of_row, self.channel, self.sample_rate)
-        starts, ends, nuclei = times.T
+    def _windows(self, filters: Floats, recording: Recording, times: Floats) -> Floats:
+        sound, (starts, ends, nuclei) = recording.sound, times.T
         if self.segments == "whole":
             starts, ends = np.zeros(len(starts)), np.full(len(ends), sound.duration)
         centres = np.where(np.isnan(nuclei), (starts + ends) / 2, nuclei)

@@ -1,29 +1,32 @@
 """The ``compare`` command: from a corpus to tests of its conditions, tables and a report."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..editing.corrections import CORRECTED
-from ..editing.prepared import PreparedSegments
-from ..editing.source import CorpusSource
+from .._utils.notices import collecting
+from ..corpus.corpus import Corpus
+from ..corpus.recording_reader import SEGMENT_COLUMNS
+from ..corpus.units.hierarchy import PLACE_COLUMNS
+from ..dsp.pitch.settings import PitchSettings
+from ..editing.corrections import CORRECTED, Corrections
+from ..editing.source import CorpusSource, PreparedSegments
 from ..features.prosody import ProsodyFeatures
 from ..io.tables.writing import write_table
 from ..plotting.style import FigureStyle
 from ..report.comparison import prose as prose
 from ..report.comparison.figures import FIGURES
-from ..report.comparison.found import Comparison, Measures
 from ..report.comparison.page import write_comparison
-from ..report.templates.prose import corpus as corpus_text
-from ..segments.tracks import PITCH
+from ..report.prose import describe_table
+from ..segments.table import PITCH
+from ..stats.conditions.comparison import RECORDING, Comparison, Measures, Question
 from ..stats.conditions.design import point_times
-from ..stats.conditions.question import RECORDING, Question
-from ..transformers.pitch import SwipePitch
-from .compare_unit import compares_recordings
-from .contour_choices import ContourChoices
-from .output import PROBLEMS, output_folder
+from .loading import ContourChoices, load_segments
+from .output import REPORT
+from .run import Run, sampled_seconds
 
 TABLES = (
     "means",
@@ -37,6 +40,8 @@ TABLES = (
     "tokens",
 )
 MAX_PRINTED = 12
+# A recording up to this long is taken for one utterance, which has one tune.
+MAX_SECONDS = 10
 WHOLE_RECORDINGS = (
     "Each recording is short and has one condition, so whole recordings are compared. To compare "
     "their syllables, add --unit syllable."
@@ -44,40 +49,55 @@ WHOLE_RECORDINGS = (
 
 
 def run_compare(
+    run: Run,
     source: CorpusSource,
-    output: Path,
+    settings: PitchSettings,
     question: Question,
     choices: ContourChoices,
-    pitch: SwipePitch,
-    *,
-    features: bool = True,
-    corrections: Path | None = None,
-    style: FigureStyle | None = None,
-    overwrite: bool = False,
-) -> Comparison:
-    corpus = choices.corpus(source, output)
+    corrections: Path | None,
+    style: FigureStyle,
+    features: bool,
+) -> str:
+    corpus = choices.corpus(run, source, settings)
     if corpus is not None:  # before the hours that tracking may take
         question.require_columns(corpus.possible_columns() + [CORRECTED] * bool(corrections))
-        if not choices.landmarks and compares_recordings(source, corpus, question, corrections):
+        if not choices.landmarks and _compares_recordings(source, corpus, question, corrections):
             print(WHOLE_RECORDINGS)
             source = replace(source, unit="file")
             corpus.options = source.segmentation()
-    names = ["report.html", PROBLEMS.name, *FIGURES, *(f"{name}.csv" for name in TABLES)]
-    inputs = source.inputs(corpus, corrections)
-    with output_folder(output, "compare", names, inputs, overwrite) as folder:
-        loaded = choices.load(source, corpus, pitch, corrections, centres_tracks=True)
-        found = _compare(loaded, question, choices)
-        if features:
-            found.measures = _of_sound(found, pitch.n_jobs) if corpus else _of_contours(found)
-        with folder.staged() as staging:
-            for name, table in zip(TABLES, _tables(found), strict=True):
-                if table is not None:
-                    write_table(table, staging / f"{name}.csv")
-            folder.write_problems(loaded.problems, staging)
-            write_comparison(found, staging, style or FigureStyle())
-        folder.remove_earlier_files()
-    _summarise(found, output)
-    return found
+    names = [REPORT.name, *FIGURES, *(f"{name}.csv" for name in TABLES)]
+    staging = run.claim("compare", names, source.inputs(corpus, corrections))
+    loaded = load_segments(run, source, corpus, corrections, choices, centres_tracks=True)
+    found = _compare(loaded, question, choices)
+    if features:
+        found.measures = _of_sound(found, run.n_jobs) if corpus else _of_contours(found)
+    for name, table in zip(TABLES, _tables(found), strict=True):
+        if table is not None:
+            write_table(table, staging / f"{name}.csv")
+    write_comparison(found, staging, style, run.notices)
+    return "\n".join(_summary(found, run.output))
+
+
+def _compares_recordings(
+    source: CorpusSource, corpus: Corpus, question: Question, corrections: Path | None
+) -> bool:
+    """True if the conditions are labels of whole utterances, and nothing asks for their parts.
+
+    The mean of all syllables of a question says little about its tune.
+    """
+    cuts = source.unit, source.tier, source.phone_tier, source.vowels, source.columns_from
+    if any(cuts) or corpus.has_own_times:
+        return False
+    labels = {*question.by, *filter(None, [question.item])}
+    needed = labels if question.one_speaker else labels | {"speaker"}
+    needed |= {*source.selection().names} & {*SEGMENT_COLUMNS, *PLACE_COLUMNS}
+    if not needed <= set(corpus.rows):
+        return False
+    with collecting():  # they are told when the file is applied
+        fixes = [] if corrections is None else Corrections(corrections, source.encoding).items
+    if any(fix.key.get("start") for fix in fixes):
+        return False
+    return bool(pd.Series(sampled_seconds(corpus.recordings)).dropna().median() <= MAX_SECONDS)
 
 
 def _compare(loaded: PreparedSegments, question: Question, choices: ContourChoices) -> Comparison:
@@ -152,14 +172,14 @@ def _with_times(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _summarise(found: Comparison, output: Path) -> None:
-    print(f"Read {corpus_text(found.table)}, and compared {len(found.design.rows):,} of them.")
-    print(prose.verdict(found))
+def _summary(found: Comparison, output: Path) -> Iterator[str]:
+    yield f"Read {describe_table(found.table)}, and compared {len(found.design.rows):,} of them."
+    yield prose.verdict(found)
     for row in prose.stretch_rows(found)[:MAX_PRINTED]:
         size = f"{row['difference']} {prose.value_unit(found)}"
-        print(f"  {row['pair']}: {row['where']} of the contour, reaching {size} (p {row['p']})")
+        yield f"  {row['pair']}: {row['where']} of the contour, reaching {size} (p {row['p']})"
     if (n_more := len(found.stretches) - MAX_PRINTED) > 0:
-        print(f"  and {n_more:,} more in {output / 'stretches.csv'}")
+        yield f"  and {n_more:,} more in {output / 'stretches.csv'}"
     for caution in prose.cautions(found):
-        print(f"Note: {caution}")
-    print(f"Open {output / 'report.html'}")
+        yield f"Note: {caution}"
+    yield f"Open {output / 'report.html'}"

@@ -11,19 +11,18 @@ from sklearn.base import clone
 from .._utils.arrays import has_contour
 from .._utils.types import Floats, Ints
 from .._utils.wording import count_of_each
-from ..corpus.problems import Problem
+from ..dsp.pitch.settings import PitchSettings
 from ..dsp.track import interpolated_values
 from ..editing.corrections import CORRECTED_TEMPLATE
 from ..editing.source import CorpusSource
-from ..io.tables.writing import table_writer
-from ..segments.table import UNTIMED, add_columns, rows_with, scaled_rows
-from ..segments.tracks import PITCH, row_tracks
-from ..templates.labelling import described_columns, row_statuses, usable_rows
+from ..editing.statuses import described_columns, row_statuses, usable_rows
+from ..io.tables.writing import table_name, table_writer
+from ..segments.table import PITCH, UNTIMED, add_columns, rows_with, scaled_rows
+from ..segments.tracks import row_tracks
 from ..transformers.contours import SyllableContours
 from ..transformers.matrix import fill_rows
-from ..transformers.pitch import SwipePitch
-from .contour_choices import ContourChoices
-from .output import PROBLEMS, output_folder
+from .loading import ContourChoices, load_segments
+from .run import Run
 
 BLOCK_ROWS = 100_000
 ZEROS = {
@@ -35,28 +34,21 @@ ZEROS = {
 
 
 def run_contours(
+    run: Run,
     source: CorpusSource,
-    output: Path,
-    pitch: SwipePitch,
+    settings: PitchSettings,
     choices: ContourChoices,
     corrections: Path | None,
     file_format: str,
-    overwrite: bool,
-) -> list[Problem]:
-    write = table_writer(file_format)
-    corpus = choices.corpus(source, output)
-    name, inputs = f"contours.{file_format}", source.inputs(corpus, corrections)
-    with output_folder(output, "contours", [name, PROBLEMS.name], inputs, overwrite) as folder:
-        loaded = choices.load(source, corpus, pitch, corrections, centres_tracks=False)
-        table = loaded.table
-        step = choices.step(table, loaded.gaps)
-        points = _points(table, step, choices.tracks)
-        tokens = _tokens(table, step, points)
-        with folder.staged() as staging:
-            write(_long(tokens, loaded.places + 1, points), staging / name)
-            folder.write_problems(loaded.problems, staging)
-    _summarise(tokens, step, output / name)
-    return loaded.problems
+) -> str:
+    name, corpus = table_name("contours", file_format), choices.corpus(run, source, settings)
+    staging = run.claim("contours", [name], source.inputs(corpus, corrections))
+    loaded = load_segments(run, source, corpus, corrections, choices)
+    step = choices.step(loaded.table, loaded.gaps)
+    points = _points(loaded.table, step, choices.tracks)
+    tokens = _tokens(loaded.table, step, points)
+    table_writer(file_format)(_long(tokens, loaded.places + 1, points), staging / name)
+    return "\n".join(_summary(tokens, step, run.output / name))
 
 
 def _points(table: pd.DataFrame, step: SyllableContours, tracks: list[str]) -> dict[str, Floats]:
@@ -102,15 +94,15 @@ def _long(tokens: pd.DataFrame, numbers: Ints, points: dict[str, Floats]) -> Ite
         yield block[["token", *block.columns.drop("token")]]
 
 
-def _summarise(tokens: pd.DataFrame, step: SyllableContours, path: Path) -> None:
+def _summary(tokens: pd.DataFrame, step: SyllableContours, path: Path) -> Iterator[str]:
     counts = count_of_each(Counter(tokens["status"]))
-    print(f"Wrote {len(tokens):,} tokens ({counts}), of {step.n_points} points each, to {path}")
+    yield f"Wrote {len(tokens):,} tokens ({counts}), of {step.n_points} points each, to {path}"
     zero = ZEROS[step.center].format(reference=step.reference)
     if step.is_scaled_:
         unit = "The F0 came already scaled, so hz is empty and semitones is in the table's unit"
-        print(f"{unit}{f', from {zero}' * bool(step.center)}.")
+        yield f"{unit}{f', from {zero}' * bool(step.center)}."
     else:
         scaled = ", and each speaker's range is scaled to the mean range" * bool(step.scale)
-        print(f"Semitones count from {zero}{scaled}.")
+        yield f"Semitones count from {zero}{scaled}."
     stretch = "bridges unvoiced gaps" if step.gaps == "bridge" else "is the longest voiced run"
-    print(f"A contour {stretch} (--gaps {step.gaps}).")
+    yield f"A contour {stretch} (--gaps {step.gaps})."

@@ -1,56 +1,96 @@
 """Reading a whole corpus into memory, for the commands that need all of it at once."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .._utils.parallel import map_jobs
+from .._utils.checks import check_option
+from .._utils.notices import notify
 from .._utils.wording import listing
-from ..corpus.corpus import Corpus, warn_of_contents
-from ..corpus.problems import Problem, attempt, problems_of, require_some_read
+from ..corpus.corpus import Corpus
 from ..corpus.tier_columns import is_tier_time
-from ..dsp.measures import MEASURES
-from ..editing.corrections import CORRECTED, Corrections
-from ..editing.prepared import PreparedSegments
-from ..editing.source import CorpusSource
-from ..segments.speakers import SpeakerReferences
-from ..segments.table import SEGMENTATION
-from ..segments.tracks import PITCH
-from ..templates.recipe import choose_gaps
-from ..transformers.pitch import SwipePitch
-from .messages import describe_corpus, describe_corrections
+from ..dsp.measures import MEASURES, TRACK_NAMES, VOICE_MEASURES
+from ..dsp.pitch.settings import PitchSettings
+from ..editing.corrections import CORRECTED, Corrections, describe_corrections
+from ..editing.source import CorpusSource, PreparedSegments
+from ..segments.spans import GAPS
+from ..segments.speakers import STATISTICS, SpeakerReferences
+from ..segments.table import PITCH, SEGMENTATION, scaled_rows
+from ..segments.tracks import row_tracks
+from ..templates.recipe import CENTERS, choose_gaps
+from ..transformers.contours import SyllableContours
+from .run import Run, describe_corpus, names_speakers, require_speaker_option
+
+
+@dataclass(frozen=True)
+class ContourChoices:
+    """How the commands ``contours`` and ``compare`` make their contours."""
+
+    points: int = 50
+    center: str = "auto"
+    scale: str = "none"
+    landmarks: list[str] | None = None
+    gaps: str = "auto"
+    reference: str = "mean"
+    tracks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_option("--center", self.center, ("auto", *CENTERS))
+        check_option("--scale", self.scale, ("speaker", "none"))
+        check_option("--gaps", self.gaps, ("auto", *GAPS))
+        check_option("--reference", self.reference, STATISTICS)
+        for name in self.tracks:
+            check_option("--track", name, TRACK_NAMES)
+
+    def corpus(self, run: Run, source: CorpusSource, settings: PitchSettings) -> Corpus | None:
+        """None for a table of F0."""
+        if not source.holds_contours():
+            return source.corpus(run.output, settings)
+        if self.tracks:
+            raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
+        return None
+
+    def step(self, table: pd.DataFrame, gaps: str) -> SyllableContours:
+        if "speaker" in (self.center, self.scale):
+            require_speaker_option(table, "To centre on or scale by the speaker, say who speaks.")
+        center = self.center
+        if center == "auto":
+            center = "speaker" if names_speakers(table) and not scaled_rows(table).any() else "none"
+        return SyllableContours(
+            self.points,
+            center=None if center == "none" else center,
+            gaps=choose_gaps(table[table[PITCH].notna()]) if gaps == "auto" else gaps,
+            scale="typical" if self.scale == "speaker" else None,
+            landmarks=self.landmarks,
+            reference=self.reference,
+        )
 
 
 def load_segments(
+    run: Run,
     source: CorpusSource,
     corpus: Corpus | None,
-    pitch: SwipePitch,
-    *,
     corrections: Path | None = None,
-    has_templates: bool = True,
-    reference: str = "mean",
-    tracks: Sequence[str] = (),
-    measures: Sequence[str] = (),
-    gaps: str = "auto",
-    landmarks: Sequence[str] | None = None,
-    keep_tiers: bool = False,
+    choices: ContourChoices | None = None,
+    *,
+    centres_tracks: bool = False,
+    has_templates: bool = False,
 ) -> PreparedSegments:
     """Track, take the speakers' references, correct, and select, in that order.
 
-    ``corpus`` is None for a table of F0. ``tracks`` and ``measures`` are those wanted beside pitch,
-    with and without their references. ``gaps`` matters to a condition on what is measured of a
-    contour, such as ``doubtful``. ``landmarks`` are read from the tiers that they name.
+    ``corpus`` is None for a table of F0. The ``choices`` say which other tracks are wanted, and
+    with ``centres_tracks`` those get references too. Their ``gaps`` matter to a condition on what
+    is measured of a contour, such as ``doubtful``. Their landmarks are read from the tiers.
     """
+    choices = choices or ContourChoices()
+    reference, gaps, landmarks = choices.reference, choices.gaps, choices.landmarks
     selection = source.selection()
     fixes = None if corrections is None else Corrections(corrections, source.encoding)
     if fixes and not has_templates:
         fixes.drop_templates()
-    problems: list[Problem] = []
     contents: list[Any] = []
     if corpus is None:
         table = source.contour_table()
@@ -58,9 +98,9 @@ def load_segments(
         source = source.with_landmarks(landmarks)
         corpus.options = replace(corpus.options, columns_from=source.columns_from or ())
         selection.require_possible(corpus.possible_columns() + [CORRECTED] * bool(fixes))
-        table, problems, contents = _read(corpus, pitch, [*tracks, *measures], keep_tiers)
+        table, contents = _read(run, corpus, choices.tracks, keep_tiers=has_templates)
     referenced = []
-    for track in dict.fromkeys(PITCH if name == "f0" else name for name in (PITCH, *tracks)):
+    for track in dict.fromkeys([PITCH, *choices.tracks * centres_tracks]):
         finder = SpeakerReferences(reference, track, needs_range=track != PITCH)
         referenced += [track] * ("speaker" in table and finder.columns[0] not in table)
         table = finder.resolve(table)
@@ -75,11 +115,10 @@ def load_segments(
     selection.finish()
     loaded = PreparedSegments(
         source=source,
-        pitch=SwipePitch.from_settings(pitch.settings),
+        settings=corpus.settings if corpus else PitchSettings(),
         as_read=table,
         corrected=corrected,
         is_selected=is_selected,
-        problems=problems,
         contents=contents,
         corrections=fixes,
         referenced=referenced,
@@ -113,29 +152,25 @@ def _check_landmarks(table: pd.DataFrame, names: Sequence[str]) -> None:
         if (n_lacking := table[name].isna().sum()) == len(table):
             raise ValueError(f"No segment has the landmark {name}.{why}")
         if n_lacking:
-            warnings.warn(
+            notify(
                 f"Segments that lack the landmark {name} get no contour: {n_lacking:,} of "
-                f"{len(table):,}.{why}",
-                stacklevel=2,
+                f"{len(table):,}.{why}"
             )
 
 
 def _read(
-    corpus: Corpus, pitch: SwipePitch, tracks: Sequence[str], keep_tiers: bool
-) -> tuple[pd.DataFrame, list[Problem], list[Any]]:
+    run: Run, corpus: Corpus, tracks: Sequence[str], keep_tiers: bool
+) -> tuple[pd.DataFrame, list[Any]]:
+    reader = corpus.reader(set(tracks) & MEASURES.keys(), must_track=True, keep_tiers=keep_tiers)
     print(describe_corpus(corpus))
-    measures = [name for name in MEASURES if name in tracks]
-    job = partial(attempt, corpus.reader(pitch, measures, must_track=True, keep_tiers=keep_tiers))
-    results = list(map_jobs(job, corpus.recordings, pitch.n_jobs, "Reading recordings"))
-    problems = list(problems_of(corpus.recordings, results))
-    require_some_read(problems, len(results))
-    problems += corpus.problems
-    warn_of_contents(results)
-    table = corpus.assemble(range(len(results)), results)
+    results = corpus.read(reader, run.n_jobs, "Reading recordings")
+    table = corpus.assemble(range(len(results)), results).reset_index(drop=True)
+    for name in set(tracks) & VOICE_MEASURES.keys():  # they are kept with the pitch from now on
+        row_tracks(table[table[PITCH].notna()], name, run.n_jobs)
     table.attrs[SEGMENTATION] = corpus.options.kind()
     if table.empty:
         raise ValueError(
             "No segments were found. Check that the recordings hold voiced speech, and that the "
             "tier, if you named one, has labels."
         )
-    return table, problems, results
+    return table, results

@@ -4,26 +4,26 @@ import hashlib
 import json
 import os
 import shutil
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
-from ..corpus.problems import Problem, problem_table
+from .._utils.notices import Notice, notify
 from ..io.files import file_identity, files_in, replacing
 from ..io.tables.writing import write_table
 
 STAGING, LOCK = ".staging", ".lock"
 # Each command's record has a line for each file that it wrote: the digest, a space, and the name.
-RECORDS = {"templates": ".written"} | {
-    command: f".written-{command}"
-    for command in ("annotate", "compare", "contours", "demo", "label", "measure", "pitch", "show")
-}
+# It has this name, then a hyphen and the command's. That of ``templates`` has the name alone.
+RECORD, PLAIN_RECORD = ".written", "templates"
 # The one file that commands share: each replaces its own rows.
-PROBLEMS = Path("problems.csv")
+PROBLEMS, PROBLEM_COLUMNS = Path("problems.csv"), ["audio", "cause", "is_failure"]
+# A report and the files that go with it are one result. Every other file is a result by itself.
+REPORT = Path("report.html")
 
 
 @contextmanager
@@ -34,7 +34,10 @@ def output_folder(
     inputs: Iterable[str | Path],
     overwrite: bool,
 ) -> Iterator["OutputFolder"]:
-    """Lock the folder and check the ``names``, so that no refusal comes after hours of work."""
+    """Lock the folder and check the ``names``, so that no refusal comes after hours of work.
+
+    The block writes to the folder's ``staging``. Its files move into place on ``publish``.
+    """
     if path.exists() and not path.is_dir():
         raise ValueError(f"{path} is a file. Give -o a folder.")
     path.mkdir(parents=True, exist_ok=True)
@@ -47,7 +50,12 @@ def output_folder(
     with lock:
         folder = OutputFolder(path, command, inputs, overwrite)
         folder.check(map(Path, names))
-        yield folder
+        try:
+            shutil.rmtree(folder.staging, ignore_errors=True)  # left by a run that was killed
+            folder.staging.mkdir()
+            yield folder
+        finally:
+            shutil.rmtree(folder.staging, ignore_errors=True)
         folder.settle_record()
 
 
@@ -56,13 +64,15 @@ class OutputFolder:
         self, path: Path, command: str, inputs: Iterable[str | Path], overwrite: bool
     ) -> None:
         self.path, self._inputs, self._overwrite = path, list(inputs), overwrite
-        self._command, self._record = command, path / RECORDS[command]
+        self._command, self.staging = command, path / STAGING
+        self._record = path / (RECORD if command == PLAIN_RECORD else f"{RECORD}-{command}")
         self._earlier = list(_read_record(self._record))
         self._written: dict[Path, str] = {}
         self._own: dict[Path, set[str]] = defaultdict(set)
         self._writers: dict[Path, str] = {}
-        for writer, record in RECORDS.items():
-            for name, digest in _read_record(path / record):
+        for record in path.glob(f"{RECORD}*"):
+            writer = record.name.partition("-")[2] or PLAIN_RECORD
+            for name, digest in _read_record(record):
                 if writer == command or name == PROBLEMS:
                     self._own[name].add(digest)
                 else:
@@ -79,29 +89,18 @@ class OutputFolder:
                 )
         self._require_own(present.values())
 
-    @contextmanager
-    def staged(self) -> Iterator[Path]:
-        """Lend a hidden folder, whose files move into place only if all were written."""
-        staging = self.path / STAGING
-        shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
-        staging.mkdir()
-        try:
-            yield staging
-            self._move_in(staging)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-
-    def write_problems(self, problems: list[Problem], staging: Path) -> None:
+    def write_problems(self, notices: Iterable[Notice]) -> None:
         """Stage ``problems.csv``, with what the other commands last put in it."""
-        with replacing(self.path / f".problems-{self._command}") as partial:
-            partial.write_text(json.dumps(problems), "ascii")
-        files = (self.path / f".problems-{name}" for name in RECORDS if name != self._command)
-        others = (row for file in files if file.exists() for row in json.loads(file.read_bytes()))
-        own = set(problems)
-        more = [each for each in dict.fromkeys(map(Problem._make, others)) if each not in own]
-        write_table(problem_table(problems + more), staging / PROBLEMS)
+        rows = [notice[: len(PROBLEM_COLUMNS)] for notice in notices]
+        with replacing(own := self.path / f".problems-{self._command}") as partial:
+            partial.write_text(json.dumps(rows), "ascii")
+        for file in sorted(set(self.path.glob(".problems-*")) - {own}):
+            rows += map(tuple, json.loads(file.read_bytes()))
+        write_table(
+            pd.DataFrame(dict.fromkeys(rows).keys(), None, PROBLEM_COLUMNS), self.staging / PROBLEMS
+        )
 
-    def remove_earlier_files(self) -> None:
+    def _remove_earlier_files(self) -> None:
         """Those that this command wrote in other runs, unless they have been changed or read."""
         stale = {name for name, _ in self._earlier} - self._written.keys()
         # Only what is truly inside the folder, whatever a record may say.
@@ -110,10 +109,7 @@ class OutputFolder:
         for name in stale:
             path = self.path / name
             if not self._is_own(name) or file_identity(path) in read:
-                warnings.warn(
-                    f"{path} is from an earlier run. It is edited or an input, so it is kept.",
-                    stacklevel=2,
-                )
+                notify(f"{path} is from an earlier run. It is edited or an input, so it is kept.")
             else:
                 path.unlink()
                 with suppress(OSError):  # only folders that are now empty go
@@ -121,12 +117,16 @@ class OutputFolder:
         self._earlier = []
 
     def settle_record(self) -> None:
-        """Forget the versions that this run has replaced."""
+        """Forget the versions that this run has replaced, and the rest of a replaced report."""
+        if REPORT in self._written:
+            self._remove_earlier_files()
         kept = [(name, digest) for name, digest in self._earlier if name not in self._written]
         with replacing(self._record) as partial:
             partial.write_bytes(_lines([*kept, *self._written.items()]))
 
-    def _move_in(self, staging: Path) -> None:
+    def publish(self) -> None:
+        """Move what is staged into place."""
+        staging = self.staging
         # The deepest first, so that the main table is the last to appear.
         names = sorted(files_in(staging), key=lambda n: (-len(n.parts), n.stem == "segments", n))
         self._require_own(names)  # again, as a file may have been edited during the run

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..dsp.pitch.settings import PitchSettings
 from ..editing.source import CorpusSource
 from ..io.annotations.tiers import Tier
-from ..io.audio.opening import open_audio
 from ..io.text import decoding
 from ..plotting import FigureStyle, plot_recording, save_figure
 from ..plotting.layout import drawn
@@ -18,7 +17,7 @@ from ..plotting.lettering import format_of
 from ..plotting.recording_figure import SIZE
 from ..plotting.recording_inputs import (
     chosen_tiers,
-    find_companions,
+    find_annotations,
     found_tiers,
     is_table_file,
     stretch_of,
@@ -26,65 +25,54 @@ from ..plotting.recording_inputs import (
     tiers_of,
 )
 from ..plotting.shown_names import warn_of_unused_names
-from ..transformers.pitch import SwipePitch
+from ..segments.recording import Recording
+from ..segments.table import PITCH
 from .loading import load_segments
-from .output import output_folder
+from .run import Run
 
 DPI = 300
 
 
 def run_show(
+    run: Run,
     source: CorpusSource,
-    output: Path,
-    pitch: SwipePitch,
+    settings: PitchSettings,
     annotations: Sequence[Path | None],
     tier_names: list[str] | None,
     style: FigureStyle,
-    overwrite: bool,
     look: dict[str, Any],
-) -> None:
+) -> str:
     """``look`` holds options of ``plot_recording``. Segments come from the first annotation."""
-    format_of(output)
+    format_of(path := run.output)
     if source.path.is_dir():
         raise ValueError(f"{source.path} is a folder, and show draws one recording. Name the file.")
-    sound = open_audio(source.path, channel=pitch.channel)
-    stretch_of(sound, look["start"], look["end"])
-    found = {each: find_companions(source.path, each) for each in annotations or [None]}
-    tiers = []
+    recording, run.output = Recording.of(source.path, settings), path.parent
+    stretch_of(recording.sound, look["start"], look["end"])
+    tiers, inputs = [], [source.path]
+    for each in dict.fromkeys(annotations or [None]):
+        find_annotations(recording, each, source.encoding)
+        tiers += [] if "tiers" in look["hide"] else found_tiers(recording, each)
+        inputs += map(Path, recording.companions)
     if "tiers" not in look["hide"]:
         names = tier_names and list(dict.fromkeys(tier_names + (source.columns_from or [])))
-        with decoding(source.encoding):
-            tiers = [
-                tier
-                for each, recording in found.items()
-                for tier in found_tiers(recording, each, sound)
-            ]
         tiers = chosen_tiers(tiers, names or None)
-    inputs = [path for each in found.values() for path in (each.audio, *each.companions)]
-    with output_folder(output.parent, "show", [output.name], inputs, overwrite) as folder:
-        if source.where and not source.unit and is_table_file(source.annotations):
-            with decoding(source.encoding):
-                rows = table_rows(source.annotations, source.path)
-            read = replace(source, tier=None, annotations=None)
-            segments = load_segments(read, read.corpus(output.parent, rows), pitch)
-        else:
-            segments = load_segments(read := _as_read(source), read.corpus(output.parent), pitch)
-            if read.tier is None and read.unit != "file":
-                tiers += _numbered(segments.corrected, read.unit or "syllable")
-        draw = partial(
-            plot_recording,
-            source.path,
-            tiers=tiers,
-            pitch=segments.corrected["pitch"].iloc[0],
-            highlight=segments.table if source.where else None,
-            channel=pitch.channel,
-            **look,
-        )
-        figure = drawn(lambda ax: draw(ax=ax), SIZE, style)
-        with folder.staged() as staging, style:
-            save_figure(figure, staging / output.name, dpi=DPI)
+    staging = run.claim("show", [path.name], inputs, problems="never")
+    if source.where and not source.unit and is_table_file(source.annotations):
+        with decoding(source.encoding):
+            rows = table_rows(source.annotations, source.path)
+        read = replace(source, tier=None, annotations=None)
+        segments = load_segments(run, read, read.corpus(run.output, settings, rows))
+    else:
+        segments = load_segments(run, read := _as_read(source), read.corpus(run.output, settings))
+        if read.tier is None and read.unit != "file":
+            tiers += _numbered(segments.corrected, read.unit or "syllable")
+    look |= {"pitch": segments.corrected[PITCH].iloc[0], "channel": settings.channel}
+    look |= {"tiers": tiers, "highlight": segments.table if source.where else None}
+    figure = drawn(lambda ax: plot_recording(source.path, ax=ax, **look), SIZE, style)
+    with style:
+        save_figure(figure, staging / path.name, dpi=DPI)
     warn_of_unused_names(style)
-    print(f"Open {output}")
+    return f"Open {path}"
 
 
 def _as_read(source: CorpusSource) -> CorpusSource:

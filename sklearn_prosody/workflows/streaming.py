@@ -4,18 +4,24 @@ A reference is taken over the whole source, so a batch waits, on disk, until its
 recordings have been read.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.parallel import progress_bar
-from ..corpus.corpus import Corpus, warn_of_contents
-from ..corpus.joined_columns import filled_fields
+from ..corpus.corpus import Corpus
+from ..corpus.recording_reader import RecordingContents, filled_fields
+from ..editing.selection import Selection
+from ..io.tables.writing import table_writer
+from ..segments.recording import Recording, recordings_of
 from ..segments.speakers import SpeakerReferences, speaker_names
+from ..segments.table import PITCH
+from .run import Run, describe_corpus
 from .runner import Batch, Runner
 
 # The newest batches are also kept in memory, as most wait for no more than the next one.
@@ -23,51 +29,55 @@ KEPT_BATCHES = 2
 
 
 class SegmentStream:
-    """``runner`` reads the corpus's recordings; ``make_finders`` gives fresh ones for each pass.
+    """``job`` reads the corpus's recordings; ``make_finders`` gives fresh ones for each pass.
 
-    ``extend`` may add to each batch's table, from its recordings' numbers and their results.
+    ``features`` names the columns of the features that the job measures.
     """
 
     def __init__(
         self,
+        run: Run,
         corpus: Corpus,
-        runner: Runner,
+        job: Callable[[Recording], RecordingContents],
         make_finders: Callable[[], list[SpeakerReferences]],
-        extend: Callable[[pd.DataFrame, range, list[Any]], pd.DataFrame] | None = None,
+        features: Sequence[str] = (),
     ) -> None:
-        self.corpus, self.runner, self.make_finders = corpus, runner, make_finders
-        self.extend = extend
+        print(describe_corpus(corpus))
+        self.corpus, self.make_finders, self.features = corpus, make_finders, features
+        self.runner = Runner(run, job, corpus.recordings)
         self._fields: set[str] = set()
         self._is_complete = True
 
     def passes(self) -> Iterator[Iterator[pd.DataFrame]]:
-        """The tables of all batches, in the source's order; then all again, if that is needed.
+        """The tables of all batches; then all again, if that is needed.
 
         A second pass takes the place of the first. It comes when a column first appears in a late
         batch, or when tiers name the speakers, who may then speak in any recording.
         """
-        yield self._while_reading()
+        with closing(self.runner.run("Reading recordings")) as batches:
+            yield self._while_reading(batches)
         if not self._is_complete:
             yield self._after_reading()
 
-    @cached_property
-    def row_order(self) -> np.ndarray | None:
-        """What sorts the batches' rows as the source has them, if it jumps between recordings."""
-        places = self.corpus.places
-        batches = [np.concatenate([places[n] for n in b.numbers]) for b in self.runner.batches]
-        order = np.concatenate(list(map(np.sort, batches))).argsort()
-        return None if (np.diff(order) == 1).all() else order
+    @property
+    def jumps(self) -> bool:
+        """Whether the source is a table whose rows go back and forth between the batches."""
+        batches = [[self.corpus.recordings[n].rows for n in b.numbers] for b in self.runner.batches]
+        rows = np.concatenate([np.sort(np.concatenate(each)) for each in batches])
+        return bool((np.diff(rows) < 0).any())
 
-    def in_order(self, tables: Iterable[pd.DataFrame]) -> Iterable[pd.DataFrame]:
-        """Where ``row_order`` is needed, the source is a table, and itself in memory."""
-        return tables if self.row_order is None else [pd.concat(tables).iloc[self.row_order]]
+    def contents_of(self, table: pd.DataFrame) -> dict[int, Any]:
+        """What was read of the recordings of the batch that these rows are from, by number."""
+        [first] = recordings_of(table[:1])
+        number = self.corpus.numbers[first.audio, first.channel]
+        batch = next(each for each in self.runner.batches if number in each.numbers)
+        return dict(zip(batch.numbers, self.runner.load(batch), strict=True))
 
-    def _while_reading(self) -> Iterator[pd.DataFrame]:
+    def _while_reading(self, batches: Iterator[tuple[Batch, list[Any]]]) -> Iterator[pd.DataFrame]:
         finders, last_recordings, n_yielded = self.make_finders(), self._last_recordings(), 0
         waiting: deque[tuple[int, int]] = deque()  # a batch, and the last recording that it awaits
         kept: dict[int, pd.DataFrame] = {}
-        for number, (batch, results) in enumerate(self.runner.run()):
-            warn_of_contents(results)
+        for number, (batch, results) in enumerate(batches):
             if new_fields := filled_fields(results) - self._fields:
                 self._fields |= new_fields
                 self._is_complete &= not n_yielded and "speaker" not in new_fields
@@ -89,7 +99,7 @@ class SegmentStream:
             while waiting and waiting[0][1] < batch.numbers.stop:
                 ready = waiting.popleft()[0]
                 table = kept.pop(ready) if ready in kept else self._load(self.runner.batches[ready])
-                yield _with_settled_references(table, finders)
+                yield _filled(table, finders)
                 n_yielded += 1
         self._is_complete &= n_yielded > 0
 
@@ -102,22 +112,24 @@ class SegmentStream:
                 finder.add(table)
         for finder in finders:
             finder.settle()
-        self.corpus.check_metadata(list(speakers))
+        self.corpus.with_late_metadata(pd.DataFrame({"speaker": list(speakers)}))
         for batch in progress_bar("Second pass", len(batches), "batch", batches):
-            yield _with_settled_references(self._load(batch), finders)
+            yield _filled(self._load(batch), finders)
 
     def _last_recordings(self) -> dict[str, int]:
         if "speaker" not in self.corpus.rows:
             return {}
         names = speaker_names(self.corpus.rows)
-        return {name: n for n, rows in enumerate(self.corpus.places) for name in names[rows]}
+        return {
+            name: n for n, each in enumerate(self.corpus.recordings) for name in names[each.rows]
+        }
 
     def _load(self, batch: Batch) -> pd.DataFrame:
         return self._assemble(batch, self.runner.load(batch))
 
     def _assemble(self, batch: Batch, results: list[Any]) -> pd.DataFrame:
-        table = self.corpus.assemble(batch.numbers, results, self._fields)
-        return self.extend(table, batch.numbers, results) if self.extend else table
+        table = self.corpus.assemble(batch.numbers, results, self._fields, True, self.features)
+        return table if self.corpus.has_own_times else table.reset_index(drop=True)
 
 
 def _speakers(table: pd.DataFrame) -> list[str]:
@@ -126,7 +138,37 @@ def _speakers(table: pd.DataFrame) -> list[str]:
     )
 
 
-def _with_settled_references(table: pd.DataFrame, finders: list[SpeakerReferences]) -> pd.DataFrame:
+def _filled(table: pd.DataFrame, finders: list[SpeakerReferences]) -> pd.DataFrame:
     for finder in finders:
         table = finder.fill(table)
     return table
+
+
+def write_segments(
+    stream: SegmentStream | pd.DataFrame,
+    path: Path,
+    selection: Selection,
+    work: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table,
+    finish: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table,
+    counted: Sequence[str] = (),
+) -> dict[str, Counter[str]]:
+    """Write one table: ``work`` on each batch, select its rows, and ``finish`` those.
+
+    Returns how often each value was written, for each of the ``counted`` columns.
+    """
+
+    def finished(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        counts.update({name: Counter() for name in counted})
+        for table in selection.filter(map(work, tables)):
+            for name in counted:
+                counts[name].update(table[name].value_counts().to_dict())
+            yield finish(table).drop(columns=PITCH, errors="ignore")
+
+    counts: dict[str, Counter[str]] = {}
+    is_whole, write = isinstance(stream, pd.DataFrame), table_writer(path.suffix[1:])
+    for tables in [[stream]] if is_whole else stream.passes():
+        rows: Iterable[pd.DataFrame] = finished(tables)
+        # A source that jumps is a table, and so is itself in memory.
+        write([pd.concat(rows).sort_index()] if not is_whole and stream.jumps else rows, path)
+    selection.finish()
+    return counts

@@ -1,59 +1,56 @@
-"""The ``templates`` command: from a corpus to templates, tables, a model and a report."""
+"""The ``templates`` command: from a corpus to templates, tables, a model and a report.
 
+``demo`` does the same on synthetic speech.
+"""
+
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import effective_n_jobs
+from sklearn.metrics import adjusted_rand_score
 
-from .._utils.forking import meanwhile
 from .._utils.wording import listing
-from ..corpus.corpus import Corpus
-from ..editing.prepared import PreparedSegments
-from ..editing.source import CorpusSource
+from ..datasets.language import TEMPLATES
+from ..datasets.synthetic_corpus import write_corpus
+from ..dsp.pitch.settings import PitchSettings
+from ..editing.source import CorpusSource, PreparedSegments
+from ..editing.statuses import usable_rows
 from ..io.tables.writing import write_table
 from ..metrics.model_parts import ContourModel
 from ..neural.denoising import StackedDenoisingAutoencoder
 from ..persistence import save_model
 from ..plotting.style import FigureStyle
+from ..report.prose import describe_table
 from ..report.review.page import check_review_column, write_review
 from ..report.templates import prose
 from ..report.templates.figures import FIGURES, check_panels
 from ..report.templates.page import write_report
 from ..segments.steps import find_steps
-from ..templates.labelling import label_tracked, template_table, usable_rows
+from ..templates.labelling import label_tracked, template_table
 from ..templates.naming import name_templates
 from ..templates.pipeline import TemplatePipeline
 from ..templates.recipe import Recipe, check_choices, choose_recipe
 from ..templates.run import TemplateRun
 from ..templates.tones import chao_number, to_levels
 from ..transformers.pitch import SwipePitch
-from .loading import load_segments
-from .output import PROBLEMS, output_folder
+from .loading import ContourChoices, load_segments
+from .run import Run
 from .textgrids import textgrid_names, write_textgrids
 
-FILES = (
-    "segments.csv",
-    "templates.csv",
-    "tones.csv",
-    "counts.csv",
-    PROBLEMS.name,
-    "model.npz",
-    "report.html",
-    "review.html",
-    "templates.png",
-)
+TABLES = ("segments.csv", "templates.csv", "tones.csv", "counts.csv")
+FILES = (*TABLES, "model.npz", "report.html", "review.html", "templates.png")
+GRID_FOLDER, DEMO_MARK = "textgrids", "synthetic.txt"
 
 
 def run_templates(
+    run: Run,
     source: CorpusSource,
-    output: Path,
-    pitch: SwipePitch,
+    settings: PitchSettings,
+    choices: dict[str, Any],
     seed: int = 0,
-    overwrite: bool = False,
     *,
     corrections: Path | None = None,
     refit: bool = False,
@@ -61,47 +58,59 @@ def run_templates(
     style: FigureStyle | None = None,
     panels: str | None = None,
     review_by: str | None = None,
-    **choices: Any,
 ) -> TemplateRun:
+    """``choices`` are arguments of ``choose_recipe``."""
     check_choices(**choices)
     if refit and corrections is None:
         raise ValueError(
             "--refit fits the model to corrected tokens. Add --corrections, or drop --refit."
         )
-    corpus = None if source.holds_contours() else source.corpus(output)
-    names: list[str | Path] = [*FILES, *FIGURES, *(textgrid_names(corpus) if corpus else [])]
-    inputs = source.inputs(corpus, corrections)
-    with output_folder(output, "templates", names, inputs, overwrite) as folder:
-        loaded = load_segments(
-            source,
-            corpus,
-            pitch,
-            corrections=corrections,
-            reference=choices.get("reference", "mean"),
-            gaps=choices.get("gaps", "auto"),
-            landmarks=landmarks,
-            keep_tiers=True,
+    corpus = None if source.holds_contours() else source.corpus(run.output, settings)
+    grids = textgrid_names(corpus, GRID_FOLDER) if corpus else []
+    staging = run.claim("templates", [*FILES, *FIGURES, *grids], source.inputs(corpus, corrections))
+    wanted = {name: choices[name] for name in choices.keys() & {"gaps", "reference"}}
+    contours = ContourChoices(landmarks=landmarks, **wanted)
+    loaded = load_segments(run, source, corpus, corrections, contours, has_templates=True)
+    check_panels(panels, loaded.table)
+    check_review_column(review_by, loaded.as_read)
+    choices = choices | {"gaps": loaded.gaps, "landmarks": landmarks}
+    table = loaded.table if refit else loaded.uncorrected()
+    recipe, model = _fit(table, SwipePitch.from_settings(settings), seed, choices)
+    found = _labelled(loaded, recipe, model, seed, refit)
+    save_model(model, staging / "model.npz")
+    tables = {"templates": found.templates, "counts": found.counts, "tones": found.tones}
+    for name, table in {"segments": found.labelled, **tables}.items():
+        if table is not None:
+            write_table(table, staging / f"{name}.csv")
+    if corpus is not None:
+        contents, tiers = dict(enumerate(loaded.contents)), _tiers(found.labelled)
+        write_textgrids(
+            corpus, contents, found.labelled, tiers, staging / GRID_FOLDER, "Writing TextGrids"
         )
-        check_panels(panels, loaded.table)
-        check_review_column(review_by, loaded.as_read)
-        choices |= {"gaps": loaded.gaps, "landmarks": landmarks}
-        recipe, model = _fit(
-            loaded.table if refit else loaded.uncorrected(), loaded.pitch, seed, choices
+    write_review(found, staging, review_by)
+    write_report(found, staging, style or FigureStyle(), run.notices, panels)
+    return found
+
+
+def run_demo(run: Run) -> str:
+    """Plant templates in synthetic speech, and find them again."""
+    corpus = run.output / "corpus"
+    if corpus.exists() and any(corpus.iterdir()) and not (corpus / DEMO_MARK).exists():
+        raise ValueError(
+            f"{corpus} is there already, and is not the demo's. Give -o another folder."
         )
-        run = _labelled(loaded, recipe, model, seed, refit)
-        with folder.staged() as staging:
-            folder.write_problems(run.problems, staging)
-            save_model(model, staging / "model.npz")
-            rest = partial(_write_tokens, run, corpus, staging, review_by)
-            with meanwhile(rest, effective_n_jobs(pitch.n_jobs)):
-                write_table(run.templates, staging / "templates.csv")
-                write_table(run.counts, staging / "counts.csv")
-                if run.tones is not None:
-                    write_table(run.tones, staging / "tones.csv")
-                write_report(run, staging, style, panels)
-        folder.remove_earlier_files()
-    _summarise(run, output)
-    return run
+    print(f"Synthesising speech in {corpus}. Its templates are: {', '.join(TEMPLATES)}.")
+    staged = write_corpus(
+        run.claim("demo", [], [], "never") / "corpus", tiers=("words", "phones", "planted")
+    )
+    (staged / DEMO_MARK).write_text("Synthetic speech, made by: sklearn-prosody demo\n")
+    run.folder.publish()
+    found = run_templates(run, CorpusSource(corpus / "syllables.csv"), PitchSettings(), {})
+    agreement = adjusted_rand_score(found.labelled["planted"], found.labelled["template"])
+    planted = (
+        f"Agreement with the planted templates: ARI {agreement:.2f} (0 is chance, 1 is perfect)."
+    )
+    return "\n".join([*summary(found, run.output), planted])
 
 
 def _fit(
@@ -157,15 +166,6 @@ def _with_corrected_means(
     return shown
 
 
-def _write_tokens(
-    run: TemplateRun, corpus: Corpus | None, folder: Path, review_by: str | None
-) -> None:
-    write_table(run.labelled, folder / "segments.csv")
-    if corpus is not None:
-        write_textgrids(corpus, run.loaded.contents, run.labelled, _tiers(run.labelled), folder)
-    write_review(run, folder, review_by)
-
-
 def _tiers(labelled: pd.DataFrame) -> dict[str, pd.Series]:
     return {
         "template": labelled["template"].astype(str).mask(labelled["template"] < 0, ""),
@@ -173,14 +173,14 @@ def _tiers(labelled: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def _summarise(run: TemplateRun, output: Path) -> None:
-    print(f"There are {prose.segments(run)}, and {run.is_ok.sum():,} have a contour.")
-    print(run.verdict())
-    print(f"Settings: {prose.settings(run)}")
+def summary(run: TemplateRun, output: Path) -> Iterator[str]:
+    yield f"There are {describe_table(run.table)}, and {run.is_ok.sum():,} have a contour."
+    yield run.verdict()
+    yield f"Settings: {prose.settings(run)}"
     for row in run.templates.itertuples():
         chao = f" (Chao {row.chao})" if "chao" in run.templates else ""
-        print(f"{row.template:4}  {row.share:4.0%}  {row.name}{chao}")
+        yield f"{row.template:4}  {row.share:4.0%}  {row.name}{chao}"
     for caution in prose.cautions(run):
-        print(f"Note: {caution}")
-    print(f"To hear and correct single tokens, open {output / 'review.html'}")
-    print(f"Open {output / 'report.html'}")
+        yield f"Note: {caution}"
+    yield f"To hear and correct single tokens, open {output / 'review.html'}"
+    yield f"Open {output / 'report.html'}"

@@ -10,44 +10,36 @@ import pandas as pd
 
 from .._utils.parallel import progress_bar
 from ..corpus.corpus import Corpus
-from ..corpus.problems import Failure
 from ..io.annotations.praat import write_textgrid
 from ..io.annotations.tiers import SPEAKER_SEPARATOR, Interval, Tier, append_lanes
-from ..segments.table import lacks_times, recordings_to_read
+from ..segments.recording import recordings_of
+from ..segments.table import lacks_times
 
 
-def textgrid_names(corpus: Corpus, subfolder: str = "textgrids") -> list[Path]:
-    return [_name(recording, subfolder) for recording in corpus.names]
-
-
-def _name(recording: str, subfolder: str) -> Path:
-    return Path(subfolder, f"{recording}.TextGrid")
+def textgrid_names(corpus: Corpus, subfolder: str) -> list[Path]:
+    return [Path(subfolder, f"{name}.TextGrid") for name in corpus.names]
 
 
 def write_textgrids(
     corpus: Corpus,
-    results: Sequence[Any] | Mapping[int, Any],
+    contents: Mapping[int, Any],
     table: pd.DataFrame,
     labels: Mapping[str, Any],
     folder: Path,
-    subfolder: str = "textgrids",
+    progress: str | None = None,
 ) -> None:
-    """``results`` has what was read of each recording, by its number in the corpus. For one batch
-    of many, it is a dict.
+    """``contents`` has what was read of each recording, by its number in the corpus.
 
     ``labels`` has a text for each row, for each new tier. Rows with no times, and those of a
     recording that could not be read, are left out.
     """
-    read = results if isinstance(results, Mapping) else range(len(results))
-    numbers = {(corpus.recordings[n].audio, corpus.recordings[n].channel): n for n in read}
     times = table[["start", "end"]].to_numpy()
     texts = {name: np.asarray(cells, object) for name, cells in labels.items()}
     speakers = table.get("speaker", table["audio"]).fillna("").to_numpy(object)
-    groups = recordings_to_read(table, np.flatnonzero(~lacks_times(table)))
-    if not isinstance(results, Mapping):
-        groups = progress_bar("Writing TextGrids", len(groups), "file", groups)
-    for path, channel, rows in groups:
-        if isinstance(found := results[number := numbers[path, channel]], Failure):
+    recordings = recordings_of(table, rows=np.flatnonzero(~lacks_times(table)))
+    for recording in progress_bar(progress, len(recordings), "file", recordings):
+        number, rows = corpus.numbers[recording.audio, recording.channel], recording.rows
+        if (found := contents[number]) is None:
             continue
         tiers = _own_tiers(found.tiers)
         voices = [rows[speakers[rows] == name] for name in dict.fromkeys(speakers[rows])]
@@ -56,7 +48,7 @@ def write_textgrids(
             for name, cells in texts.items():
                 intervals = list(map(Interval, *times[own].T.tolist(), cells[own].tolist()))
                 append_lanes(tiers, Tier(prefix + name, intervals))
-        write_textgrid(folder / _name(corpus.names[number], subfolder), tiers, found.duration)
+        write_textgrid(folder / f"{corpus.names[number]}.TextGrid", tiers, found.duration)
 
 
 def _own_tiers(given: Sequence[Tier]) -> list[Tier]:

@@ -1,19 +1,23 @@
 """Sharing out work: order, backlog, spare cores and stopping early."""
 
+import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 
 import pytest
+from joblib import parallel_config
 
 from sklearn_prosody._utils import parallel
 
 
 def test_workers_run_only_one_round_ahead(monkeypatch):
-    monkeypatch.setattr(parallel, "ROUND_ITEMS_PER_WORKER", 5)
+    monkeypatch.setattr(parallel, "ROUND_CHUNKS_PER_WORKER", 5)
+    monkeypatch.setattr(parallel, "MAX_CHUNK", 1)
     started = []
-    results = parallel.map_jobs(lambda item: started.append(item) or -item, range(45), 2)
+    results = parallel.map_jobs(lambda item: started.append(item) or -item, range(45), 45, 2)
     assert next(results) == 0
     time.sleep(0.05)
     assert max(started) < 10
@@ -27,74 +31,72 @@ def test_only_spare_cores_take_parts_of_an_item(monkeypatch, n_items, is_shared)
         return threading.get_ident() not in threads
 
     monkeypatch.setattr(parallel, "cpu_count", lambda: 2)
-    assert list(parallel.map_jobs(job, range(n_items), 2)) == [is_shared] * n_items
+    assert list(parallel.map_jobs(job, range(n_items), n_items, 2)) == [is_shared] * n_items
 
 
 @pytest.mark.filterwarnings("error")
 def test_stopping_early_is_quiet():
-    results = parallel.map_jobs(abs, range(200), 2)
+    results = parallel.map_jobs(abs, range(200), 200, 2)
     assert next(results) == 0
     results.close()
 
 
-FORKING = """
-import os, sys, time, warnings
+def whereabouts(meeting):
+    """It waits for a second worker, so it fails unless two run at once."""
+    (meeting / str(place := (os.getpid(), threading.get_ident()))).touch()
+    for _ in range(3000):
+        if len(list(meeting.iterdir())) > 1:
+            return place
+        time.sleep(0.01)
+    raise TimeoutError("No second worker came.")
+
+
+@pytest.mark.parametrize(
+    ("config", "load", "is_here"),
+    [
+        ({}, 1000, True),
+        ({}, 1, False),
+        ({"prefer": "threads"}, 1, True),
+        ({"require": "sharedmem"}, 1, True),
+        ({"backend": "threading"}, 1, True),
+        ({"prefer": "processes"}, 1000, False),
+        ({"backend": "loky"}, 1000, False),
+    ],
+)
+def test_joblibs_configuration_is_followed(config, load, is_here, tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "MIN_LOAD_FOR_PROCESSES", load)
+    job = type(whereabouts)(whereabouts.__code__, globals() | {"__name__": "__main__"})
+    with parallel_config(n_jobs=2, **config):
+        places = set(parallel.map_jobs(job, [tmp_path] * 4, 4, None))
+    assert len(places) == 2
+    assert {pid == os.getpid() for pid, _ in places} == {is_here}
+
+
+# Each result is far larger than a pipe holds, so a worker spends most of its time on sending.
+SENDING = """
+import os
 from joblib import parallel_config
-from sklearn_prosody._utils.parallel import map_jobs, remark
+from sklearn_prosody._utils.parallel import map_jobs
 
-def job(item):
-    if item in (7, 9):
-        remark(str(item), "odd")
-    if item == "bad":
-        raise ValueError("a bad item")
-    return item, os.getpid()
+with parallel_config(prefer="processes"):
+    for pid, _ in map_jobs(lambda n: (os.getpid(), bytes(1 << 18)), range(10**6), 10**6, 2):
+        print(pid, flush=True)
 """
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
 
-@on_linux
-def test_a_plain_script_forks_unless_a_backend_is_chosen():
-    script = """
-with warnings.catch_warnings(record=True) as told:
-    items, pids = zip(*map_jobs(job, range(3000), 2))
-print(items == tuple(range(3000)), len(set(pids)) > 1, told[-1].message)
-try:
-    list(map_jobs(job, [0] * 80 + ["bad"], 2))
-except ValueError as error:
-    print(error)
-with parallel_config("threading"):
-    print({pid for _, pid in map_jobs(job, [0] * 80, 2)} == {os.getpid()})
-"""
-    printed = subprocess.check_output([sys.executable, "-c", FORKING + script], text=True)
-    assert printed.splitlines() == ["True True 7, 9: odd", "a bad item", "True"]
-
-
-@on_linux
-def test_forked_workers_end_when_their_parent_is_killed():
-    script = """
-results = map_jobs(job, [0] * 80, 2)
-next(results)
-print(next(results)[1] != os.getpid(), flush=True)
-os.kill(os.getpid(), 9)
-"""
-    # The output ends only when every worker has let go of it.
-    done = subprocess.run([sys.executable, "-c", FORKING + script], capture_output=True, timeout=60)
-    assert done.stdout.strip() == b"True"
-
-
-@on_linux
-def test_work_done_meanwhile_is_waited_for_and_its_error_is_raised(tmp_path):
-    script = """
-from pathlib import Path
-from sklearn_prosody._utils.forking import meanwhile
-note = Path(sys.argv[1])
-with meanwhile(lambda: note.write_text(str(os.getpid())), 2):
-    pass
-print(note.read_text() != str(os.getpid()))
-with meanwhile(lambda: job("bad"), 2):
-    pass
-"""
-    command = [sys.executable, "-c", FORKING + script, tmp_path / "note"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.stdout.strip() == "True"
-    assert done.stderr.endswith("ValueError: a bad item\n")
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.parametrize("victim", ["worker", "caller"])
+def test_a_kill_while_results_are_sent_ends_every_process(victim, tmp_path):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-c", SENDING], env=env, **options) as caller:
+        worker = int(caller.stdout.readline())
+        caller.send_signal(signal.SIGSTOP)  # so that whatever is being sent stays half sent
+        time.sleep(0.2)
+        os.kill(worker if victim == "worker" else caller.pid, signal.SIGKILL)
+        caller.send_signal(signal.SIGCONT)
+        try:  # the output ends only when every process has let go of it
+            errors = caller.communicate(timeout=60)[1]
+        finally:
+            caller.kill()
+    assert ("TerminatedWorkerError" in errors) == (victim == "worker")

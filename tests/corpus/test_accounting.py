@@ -59,7 +59,7 @@ def test_a_tree_of_annotations_must_fit(corpus, tmp_path):
     times = np.arange(0.1, 1, 0.005)
     corrected = sp.PitchTrack(times, np.full(len(times), 123.0))
     sp.write_pitch_tier(corrected, corpus / "s01" / "s01_01.PitchTier")
-    with pytest.warns(UserWarning, match=r"s03_04.wav': It has no annotation in"):
+    with pytest.warns(UserWarning, match=r"s03_04.wav: It has no annotation in"):
         table = sp.read_corpus(corpus, annotations=tree)
     assert np.nanmedian(table["pitch"][0].f0) == 123
 
@@ -153,7 +153,7 @@ def test_a_legacy_encoding_is_named_once_for_the_corpus(tmp_path, capsys):
         soundfile.write(tmp_path / f"{name}.wav", sawtooth(100, 0.5), 16000)
         (tmp_path / f"{name}.txt").write_text("0.1\t0.3\t声调\n", "gbk")
     (tmp_path / "m.csv").write_text("audio,place\na,北京\nb,上海\n", "gbk")
-    with pytest.warns(UserWarning, match="'Éùµ÷'. Other files like it: 1.*encoding=") as caught:
+    with pytest.warns(UserWarning, match="'Éùµ÷'.*encoding=.*Other files like it: 1") as caught:
         sp.read_corpus(tmp_path, tier="")
     assert len(caught) == 1
     options = "--tier", "", "--metadata", tmp_path / "m.csv", "--encoding", "gbk", "--k", "1"

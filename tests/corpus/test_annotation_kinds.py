@@ -9,12 +9,13 @@ import soundfile
 from helpers import annotated, even_tier, sawtooth, write_tone
 
 import sklearn_prosody as sp
-from sklearn_prosody.corpus.recording_reader import Recording, RecordingReader
+from sklearn_prosody.corpus.recording_reader import RecordingReader
 from sklearn_prosody.corpus.units.segmentation import Segmentation
 from sklearn_prosody.io import text
 from sklearn_prosody.io.annotations.line_formats import load_shared
 from sklearn_prosody.io.annotations.praat import write_textgrid
 from sklearn_prosody.io.annotations.tiers import Interval, Tier
+from sklearn_prosody.segments.recording import Recording
 
 
 def rows(table, *columns):
@@ -22,7 +23,7 @@ def rows(table, *columns):
 
 
 def read(recording, **options):
-    return RecordingReader(Segmentation(**options), sp.SwipePitch().settings)(recording).columns
+    return RecordingReader(Segmentation(**options))(recording).columns
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_a_pitch_tier_as_a_headerless_spreadsheet(tmp_path, praat):
 def test_one_file_for_many_recordings(tmp_path, name):
     (tmp_path / name).write_text(samples.SHARED[name])
     shared, audio = load_shared(tmp_path / name), write_tone(tmp_path / "a.wav")
-    found = {key: read(Recording(audio, [], None, None, tiers)) for key, tiers in shared.items()}
+    found = {key: read(Recording(audio, "a", shared_tiers=tiers)) for key, tiers in shared.items()}
     assert {key: (each["start"], each["label"]) for key, each in found.items()} == {
         "a": ([0.1], ["b aa"]),
         "b": ([0.0], ["d iy"]),
@@ -156,7 +157,7 @@ def test_one_file_for_many_recordings(tmp_path, name):
 def test_a_ctm_of_words_and_its_channels(tmp_path):
     (path := tmp_path / "all.ctm").write_text("a A 0 0.2 hello\na B 0.3 0.2 there\nb 1 0 1 well\n")
     audio = write_tone(tmp_path / "a.wav")
-    a, b = (Recording(audio, [], None, None, tiers) for tiers in load_shared(path).values())
+    a, b = (Recording(audio, "a", shared_tiers=tiers) for tiers in load_shared(path).values())
     for options in {"unit": "word"}, {"tier": ""}:
         assert read(a, **options)["speaker"] == ["A", "B"]
         assert read(b, **options)["label"] == ["well"]
@@ -194,8 +195,11 @@ def test_a_bad_line_costs_only_its_recording(tmp_path):
 
 def test_a_tables_rows_with_no_times_pass_through(tmp_path):
     audio = annotated(tmp_path, even_tier("words", ["so", "yes"]))
-    times = np.array([0, np.nan, 0.1, 0.1]), np.array([0.1, 0.1, np.nan, 0.2])
-    found = read(Recording(audio, [str(tmp_path / "a.TextGrid")], times), columns_from="words")
+    times = np.c_[[0, np.nan, 0.1, 0.1], [0.1, 0.1, np.nan, 0.2]]
+    found = read(
+        Recording(audio, "a", times=times, companions=[str(tmp_path / "a.TextGrid")]),
+        columns_from="words",
+    )
     assert found["word"] == found["words"] == ["so", None, None, "yes"]
     assert found["word_id"] == [0, None, None, 1]
 

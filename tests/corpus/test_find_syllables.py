@@ -23,7 +23,7 @@ def test_unannotated_recordings_fall_back_on_detection_and_are_tracked_once(tmp_
     assert ((found["start"] <= found["nucleus"]) & (found["nucleus"] < found["end"])).all()
     direct = sp.find_syllables(sorted(folder.glob("*/*.wav")))
     assert direct[["start", "end", "nucleus"]].equals(found[["start", "end", "nucleus"]])
-    monkeypatch.setattr("sklearn_prosody.segments.tracks.track_sound", None)
+    monkeypatch.setattr("sklearn_prosody.segments.recording.track_sound", None)
     assert sp.SwipePitch().transform(found)["pitch"][0] is found["pitch"][0]
 
 
@@ -133,5 +133,5 @@ def test_a_syllable_said_alone_is_seldom_split(data, name):
 
 def test_a_recording_with_no_syllables_is_named(tmp_path):
     soundfile.write(tmp_path / "hush.wav", np.zeros(16000), 16000)
-    with pytest.warns(UserWarning, match="No segments were found in .*hush.wav"):
+    with pytest.warns(UserWarning, match=r"hush.wav: No segments were found"):
         assert sp.read_corpus(tmp_path).empty

@@ -17,8 +17,8 @@ from scipy.stats import skew
 from vowels import pulsed_vowel
 
 import sklearn_prosody as sp
+from sklearn_prosody.dsp.sound import Sound
 from sklearn_prosody.dsp.summaries import Statistics
-from sklearn_prosody.features import speech
 
 ROOT = Path(__file__).parents[2]
 # Six syllables in 2.0 s, with pauses of 0.2 and 0.3 s. Each phone lasts so many times 0.1 s.
@@ -119,11 +119,19 @@ def test_the_tracker_hears_the_creak():
 
 def test_a_scream_has_its_pitch():
     scream = sawtooth(lambda t: 750 + 40 * np.sin(2 * np.pi * t), 1)
-    with pytest.warns(UserWarning, match="above fmax"):
-        tracked = sp.SwipePitch().transform([(scream, 16000)])
     with warnings.catch_warnings(action="error"):
-        for X in [(scream, 16000)], tracked:
-            assert measure(X, "pitch")["f0_median"][0] == pytest.approx(750, rel=0.02)
+        assert measure([(scream, 16000)], "pitch")["f0_median"][0] == pytest.approx(750, rel=0.02)
+
+
+def test_a_track_that_the_table_brings_is_never_made_again():
+    sound = np.r_[sawtooth(200, 1), sawtooth(800, 0.3)], 16000
+    with pytest.warns(UserWarning, match="above fmax"):
+        table = sp.SwipePitch().transform(pd.DataFrame({"audio": [sound], "recording": "a"}))
+    assert measure(table, "pitch")["f0_high"][0] == pytest.approx(12, abs=0.5)
+    lowered = sp.apply_corrections(
+        table, pd.DataFrame({"recording": ["a"], "action": "octave down"})
+    )
+    assert measure(lowered, "pitch")["f0_median"][0] == pytest.approx(100, rel=0.02)
 
 
 def test_timing_comes_from_the_annotation(tmp_path):
@@ -264,16 +272,15 @@ def test_any_table_and_any_workers(corpus_folder):
         np.testing.assert_array_equal(sp.ProsodyFeatures(n_jobs=2).transform(X), expected)
 
 
-def test_recordings_in_step_give_what_each_gives_alone(spoken, monkeypatch):
-    monkeypatch.setattr(speech, "MAX_WAITING", 1.5)
+def test_recordings_together_give_what_each_gives_alone(spoken):
     sounds = [(spoken.samples[: 8000 * n], 16000) for n in (2, 5, 3, 4)]
     np.testing.assert_array_equal(measure(sounds), [one(samples) for samples, _ in sounds])
 
 
 def test_a_recording_is_decoded_once_and_then_cached(tmp_path, monkeypatch):
     path, reads = annotated(tmp_path, even_tier("phones", PHONES)), []
-    blocks = speech.Sound._finite_blocks
-    monkeypatch.setattr(speech.Sound, "_finite_blocks", lambda s: reads.append(s.name) or blocks(s))
+    blocks = Sound._finite_blocks
+    monkeypatch.setattr(Sound, "_finite_blocks", lambda s: reads.append(s.name) or blocks(s))
     step, table = {"memory": str(tmp_path / "cache")}, sp.read_corpus(tmp_path)
     reads.clear()
     expected = measure(table, **step)

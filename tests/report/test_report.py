@@ -193,6 +193,12 @@ def test_a_large_run_stays_small_and_says_what_it_leaves_out(tmp_path, open_page
     assert 5e6 < (tmp_path / "out" / "report.html").stat().st_size < 12e6
     page = as_printed(open_page(tmp_path / "out" / "report.html"))
     text = page.inner_text("body")
-    for said in "36 largest of the 60", "have no sound", "first 3 seconds", "560 more", "column9.":
+    for said in (
+        "36 of the 60 templates",
+        "have no sound",
+        "first 3 seconds",
+        "560 more",
+        "column9.",
+    ):
         assert said in text
     assert not clipped(page)

@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline, make_union
 import sklearn_prosody as sp
 from sklearn_prosody._utils.arrays import pair_numbers
 from sklearn_prosody.report.clips import ClipEncoder
-from sklearn_prosody.segments.table import recording_numbers, recordings, to_pandas
-from sklearn_prosody.segments.tracks import pitch_settings
+from sklearn_prosody.segments.recording import pitch_settings, recordings_of
+from sklearn_prosody.segments.table import recording_numbers, to_pandas
 from sklearn_prosody.transformers import class_labels
 
 
@@ -110,7 +110,7 @@ def test_each_row_is_tracked_on_its_channel(dialogue, channels, tmp_path):
 
 def test_a_channel_is_a_recording_of_its_own(dialogue):
     assert recording_numbers(dialogue).tolist() == [0, 1, 0]
-    assert [rows.tolist() for _, rows in recordings(dialogue)] == [[0, 2], [1]]
+    assert [each.rows.tolist() for each in recordings_of(dialogue)] == [[0, 2], [1]]
     contours = sp.SyllableContours(center="recording").fit_transform(
         sp.SwipePitch().transform(dialogue)
     )

@@ -36,19 +36,19 @@ def audit(Z, nuisance=SEX, level="row", **options):
 def test_a_planted_non_linear_leak_is_caught(noise):
     noise[:, 1] = np.abs(noise[:, 1]) * np.sign(noise[:, 0]) * (2 * SEX - 1)
     found = audit(noise)
-    assert found["leaks"].to_dict() == {"linear": False, "mlp": True, "trees": True}
+    assert found["verdict"].eq("leak").to_dict() == {"linear": False, "mlp": True, "trees": True}
     assert found["balanced_accuracy"].tolist() == pytest.approx([0.5, 0.97, 0.97], abs=0.08)
 
 
 @pytest.mark.filterwarnings("ignore:Each class of who is one group")
 def test_knowing_the_speaker_is_no_leak_if_speakers_are_held_out(noise):
     Z = np.random.default_rng(1).normal(size=(40, 3))[SPEAKER] + 0.02 * noise
-    assert not audit(Z)["leaks"].any()
+    assert not audit(Z)["verdict"].eq("leak").any()
     assert audit(Z, groups=None).loc["trees", "balanced_accuracy"] > 0.95
     as_nuisance = audit(Z, pd.DataFrame({"sex": SEX, "who": SPEAKER}), probes=["linear"])
-    assert as_nuisance[["nuisance", "chance", "leaks"]].to_numpy().tolist() == [
-        ["sex", 0.5, False],
-        ["who", 0.025, True],
+    assert as_nuisance[["nuisance", "chance", "verdict"]].to_numpy().tolist() == [
+        ["sex", 0.5, "none found"],
+        ["who", 0.025, "leak"],
     ]
 
 
@@ -67,7 +67,7 @@ def test_the_floor_is_what_the_target_alone_reveals(noise):
     found = audit(5 * y[:, None] + noise, y=y, probes=["linear"]).iloc[0]
     assert found["floor"] == pytest.approx(0.75)
     assert found["low"] > found["chance"]
-    assert not found["leaks"]
+    assert found["verdict"] != "leak"
 
 
 def test_a_rare_class_missing_values_and_nan_rows(noise):
@@ -132,14 +132,13 @@ def test_too_few_speakers_are_inconclusive_however_plain_the_leak(noise, n_speak
         found = audit(noise[rows] + 9 * SEX[rows, None], SEX[rows], groups=SPEAKER[rows])
     assert found["balanced_accuracy"].min() > 0.9
     assert set(found["verdict"]) == {"inconclusive"}
-    assert not found["leaks"].any()
     assert found.loc["linear", "p"] == pytest.approx(p)
 
 
 def test_eight_speakers_settle_one_nuisance_but_not_two(noise):
     Z, options = noise[:96] + 9 * SEX[:96, None], {"groups": SPEAKER[:96], "probes": "linear"}
     found = audit(Z, SEX[:96], **options).iloc[0]
-    assert (found["verdict"], found["leaks"], found["p"]) == ("leak", True, 2 / 70)
+    assert (found["verdict"], found["p"]) == ("leak", 2 / 70)
     assert audit(noise[:96], SEX[:96], **options).iloc[0]["verdict"] == "none found"
     both = pd.DataFrame({"sex": SEX, "site": SPEAKER // 2 % 2})[:96]
     with pytest.warns(UserWarning, match="correction for 2 nuisances"):

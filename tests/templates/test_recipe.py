@@ -61,7 +61,7 @@ def test_a_continuum_is_called_one_and_gets_shape_templates():
     )
     assert "continuum" in recipe.verdict()
     assert recipe.pipeline()[-1].trim > 0
-    assert recipe.comparison["excess"].abs().max() < 0.1
+    assert sp.compare_cluster_counts(table, contours=recipe.contours())["excess"].abs().max() < 0.1
     assert sp.choose_recipe(table[:30], encoder="som", k=6).pipeline()[-1].map_shape == (2, 3)
 
 

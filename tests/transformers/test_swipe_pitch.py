@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info
 
 import sklearn_prosody as sp
-from sklearn_prosody.segments import tracks as pitch_module
+from sklearn_prosody.segments import recording as pitch_module
 
 
 @pytest.fixture

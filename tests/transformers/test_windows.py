@@ -6,7 +6,7 @@ from helpers import sawtooth
 from scipy import signal
 
 import sklearn_prosody as sp
-from sklearn_prosody.transformers import windows as windows_module
+from sklearn_prosody.segments import recording
 
 SPEECH = sp.datasets.make_utterance(random_state=0).samples
 
@@ -61,9 +61,9 @@ def test_each_recording_is_read_once_in_any_chunks_and_jobs(corpus_folder, monke
     expected, opened, real = (
         sp.SpectrogramWindows().transform(vowels),
         [],
-        windows_module.open_channel,
+        recording.open_audio,
     )
-    monkeypatch.setattr(windows_module, "open_channel", lambda *a: opened.append(a) or real(*a))
+    monkeypatch.setattr(recording, "open_audio", lambda *a: opened.append(a) or real(*a))
     monkeypatch.setattr("sklearn_prosody.dsp.spectra.BLOCK_SAMPLES", 1000)
     np.testing.assert_array_equal(sp.SpectrogramWindows(n_jobs=2).transform(vowels), expected)
     assert len(opened) == 12

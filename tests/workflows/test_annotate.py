@@ -76,7 +76,7 @@ def test_it_resumes_and_keeps_an_edit(corpus_folder, tmp_path, capsys):
         assert "disk is full" in run(corpus_folder, tmp_path)
     assert run(corpus_folder, tmp_path) == 0 and "Resuming" in capsys.readouterr().out
     assert_scores(read_csv(tmp_path / "prominence.csv"), sp.read_corpus(corpus_folder))
-    assert not (tmp_path / annotate.WORK_FOLDER).exists()
+    assert not (tmp_path / ".annotate-work").exists()
     (tmp_path / "annotated/s01/s01_01.TextGrid").write_text("corrected")
     assert "was changed after it was written" in run(corpus_folder, tmp_path)
 

@@ -17,9 +17,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import sklearn_prosody as sp
 from sklearn_prosody.cli import app as cli
+from sklearn_prosody.cli.options import spell_out
 from sklearn_prosody.dsp.pitch.settings import PitchSettings
 from sklearn_prosody.io.annotations.praat import write_textgrid
-from sklearn_prosody.workflows import runner
+from sklearn_prosody.segments import mapping
 
 QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")
 
@@ -59,7 +60,8 @@ def test_help_imports_nothing_heavy():
 
 
 def test_the_commands_defaults_are_the_librarys():
-    options = inspect.signature(cli.pitch).parameters
+    options = dict(inspect.signature(spell_out(cli.pitch)).parameters)
+    options["method"] = options["tracker"]
     assert {name: options[name].default for name in vars(PitchSettings())} == vars(PitchSettings())
 
 
@@ -254,15 +256,15 @@ def test_label_to_parquet_with_a_batch_of_silence(fitted, corpus, tmp_path, smal
 def test_label_resumes_with_no_row_lost_or_doubled(
     fitted, corpus, tmp_path, small_batches, monkeypatch
 ):
-    read, real = [], runner.attempt
+    read, real = [], mapping._attempt
 
     def interrupted(*arguments):
-        read.append(arguments[-1].audio)
+        read.append(arguments[-1][0].audio)
         if len(read) == 11:
             raise RuntimeError("power cut")
         return real(*arguments)
 
-    monkeypatch.setattr(runner, "attempt", interrupted)
+    monkeypatch.setattr(mapping, "_attempt", interrupted)
     arguments = (*labelling(fitted, corpus, tmp_path / "out"), "-j", "1")
     with pytest.raises(RuntimeError):
         command(*arguments)
@@ -319,7 +321,7 @@ def test_a_full_disk_leaves_the_old_results_whole(fitted, corpus_folder, tmp_pat
 def test_a_kill_while_writing_leaves_no_output(fitted, corpus_folder, tmp_path):
     code = (
         "import os, sklearn_prosody.cli.app as cli, sklearn_prosody.workflows.output as output\n"
-        "output.problem_table = lambda problems: os._exit(9)\ncli.main()"
+        "output.write_table = lambda *problems: os._exit(9)\ncli.main()"
     )
     arguments = labelling(fitted, corpus_folder, tmp_path)
     assert (
@@ -465,16 +467,16 @@ def test_a_changed_output_is_not_overwritten(fitted, corpus_folder, tmp_path):
 
 
 def test_pitch_resumes_and_writes_every_file(corpus, tmp_path, small_batches, monkeypatch, capsys):
-    read, real = [], runner.attempt
+    read, real = [], mapping._attempt
 
-    def interrupted(job, recording):
-        read.append(recording.audio)
+    def interrupted(job, arguments):
+        read.append(arguments[0].audio)
         if len(read) == 8:
             raise KeyboardInterrupt
-        return real(job, recording)
+        return real(job, arguments)
 
     assert command("pitch", corpus, "-o", tmp_path / "whole") == 0
-    monkeypatch.setattr(runner, "attempt", interrupted)
+    monkeypatch.setattr(mapping, "_attempt", interrupted)
     arguments = "pitch", corpus, "-o", tmp_path / "out", "-j", "1"
     assert command(*arguments) not in (0, None)
     (tmp_path / "out" / "s01" / "s01_01.f0.csv").unlink()

@@ -27,13 +27,13 @@ def client():
 
 def die_on_first_recording(mark):
     """Runs on one worker."""
-    from sklearn_prosody.corpus import recording_reader
+    from sklearn_prosody.segments import recording
 
     def killed(*arguments, **options):
         mark.touch()
         os.kill(os.getpid(), signal.SIGKILL)
 
-    recording_reader.open_audio = killed
+    recording.open_audio = killed
 
 
 def test_label_and_swipe_pitch_survive_a_dead_worker(
@@ -43,7 +43,7 @@ def test_label_and_swipe_pitch_survive_a_dead_worker(
     expected = sp.SwipePitch().transform(files)["pitch"]
     # From here on this process cannot open audio: the workers must.
     monkeypatch.setattr("soundfile.SoundFile", None)
-    monkeypatch.setattr("sklearn_prosody.workflows.messages.describe_audio", lambda paths: "")
+    monkeypatch.setattr("sklearn_prosody.workflows.run.describe_audio", lambda paths: "")
     with joblib.parallel_config(backend="dask"):
         found = sp.SwipePitch(n_jobs=-1).transform(files)["pitch"]
     for ours, theirs in zip(expected, found, strict=True):

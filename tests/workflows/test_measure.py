@@ -98,10 +98,16 @@ def test_a_broken_annotation_is_a_listed_problem(corpus, tmp_path):
     assert read_csv(tmp_path / "out/problems.csv")["cause"].str.contains(grid.name).any()
 
 
-def test_another_format_replaces_the_earlier_table(corpus, tmp_path):
-    for kind in "csv", "parquet":
-        assert measure(corpus, tmp_path / "out", "--groups", "timing", "--format", kind) == 0
-    assert [path.name for path in tmp_path.glob("out/features.*")] == ["features.parquet"]
+@pytest.mark.parametrize(
+    ("name", "stem"),
+    [("measure", "features"), ("contours", "contours"), ("annotate", "prominence")],
+)
+def test_another_format_leaves_the_earlier_results(corpus, tmp_path, name, stem):
+    assert command(name, corpus, "-o", tmp_path / "out", "-j", 1) == 0
+    earlier = set(tmp_path.glob("out/**/[!.]*"))
+    more = ["--no-textgrids"] * (name == "annotate")
+    assert command(name, corpus, "-o", tmp_path / "out", "--format", "parquet", *more) == 0
+    assert set(tmp_path.glob("out/**/[!.]*")) == earlier | {tmp_path / "out" / f"{stem}.parquet"}
 
 
 def test_refusals(corpus, tmp_path):

@@ -48,14 +48,15 @@ def test_only_a_runs_own_unchanged_files_are_replaced(runs, name, tmp_path):
 
 def test_a_second_run_stops_while_the_first_writes(corpus, tmp_path):
     code = "from sklearn_prosody.cli.app import main; main()"
-    with output_folder(tmp_path, "label", [], [], False) as folder, folder.staged() as staging:
-        (staging / "first.csv").write_text("kept")
+    with output_folder(tmp_path, "label", [], [], False) as folder:
+        (folder.staging / "first.csv").write_text("kept")
         second = subprocess.run(
             [sys.executable, "-c", code, "pitch", corpus, "-o", tmp_path],
             capture_output=True,
             text=True,
             check=False,
         )
+        folder.publish()
     assert second.returncode == 1
     assert "Another run is writing" in second.stderr
     assert (tmp_path / "first.csv").read_text() == "kept"
@@ -63,10 +64,11 @@ def test_a_second_run_stops_while_the_first_writes(corpus, tmp_path):
 
 def write(output, text, meanwhile=lambda: None):
     names = ["a.csv", "segments.csv"]
-    with output_folder(output, "label", names, [], False) as folder, folder.staged() as staging:
+    with output_folder(output, "label", names, [], False) as folder:
         for name in names:
-            (staging / name).write_text(text)
+            (folder.staging / name).write_text(text)
         meanwhile()
+        folder.publish()
     return [(output / name).read_text() for name in names]
 
 

@@ -1,12 +1,12 @@
 """The measurements of a table of F0: their units, the bad ones, and their places in seconds."""
 
 import re
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..._utils.notices import notify
 from ..._utils.types import FilePath, Floats, Ints, Mask
 from ...dsp.grid import END_TOLERANCE
 from ...io.tables.cells import spare_few
@@ -224,7 +224,7 @@ def guess_time_unit(clock: str, stated: str, times: Floats, owners: Ints, path: 
     if 0.1 <= step < 1 and is_long:
         raise ValueError(f"{doubt} {mend}")
     if step >= 1 and not is_long:
-        warnings.warn(f"{doubt} It is taken as ms. {mend}", stacklevel=2)
+        notify(f"{doubt} It is taken as ms. {mend}")
     return "ms" if step >= 1 else "s"
 
 
@@ -239,7 +239,7 @@ def guess_bounds_unit(starts: Floats, ends: Floats, path: FilePath) -> str:
     if usual > LIKELY_SECONDS and not is_ms:
         raise ValueError(f"{doubt} {_NAME_THE_BOUNDS}")
     taken = "milliseconds" if is_ms else "seconds"
-    warnings.warn(f"{doubt} It is taken as {taken}. {_NAME_THE_BOUNDS}", stacklevel=2)
+    notify(f"{doubt} It is taken as {taken}. {_NAME_THE_BOUNDS}")
     return "ms" if is_ms else "s"
 
 
@@ -260,10 +260,9 @@ def guess_f0_unit(values: Floats, owners: Ints, name: str, stated: str, path: Fi
         )
     if is_semitones:
         return "semitone"
-    warnings.warn(
+    notify(
         f"{path}: the F0 values are too low for Hz, so they are taken as already scaled, and "
-        "treated as semitones.",
-        stacklevel=3,
+        "treated as semitones."
     )
     return "semitone"
 

@@ -1,6 +1,5 @@
 """Tables of F0 that was measured elsewhere, as segment tables."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 
 from ..._utils.arrays import object_array
 from ..._utils.checks import check_option
+from ..._utils.notices import notify
 from ..._utils.types import FilePath, Floats
 from ..._utils.wording import listing
 from ...dsp.pitch_units import TO_HZ
@@ -232,10 +232,9 @@ def _constant_columns(table: pd.DataFrame, frames: Measurements, path: FilePath)
         if len(slips) > allowed:
             continue
         if len(slips):
-            warnings.warn(
+            notify(
                 f"{path}, row {listing(slips)}: {name} differs from the rest of the contour, "
-                "whose value is taken. Mend it.",
-                stacklevel=2,
+                "whose value is taken. Mend it."
             )
         columns[name] = column.iloc[places].reset_index(drop=True)
     return pd.DataFrame(columns, pd.RangeIndex(len(frames.firsts)))

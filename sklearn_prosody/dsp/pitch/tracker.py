@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._utils.parallel import remark
-from ..._utils.threads import one_blas_thread
+from ..._utils.notices import notify
+from ..._utils.parallel import one_thread
 from ..grid import frame_times
 from ..measures import MEASURES
 from ..sound import Analysis, Sound
@@ -87,7 +87,8 @@ def track_pitch(
     150
     """
     settings = PitchSettings(method, fmin, fmax, hop, threshold, channel)
-    return track_sound(Sound.from_array(samples, sample_rate, channel), settings)[0]
+    with one_thread("blas"):
+        return track_sound(Sound.from_array(samples, sample_rate, channel), settings)[0]
 
 
 def track_sound(
@@ -107,30 +108,23 @@ def track_sound(
             f"fmax={settings.fmax:g}. Set fmax to {sound.sample_rate / 4:g} or less."
         )
     beside = [MEASURES[name].analysis(sound, settings.hop) for name in measures]
-    with one_blas_thread():
-        found, *results = sound.analyse(
-            _TRACKERS[settings.method](sound, settings), *beside, *others
-        )
-    times, measured = (
-        frame_times(sound.duration, settings.hop),
-        dict(zip(measures, results, strict=False)),
-    )
+    found, *results = sound.analyse(_TRACKERS[settings.method](sound, settings), *beside, *others)
     f0, strength, creak, above_range = PitchValues(*found)
     if above_range >= MIN_SECONDS_ABOVE_RANGE:
-        remark(
+        notify(
+            f"The pitch rises above fmax={settings.fmax:g} Hz, and is left unvoiced there. The "
+            "range is too low for this voice. Raise fmax, in SwipePitch or with --fmax.",
             sound.name,
-            f"the pitch rises above fmax={settings.fmax:g} Hz, and is left unvoiced there. The "
-            "range is too low for this voice. Raise fmax.",
         )
     # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
     track = PitchTrack(
-        times,
+        frame_times(sound.duration, settings.hop),
         np.round(f0, 2),
         strength,
         settings,
         creak=creak,
         above_range=above_range,
-        measures=measured,
+        measures=dict(zip(measures, results, strict=False)),
         source=source,
     )
     return track, results[len(beside) :]

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from ..._utils.notices import notify
 from ..._utils.types import FilePath
 from ..._utils.wording import listing
 from ..text import decode, read_text
@@ -177,9 +177,9 @@ def load_shared(path: FilePath) -> dict[str, list[Tier]]:
     if broken and not tiers:
         raise broken[0]
     if errors and tiers:
-        warnings.warn(
+        notify(
             f"The annotation of {listing(errors, 3)} is left out. {next(iter(errors.values()))}",
-            stacklevel=2,
+            str(path),
         )
     return tiers
 

@@ -1,6 +1,7 @@
 """Praat's Pitch and PitchTier files."""
 
 import math
+import re
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..files import replacing, write_text
 from .praat import TextValues, Values, damaged, open_praat
 
 PITCH_SUFFIXES = (".pitchtier", ".pitch")
+CHANNEL_IN_NAME = re.compile(r"\.channel(\d+)$")
 # A PitchTier has no unvoiced frames. Where its points are frames, at most this many seconds
 # apart, a hole of more than one and a half steps is an unvoiced stretch.
 MAX_FRAME_STEP, HOLE_STEPS = 0.025, 1.5
@@ -154,3 +156,8 @@ def write_pitch_table(track: PitchTrack, path: FilePath) -> None:
             ]
             rows = "%.4f,%.2f,%.3f,%.3f\n" * len(block) % tuple(block.ravel().tolist())
             file.write(rows.replace("nan", ""))
+
+
+def channel_in_name(path: str) -> int | None:
+    found = CHANNEL_IN_NAME.search(path[: path.rfind(".")])
+    return int(found[1]) if found else None

@@ -1,6 +1,5 @@
 """Any annotation file, by its suffix."""
 
-import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._utils.checks import check_number
+from ..._utils.notices import notify
 from ..._utils.types import FilePath
 from ..._utils.wording import listing
 from ..audio.opening import audio_key
@@ -166,9 +166,7 @@ def write_tiers(table: pd.DataFrame, path: FilePath, *, duration: float | None =
     for name, intervals in by_name.items():
         append_lanes(tiers, Tier(name, intervals), reserved=by_name.keys() - {name})
     if further := [tier.name for tier in tiers if tier.name not in by_name]:
-        warnings.warn(
-            f"A tier cannot hold overlaps, so some rows are on {listing(further)}.", stacklevel=2
-        )
+        notify(f"A tier cannot hold overlaps, so some rows are on {listing(further)}.")
     # A table with empty intervals is a whole TextGrid, which may begin after 0.
     has_blanks = ((np.array(labels, object) == "") & (times[:, 0] < times[:, 1])).any()
     start = times.min() if has_blanks else 0.0

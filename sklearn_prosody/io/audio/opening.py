@@ -44,6 +44,19 @@ def audio_name(audio: Any, otherwise: str) -> str:
     return os.fspath(audio) if is_path(audio) else otherwise
 
 
+def recording_name(audio: Any, otherwise: str) -> str:
+    """A file's path. In memory it is ``otherwise``, and then any name that may tell its format."""
+    if isinstance(key := audio_key(audio), str):
+        return key
+    own = audio.get("path") if isinstance(audio, Mapping) else getattr(audio, "name", None)
+    return f"{otherwise} named {os.fspath(own)}" if is_path(own) and own else otherwise
+
+
+def without_open_file(audio: Any) -> Any:
+    """An open file as its bytes. The members of an archive share a position, so read in turn."""
+    return _contents(audio) if isinstance(audio, io.IOBase) else audio
+
+
 def audio_key(audio: Any) -> Hashable:
     """Tell the recordings of one table apart without opening them."""
     if is_path(audio):
@@ -63,14 +76,21 @@ def is_one_recording(audio: Any) -> bool:
     return _is_pair(audio) and isinstance(audio[1], Real)
 
 
-def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None = None) -> Sound:
-    """Open a path, a file's bytes, a (samples, rate) pair, Hugging Face audio, or a bare array."""
+def open_audio(
+    audio: Any,
+    sample_rate: float | None = None,
+    channel: int | None = None,
+    name: str = "The audio",
+) -> Sound:
+    """Open a path, a file's bytes, a (samples, rate) pair, Hugging Face audio, or a bare array.
+
+    ``name`` is what messages call a recording that is in memory.
+    """
     held, rate = _unwrap(audio)
     if isinstance(held, str):
         return open_file(_existing(held), held, channel)
     if isinstance(held, bytes):
-        path = audio.get("path") if isinstance(audio, Mapping) else getattr(audio, "name", None)
-        return open_file(held, audio_name(path, "") or "The audio", channel)
+        return open_file(held, name, channel)
     if held is None or np.isscalar(held):
         raise ValueError(f"{_FORMS}; got {'None' if held is None else type(held).__name__}.")
     rate = sample_rate if rate is None else rate
@@ -79,7 +99,7 @@ def open_audio(audio: Any, sample_rate: float | None = None, channel: int | None
             "A bare array has no sample rate. Give (samples, sample_rate) pairs, or set the "
             "step's sample_rate."
         )
-    return Sound.from_array(held, rate, channel)
+    return Sound.from_array(held, rate, channel, name)
 
 
 def read_excerpt(path: str, start: float, end: float, channel: int | None) -> Sound:
@@ -191,15 +211,15 @@ def _open_plain(source: str | bytes, name: str, channel: int | None) -> Sound | 
     if suffix in COMPRESSED_SUFFIXES or suffix == ".raw":
         return None
     try:
-        with connect() as file:
-            length, n_channels, rate = file.frames, file.channels, file.samplerate
-            log, kind, codec = file.extra_info, file.format, file.subtype
+        unread = [file := connect()]  # for the first pass; it closes when the sound is let go
     except soundfile.LibsndfileError as error:
         if error.code == _UNRECOGNISED or _is_ogg(source):
             return None
         raise ValueError(
             f"{name} cannot be read as audio: {error.error_string} Convert it to WAV or FLAC."
         ) from error
+    length, n_channels, rate = file.frames, file.channels, file.samplerate
+    log, kind, codec = file.extra_info, file.format, file.subtype
     # libsndfile stops at a length that it has guessed, or at the end of the first joined file.
     if codec.startswith(("MPEG", "OPUS")) or length == _NO_COUNT:
         return None
@@ -225,7 +245,7 @@ def _open_plain(source: str | bytes, name: str, channel: int | None) -> Sound | 
     def read() -> Iterator[Floats]:
         done = 0
         try:
-            with connect() as file:
+            with unread.pop() if unread else connect() as file:
                 while size := min(BLOCK_SAMPLES, length - done):
                     if not len(block := file.read(size, "float32", always_2d=True)):
                         break

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -11,6 +10,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from ..._utils.notices import notify
 from ..._utils.types import FilePath, Floats
 from ..._utils.wording import listing, plain_text
 
@@ -31,7 +31,7 @@ def spare_few(path: FilePath, rows: Any, total: int, fault: str, mend: str) -> N
     if 2 * len(rows) > total:
         raise ValueError(f"{path}, row {rows[0]}, {fault}. {mend}")
     others = f" So it is with {_row_list(rows[1:])}." if len(rows) > 1 else ""
-    warnings.warn(f"{path}, row {rows[0]}, {fault}, and is left out.{others} {mend}", stacklevel=2)
+    notify(f"{path}, row {rows[0]}, {fault}, and is left out.{others} {mend}", str(path))
 
 
 def _row_list(rows: Any) -> str:
@@ -65,7 +65,7 @@ def to_number_grid(table: pd.DataFrame, path: FilePath, exact: bool = False) -> 
             raise ValueError(f"{fault}. {mend}")
         later = table.index[np.unique(rows)[1:]]
         others = f" So it is with {_row_list(later)}." if len(later) else ""
-        warnings.warn(f"{fault}, and is taken as missing.{others} {mend}", stacklevel=2)
+        notify(f"{fault}, and is taken as missing.{others} {mend}")
         numbers[is_bad] = np.nan
     return pd.DataFrame(numbers, table.index, table.columns)
 
@@ -146,8 +146,7 @@ def namesakes(names: Iterable[Any]) -> list[str]:
 def warn_of_namesakes(speakers: pd.Series, path: FilePath) -> None:
     """A slip of the hand makes one speaker two. Only the user knows whether it is one."""
     if alike := namesakes(speakers.unique()):
-        warnings.warn(
+        notify(
             f"{path}: {listing(alike, 6)} look alike, and count as different speakers. Spell "
-            "each speaker in one way.",
-            stacklevel=2,
+            "each speaker in one way."
         )

@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-import warnings
 from itertools import islice
 from typing import Any
 
 import pandas as pd
 
+from ..._utils.notices import notify
 from ..._utils.types import FilePath
 
 DELIMITERS = (",", ";", "\t", "|")
@@ -87,11 +87,10 @@ def _quoted_widths(
             are_rows = sum(counts[1:]) >= 3
             if are_rows and any(_has_quoted_cell(line, delimiter) for line in lines):
                 raise _stray_quote(path, offset + first + 1)
-            warnings.warn(
+            notify(
                 f"{path}, lines {offset + first + 1} to {offset + end}, may be rows with stray "
                 f"quotes or one cell with line breaks, and are read as "
-                f"{'rows' if are_rows else 'one cell'}. If that is wrong, use tabs or .xlsx.",
-                stacklevel=2,
+                f"{'rows' if are_rows else 'one cell'}. If that is wrong, use tabs or .xlsx."
             )
             if are_rows:
                 return None

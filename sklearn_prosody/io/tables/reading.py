@@ -1,7 +1,6 @@
 """Reading tables as people and spreadsheets save them."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..._utils.notices import notify
 from ..._utils.types import FilePath
 from ..._utils.wording import listing
 from ..text import read_text
@@ -84,10 +84,9 @@ def read_with_units(
         grid, unread = _find_sheet(path, keys, is_header)
         delimiter = ","
         if unread:
-            warnings.warn(
+            notify(
                 f"{path}: these sheets may hold tables too, and are not read: {listing(unread)}. "
-                "To read one, save it as a file of its own.",
-                stacklevel=2,
+                "To read one, save it as a file of its own."
             )
     else:
         text = read_text(path)

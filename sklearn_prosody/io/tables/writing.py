@@ -62,9 +62,15 @@ def write_parquet(tables: Iterable[pd.DataFrame], path: FilePath) -> None:
 
 
 def table_writer(file_format: str) -> Callable[[Iterable[pd.DataFrame], FilePath], None]:
-    """The writer for a command's ``--format``. If it cannot work, that is told before any work."""
+    """The writer for a command's ``--format``."""
     check_option("format", file_format, ("csv", "parquet"))
     if file_format == "csv":
         return write_tables
     import_extra("pyarrow", "parquet")
     return write_parquet
+
+
+def table_name(stem: str, file_format: str) -> str:
+    """If the format cannot be written, that is told now, before any work."""
+    table_writer(file_format)
+    return f"{stem}.{file_format}"

@@ -21,10 +21,10 @@ from ...plotting.style import (
     line_style,
     normalised_time,
 )
+from ...stats.conditions.comparison import Comparison
 from ...stats.conditions.design import point_times, speaker_curves
-from ..embedding import PageFigure, figure_files, publish_figure
+from ..rendering import PageFigure, figure_files, publish_figure
 from . import prose as prose
-from .found import Comparison
 
 FIGURES = figure_files(("means", "bands", "differences", "speakers", "components", "scores"))
 # What keeps the page small and readable for any corpus.

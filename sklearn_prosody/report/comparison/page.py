@@ -1,22 +1,20 @@
 """The ``report.html`` of a comparison: one page that works offline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...dsp.pitch_units import FROM_HZ, TO_HZ
+from ..._utils.notices import Notice
 from ...plotting.shown_names import warn_of_unused_names
 from ...plotting.style import FigureStyle, colour
-from ...segments.table import row_channels
+from ...stats.conditions.comparison import Comparison
 from ...stats.conditions.design import ALPHA
-from ..clips import ClipEncoder
-from ..examples import best_examples, example, in_rounds, missing_sound, name_apart
-from ..rendering import write_page
-from ..run_facts import run_facts
-from ..templates.prose import corpus
+from ..examples import Examples, best_examples
+from ..prose import describe_table, shown_of
+from ..rendering import write_report_page
 from . import prose as prose
 from .figures import (
     MAX_CONDITIONS,
@@ -26,22 +24,27 @@ from .figures import (
     comparison_figures,
     shown_conditions,
 )
-from .found import Comparison
 
 MAX_ROWS = 30
 
 
-def write_comparison(found: Comparison, folder: Path, style: FigureStyle) -> None:
+def write_comparison(
+    found: Comparison, folder: Path, style: FigureStyle, notices: Sequence[Notice]
+) -> None:
     features = found.feature_differences
+    examples = Examples(found.tokens, found.contours, found.loaded.settings.channel)
     with style:
-        names, cards = prose.condition_names(found), _cards(found)
+        names, cards = prose.condition_names(found), _cards(found, examples)
         stretches = found.stretches.nsmallest(MAX_ROWS, "p").sort_index()
-        write_page(
+        write_report_page(
             "comparison/page.html",
-            folder / "report.html",
+            folder,
+            found.loaded,
+            found.tokens["status"],
+            notices,
             found=found,
             prose=prose,
-            corpus=corpus(found.table),
+            corpus=describe_table(found.table),
             names=names,
             counts=found.counts.nlargest(MAX_ROWS, "tokens").sort_index().to_dict("records"),
             figures=comparison_figures(found, folder, style),
@@ -49,8 +52,7 @@ def write_comparison(found: Comparison, folder: Path, style: FigureStyle) -> Non
             components=_findings(found.component_differences, "component", names),
             features=None if features is None else _findings(features, "feature", names),
             cards=cards,
-            not_shown=list(_not_shown(found, cards)),
-            **run_facts(found.loaded, found.tokens["status"]),
+            not_shown=list(_not_shown(found, examples)),
         )
     warn_of_unused_names(style)
 
@@ -75,73 +77,39 @@ def _findings(tests: pd.DataFrame, kind: str, names: dict[Any, str]) -> dict[str
     }
 
 
-def _cards(found: Comparison) -> list[dict[str, Any]]:
-    design, clips = found.design, ClipEncoder(found.loaded.pitch.channel)
-    levels, names = shown_conditions(found), prose.condition_names(found)
+def _cards(found: Comparison, examples: Examples) -> list[dict[str, Any]]:
+    design, levels, names = found.design, shown_conditions(found), prose.condition_names(found)
     means = found.means["mean"].to_numpy().reshape(len(design.levels), -1)
-    numbers = design.levels.get_indexer(levels)
-    closest = [_closest(found, number, means[number]) for number in numbers]
-    curves = np.r_[means[numbers], found.contours[np.concatenate(closest)]]
-    limits = float(curves.min()), float(curves.max())
-    cards: list[dict[str, Any]] = [
-        {"name": names[level], "colour": colour(k), "examples": []}
-        | {"hum": _hum(found, number, means[number], clips)}
-        for k, (level, number) in enumerate(zip(levels, numbers, strict=True))
-    ]
-    for examples, row in in_rounds(cards, closest):
-        channel = int(row_channels(found.table.iloc[[row]])[0])
-        examples.append(
-            example(found.table.iloc[row], row, found.contours[row], limits, clips, channel)
+    numbers, closest = design.levels.get_indexer(levels), []
+    cards: list[dict[str, Any]] = []
+    for k, (level, number) in enumerate(zip(levels, numbers, strict=True)):
+        rows, speakers = (
+            each[design.conditions == number] for each in (design.rows, design.speakers)
         )
-    name_apart([item for card in cards for item in card["examples"]])
+        distances = np.square(found.contours[rows] - means[number]).sum(axis=1)
+        durations, doubtful = (found.tokens[name].iloc[rows] for name in ("duration", "doubtful"))
+        closest.append(rows[best_examples(distances, durations, doubtful, speakers)])
+        cards.append({"name": names[level], "colour": colour(k)})
+        if found.step.is_in_semitones:
+            seconds = durations.dropna().median()
+            cards[-1]["hum"] = examples.hum(means[number], bool(found.step.center), seconds)
+    curves = np.r_[means[numbers], found.contours[np.concatenate(closest)]]
+    examples.fill(cards, closest, (curves.min(), curves.max()))
     return cards
 
 
-def _closest(found: Comparison, condition: int, mean: np.ndarray) -> np.ndarray:
-    is_own = found.design.conditions == condition
-    rows = found.design.rows[is_own]
-    tokens = found.tokens.iloc[rows]
-    distances = np.square(found.contours[rows] - mean).sum(axis=1)
-    speakers = found.design.speakers[is_own]
-    return rows[best_examples(distances, tokens["duration"], tokens["doubtful"], speakers)]
-
-
-def _hum(found: Comparison, condition: int, mean: np.ndarray, clips: ClipEncoder) -> str | None:
-    if not found.step.is_in_semitones:
-        return None
-    tokens, design = found.tokens, found.design
-    usual = FROM_HZ["semitone"](tokens["f0"].median()) if found.step.center else 0
-    seconds = tokens["duration"].iloc[design.rows[design.conditions == condition]].dropna().median()
-    return clips.hum(TO_HZ["semitone"](mean + usual), None if pd.isna(seconds) else seconds)
-
-
-def _not_shown(found: Comparison, cards: list[dict[str, Any]]) -> Iterator[str]:
+def _not_shown(found: Comparison, examples: Examples) -> Iterator[str]:
     """What the page leaves out of the analysis, so as to stay small."""
-    design, examples = found.design, [item for card in cards for item in card["examples"]]
-    n_tokens = len(design.rows)
-    yield f"The examples are {len(examples):,} of the {n_tokens:,} tokens. All are in tokens.csv."
-    yield from missing_sound(examples)
+    design, unit = found.design, found.unit
     n_pairs, n_speakers = len(found.differences) // found.step.n_points, len(design.speaker_names)
-    limits = (
-        (
-            MAX_CONDITIONS,
-            len(design.levels),
-            "conditions, namely those with the most tokens",
-            "means",
-        ),
-        (MAX_PAIRS, n_pairs, "pairs, namely those with the smallest p", "differences"),
-        (
-            MAX_SPEAKERS,
-            n_speakers,
-            f"{found.unit}s, taken evenly from the sorted names",
-            "speaker_means",
-        ),
-    )
-    for most, total, what, table in limits:
-        if total > most:
-            yield f"The figures show {most} of the {total:,} {what}. All are in {table}.csv."
+    yield from examples.finish(len(design.rows), "tokens", "tokens")
+    what = "conditions in its figures, namely those with the most tokens"
+    yield from shown_of(MAX_CONDITIONS, len(design.levels), what, "means")
+    what = "pairs in its figures, namely those with the smallest p"
+    yield from shown_of(MAX_PAIRS, n_pairs, what, "differences")
+    what = f"{unit}s in its figures, taken evenly from the sorted names"
+    yield from shown_of(MAX_SPEAKERS, n_speakers, what, "speaker_means")
     if n_speakers > MAX_DOTS:
-        yield f"The figure of scores has dots for at most {MAX_DOTS} {found.unit}s of a condition."
-    for total, what in (len(design.levels), "conditions"), (len(found.stretches), "stretches"):
-        if total > MAX_ROWS:
-            yield f"The table of {what} shows {MAX_ROWS} of its {total:,} rows."
+        yield f"The figure of scores has dots for at most {MAX_DOTS} {unit}s of a condition."
+    yield from shown_of(MAX_ROWS, len(design.levels), "conditions in its table of counts", "means")
+    yield from shown_of(MAX_ROWS, len(found.stretches), "stretches in its table", "stretches")

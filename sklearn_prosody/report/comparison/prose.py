@@ -11,13 +11,20 @@ from ... import __version__
 from ..._utils.wording import counted, listing
 from ...dsp.measures import measure_unit
 from ...plotting.shown_names import all_renamed, renamed
-from ...segments.tracks import PITCH
+from ...segments.table import PITCH
+from ...stats.conditions.comparison import CROSSED, RECORDING, Comparison
 from ...stats.conditions.contrasts import BETWEEN, MIXED, WITHIN
 from ...stats.conditions.design import ALPHA, ITEM, SPEAKER, TOKEN
-from ...stats.conditions.question import CROSSED, RECORDING
-from ..preparation import choice_sentences, preparing_script
-from ..templates import prose
-from .found import Comparison
+from ..prose import (
+    CENTERS,
+    STRETCHES,
+    alignment,
+    choice_sentences,
+    choosing_script,
+    describe_table,
+    reading_script,
+    tracking,
+)
 
 TESTS = {
     WITHIN: "within {unit}s, by a paired t test",
@@ -167,8 +174,8 @@ def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> li
 
 def methods(found: Comparison) -> str:
     loaded = found.loaded
-    sentences = [f"Using sklearn-prosody {__version__}, we analysed {prose.corpus(found.table)}."]
-    sentences += prose.tracking(found.table, loaded.pitch)
+    sentences = [f"Using sklearn-prosody {__version__}, we analysed {describe_table(found.table)}."]
+    sentences += tracking(found.table, loaded.settings)
     sentences += [*choice_sentences(loaded), *_contour_methods(found), *_test_methods(found)]
     if found.differences["p"].isna().all():
         return " ".join(sentences)
@@ -189,16 +196,16 @@ def methods(found: Comparison) -> str:
 def _contour_methods(found: Comparison) -> Iterator[str]:
     step = found.step
     is_pitch, center = step.track_name == PITCH, step.center or "none"
-    what = prose.STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
+    what = STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
     if not is_pitch and step.gaps == "longest":
         what = f"longest unbroken stretch of {step.track_name}"
     unit = " on the table's own scale" if step.is_scaled_ else f" in {value_unit(found)}"
     text = f"Each segment's {what} was resampled to {step.n_points} points{unit}"
     if center != "none" or (is_pitch and not found.step.is_scaled_):
-        text += f", {prose.CENTERS[center].format(reference=step.reference)}"
+        text += f", {CENTERS[center].format(reference=step.reference)}"
     yield f"{text}."
     landmarks = [step.landmarks] if isinstance(step.landmarks, str) else step.landmarks
-    yield from prose.alignment(landmarks, SPEAKER if step.scale else "none")
+    yield from alignment(landmarks, SPEAKER if step.scale else "none")
     n_used, n_doubtful = len(found.design.rows), found.counts["doubtful"].sum()
     if n_left := len(found.table) - n_used:
         yield f"We left out {counted(n_left, 'segment')} that lacked a contour or a label."
@@ -273,7 +280,8 @@ def script(found: Comparison) -> str:
         step = repr(found.step)
     return "\n".join(
         [
-            *preparing_script(found.loaded),
+            *reading_script(found.loaded),
+            *choosing_script(found.loaded),
             f"step = sp.{step}",
             "contours = step.fit_transform(segments)",
             "condition = " + f" + {CROSSED!r} + ".join(columns),

@@ -27,8 +27,7 @@ from ...editing.correction_file import (
 from ...editing.corrections import CORRECTED
 from ...plotting.shown_names import shortened
 from ...plotting.style import colour
-from ...segments.table import UNSET, UNTIMED, row_channels
-from ...segments.tracks import PITCH
+from ...segments.table import PITCH, UNSET, UNTIMED, row_channels
 from ...templates.labelling import label_tracked
 from ...templates.run import TemplateRun
 from ...transformers.matrix import fill_rows
@@ -137,7 +136,7 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
     review = _ReviewContents(run, column)
     applied = review.applied()
     is_carried = len(htmlsafe_json_dumps(applied)) <= CORRECTION_BYTES
-    source = run.source
+    source = run.loaded.source
     identity = repr((source.path.resolve(), source.segmentation().kind())).encode()
     data: dict[str, Any] = {
         "corpus": hashlib.blake2b(identity, digest_size=8).hexdigest(),
@@ -258,7 +257,7 @@ class _ReviewContents:
                     "zero": zeros[i],
                     "unit": units[i],
                 }
-            channel = self.run.pitch.channel if channels[i] == UNSET else channels[i]
+            channel = self.run.loaded.settings.channel if channels[i] == UNSET else channels[i]
             yield token | _signal(segment, channel)
 
     def _frames_of_contours(self, rows: Ints) -> tuple[Floats, Floats, Floats]:

@@ -29,8 +29,8 @@ from ...plotting.shown_names import all_renamed
 from ...plotting.style import colour, legend_line, marker
 from ...plotting.template_curves import draw_panels, draw_templates, legend_names
 from ...templates.run import TemplateRun
-from ..embedding import PageFigure, figure_files, publish_figure
-from .cards import template_names
+from ..rendering import PageFigure, figure_files, publish_figure
+from .prose import template_names
 
 NAMES = ("templates", "panels", "valleys", "tones", "dendrogram", "codes", "dimensions", "som")
 FIGURES = figure_files(NAMES)

@@ -4,37 +4,22 @@ import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
 
-import pandas as pd
-
-from ..._utils.wording import counted, listing
-from ...segments.table import SEGMENTATION, UNTIMED, recording_numbers
-from ...templates.labelling import NO_REFERENCE, NO_TIMES, UNREADABLE, UNVOICED
+from ..._utils.wording import counted, listing, plain_text
+from ...editing.statuses import NO_REFERENCE, NO_TIMES
+from ...plotting.shown_names import own_name
 from ...templates.run import TemplateRun
-from ...transformers.pitch import SwipePitch
-from ..preparation import choice_sentences, choosing_script, reading_script
+from ..prose import (
+    CENTERS,
+    STRETCHES,
+    alignment,
+    choice_sentences,
+    choosing_script,
+    describe_table,
+    left_out,
+    reading_script,
+    tracking,
+)
 
-ORIGINS = {
-    "table": "from the table",
-    "tier": "from a tier",
-    "phones": "built from phones",
-    "pauses": "between annotated pauses",
-    "detected": "detected in the sound",
-    "file": "whole recordings",
-    UNTIMED: "from a table with no times",
-}
-TRACKERS = {
-    "robust": "a variant of SWIPE′ (Camacho 2007) in which a neural network judges the voicing and "
-    "the octave",
-    "classic": "SWIPE′ (Camacho 2007)",
-    "pysptk": "pysptk's SWIPE′ (Camacho 2007)",
-}
-STRETCHES = {"longest": "longest voiced stretch", "bridge": "F0, bridged across unvoiced gaps,"}
-CENTERS = {
-    "speaker": "relative to the speaker's {reference}",
-    "recording": "relative to the recording's {reference}",
-    "contour": "centred on their own mean",
-    "none": "relative to 100 Hz",
-}
 ENCODERS = {
     "sda": "a stacked denoising autoencoder (after Obin and Belião 2018)",
     "dct": "the discrete cosine transform",
@@ -48,38 +33,10 @@ METHODS = {
     "complete": "complete linkage",
     "average": "average linkage",
 }
-NO_CONTOUR = {
-    UNVOICED: "had too little voicing (25 ms or less)",
-    UNREADABLE: "lay in a recording that could not be read",
-    NO_TIMES: "lacked a start, an end or a landmark",
-    NO_REFERENCE: "had no speaker with enough speech to centre on",
-}
 # A caution is given if the templates depend more on the speaker, as adjusted mutual information.
 MAX_SPEAKER_SHARE = 0.25
 # How well the labels agree when some speakers are left out of the fit, as adjusted Rand indices.
 STABLE, FAIRLY_STABLE = 0.8, 0.6
-
-
-def segments(run: TemplateRun) -> str:
-    return corpus(run.table)
-
-
-def corpus(table: pd.DataFrame) -> str:
-    """Such as "1,246 syllables (detected in the sound) in 80 recordings by 4 speakers"."""
-    origins, kind = table["origin"].value_counts(), table.attrs.get(SEGMENTATION, {})
-    kinds = [ORIGINS[o] if len(origins) == 1 else f"{n:,} {ORIGINS[o]}" for o, n in origins.items()]
-    if "tier" in kind:
-        kinds = [f"from the tier “{kind['tier']}”"]
-    # A table does not say what its own times are the times of.
-    unit = "segment" if "table" in origins else kind.get("unit", "segment")
-    text = f"{counted(len(table), unit)} ({', '.join(kinds)})"
-    if list(origins.index) == ["file"]:
-        text = counted(len(table), "whole recording")
-    elif "audio" in table or "recording" in table:
-        text += f" in {counted(recording_numbers(table).max() + 1, 'recording')}"
-    if "speaker" in table:
-        text += f" by {counted(table['speaker'].nunique(), 'speaker')}"
-    return text
 
 
 def cautions(run: TemplateRun) -> Iterator[str]:
@@ -129,7 +86,7 @@ def cautions(run: TemplateRun) -> Iterator[str]:
     if run.recipe.landmarks and (n_left := (table["status"] == NO_TIMES).sum()):
         yield f"{counted(n_left, 'segment')} got no template, for lack of a time or a landmark."
     is_detected = table["origin"] == "detected"
-    if run.source.unit == "phrase":
+    if run.loaded.source.unit == "phrase":
         return
     if is_detected.all() and table["audio"].value_counts().median() == 1:
         yield (
@@ -160,42 +117,11 @@ def settings(run: TemplateRun) -> str:
     return " ".join(f"--{name} {shlex.quote(text)}" for name, text in texts.items())
 
 
-def tracking(table: pd.DataFrame, pitch: SwipePitch) -> list[str]:
-    """The sentences on where the F0 came from."""
-    is_ours = [track.settings is not None for track in set(table["pitch"].dropna())]
-    sentences = []
-    if any(is_ours):
-        sentences.append(
-            f"F0 was tracked every {pitch.hop * 1000:g} ms between {pitch.fmin:g} and "
-            f"{pitch.fmax:g} Hz with {TRACKERS[pitch.method]}."
-        )
-    if any(is_ours) and pitch.method == "robust":
-        sentences.append("Short stretches of creak with no measurable F0 were interpolated.")
-    if not all(is_ours):
-        sentences.append(f"F0 was measured beforehand{' for some recordings' * any(is_ours)}.")
-    return sentences
-
-
-def alignment(landmarks: list[str] | None, scale: str) -> list[str]:
-    """The sentences on landmarks, and on the speakers' ranges."""
-    sentences = []
-    if landmarks:
-        sentences.append(
-            f"Time was warped piecewise linearly, so that {listing(landmarks)} fell at the same "
-            "place in every contour."
-        )
-    if scale != "none":
-        sentences.append(
-            "Each speaker's range (5th to 95th percentile) was scaled to the speakers' mean range."
-        )
-    return sentences
-
-
 def methods(run: TemplateRun) -> str:
     recipe, loaded = run.recipe, run.loaded
     sentences = [
-        f"We analysed {segments(run)}.",
-        *tracking(run.table, run.pitch),
+        f"We analysed {describe_table(run.table)}.",
+        *tracking(run.table, loaded.settings),
         *choice_sentences(loaded),
     ]
     centring = CENTERS[recipe.center].format(reference=recipe.reference)
@@ -225,8 +151,7 @@ def methods(run: TemplateRun) -> str:
 def _contour_counts(run: TemplateRun) -> str:
     if run.is_ok.all():
         return "Every segment gave a contour."
-    counts = run.labelled["status"].value_counts()
-    others = [f"{counts[name]:,} {why}" for name, why in NO_CONTOUR.items() if name in counts]
+    others = [f"{count:,} {why}" for why, count in left_out(run.labelled["status"]).items()]
     made = f"A contour was made for {counted(run.is_ok.sum(), 'segment')}."
     return f"{made} Of the others, {', and '.join(others)}." if others else made
 
@@ -245,3 +170,12 @@ def script(run: TemplateRun) -> str:
     seeds = "" if run.recipe.seeds is None else f", {fitted}[{run.recipe.seeds!r}]"
     lines += [f"model.fit({fitted}{seeds})", "labelled = sp.label_segments(model, segments)"]
     return "\n".join(lines)
+
+
+def template_names(run: TemplateRun) -> list[str]:
+    """A seed that is only a number gets its column's name, or it would pass for the template's."""
+    names = [plain_text(name) for name in run.templates["name"]]
+    return [
+        f"{run.recipe.seeds} {name}" if name.isdecimal() and own_name(name) is None else name
+        for name in names
+    ]

@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ..._utils.arrays import sample_rows
 from ..._utils.checks import check_integer
-from ..._utils.threads import one_thread
+from ..._utils.parallel import one_thread
 from ..._utils.types import Floats, Ints, Seed
 from ...cluster.template_clusterer import TemplateClusterer
 from ...dsp.components import gaussian_like
@@ -38,6 +38,7 @@ def compare_cluster_counts(
     n_null: int = 3,
     n_splits: int = N_SPLITS,
     random_state: Seed = 0,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """For each number of clusters, measure how distinct and how stable they are.
 
@@ -66,6 +67,8 @@ def compare_cluster_counts(
     n_splits : int, default=4
         The groups are dealt into this many parts, and each is left out in turn; 0 skips this.
     random_state : int, RandomState or None, default=0
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -104,7 +107,7 @@ def compare_cluster_counts(
     """
     left_out = "rows" if groups is None else "groups"
     if is_segment_table(X):
-        table = with_pitch(X)
+        table = with_pitch(X, n_jobs)
         default = SyllableContours(segments="given" if has_times(table) else "whole")
         X = clone(contours or default).fit_transform(table)
         speakers = table.get("speaker") if speakers is None else speakers
@@ -129,7 +132,7 @@ def compare_cluster_counts(
     model = clone(TemplateClusterer() if clusterer is None else clusterer)
     if model.get_params().get("random_state", 0) is None:
         model.set_params(random_state=random.randint(2**31))
-    with one_thread():
+    with one_thread("blas", "openmp"):
         results = [
             _measure(clone(model).set_params(n_clusters=k), X, speakers[rows], nulls, parts)
             for k in counts
@@ -183,7 +186,7 @@ def clustering_stability(
             if "speaker" in table and has_fit_parameter(model, "speakers"):
                 params["speakers"] = table["speaker"].to_numpy()[rest]
             y = None if seeds is None else np.where(is_seed, seeds, np.nan)[rest]
-            with one_thread():
+            with one_thread("blas", "openmp"):
                 found = model.fit(codes[rest], y, **params).predict(codes[out])
             agreements.append(adjusted_rand_score(labels[out], found))
     return (float(np.mean(agreements)), left_out) if agreements else None

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from ..._utils.arrays import has_contour, sample_rows
-from ..._utils.threads import one_blas_thread
+from ..._utils.parallel import one_thread
 from ..._utils.types import Floats, Ints, Mask, Seed
 from ...segments.speakers import SpeakerReferences, speaker_names
 from ...segments.table import has_times, is_scaled
@@ -94,7 +94,11 @@ def needed_evidence(n_rows: int) -> float:
 
 
 def check_categories(
-    table: Any, *, contours: SyllableContours | None = None, random_state: Seed = 0
+    table: Any,
+    *,
+    contours: SyllableContours | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
 ) -> CategoryTest:
     """Test whether contours form categories: peaks of density with valleys between them.
 
@@ -111,6 +115,8 @@ def check_categories(
         speakers, and else on their own mean.
     random_state : int, RandomState or None, default=0
         The seed for the test's random choices.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
 
     Returns
     -------
@@ -130,7 +136,7 @@ def check_categories(
     >>> check_categories(make_contours("peak timing")).verdict
     'continuum'
     """
-    table = with_pitch(table)
+    table = with_pitch(table, n_jobs)
     if contours is None:
         center = "speaker" if "speaker" in table else "contour"
         segments = "given" if has_times(table) else "whole"
@@ -144,7 +150,7 @@ def check_categories(
     seeks_octaves = has_height and contours.is_in_semitones and not is_scaled(table)
     sizes = pd.Series(speakers).value_counts()
     large = sizes[sizes >= SURE_ROWS]
-    with one_blas_thread():
+    with one_thread("blas"):
         if 2 * large.sum() <= len(X) or len(sizes) == 1:
             rows = _rows_of_largest(speakers, sizes, random)
             return _test_pool(

@@ -1,10 +1,10 @@
 """Do conditions differ, and where in the contour?"""
 
-import warnings
 from typing import Any
 
 import pandas as pd
 
+from ..._utils.notices import notify
 from .design import ConditionDesign
 
 
@@ -64,7 +64,7 @@ def mean_contours(
     design = ConditionDesign(contours, condition, speaker, item)
     means = design.means(confidence, simultaneous)
     for caution in design.cautions():
-        warnings.warn(caution, stacklevel=2)
+        notify(caution)
     return means
 
 
@@ -161,5 +161,5 @@ def compare_contours(
     design = ConditionDesign(contours, condition, speaker, item)
     differences = design.differences(reference, confidence)
     for caution in design.cautions(differences):
-        warnings.warn(caution, stacklevel=2)
+        notify(caution)
     return differences

@@ -1,6 +1,5 @@
 """Can the nuisance still be read from the features?"""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +9,14 @@ from scipy.stats import rankdata
 from sklearn.utils import check_random_state
 
 from ..._utils.checks import check_integer, check_option
+from ..._utils.notices import notify
 from ..._utils.types import Floats, Ints, Seed
 from .cases import Case, make_cases
 from .p_value import LeakageP, leakage_p
 from .probes import PROBES, group_folds, held_out_evidence, target_evidence
 
 N_RESAMPLES, LEVEL = 1000, 0.05
-COLUMNS = (
-    "nuisance probe level balanced_accuracy low high auc chance floor leaks n p verdict".split()
-)
+COLUMNS = "nuisance probe level balanced_accuracy low high auc chance floor n p verdict".split()
 
 
 def audit_leakage(
@@ -75,7 +73,6 @@ def audit_leakage(
           It is corrected for all probes and nuisances, and is the same at both levels.
         - ``verdict``: ``"leak"`` if ``p`` is under 0.05. It is ``"inconclusive"``, with a warning,
           if so few groups could never give such a ``p``. Otherwise it is ``"none found"``.
-        - ``leaks``: whether the verdict is ``"leak"``.
 
     See Also
     --------
@@ -99,11 +96,11 @@ def audit_leakage(
     for case, rows, test in zip(cases, readings, tests, strict=True):
         is_testable = test.least < LEVEL
         if not is_testable:
-            warnings.warn(_why_inconclusive(case, test.least, len(cases)), stacklevel=2)
+            notify(_why_inconclusive(case, test.least, len(cases)))
         for row in rows:
             p = test.by_probe[row["probe"]]
             verdict = "leak" if p < LEVEL else "none found" if is_testable else "inconclusive"
-            results.append(row | {"leaks": p < LEVEL, "p": p, "verdict": verdict})
+            results.append(row | {"p": p, "verdict": verdict})
     return pd.DataFrame(results)[COLUMNS]
 
 

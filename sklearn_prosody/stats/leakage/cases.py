@@ -1,11 +1,11 @@
 """An audit's input, checked and split by nuisance."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..._utils.notices import notify
 from ..._utils.types import Floats, Ints
 from ..._utils.wording import listing
 from ...transformers.class_labels import as_codes, encode_nuisance, encode_target
@@ -70,10 +70,9 @@ def _shared_rows(
     numbers = {each: number for number, each in enumerate(names)}
     classes = np.array([*(numbers.get(each, -1) for each in column[0]), -1])[column[1]]
     if len(set(classes) - {-1}) < 2:
-        warnings.warn(
+        notify(
             f"train has fewer than two of the audited classes of {name} ({listing(names)}), so "
-            "the probes do without it. Check that the classes are spelled alike.",
-            stacklevel=4,
+            "the probes do without it. Check that the classes are spelled alike."
         )
         return None
     return Z[classes >= 0], classes[classes >= 0]
@@ -87,11 +86,10 @@ def _groups_to_hold_out(name: str, names: np.ndarray, classes: Ints, groups: Int
         )
     spread = pd.Series(groups).groupby(classes).nunique().to_numpy()
     if (spread == 1).all():
-        warnings.warn(
+        notify(
             f"Each class of {name} is one group, so rows are held out instead of groups, and a "
             "probe may score by knowing the recording. For speakers, give the recordings as the "
-            'groups: groups=table["audio"].',
-            stacklevel=4,
+            'groups: groups=table["audio"].'
         )
         groups, spread = np.arange(len(classes)), np.bincount(classes)
     if (spread < 2).any():

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.stats import rankdata
 from sklearn.utils.extmath import randomized_svd
 
-from ..._utils.threads import one_blas_thread
+from ..._utils.parallel import one_thread
 from ..._utils.types import Floats, Ints
 from .cases import Case
 from .probes import PROBE_ROWS
@@ -92,7 +92,7 @@ def leakage_p(
     n_shuffles = max(N_SHUFFLES, 200 * n_nuisances)  # enough for a small p once it is corrected
     deals = shuffled_classes(cells.classes, cells.owners, cells.strata, n_shuffles, random)
     scores = {}
-    with one_blas_thread():
+    with one_thread("blas"):
         Z = _target_apart(case.Z[rows], cells.targets, random)
         for probe in probes:
             view = probe_view(probe, Z, random)

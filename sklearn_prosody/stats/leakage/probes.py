@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ..._utils.threads import one_blas_thread
+from ..._utils.parallel import one_thread
 from ..._utils.types import Floats, Ints
 
 PROBES = ("linear", "mlp", "trees")
@@ -39,7 +39,7 @@ def make_probe(name: str, n_rows: int, seed: int) -> Any:
 
 def probe_evidence(name: str, Z: Floats, classes: Ints, Z_new: Floats, seed: int) -> Floats:
     """Train a probe, and return its log probabilities for new rows as if classes were even."""
-    with warnings.catch_warnings(), one_blas_thread():
+    with warnings.catch_warnings(), one_thread("blas"):
         warnings.simplefilter("ignore", ConvergenceWarning)
         probabilities = make_probe(name, len(Z), seed).fit(Z, classes).predict_proba(Z_new)
     balanced = probabilities.clip(1e-4) / np.bincount(classes)

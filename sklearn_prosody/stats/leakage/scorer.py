@@ -1,6 +1,5 @@
 """Leakage as a score, so that a search can weigh it against accuracy."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from ..._utils.notices import notify
 from ...segments.steps import steps_of
 from ...segments.table import as_table, is_segment_table, recording_numbers
 from .audit import check_probes, read_nuisance
@@ -54,10 +54,9 @@ class LeakageScorer:
         elif self.group_column in columns:
             groups = X[self.group_column]
         if pd.DataFrame(nuisance).nunique().max() == 1:
-            warnings.warn(
+            notify(
                 f"A test fold has one class of {self.column}, and scores -1 for every candidate. "
-                "Use fewer folds, or stratified ones.",
-                stacklevel=2,
+                "Use fewer folds, or stratified ones."
             )
             return -1.0
         *steps, last = steps_of(estimator)

@@ -1,0 +1,159 @@
+"""The commands that write a table, or a file for each recording."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..dsp.pitch.settings import DEFAULT_HOP, PitchSettings
+from .options import (
+    Center,
+    Corrections,
+    Gaps,
+    Landmarks,
+    Reference,
+    Scale,
+    SoundSource,
+    TableFormat,
+    column_names,
+    corpus_options,
+    pitch_options,
+    run_options,
+    shared,
+)
+
+ScoredUnit = Annotated[
+    str | None,
+    Option(help="What to score: syllable (the default), vowel, rhyme, phone, word or phrase."),
+]
+PitchWhere = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CONDITION",
+        help="Keep only the recordings that meet it. If it names time, f0, strength, creak "
+        "or a tier, keep only the frames that meet it.",
+    ),
+]
+OF_SEGMENTS = "unit", "tier", "vowels", "phone_tier", "min_pause"
+
+
+def label(
+    model: Annotated[
+        Path, Argument(help="A model.npz that the command templates, or save_model, has written.")
+    ],
+    source: Any = shared(corpus_options),
+    speakers: Annotated[
+        str | None,
+        Option(
+            metavar="known|new|auto",
+            help="Say whether speakers who have the same names as the model's speakers are "
+            "those people (known) or other people (new).",
+        ),
+    ] = None,
+    corrections: Corrections = None,
+    file_format: TableFormat = "csv",
+    channel: Annotated[
+        int | None, Option(help="The channel to use, counted from 0. By default it is the model's.")
+    ] = None,
+    run: Any = shared(run_options),
+) -> str:
+    """Label a corpus of any size with a saved model. Run it again to resume.
+
+    Unless you give --unit or --tier, the segments are of the kind that the model was fitted to.
+    """
+    from ..workflows.label import run_label
+
+    return run_label(run, model, source, file_format, channel, speakers, corrections)
+
+
+def contours(
+    source: Any = shared(corpus_options),
+    points: Annotated[int, Option(min=2, max=10_000, help="How many points a contour has.")] = 50,
+    center: Center = "auto",
+    scale: Scale = "none",
+    landmarks: Landmarks = None,
+    gaps: Gaps = "auto",
+    reference: Reference = "mean",
+    track: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Another measure to write at the same points, such as intensity. Repeat it "
+            "for more.",
+        ),
+    ] = None,
+    corrections: Corrections = None,
+    file_format: TableFormat = "csv",
+    settings: PitchSettings = shared(pitch_options),
+    run: Any = shared(run_options),
+) -> str:
+    """Write a long table for R, with a row for each point of each token's contour.
+
+    By default, semitones count from the speaker's usual pitch, or from 100 Hz if no speakers are
+    named.
+    """
+    from ..workflows.contours import run_contours
+    from ..workflows.loading import ContourChoices
+
+    choices = ContourChoices(
+        points, center, scale, column_names(landmarks), gaps, reference, column_names(track) or []
+    )
+    return run_contours(run, source, settings, choices, corrections, file_format)
+
+
+def measure(
+    source: Any = shared(corpus_options, source=SoundSource),
+    groups: Annotated[
+        str | None,
+        Option(
+            help="Which of pitch, intensity, timing, voice and spectrum to measure, with commas "
+            "between them. By default, all are measured."
+        ),
+    ] = None,
+    file_format: TableFormat = "csv",
+    settings: PitchSettings = shared(pitch_options),
+    run: Any = shared(run_options),
+) -> str:
+    """Write about a hundred measures of prosody for each segment. Run it again to resume.
+
+    To get one row for each recording, add --unit file.
+    """
+    from ..workflows.measure import run_measure
+
+    return run_measure(run, source, settings, file_format, groups)
+
+
+def annotate(
+    source: Any = shared(corpus_options, source=SoundSource, unit=ScoredUnit),
+    file_format: TableFormat = "csv",
+    textgrids: Annotated[bool, Option(help="Also write a TextGrid for each recording.")] = True,
+    settings: PitchSettings = shared(pitch_options),
+    run: Any = shared(run_options),
+) -> str:
+    """Score prominence and phrase boundaries, as a table and tiers. Run it again to resume.
+
+    It scores syllables, which need no annotation. For words, add --unit word.
+    """
+    from ..workflows.annotate import run_annotate
+
+    return run_annotate(run, source, settings, file_format, textgrids)
+
+
+def pitch(
+    source: Any = shared(corpus_options, *OF_SEGMENTS, source=SoundSource, where=PitchWhere),
+    file_format: Annotated[str, Option("--format", help="csv or pitchtier.")] = "csv",
+    settings: PitchSettings = shared(pitch_options),
+    hop: Annotated[float, Option(help="Seconds between frames.")] = DEFAULT_HOP,
+    threshold: Annotated[
+        float | None, Option(help="The strength above which a frame is voiced.")
+    ] = None,
+    run: Any = shared(run_options),
+) -> str:
+    """Write each recording's pitch as a CSV or a Praat PitchTier. Run it again to resume.
+
+    The CSV also has each frame's strength, and its probability of creak.
+    """
+    from ..workflows.pitch import run_pitch
+
+    return run_pitch(run, source, replace(settings, hop=hop, threshold=threshold), file_format)
