@@ -31,7 +31,7 @@ def is_option(parameter: Any) -> bool:
 
 def spelling(parameter: Any) -> str:
     if not is_option(parameter):
-        return parameter.name.upper()
+        return parameter.metavar or parameter.name.upper()
     *others, last = sorted(parameter.opts, key=len) + parameter.secondary_opts
     # A bar would end the cell of the table.
     value = parameter.metavar.replace("|", "/") if parameter.metavar else ""

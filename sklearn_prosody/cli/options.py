@@ -11,63 +11,10 @@ from typer import Argument, Exit, Option
 
 from ..dsp.pitch.settings import DEFAULT_FMAX, DEFAULT_FMIN, DEFAULT_METHOD, PitchSettings
 
-Source = Annotated[
-    Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
-]
 SoundSource = Annotated[
     Path, Argument(help="A folder, a recording, or a CSV with an audio column.")
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
-Unit = Annotated[
-    str | None,
-    Option(
-        help="What a segment is: syllable (the default), vowel, rhyme, phone, word, phrase or file."
-    ),
-]
-# These two are lists, or the parser would keep only the last one in silence.
-TierName = Annotated[
-    list[str] | None, Option(help="Use this tier's labelled intervals as the segments.")
-]
-Where = Annotated[
-    list[str] | None,
-    Option(
-        metavar="CONDITION",
-        help='Keep only the rows that meet it, as in "stress == 1 and phrase_final".',
-    ),
-]
-MetadataFile = Annotated[
-    Path | None,
-    Option(help="A table of columns to add, with a row for each recording or each speaker."),
-]
-Speaker = Annotated[
-    str | None,
-    Option(
-        help="Who speaks in a recording. 'folder' takes the name of its folder, and "
-        "'folder:2' that of the folder above. Or name the column of speakers, or give a regular "
-        "expression that finds the name in the path."
-    ),
-]
-Vowels = Annotated[
-    str | None,
-    Option(
-        help="The alphabet of the phones: arpabet, ipa, x-sampa, pinyin or romaji. For any "
-        "other alphabet, list its vowels, as in 'a E @'."
-    ),
-]
-PhoneTier = Annotated[
-    str | None, Option(help="The name of the phone tier, if it is an unusual one.")
-]
-Annotations = Annotated[
-    Path | None, Option(help="The folder of annotations, if they do not lie beside the recordings.")
-]
-ColumnsFrom = Annotated[
-    list[str] | None,
-    Option(metavar="TIER", help="A tier whose labels become a column. Repeat it for more."),
-]
-MinPause = Annotated[
-    float | None,
-    Option(help="The shortest pause that ends a phrase, in seconds. The default is 0.15."),
-]
 Corrections = Annotated[
     Path | None,
     Option(
@@ -107,29 +54,8 @@ Reference = Annotated[
     str, Option(help="Whether a speaker's usual pitch is the mean or the median.")
 ]
 TableFormat = Annotated[str, Option("--format", help="The format of the table: csv or parquet.")]
-Tracker = Annotated[str, Option(help="The pitch tracker: robust, classic or pysptk.")]
-Fmin = Annotated[float, Option(help="The lowest pitch to look for, in Hz.")]
-Fmax = Annotated[float, Option(help="The highest pitch to look for, in Hz.")]
-Channel = Annotated[
-    int | None,
-    Option(help="The channel to use, counted from 0. By default the channels are mixed."),
-]
 Jobs = Annotated[
     int, Option("--jobs", "-j", help="How many recordings to work on at once. -1 uses all cores.")
-]
-Scheduler = Annotated[
-    str | None,
-    Option(
-        metavar="ADDRESS",
-        help="Share the work among the machines of this Dask scheduler. They must be able "
-        "to read the recordings.",
-    ),
-]
-Encoding = Annotated[
-    str | None,
-    Option(
-        help="The encoding of text files that are not Unicode, such as gbk. The default is cp1252."
-    ),
 ]
 Overwrite = Annotated[
     bool,
@@ -141,18 +67,77 @@ Overwrite = Annotated[
 
 
 def corpus_options(
-    source: Source,
-    unit: Unit = None,
-    tier: TierName = None,
-    metadata: MetadataFile = None,
-    speaker: Speaker = None,
-    vowels: Vowels = None,
-    phone_tier: PhoneTier = None,
-    annotations: Annotations = None,
-    columns_from: ColumnsFrom = None,
-    min_pause: MinPause = None,
-    encoding: Encoding = None,
-    where: Where = None,
+    source: Annotated[
+        Path, Argument(help="A folder, a recording, a CSV with an audio column, or a table of F0.")
+    ],
+    unit: Annotated[
+        str | None,
+        Option(
+            help="What a segment is: syllable (the default), vowel, rhyme, phone, word, phrase or "
+            "file."
+        ),
+    ] = None,
+    # This and where are lists, or the parser would keep only the last one in silence.
+    tier: Annotated[
+        list[str] | None, Option(help="Use this tier's labelled intervals as the segments.")
+    ] = None,
+    metadata: Annotated[
+        Path | None,
+        Option(help="A table of columns to add, with a row for each recording or each speaker."),
+    ] = None,
+    speaker: Annotated[
+        str | None,
+        Option(
+            help="Who speaks in a recording. 'folder' takes the name of its folder, and "
+            "'folder:2' that of the folder above. Or name the column of speakers, or give a "
+            "regular expression that finds the name in the path."
+        ),
+    ] = None,
+    vowels: Annotated[
+        str | None,
+        Option(
+            help="The alphabet of the phones: arpabet, ipa, x-sampa, pinyin or romaji. For any "
+            "other alphabet, list its vowels, as in 'a E @'."
+        ),
+    ] = None,
+    phone_tier: Annotated[
+        str | None, Option(help="The name of the phone tier, if it is an unusual one.")
+    ] = None,
+    annotations: Annotated[
+        Path | None,
+        Option(help="The folder of annotations, if they do not lie beside the recordings."),
+    ] = None,
+    columns_from: Annotated[
+        list[str] | None,
+        Option(metavar="TIER", help="A tier whose labels become a column. Repeat it for more."),
+    ] = None,
+    min_pause: Annotated[
+        float | None,
+        Option(help="The shortest pause that ends a phrase, in seconds. The default is 0.15."),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        Option(
+            help="The encoding of text files that are not Unicode, such as gbk. The default is "
+            "cp1252."
+        ),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="CONDITION",
+            help='Keep only the rows that meet it, as in "stress == 1 and phrase_final".',
+        ),
+    ] = None,
+    tracker: Annotated[
+        str, Option(help="The pitch tracker: robust, classic or pysptk.")
+    ] = DEFAULT_METHOD,
+    fmin: Annotated[float, Option(help="The lowest pitch to look for, in Hz.")] = DEFAULT_FMIN,
+    fmax: Annotated[float, Option(help="The highest pitch to look for, in Hz.")] = DEFAULT_FMAX,
+    channel: Annotated[
+        int | None,
+        Option(help="The channel to use, counted from 0. By default the channels are mixed."),
+    ] = None,
 ) -> Any:
     from ..editing.source import CorpusSource
 
@@ -161,27 +146,23 @@ def corpus_options(
             "--tier is given more than once, and segments come from one tier. To have another "
             "tier's labels as a column, use --columns-from."
         )
+    # A repeated --where asks for all of its conditions.
+    conditions = [f"({each})" for each in where] if where and where[1:] else where or []
     return CorpusSource(
         source,
-        unit=unit,
-        tier=tier[0] if tier else None,
-        metadata=metadata,
-        speaker=speaker,
-        vowels=vowels,
-        phone_tier=phone_tier,
-        annotations=annotations,
-        columns_from=columns_from or None,
-        min_pause=min_pause,
-        encoding=encoding,
-        where=one_condition(where),
+        unit,
+        tier[0] if tier else None,
+        metadata,
+        speaker,
+        vowels,
+        phone_tier,
+        annotations,
+        columns_from or None,
+        min_pause,
+        encoding,
+        " and ".join(conditions) if conditions else None,
+        PitchSettings(tracker, fmin, fmax, channel=channel),
     )
-
-
-def one_condition(conditions: list[str] | None) -> str | None:
-    """A repeated --where asks for all of its conditions."""
-    if not conditions or len(conditions) == 1:
-        return conditions[0] if conditions else None
-    return " and ".join(f"({condition})" for condition in conditions)
 
 
 def column_names(given: list[str] | None) -> list[str] | None:
@@ -189,17 +170,18 @@ def column_names(given: list[str] | None) -> list[str] | None:
     return [name.strip() for each in given or () for name in each.split(",")] or None
 
 
-def pitch_options(
-    tracker: Tracker = DEFAULT_METHOD,
-    fmin: Fmin = DEFAULT_FMIN,
-    fmax: Fmax = DEFAULT_FMAX,
-    channel: Channel = None,
-) -> PitchSettings:
-    return PitchSettings(tracker, fmin, fmax, channel=channel)
-
-
 def run_options(
-    output: Output, jobs: Jobs = -1, scheduler: Scheduler = None, overwrite: Overwrite = False
+    output: Output,
+    jobs: Jobs = -1,
+    scheduler: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS",
+            help="Share the work among the machines of this Dask scheduler. They must be able to "
+            "read the recordings.",
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
 ) -> Any:
     from ..workflows.run import Run
 

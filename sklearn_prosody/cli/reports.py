@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from .._utils.checks import check_option
-from ..dsp.pitch.settings import PitchSettings
 from .options import (
     Center,
     Corrections,
@@ -21,7 +20,6 @@ from .options import (
     column_names,
     corpus_options,
     figure_options,
-    pitch_options,
     run_options,
     shared,
 )
@@ -106,7 +104,6 @@ def templates(
         ),
     ] = None,
     style: Any = shared(figure_options),
-    settings: PitchSettings = shared(pitch_options),
     seed: Annotated[int, Option(min=0, max=2**31, help="The seed for all random choices.")] = 0,
     run: Any = shared(run_options),
 ) -> str:
@@ -121,7 +118,7 @@ def templates(
     choices |= {"k": int(k) if k.isdecimal() else k}
     more: dict[str, Any] = {"corrections": corrections, "refit": refit, "review_by": review_by}
     more |= {"landmarks": column_names(landmarks), "style": style, "panels": panels}
-    found = run_templates(run, source, settings, choices, seed, **more)
+    found = run_templates(run, source, choices, seed, **more)
     return "\n".join(summary(found, run.output))
 
 
@@ -159,7 +156,6 @@ def compare(
     ] = True,
     corrections: Corrections = None,
     style: Any = shared(figure_options),
-    settings: PitchSettings = shared(pitch_options),
     run: Any = shared(run_options),
 ) -> str:
     """Test whether conditions differ, and where in the contour; write a report and tables.
@@ -176,7 +172,7 @@ def compare(
     choices = ContourChoices(
         points, center, scale, column_names(landmarks), gaps, speaker_reference, tracks
     )
-    return run_compare(run, source, settings, question, choices, corrections, style, features)
+    return run_compare(run, source, question, choices, corrections, style, features)
 
 
 def show(
@@ -210,7 +206,6 @@ def show(
     max_hz: Annotated[float, Option(help="The top of the spectrogram, in Hz.")] = 5000,
     title: Annotated[str | None, Option(help="A title above the figure.")] = None,
     style: Any = shared(figure_options),
-    settings: PitchSettings = shared(pitch_options),
     run: Any = shared(run_options, output=Figure),
 ) -> str:
     """Draw a recording's waveform, spectrogram, pitch and tiers."""
@@ -222,4 +217,4 @@ def show(
     source = replace(source, annotations=annotations[0] if annotations else None)
     look: dict[str, Any] = {"unit": pitch_unit, "pitch_range": pitch_range, "max_hz": max_hz}
     look |= {"title": title, "start": start, "end": end, "hide": hide or ()}
-    return run_show(run, source, settings, annotations or [], tier, style, look)
+    return run_show(run, source, annotations or [], tier, style, look)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..dsp.pitch.settings import DEFAULT_HOP, PitchSettings
+from ..dsp.pitch.settings import DEFAULT_HOP
 from .options import (
     Center,
     Corrections,
@@ -18,7 +18,6 @@ from .options import (
     TableFormat,
     column_names,
     corpus_options,
-    pitch_options,
     run_options,
     shared,
 )
@@ -35,6 +34,9 @@ PitchWhere = Annotated[
         "or a tier, keep only the frames that meet it.",
     ),
 ]
+ModelsChannel = Annotated[
+    int | None, Option(help="The channel to use, counted from 0. By default it is the model's.")
+]
 OF_SEGMENTS = "unit", "tier", "vowels", "phone_tier", "min_pause"
 
 
@@ -42,7 +44,7 @@ def label(
     model: Annotated[
         Path, Argument(help="A model.npz that the command templates, or save_model, has written.")
     ],
-    source: Any = shared(corpus_options),
+    source: Any = shared(corpus_options, "tracker", "fmin", "fmax", channel=ModelsChannel),
     speakers: Annotated[
         str | None,
         Option(
@@ -53,9 +55,6 @@ def label(
     ] = None,
     corrections: Corrections = None,
     file_format: TableFormat = "csv",
-    channel: Annotated[
-        int | None, Option(help="The channel to use, counted from 0. By default it is the model's.")
-    ] = None,
     run: Any = shared(run_options),
 ) -> str:
     """Label a corpus of any size with a saved model. Run it again to resume.
@@ -64,7 +63,7 @@ def label(
     """
     from ..workflows.label import run_label
 
-    return run_label(run, model, source, file_format, channel, speakers, corrections)
+    return run_label(run, model, source, file_format, speakers, corrections)
 
 
 def contours(
@@ -85,7 +84,6 @@ def contours(
     ] = None,
     corrections: Corrections = None,
     file_format: TableFormat = "csv",
-    settings: PitchSettings = shared(pitch_options),
     run: Any = shared(run_options),
 ) -> str:
     """Write a long table for R, with a row for each point of each token's contour.
@@ -99,7 +97,7 @@ def contours(
     choices = ContourChoices(
         points, center, scale, column_names(landmarks), gaps, reference, column_names(track) or []
     )
-    return run_contours(run, source, settings, choices, corrections, file_format)
+    return run_contours(run, source, choices, corrections, file_format)
 
 
 def measure(
@@ -112,7 +110,6 @@ def measure(
         ),
     ] = None,
     file_format: TableFormat = "csv",
-    settings: PitchSettings = shared(pitch_options),
     run: Any = shared(run_options),
 ) -> str:
     """Write about a hundred measures of prosody for each segment. Run it again to resume.
@@ -121,14 +118,13 @@ def measure(
     """
     from ..workflows.measure import run_measure
 
-    return run_measure(run, source, settings, file_format, groups)
+    return run_measure(run, source, file_format, groups)
 
 
 def annotate(
     source: Any = shared(corpus_options, source=SoundSource, unit=ScoredUnit),
     file_format: TableFormat = "csv",
     textgrids: Annotated[bool, Option(help="Also write a TextGrid for each recording.")] = True,
-    settings: PitchSettings = shared(pitch_options),
     run: Any = shared(run_options),
 ) -> str:
     """Score prominence and phrase boundaries, as a table and tiers. Run it again to resume.
@@ -137,13 +133,12 @@ def annotate(
     """
     from ..workflows.annotate import run_annotate
 
-    return run_annotate(run, source, settings, file_format, textgrids)
+    return run_annotate(run, source, file_format, textgrids)
 
 
 def pitch(
     source: Any = shared(corpus_options, *OF_SEGMENTS, source=SoundSource, where=PitchWhere),
     file_format: Annotated[str, Option("--format", help="csv or pitchtier.")] = "csv",
-    settings: PitchSettings = shared(pitch_options),
     hop: Annotated[float, Option(help="Seconds between frames.")] = DEFAULT_HOP,
     threshold: Annotated[
         float | None, Option(help="The strength above which a frame is voiced.")
@@ -156,4 +151,5 @@ def pitch(
     """
     from ..workflows.pitch import run_pitch
 
-    return run_pitch(run, source, replace(settings, hop=hop, threshold=threshold), file_format)
+    settings = replace(source.settings, hop=hop, threshold=threshold)
+    return run_pitch(run, replace(source, settings=settings), file_format)

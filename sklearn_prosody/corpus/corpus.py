@@ -101,7 +101,7 @@ class Corpus:
         for each in self.recordings:
             each.is_split = uses[audio_key(each.audio)] > 1
             each.times = np.c_[starts[each.rows], ends[each.rows]] if self.has_own_times else None
-        self.options, self.settings = options, settings or PitchSettings()
+        self.options = options
         # How many words and phrases come before each recording; known once those are assembled.
         self._first_ids = np.zeros((len(audio) + 1, 2), np.int64)
 

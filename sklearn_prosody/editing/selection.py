@@ -20,7 +20,7 @@ from .expression import Expression
 # The columns of describe_segments, which are measured if a condition asks for them.
 MEASURED = ("duration", "voiced_duration", "f0", "level", "coverage", "creak", "doubtful", "doubt")
 # A corpus has each of these only if some recording gives it, which may be the last.
-OPTIONAL = (*SEGMENT_COLUMNS, *PLACE_COLUMNS, *reference_columns())
+OPTIONAL: tuple[str, ...] = (*SEGMENT_COLUMNS, *PLACE_COLUMNS, *reference_columns())
 # Where a command writes one of these, the user's column of that name becomes <name>_input.
 RESULTS = (*MEASURED, "status", "template", "distance", "confidence", "prominence", "boundary")
 MAX_VALUES = 12

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from ..corpus.corpus import Corpus
 from ..corpus.f0.columns import has_contours
 from ..corpus.f0.tables import read_contours
 from ..corpus.tier_columns import is_tier_time
-from ..corpus.units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
+from ..corpus.units.segmentation import Segmentation
 from ..dsp.pitch.settings import PitchSettings
 from ..io.tables.reading import TABLE_SUFFIXES
 from ..io.text import decoding
@@ -26,7 +26,7 @@ from .selection import Selection
 
 @dataclass(frozen=True)
 class CorpusSource:
-    """The arguments of ``read_corpus``, and the condition that selects among its rows."""
+    """The arguments of ``read_corpus``, the condition on its rows, and how to track."""
 
     path: Path
     unit: str | None = None
@@ -40,6 +40,7 @@ class CorpusSource:
     min_pause: float | None = None
     encoding: str | None = None
     where: str | None = None
+    settings: PitchSettings = field(default_factory=PitchSettings)
 
     def __post_init__(self) -> None:
         self.selection()  # a faulty condition is refused before any work
@@ -61,30 +62,15 @@ class CorpusSource:
         with collecting(), decoding(self.encoding):  # they are told when the table is read
             return self.path.suffix.lower() in TABLE_SUFFIXES and has_contours(self.path)
 
-    def corpus(
-        self, output: Path, settings: PitchSettings, rows: pd.DataFrame | None = None
-    ) -> Corpus:
+    def corpus(self, output: Path, rows: pd.DataFrame | None = None) -> Corpus:
         """With ``rows``, these are read in place of the path."""
-        return Corpus(
-            self.path if rows is None else rows,
-            self.segmentation(),
-            metadata=self.metadata,
-            speaker=self.speaker,
-            annotations=self.annotations,
-            encoding=self.encoding,
-            output=output,
-            settings=settings,
-        )
+        source, options = self.path if rows is None else rows, self.segmentation()
+        about = self.metadata, self.speaker, self.annotations, self.encoding
+        return Corpus(source, options, *about, output, self.settings)
 
     def segmentation(self) -> Segmentation:
-        return Segmentation(
-            unit=self.unit or "syllable",
-            tier=self.tier,
-            vowels=self.vowels,
-            phone_tier=self.phone_tier,
-            columns_from=self.columns_from or (),
-            min_pause=DEFAULT_MIN_PAUSE if self.min_pause is None else self.min_pause,
-        )
+        names = {each.name for each in fields(Segmentation)}
+        return Segmentation(**{n: value for n, value in self.options().items() if n in names})
 
     def require_sound(self, user: str) -> None:
         if self.holds_contours():
@@ -103,19 +89,9 @@ class CorpusSource:
 
     def options(self) -> dict[str, Any]:
         """Those of ``read_corpus`` that were given, and are not the default."""
-        given = {
-            "unit": None if self.unit == "syllable" else self.unit,
-            "tier": self.tier,
-            "metadata": self.metadata and str(self.metadata),
-            "speaker": self.speaker,
-            "vowels": self.vowels,
-            "phone_tier": self.phone_tier,
-            "annotations": self.annotations and str(self.annotations),
-            "columns_from": self.columns_from,
-            "min_pause": self.min_pause,
-            "encoding": self.encoding,
-        }
-        return {name: value for name, value in given.items() if value is not None}
+        given = {n: str(v) if isinstance(v, Path) else v for n, v in vars(self).items()}
+        others = "path", "where", "settings", *["unit"] * (self.unit == "syllable")
+        return {n: value for n, value in given.items() if value is not None and n not in others}
 
     def inputs(self, corpus: Corpus | None, *others: Path | None) -> Iterator[Path | str]:
         yield from filter(None, (self.path, self.metadata, *others))
@@ -127,7 +103,6 @@ class CorpusSource:
 @dataclass(frozen=True, eq=False)
 class PreparedSegments:
     source: CorpusSource
-    settings: PitchSettings
     as_read: pd.DataFrame  # every row, with the speakers' references
     corrected: pd.DataFrame  # the same rows
     is_selected: Mask

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_memory
 
 from .._utils.arrays import object_array
@@ -90,6 +89,8 @@ class ProsodyFeatures(TransformerMixin, TableStep):
        syllable_count
     0             5.0
     """
+
+    _learns = False
 
     def __init__(
         self,
@@ -182,11 +183,6 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         ]
         names = ["name", "group", "unit", "definition", "source"]
         return pd.DataFrame(rows, columns=names).set_index("name")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
 
     def _annotate(self, recordings: list[Recording], noted: dict[str, Any]) -> Segmentation:
         """Give the recordings their annotations. ``noted`` is what ``read_corpus`` was told."""

@@ -6,7 +6,6 @@ from .._utils.checks import check_option
 from .._utils.types import Seed
 from .layers import NetworkSpec, check_sizes
 from .orthogonal import PAPER_BATCH, PAPER_HIDDEN, PAPER_RATE, PAPER_UNITS, PAPER_WEIGHTS
-from .plan import TrainingPlan
 from .split import SplitAutoencoder
 
 MODELS = ("softmax", "ae", "vae", "vfae", "dsn")
@@ -88,15 +87,6 @@ class PaperBaseline(SplitAutoencoder):
 
     def _learns_target(self) -> bool:
         return self.model in ("softmax", "dsn")
-
-    def _plan(self) -> TrainingPlan:
-        return TrainingPlan(
-            max_steps=self.max_steps,
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            device=self.device,
-            progress="Training" if self.verbose else None,
-        )
 
     def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
         check_option("model", self.model, MODELS)

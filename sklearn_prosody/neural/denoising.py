@@ -24,7 +24,7 @@ from ..transformers.matrix import (
     validate_contours,
 )
 from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes, forward, new_layers
-from .plan import TrainingPlan, hold_out
+from .plan import TrainingPlan, from_parameters, hold_out
 
 _PAPER = {
     "hidden_layer_sizes": (20, 10),
@@ -313,19 +313,7 @@ class StackedDenoisingAutoencoder(
             check_number(name, getattr(self, name), 0)
         check_integer("pretrain_steps", self.pretrain_steps, 0)
         check_integer("pretrain_epochs", self.pretrain_epochs or 0, 0)
-        return TrainingPlan(
-            max_steps=self.max_steps,
-            max_epochs=self.max_epochs,
-            batch_size=self.batch_size,
-            optimizer=self.optimizer,
-            learning_rate=self.learning_rate,
-            momentum=self.momentum,
-            schedule=self.schedule,
-            n_iter_no_change=self.n_iter_no_change,
-            callbacks=self.callbacks,
-            device=self.device,
-            progress="Fine-tuning" if self.verbose else None,
-        )
+        return from_parameters(TrainingPlan, self, progress="Fine-tuning" if self.verbose else None)
 
     def _fit(
         self, X: Any, sample_weight: Any, plan: TrainingPlan, is_first: bool, is_stream: bool
@@ -380,15 +368,7 @@ class StackedDenoisingAutoencoder(
         from .denoising_objective import DenoisingLoss, DenoisingTerms
         from .training import train
 
-        terms = DenoisingTerms(
-            loss=self.loss,
-            masking=self.masking,
-            noise=self.noise,
-            dropout=self.dropout,
-            weight_decay=self.weight_decay,
-            sparsity=self.sparsity,
-            sparsity_target=self.sparsity_target,
-        )
+        terms = from_parameters(DenoisingTerms, self)
         data = [((X - self.mean_) / self.scale_).astype(np.float32)]
         if weights is not None:
             data.append((weights / weights.mean()).astype(np.float32))

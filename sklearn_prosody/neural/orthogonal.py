@@ -5,7 +5,7 @@ from typing import Any, Self
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Seed
 from .layers import ACTIVATIONS, MAX_WIDTH, NetworkSpec, check_sizes
-from .plan import TrainingPlan
+from .plan import from_parameters
 from .split import SplitAutoencoder
 
 PAPER_HIDDEN, PAPER_UNITS, PAPER_BATCH = (512, 256), 64, 132
@@ -15,6 +15,9 @@ PAPER_WEIGHTS = {
 }
 # The paper names no optimiser.
 PAPER_RATE = 0.001
+WEIGHT_NAMES = (
+    "reconstruction_weight orthogonality nuisance_weight target_weight independence noise variation"
+).split()
 
 
 class OrthogonalAutoencoder(SplitAutoencoder):
@@ -204,37 +207,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         check_option("activation", self.activation, ACTIVATIONS)
         check_number("label_smoothing", self.label_smoothing, 0, 0.99)
         hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
-        weights = {
-            "reconstruction_weight": self.reconstruction_weight,
-            "orthogonality": self.orthogonality,
-            "nuisance_weight": self.nuisance_weight,
-            "target_weight": self.target_weight,
-            "independence": self.independence,
-            "noise": self.noise,
-            "variation": self.variation,
-        }
-        for name, weight in weights.items():
-            check_number(name, weight, 0)
-        return NetworkSpec(
-            hidden=hidden,
-            n_target=self.n_components,
-            n_nuisance=self.n_nuisance_components,
-            activation=self.activation,
-            label_smoothing=self.label_smoothing,
-            reconstruction=self.reconstruction,
-            informed_decoder=self.informed_decoder,
-            **weights,  # type: ignore[arg-type]
-        )
-
-    def _plan(self) -> TrainingPlan:
-        return TrainingPlan(
-            max_steps=self.max_steps,
-            max_epochs=self.max_epochs,
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            schedule=self.schedule,
-            n_iter_no_change=self.n_iter_no_change,
-            callbacks=self.callbacks,
-            device=self.device,
-            progress="Training" if self.verbose else None,
-        )
+        for name in WEIGHT_NAMES:
+            check_number(name, getattr(self, name), 0)
+        sizes = {"n_target": self.n_components, "n_nuisance": self.n_nuisance_components}
+        return from_parameters(NetworkSpec, self, hidden=hidden, **sizes)

@@ -1,7 +1,7 @@
 """How to train, stated without importing torch."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -57,13 +57,20 @@ class TrainingPlan:
         return self.learning_rate * np.where(done < WARM_UP_SHARE, rise, fall.clip(LAST_RATE))
 
 
+def from_parameters(kind: Any, estimator: Any, **others: Any) -> Any:
+    """The dataclass ``kind``, whose fields are the estimator's parameters of the same names."""
+    given = estimator.get_params(deep=False)
+    return kind(**{f.name: given[f.name] for f in fields(kind) if f.name in given} | others)
+
+
 def hold_out(
     data: list[np.ndarray], fraction: float, random: np.random.RandomState
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Split arrays into the rows to train on and those to stop early by."""
+    from sklearn.model_selection import train_test_split  # only fit needs it
+
     check_number("validation_fraction", fraction, 0.001, 0.9)
-    order = random.permutation(len(data[0]))
-    n_held = math.ceil(fraction * len(order))
-    if n_held >= len(order):
-        raise ValueError(f"early_stopping needs rows to hold out, and X has n_samples={n_held}.")
-    return [array[order[n_held:]] for array in data], [array[order[:n_held]] for array in data]
+    if math.ceil(fraction * (n_rows := len(data[0]))) >= n_rows:
+        raise ValueError(f"early_stopping needs rows to hold out, and X has n_samples={n_rows}.")
+    parts = train_test_split(*data, test_size=fraction, random_state=random)
+    return parts[::2], parts[1::2]

@@ -31,7 +31,7 @@ from ..transformers.class_labels import (
 )
 from ..transformers.matrix import require_contours, validate_contours
 from .layers import Layer, NetworkSpec, forward, new_parts
-from .plan import TrainingPlan, hold_out
+from .plan import TrainingPlan, from_parameters, hold_out
 
 ENOUGH_SPEAKERS, ENOUGH_IN_A_CLASS = 20, 5
 SPEAKER_WORDS = ("speaker", "talker", "subject", "participant")
@@ -52,14 +52,12 @@ class SplitAutoencoder(
     __metadata_request__fit = {"nuisance": True, "groups": True}  # noqa: RUF012
 
     early_stopping: bool
+    verbose: bool
     validation_fraction: float
     unlabelled: Any
     random_state: Seed
 
     def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
-        raise NotImplementedError
-
-    def _plan(self) -> TrainingPlan:
         raise NotImplementedError
 
     def _learns_target(self) -> bool:
@@ -84,7 +82,7 @@ class SplitAutoencoder(
         -------
         self
         """
-        plan = self._plan()
+        plan = from_parameters(TrainingPlan, self, progress="Training" if self.verbose else None)
         self.__dict__.pop("encoder_", None)  # a fit that fails leaves no half-new model
         X, usable = self._validate(X, reset=True)
         require_contours(usable, 1, type(self).__name__)

@@ -136,7 +136,7 @@ def reading_script(loaded: PreparedSegments) -> list[str]:
     if "f0_unit" in loaded.as_read and source.holds_contours():
         lines.append(f"segments = sp.read_contours({str(source.path)!r}{options})")
     else:
-        lines.append(f"pitch = sp.{SwipePitch.from_settings(loaded.settings)!r}")
+        lines.append(f"pitch = sp.{SwipePitch.from_settings(loaded.source.settings)!r}")
         lines.append(f"segments = sp.read_corpus({str(source.path)!r}{options}, pitch=pitch)")
         lines.append("segments = pitch.transform(segments)")
     for track in loaded.referenced if source.where is not None or loaded.corrections else ():

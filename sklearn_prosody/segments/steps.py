@@ -11,10 +11,13 @@ from sklearn.utils import Tags
 class TableStep(BaseEstimator):
     """A step that takes a segment table, and finds its columns by name."""
 
+    _learns = True
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         tags.input_tags.string = True
+        tags.requires_fit = self._learns
         return tags
 
 

@@ -29,8 +29,14 @@ from ..transformers.pitch import SwipePitch
 from ..transformers.stylizers import DCTStylizer, PCAStylizer
 from .pipeline import TemplatePipeline
 
-ENCODERS = ("sda", "dct", "pca", "som", "none")
-CENTERS = ("speaker", "recording", "contour", "none")
+CHOICES: dict[str, tuple[str, ...]] = {
+    "encoder": ("auto", "sda", "dct", "pca", "som", "none"),
+    "center": ("auto", "speaker", "recording", "contour", "none"),
+    "scale": ("auto", "speaker", "none"),
+    "method": ("auto", *METHODS),
+    "gaps": ("auto", *GAPS),
+    "reference": STATISTICS,
+}
 MAX_TEMPLATES = 1_000
 # A continuum gets this many templates, fitted without this share of the widest contours.
 CONTINUUM_TEMPLATES, CONTINUUM_TRIM = 6, 0.02
@@ -253,7 +259,8 @@ def choose_recipe(
     >>> recipe.structure, recipe.k, recipe.center, recipe.method
     ('categories', 3, 'speaker', 'tmm')
     """
-    check_choices(k, encoder, center, scale, method, gaps, reference, seeds)
+    check_choices(k, seeds, encoder=encoder, center=center, scale=scale, method=method)
+    check_choices(gaps=gaps, reference=reference)
     table = SpeakerReferences(reference).resolve(with_pitch(segments, n_jobs))
     n_classes = 0 if seeds is None else _count_classes(table, seeds)
     landmarks = [landmarks] if isinstance(landmarks, str) else landmarks
@@ -344,27 +351,15 @@ def make_template_pipeline(
     return recipe.pipeline(random_state=choices.get("random_state", 0))
 
 
-def check_choices(
-    k: int | str = "auto",
-    encoder: str = "auto",
-    center: str = "auto",
-    scale: str = "auto",
-    method: str = "auto",
-    gaps: str = "auto",
-    reference: str = "mean",
-    seeds: str | None = None,
-) -> None:
+def check_choices(k: int | str = "auto", seeds: str | None = None, **choices: str) -> None:
     if k != "auto":
         check_integer("k, unless it is 'auto',", k, 1, MAX_TEMPLATES)
-    check_option("encoder", encoder, ("auto", *ENCODERS))
-    check_option("center", center, ("auto", *CENTERS))
-    check_option("scale", scale, ("auto", "speaker", "none"))
-    check_option("method", method, ("auto", *METHODS))
-    check_option("gaps", gaps, ("auto", *GAPS))
-    check_option("reference", reference, STATISTICS)
-    if encoder == "som" and method != "auto":
+    for name, value in choices.items():
+        check_option(name, value, CHOICES[name])
+    is_som, has_method = choices.get("encoder") == "som", choices.get("method", "auto") != "auto"
+    if is_som and has_method:
         raise ValueError("encoder='som' does its own clustering. Leave out method.")
-    if seeds is not None and (k != "auto" or method != "auto" or encoder == "som"):
+    if seeds is not None and (k != "auto" or has_method or is_som):
         raise ValueError("Seeds decide the templates. Leave out k, method and 'som'.")
 
 

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_memory
 
 from .._utils.arrays import object_array
@@ -65,6 +64,8 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
     >>> len(table["pitch"][0].f0)
     200
     """
+
+    _learns = False
 
     def __init__(
         self,
@@ -131,11 +132,6 @@ class SwipePitch(TransformerMixin, TableStep, auto_wrap_output_keys=None):  # ty
         """Accept scikit-learn's setting. The output is a pandas table whatever it is."""
         check_option("transform", transform, (None, "default", "pandas", "polars"))
         return self
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
 
 
 def tracked_by(pitch: SwipePitch | None, X: Any, n_jobs: int | None) -> pd.DataFrame:

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import TransformerMixin
-from sklearn.utils import Tags
 
 from .._utils.arrays import object_array
 from .._utils.checks import check_integer, check_number, check_option
@@ -75,6 +74,8 @@ class SpectrogramWindows(TransformerMixin, TableStep):
     >>> SpectrogramWindows().fit_transform(make_corpus(1, 1)).shape
     (10, 774)
     """
+
+    _learns = False
 
     def __init__(
         self,
@@ -151,11 +152,6 @@ class SpectrogramWindows(TransformerMixin, TableStep):
         return object_array(
             [f"frame{f}_{band}{b}" for f, b in np.ndindex(self.n_frames, self._n_bands)]
         )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
 
     @property
     def _n_bands(self) -> int:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from .._utils.wording import count_of_each
-from ..dsp.pitch.settings import PitchSettings
 from ..editing.source import CorpusSource
 from ..editing.statuses import NO_TIMES, OK, UNREADABLE, UNVOICED
 from ..features.prominence import WEIGHTS, score_tracked
@@ -21,9 +20,7 @@ GRID_FOLDER = "annotated"
 DECIMALS = 3
 
 
-def run_annotate(
-    run: Run, source: CorpusSource, settings: PitchSettings, file_format: str, with_textgrids: bool
-) -> str:
+def run_annotate(run: Run, source: CorpusSource, file_format: str, with_textgrids: bool) -> str:
     name = table_name("prominence", file_format)
     source.require_sound("prominence")
     if source.unit == "file":
@@ -31,7 +28,7 @@ def run_annotate(
             "A segment is prominent only beside its neighbours, so --unit file cannot be scored. "
             "Drop it, or use --unit word."
         )
-    corpus = source.corpus(run.output, settings)
+    corpus = source.corpus(run.output)
     grids = textgrid_names(corpus, GRID_FOLDER) if with_textgrids else []
     staging = run.claim("annotate", [name, *grids], source.inputs(corpus))
     job = corpus.reader(["intensity"], must_track=True, keep_tiers=with_textgrids)

@@ -11,7 +11,6 @@ from .._utils.notices import collecting
 from ..corpus.corpus import Corpus
 from ..corpus.recording_reader import SEGMENT_COLUMNS
 from ..corpus.units.hierarchy import PLACE_COLUMNS
-from ..dsp.pitch.settings import PitchSettings
 from ..editing.corrections import CORRECTED, Corrections
 from ..editing.source import CorpusSource, PreparedSegments
 from ..features.prosody import ProsodyFeatures
@@ -51,14 +50,13 @@ WHOLE_RECORDINGS = (
 def run_compare(
     run: Run,
     source: CorpusSource,
-    settings: PitchSettings,
     question: Question,
     choices: ContourChoices,
     corrections: Path | None,
     style: FigureStyle,
     features: bool,
 ) -> str:
-    corpus = choices.corpus(run, source, settings)
+    corpus = choices.corpus(run, source)
     if corpus is not None:  # before the hours that tracking may take
         question.require_columns(corpus.possible_columns() + [CORRECTED] * bool(corrections))
         if not choices.landmarks and _compares_recordings(source, corpus, question, corrections):

@@ -11,7 +11,6 @@ from sklearn.base import clone
 from .._utils.arrays import has_contour
 from .._utils.types import Floats, Ints
 from .._utils.wording import count_of_each
-from ..dsp.pitch.settings import PitchSettings
 from ..dsp.track import interpolated_values
 from ..editing.corrections import CORRECTED_TEMPLATE
 from ..editing.source import CorpusSource
@@ -36,12 +35,11 @@ ZEROS = {
 def run_contours(
     run: Run,
     source: CorpusSource,
-    settings: PitchSettings,
     choices: ContourChoices,
     corrections: Path | None,
     file_format: str,
 ) -> str:
-    name, corpus = table_name("contours", file_format), choices.corpus(run, source, settings)
+    name, corpus = table_name("contours", file_format), choices.corpus(run, source)
     staging = run.claim("contours", [name], source.inputs(corpus, corrections))
     loaded = load_segments(run, source, corpus, corrections, choices)
     step = choices.step(loaded.table, loaded.gaps)

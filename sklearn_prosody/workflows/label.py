@@ -34,7 +34,6 @@ def run_label(
     model_path: Path,
     source: CorpusSource,
     file_format: str,
-    channel: int | None,
     speakers: str | None,
     corrections: Path | None,
 ) -> str:
@@ -44,13 +43,13 @@ def run_label(
     steps, trackers = labeller.steps, list(find_steps(model, SwipePitch)) or [SwipePitch()]
     for step in steps:
         step.set_params(speakers=speakers or step.speakers, n_jobs=run.n_jobs)
-    for step in trackers if channel is not None else ():
-        step.set_params(channel=channel)
+    for step in trackers if source.settings.channel is not None else ():
+        step.set_params(channel=source.settings.channel)
     if not source.holds_contours():
         source = _segmented_as_in_fit(source, steps[0])
         for step in steps:
             source = source.with_landmarks(step.landmarks)
-        corpus = source.corpus(run.output, trackers[0].settings)
+        corpus = replace(source, settings=trackers[0].settings).corpus(run.output)
     if (run.output / "templates.csv").exists() and (run.output / REPORT).exists():
         raise ValueError(
             f"{run.output} holds a report, whose tables would be lost. Give -o another folder."

@@ -13,14 +13,12 @@ from .._utils.wording import listing
 from ..corpus.corpus import Corpus
 from ..corpus.tier_columns import is_tier_time
 from ..dsp.measures import MEASURES, TRACK_NAMES, VOICE_MEASURES
-from ..dsp.pitch.settings import PitchSettings
 from ..editing.corrections import CORRECTED, Corrections, describe_corrections
 from ..editing.source import CorpusSource, PreparedSegments
-from ..segments.spans import GAPS
-from ..segments.speakers import STATISTICS, SpeakerReferences
+from ..segments.speakers import SpeakerReferences
 from ..segments.table import PITCH, SEGMENTATION, scaled_rows
 from ..segments.tracks import row_tracks
-from ..templates.recipe import CENTERS, choose_gaps
+from ..templates.recipe import CHOICES, choose_gaps
 from ..transformers.contours import SyllableContours
 from .run import Run, describe_corpus, names_speakers, require_speaker_option
 
@@ -38,17 +36,15 @@ class ContourChoices:
     tracks: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        check_option("--center", self.center, ("auto", *CENTERS))
-        check_option("--scale", self.scale, ("speaker", "none"))
-        check_option("--gaps", self.gaps, ("auto", *GAPS))
-        check_option("--reference", self.reference, STATISTICS)
+        for name in "center", "scale", "gaps", "reference":
+            check_option(f"--{name}", getattr(self, name), CHOICES[name])
         for name in self.tracks:
             check_option("--track", name, TRACK_NAMES)
 
-    def corpus(self, run: Run, source: CorpusSource, settings: PitchSettings) -> Corpus | None:
+    def corpus(self, run: Run, source: CorpusSource) -> Corpus | None:
         """None for a table of F0."""
         if not source.holds_contours():
-            return source.corpus(run.output, settings)
+            return source.corpus(run.output)
         if self.tracks:
             raise ValueError(f"{source.path} is a table of F0, so --track does not apply. Drop it.")
         return None
@@ -115,7 +111,6 @@ def load_segments(
     selection.finish()
     loaded = PreparedSegments(
         source=source,
-        settings=corpus.settings if corpus else PitchSettings(),
         as_read=table,
         corrected=corrected,
         is_selected=is_selected,

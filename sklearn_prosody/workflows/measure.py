@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..corpus.companions import settled_alphabet
-from ..dsp.pitch.settings import PitchSettings
 from ..editing.selection import MEASURED
 from ..editing.source import CorpusSource
 from ..features.measurer import FeatureReader, chosen_groups, features_of, voice_needs
@@ -15,16 +14,10 @@ from .run import Run
 from .streaming import SegmentStream, write_segments
 
 
-def run_measure(
-    run: Run,
-    source: CorpusSource,
-    settings: PitchSettings,
-    file_format: str,
-    group_names: str | None,
-) -> str:
+def run_measure(run: Run, source: CorpusSource, file_format: str, group_names: str | None) -> str:
     groups, name = chosen_groups(group_names), table_name("features", file_format)
     source.require_sound("measure")
-    corpus, selection = source.corpus(run.output, settings), source.selection()
+    corpus, selection = source.corpus(run.output), source.selection()
     names = [feature.name for feature in features_of(groups)]
     # Tracks are large, and are kept only for a condition that is about them.
     keep_track = bool({*MEASURED, *reference_columns()} & set(selection.names) - set(names))

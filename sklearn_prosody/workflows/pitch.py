@@ -13,7 +13,6 @@ from .._utils.checks import check_option
 from .._utils.wording import counted
 from ..corpus.recording_reader import RecordingContents, naming_the_annotation
 from ..corpus.tier_columns import frame_labels
-from ..dsp.pitch.settings import PitchSettings
 from ..editing.selection import Selection
 from ..editing.source import CorpusSource
 from ..io.annotations.pitch_files import write_pitch_table, write_pitch_tier
@@ -40,12 +39,12 @@ class _PitchJob:
         return RecordingContents(len(track.times), labels, track=track)
 
 
-def run_pitch(run: Run, source: CorpusSource, settings: PitchSettings, file_format: str) -> str:
+def run_pitch(run: Run, source: CorpusSource, file_format: str) -> str:
     check_option("format", file_format := file_format.lower(), SUFFIXES)
     selection, tiers = source.selection(), source.columns_from or []
     if file_format == "pitchtier" and set(tiers) - set(selection.names):
         raise ValueError("A PitchTier has no columns. Drop --columns-from, or use --format csv.")
-    corpus = (source if tiers else replace(source, annotations=False)).corpus(run.output, settings)
+    corpus = (source if tiers else replace(source, annotations=False)).corpus(run.output)
     rows = corpus.with_late_metadata(corpus.rows)
     numbers = recording_numbers(rows)
     if "recording" not in rows:

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from ..dsp.pitch.settings import PitchSettings
 from ..editing.source import CorpusSource
 from ..io.annotations.tiers import Tier
 from ..io.text import decoding
@@ -36,7 +35,6 @@ DPI = 300
 def run_show(
     run: Run,
     source: CorpusSource,
-    settings: PitchSettings,
     annotations: Sequence[Path | None],
     tier_names: list[str] | None,
     style: FigureStyle,
@@ -46,7 +44,7 @@ def run_show(
     format_of(path := run.output)
     if source.path.is_dir():
         raise ValueError(f"{source.path} is a folder, and show draws one recording. Name the file.")
-    recording, run.output = Recording.of(source.path, settings), path.parent
+    recording, run.output = Recording.of(source.path, source.settings), path.parent
     stretch_of(recording.sound, look["start"], look["end"])
     tiers, inputs = [], [source.path]
     for each in dict.fromkeys(annotations or [None]):
@@ -61,12 +59,12 @@ def run_show(
         with decoding(source.encoding):
             rows = table_rows(source.annotations, source.path)
         read = replace(source, tier=None, annotations=None)
-        segments = load_segments(run, read, read.corpus(run.output, settings, rows))
+        segments = load_segments(run, read, read.corpus(run.output, rows))
     else:
-        segments = load_segments(run, read := _as_read(source), read.corpus(run.output, settings))
+        segments = load_segments(run, read := _as_read(source), read.corpus(run.output))
         if read.tier is None and read.unit != "file":
             tiers += _numbered(segments.corrected, read.unit or "syllable")
-    look |= {"pitch": segments.corrected[PITCH].iloc[0], "channel": settings.channel}
+    look |= {"pitch": segments.corrected[PITCH].iloc[0], "channel": source.settings.channel}
     look |= {"tiers": tiers, "highlight": segments.table if source.where else None}
     figure = drawn(lambda ax: plot_recording(source.path, ax=ax, **look), SIZE, style)
     with style:

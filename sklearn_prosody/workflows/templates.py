@@ -15,7 +15,6 @@ from sklearn.metrics import adjusted_rand_score
 from .._utils.wording import listing
 from ..datasets.language import TEMPLATES
 from ..datasets.synthetic_corpus import write_corpus
-from ..dsp.pitch.settings import PitchSettings
 from ..editing.source import CorpusSource, PreparedSegments
 from ..editing.statuses import usable_rows
 from ..io.tables.writing import write_table
@@ -48,7 +47,6 @@ GRID_FOLDER, DEMO_MARK = "textgrids", "synthetic.txt"
 def run_templates(
     run: Run,
     source: CorpusSource,
-    settings: PitchSettings,
     choices: dict[str, Any],
     seed: int = 0,
     *,
@@ -65,7 +63,7 @@ def run_templates(
         raise ValueError(
             "--refit fits the model to corrected tokens. Add --corrections, or drop --refit."
         )
-    corpus = None if source.holds_contours() else source.corpus(run.output, settings)
+    corpus = None if source.holds_contours() else source.corpus(run.output)
     grids = textgrid_names(corpus, GRID_FOLDER) if corpus else []
     staging = run.claim("templates", [*FILES, *FIGURES, *grids], source.inputs(corpus, corrections))
     wanted = {name: choices[name] for name in choices.keys() & {"gaps", "reference"}}
@@ -75,7 +73,7 @@ def run_templates(
     check_review_column(review_by, loaded.as_read)
     choices = choices | {"gaps": loaded.gaps, "landmarks": landmarks}
     table = loaded.table if refit else loaded.uncorrected()
-    recipe, model = _fit(table, SwipePitch.from_settings(settings), seed, choices)
+    recipe, model = _fit(table, SwipePitch.from_settings(source.settings), seed, choices)
     found = _labelled(loaded, recipe, model, seed, refit)
     save_model(model, staging / "model.npz")
     tables = {"templates": found.templates, "counts": found.counts, "tones": found.tones}
@@ -105,7 +103,7 @@ def run_demo(run: Run) -> str:
     )
     (staged / DEMO_MARK).write_text("Synthetic speech, made by: sklearn-prosody demo\n")
     run.folder.publish()
-    found = run_templates(run, CorpusSource(corpus / "syllables.csv"), PitchSettings(), {})
+    found = run_templates(run, CorpusSource(corpus / "syllables.csv"), {})
     agreement = adjusted_rand_score(found.labelled["planted"], found.labelled["template"])
     planted = (
         f"Agreement with the planted templates: ARI {agreement:.2f} (0 is chance, 1 is perfect)."

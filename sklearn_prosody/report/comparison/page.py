@@ -32,7 +32,7 @@ def write_comparison(
     found: Comparison, folder: Path, style: FigureStyle, notices: Sequence[Notice]
 ) -> None:
     features = found.feature_differences
-    examples = Examples(found.tokens, found.contours, found.loaded.settings.channel)
+    examples = Examples(found.tokens, found.contours, found.loaded.source.settings.channel)
     with style:
         names, cards = prose.condition_names(found), _cards(found, examples)
         stretches = found.stretches.nsmallest(MAX_ROWS, "p").sort_index()

@@ -175,7 +175,7 @@ def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> li
 def methods(found: Comparison) -> str:
     loaded = found.loaded
     sentences = [f"Using sklearn-prosody {__version__}, we analysed {describe_table(found.table)}."]
-    sentences += tracking(found.table, loaded.settings)
+    sentences += tracking(found.table, loaded.source.settings)
     sentences += [*choice_sentences(loaded), *_contour_methods(found), *_test_methods(found)]
     if found.differences["p"].isna().all():
         return " ".join(sentences)

@@ -257,7 +257,9 @@ class _ReviewContents:
                     "zero": zeros[i],
                     "unit": units[i],
                 }
-            channel = self.run.loaded.settings.channel if channels[i] == UNSET else channels[i]
+            channel = (
+                self.run.loaded.source.settings.channel if channels[i] == UNSET else channels[i]
+            )
             yield token | _signal(segment, channel)
 
     def _frames_of_contours(self, rows: Ints) -> tuple[Floats, Floats, Floats]:

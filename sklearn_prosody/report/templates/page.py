@@ -55,7 +55,7 @@ def _write(
     panels: str | None,
 ) -> None:
     labelled, ok = run.labelled, run.labelled[run.is_ok]
-    examples = Examples(labelled, run.contours, run.loaded.settings.channel)
+    examples = Examples(labelled, run.contours, run.loaded.source.settings.channel)
     cards, doubtful = _cards(run, examples), _doubtful(run, examples)
     write_report_page(
         "templates/page.html",

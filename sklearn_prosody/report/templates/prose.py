@@ -121,7 +121,7 @@ def methods(run: TemplateRun) -> str:
     recipe, loaded = run.recipe, run.loaded
     sentences = [
         f"We analysed {describe_table(run.table)}.",
-        *tracking(run.table, loaded.settings),
+        *tracking(run.table, loaded.source.settings),
         *choice_sentences(loaded),
     ]
     centring = CENTERS[recipe.center].format(reference=recipe.reference)

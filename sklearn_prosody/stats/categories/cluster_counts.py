@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from sklearn.model_selection import GroupKFold
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
@@ -127,7 +128,7 @@ def compare_cluster_counts(
 
     random = check_random_state(random_state)
     rows = np.flatnonzero(usable)[sample_rows(usable.sum(), sample_size, random)]
-    X, parts = X[rows], rows_to_leave_out(groups[rows], n_splits, random)
+    X, parts = X[rows], _splits(groups[rows], n_splits, random)
     nulls = [gaussian_like(X, len(X), random) for _ in range(n_null)]
     model = clone(TemplateClusterer() if clusterer is None else clusterer)
     if model.get_params().get("random_state", 0) is None:
@@ -141,7 +142,7 @@ def compare_cluster_counts(
 
 
 def _measure(
-    model: Any, X: Floats, speakers: Ints, nulls: list[Floats], parts: list[np.ndarray]
+    model: Any, X: Floats, speakers: Ints, nulls: list[Floats], parts: list[tuple[Ints, Ints]]
 ) -> dict[str, Any]:
     k, labels = model.n_clusters, model.fit(X).predict(X)
     silhouette = silhouette_or_worst(X, labels)
@@ -149,9 +150,9 @@ def _measure(
     hasty = clone(model).set_params(n_init=1) if isinstance(model, TemplateClusterer) else model
     null = np.mean([silhouette_or_worst(N, hasty.fit(N).predict(N)) for N in nulls] or [np.nan])
     agreements = [
-        adjusted_rand_score(labels[out], model.fit(X[~out]).predict(X[out]))
-        for out in parts
-        if (~out).sum() >= k
+        adjusted_rand_score(labels[out], model.fit(X[rest]).predict(X[out]))
+        for rest, out in parts
+        if len(rest) >= k
     ]
     return {
         "k": k,
@@ -179,7 +180,8 @@ def clustering_stability(
     is_taken = is_seed.copy()
     is_taken[sample_rows(len(codes), STABILITY_ROWS, random)] = True
     agreements = []
-    for part in rows_to_leave_out(groups, N_SPLITS, random):
+    for _, rows in _splits(groups, N_SPLITS, random):
+        part = np.isin(np.arange(len(codes)), rows)
         out, rest = is_taken & part & ~is_seed, is_taken & (~part | is_seed)
         if out.any() and rest.sum() >= n_clusters:
             model, params = clone(clusterer), {}
@@ -200,11 +202,10 @@ def stability_groups(table: pd.DataFrame) -> tuple[str, Ints]:
     return ("recordings", numbers) if numbers.max(initial=0) else ("rows", np.arange(len(table)))
 
 
-def rows_to_leave_out(
-    groups: np.ndarray, n_splits: int, random: np.random.RandomState
-) -> list[np.ndarray]:
-    """Deal the groups into parts at random, and mark the rows of each part."""
-    codes, names = pd.factorize(groups, use_na_sentinel=False)
-    n_parts = min(n_splits, len(names))
-    hands = random.permutation(len(names))[codes]
-    return [hands % n_parts == part for part in range(n_parts)]
+def _splits(groups: Ints, n_splits: int, random: np.random.RandomState) -> list[tuple[Ints, Ints]]:
+    """The rows to fit to and those to leave out, for each part of the groups."""
+    if (n_splits := min(n_splits, len(np.unique(groups)))) < 2:
+        return []
+    return list(
+        GroupKFold(n_splits, shuffle=True, random_state=random).split(groups, groups=groups)
+    )

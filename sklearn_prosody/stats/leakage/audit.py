@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.utils import check_random_state
 
 from ..._utils.checks import check_integer, check_option
@@ -126,7 +126,8 @@ def read_nuisance(
     for level, units in _levels(classes, owners).items():
         firsts = np.unique(units, return_index=True)[1]
         truth, chance = classes[firsts], 1 / (classes.max() + 1)
-        revealed = _balanced_accuracy(_pool(floor, units), truth) if case.targets.any() else chance
+        guesses = _pool(floor, units).argmax(axis=1)
+        revealed = balanced_accuracy_score(truth, guesses) if case.targets.any() else chance
         for probe, scores in evidence.items():
             row = {"nuisance": case.name, "probe": probe, "level": level, "n": len(truth)}
             judged = _judge(_pool(scores, units), truth, owners[firsts], random)
@@ -186,27 +187,18 @@ def _pool(evidence: Floats, units: Ints) -> Floats:
     return pd.DataFrame(evidence).groupby(units).mean().to_numpy()
 
 
-def _balanced_accuracy(evidence: Floats, truth: Ints) -> float:
-    return float(np.mean(np.bincount(truth, evidence.argmax(axis=1) == truth) / np.bincount(truth)))
-
-
 def _judge(
     evidence: Floats, truth: Ints, owners: Ints, random: np.random.RandomState
 ) -> dict[str, float]:
-    sizes = np.bincount(truth)
-    # The rank form of the area under the curve, for each class against the rest.
-    margins = evidence - evidence.mean(axis=1, keepdims=True)
-    rank_sums = np.bincount(truth, rankdata(margins, axis=0)[np.arange(len(truth)), truth])
-    auc = np.mean((rank_sums - sizes * (sizes + 1) / 2) / (sizes * (len(truth) - sizes)))
-    is_right, resampled = evidence.argmax(axis=1) == truth, np.empty(N_RESAMPLES)
+    guesses, margins = evidence.argmax(axis=1), evidence - evidence.mean(axis=1, keepdims=True)
+    auc = roc_auc_score(
+        truth[:, None] == np.arange(margins.shape[1]), margins
+    )  # each against the rest
+    is_right, resampled = guesses == truth, np.empty(N_RESAMPLES)
     for i in range(N_RESAMPLES):
         # Exponential weights on the groups (the Bayesian bootstrap) never lose a class.
         weights = random.exponential(size=owners.max() + 1)[owners]
         resampled[i] = np.mean(np.bincount(truth, weights * is_right) / np.bincount(truth, weights))
     low, high = np.percentile(resampled, [2.5, 97.5])
-    return {
-        "balanced_accuracy": _balanced_accuracy(evidence, truth),
-        "low": low,
-        "high": high,
-        "auc": auc,
-    }
+    accuracy = balanced_accuracy_score(truth, guesses)
+    return {"balanced_accuracy": accuracy, "low": low, "high": high, "auc": auc}
