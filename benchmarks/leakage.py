@@ -22,8 +22,7 @@ from sklearn.svm import SVC
 
 import sklearn_prosody as sp
 from sklearn_prosody.stats.leakage.audit import LEVEL, corrected_tests
-from sklearn_prosody.stats.leakage.cases import make_cases
-from sklearn_prosody.stats.leakage.probes import PROBES
+from sklearn_prosody.stats.leakage.probes import PROBES, make_cases
 
 FIRST_SEED, N_ROWS, N_FEATURES = 10_000, 20, 12
 CLEAN = {

@@ -27,12 +27,12 @@ from .neural.denoising import StackedDenoisingAutoencoder as StackedDenoisingAut
 from .neural.orthogonal import OrthogonalAutoencoder as OrthogonalAutoencoder
 from .persistence import load_model as load_model
 from .persistence import save_model as save_model
-from .segments.spans import drop_unvoiced as drop_unvoiced
+from .segments.tracks import drop_unvoiced as drop_unvoiced
 from .stats.categories.cluster_counts import compare_cluster_counts as compare_cluster_counts
 from .stats.categories.contingency import count_by_condition as count_by_condition
 from .stats.categories.verdict import check_categories as check_categories
 from .stats.leakage.audit import audit_leakage as audit_leakage
-from .stats.leakage.scorer import make_leakage_scorer as make_leakage_scorer
+from .stats.leakage.audit import make_leakage_scorer as make_leakage_scorer
 from .synthesis.resynthesis import resynthesize as resynthesize
 from .synthesis.resynthesis import stylize_pitch as stylize_pitch
 from .templates.labelling import label_segments as label_segments

@@ -15,8 +15,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from . import __version__
+from ._utils.notices import listing
 from ._utils.types import FilePath
-from ._utils.wording import listing
 from .io.files import replacing
 from .neural.split import SplitAutoencoder
 from .segments.steps import find_steps

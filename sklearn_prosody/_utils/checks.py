@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
-from .wording import listing
+from .notices import listing
 
 
 def check_option(name: str, value: Any, options: Collection[str | None]) -> None:

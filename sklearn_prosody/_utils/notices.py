@@ -1,18 +1,18 @@
-"""Notices: what the user must be told, as values.
+"""What the user is told: notices, which are values, and the wording of messages.
 
-All code says it with :func:`notify`. That gives a warning, unless someone is listening: a job hands
-its notices back with its result, and a command also keeps them for ``problems.csv`` and its report.
+All code says what it has noticed with :func:`notify`. That gives a warning, unless someone is
+listening: a job hands its notices back with its result, and a command also keeps them for
+``problems.csv`` and its report.
 """
 
 import inspect
+import re
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
-
-from .wording import first_few
+from typing import Any, NamedTuple
 
 MAX_NAMED = 10
 
@@ -87,3 +87,30 @@ def gathering() -> Iterator[None]:
             yield
     finally:
         tell(notices)
+
+
+def listing(items: Iterable[Any], limit: int = 12) -> str:
+    """Quote the first few items, for a message."""
+    return first_few(
+        [repr(item.item() if hasattr(item, "item") else item) for item in items], limit
+    )
+
+
+def first_few(names: Sequence[str], limit: int) -> str:
+    """Join the first few names, and say how many more there are."""
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def count_of_each(counts: Counter[str]) -> str:
+    """Give the commonest first, as in "1,200 ok, 3 unvoiced"."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
+
+
+def plain_text(value: Any) -> str:
+    """One missing cell turns a column of 1 and 2 into 1.0 and 2.0, which mean the same."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))

@@ -15,7 +15,7 @@ from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints
 from ..dsp.components import gaussian_like
 from ..metrics.silhouette import silhouette_or_worst, silhouette_score
-from ..transformers.matrix import (
+from ..transformers.inputs import (
     contour_weights,
     fill_rows,
     keep_rows,

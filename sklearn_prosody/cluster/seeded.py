@@ -8,13 +8,18 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 
 from .._utils.arrays import sample_rows
+from .._utils.notices import listing
 from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Seed
-from .._utils.wording import listing
 from ..dsp.components import principal_axes
 from ..metrics.scorers import accuracy_scorer
-from ..transformers.class_labels import encode_target, likeliest_class
-from ..transformers.matrix import fill_rows, keep_rows, validate_contours
+from ..transformers.inputs import (
+    encode_target,
+    fill_rows,
+    keep_rows,
+    likeliest_class,
+    validate_contours,
+)
 from . import t_mixture as variants
 from .centres import cluster_sums
 from .t_mixture import Mixture, category_chances, fit_mixture, model_variants, speaker_numbers

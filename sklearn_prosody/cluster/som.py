@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Mask, Seed
-from ..transformers.matrix import (
+from ..transformers.inputs import (
     contour_weights,
     fill_rows,
     keep_rows,

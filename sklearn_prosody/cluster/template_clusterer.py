@@ -16,7 +16,7 @@ from .._utils.checks import check_integer, check_number, check_option
 from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..dsp.components import principal_axes
-from ..transformers.matrix import fill_rows, keep_rows, require_contours, validate_contours
+from ..transformers.inputs import fill_rows, keep_rows, require_contours, validate_contours
 from . import t_mixture as variants
 from .centres import (
     N_RESTARTS,

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.notices import Notice, collecting, tell
+from .._utils.notices import Notice, collecting, listing, tell
 from .._utils.types import FilePath
-from .._utils.wording import listing
 from ..io.annotations.line_formats import SHARED_SUFFIXES, load_shared
 from ..io.annotations.pitch_files import PITCH_SUFFIXES
 from ..io.annotations.reading import ANNOTATION_SUFFIXES

@@ -17,10 +17,8 @@ from ..dsp.measures import MEASURES
 from ..dsp.pitch.settings import PitchSettings
 from ..io.annotations.pitch_files import PITCH_SUFFIXES
 from ..io.audio.opening import audio_key, audio_name, is_path
-from ..io.files import suffix_of
-from ..io.text import decoding
-from ..segments.mapping import attempts
-from ..segments.recording import recordings_of, reusable_pitch
+from ..io.files import decoding, suffix_of
+from ..segments.recording import attempts, recordings_of, reusable_pitch
 from ..segments.table import (
     PITCH,
     add_columns,

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..dsp.measures import MEASURES
-from ..segments.mapping import map_recordings
-from ..segments.recording import Recording
+from ..segments.recording import Recording, map_recordings
 from ..segments.table import (
     SEGMENTATION,
     add_columns,

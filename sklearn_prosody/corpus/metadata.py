@@ -10,8 +10,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from .._utils.notices import notify
-from .._utils.wording import listing
+from .._utils.notices import listing, notify
 from ..io.audio.opening import is_path
 from ..io.tables.cells import cell_text, spare_few
 from ..io.tables.dataframes import as_pandas

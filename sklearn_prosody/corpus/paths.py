@@ -9,8 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from .._utils.notices import listing
 from .._utils.types import FilePath
-from .._utils.wording import listing
 from ..io.annotations.pitch_files import CHANNEL_IN_NAME, PITCH_SUFFIXES
 from ..io.audio.opening import AUDIO_SUFFIXES, audio_key, is_path
 from ..io.files import file_status, suffix_of

@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from .._utils.arrays import object_array
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import FilePath
-from .._utils.wording import listing
 from ..io.audio.opening import AUDIO_SUFFIXES, audio_key, audio_name, is_one_recording, is_path
 from ..io.files import suffix_of
 from ..io.tables.reading import TABLE_SUFFIXES, read_table

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Floats, Ints
-from .._utils.wording import listing
 from ..dsp.grid import END_TOLERANCE, check_inside
 from ..dsp.measures import MEASURES
 from ..dsp.nuclei import band_level_analysis, detect_syllables
@@ -25,7 +24,16 @@ from .units.hierarchy import PLACE_COLUMNS, Hierarchy
 from .units.segmentation import Segment, Segmentation
 
 NUMBERS = ("start", "end", "nucleus", "stress", "pause_before", "pause_after")
-SEGMENT_COLUMNS = ("start", "end", "origin", "label", "word", "nucleus", "stress", "speaker")
+SEGMENT_COLUMNS: tuple[str, ...] = (
+    "start",
+    "end",
+    "origin",
+    "label",
+    "word",
+    "nucleus",
+    "stress",
+    "speaker",
+)
 
 
 @dataclass(frozen=True)

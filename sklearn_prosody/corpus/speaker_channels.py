@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Floats, Ints, Mask
-from .._utils.wording import listing
 from ..dsp.sound import Sound
 from .units.hierarchy import Hierarchy
 from .units.segmentation import Segment

@@ -8,8 +8,8 @@ from unicodedata import normalize
 
 import numpy as np
 
+from .._utils.notices import listing
 from .._utils.types import Floats
-from .._utils.wording import listing
 from ..dsp.grid import TIME_TOLERANCE
 from ..io.annotations.tiers import Interval, Tier
 from .units.segmentation import Segment

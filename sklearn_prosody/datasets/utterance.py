@@ -10,8 +10,8 @@ from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import check_random_state
 
 from .._utils.checks import check_integer, check_number, check_option
+from .._utils.notices import listing
 from .._utils.types import Floats, Seed
-from .._utils.wording import listing
 from ..dsp.grid import frame_times, nearest_samples
 from ..dsp.pitch.settings import DEFAULT_HOP
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE

@@ -1,6 +1,7 @@
-"""Values frame by frame, of pitch or of anything else, and their values between the frames."""
+"""Values frame by frame, of pitch or of anything else; and the units of pitch."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ import numpy as np
 from .._utils.types import Floats, Mask
 from .grid import TIME_TOLERANCE
 from .pitch.settings import PitchSettings
-from .pitch_units import FROM_HZ
+
+SEMITONE_ZERO_HZ = 100.0
 
 
 class PitchValues(NamedTuple):
@@ -208,3 +210,24 @@ def interpolated_values(track: Track, times: Floats) -> Floats:
     nearest = track.times[np.searchsorted(track.times[:-1], times - TIME_TOLERANCE)]
     on_frames = np.where(np.abs(nearest - times) <= TIME_TOLERANCE, nearest, times)
     return np.interp(on_frames, track.times, track.values)
+
+
+def hz_to_erb(hz: Floats) -> Floats:
+    """ERB-rate scale of Glasberg and Moore (1990)."""
+    return 21.4 * np.log10(1 + hz / 229)
+
+
+def erb_to_hz(erb: Floats) -> Floats:
+    return (10 ** (erb / 21.4) - 1) * 229
+
+
+FROM_HZ: dict[str, Callable[[Floats], Floats]] = {
+    "hz": lambda hz: hz,
+    "semitone": lambda hz: 12 * np.log2(hz / SEMITONE_ZERO_HZ),
+    "erb": hz_to_erb,
+}
+TO_HZ: dict[str, Callable[[Floats], Floats]] = {
+    "hz": lambda hz: hz,
+    "semitone": lambda semitones: SEMITONE_ZERO_HZ * 2 ** (semitones / 12),
+    "erb": erb_to_hz,
+}

@@ -13,13 +13,13 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from .._utils.notices import listing, plain_text
 from .._utils.types import Ints
-from .._utils.wording import listing, plain_text
 from ..corpus.paths import shared_depth
 from ..io.audio.opening import is_path
+from ..io.files import decoding
 from ..io.tables.cells import cell_text, to_numbers
 from ..io.tables.reading import read_table, take_table
-from ..io.text import decoding
 from ..segments.table import PITCH, has_times, segment_times
 
 KEY_COLUMNS = ("audio", "recording", "contour", "channel", "start", "end", "speaker", "label")

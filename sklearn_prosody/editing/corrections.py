@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils.checks import check_option
-from .._utils.notices import notify
+from .._utils.notices import counted, notify
 from .._utils.types import Floats, Mask
-from .._utils.wording import counted
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.track import PitchTrack
 from ..io.audio.opening import is_path

@@ -15,7 +15,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from .._utils.wording import listing
+from .._utils.notices import listing
 from ..io.tables.cells import cell_text, parse_numbers
 
 MAX_DEPTH = 100

@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Mask
-from .._utils.wording import listing
 from ..corpus.recording_reader import SEGMENT_COLUMNS
 from ..corpus.units.hierarchy import PLACE_COLUMNS
-from ..segments.spans import DEFAULT_MIN_VOICED
 from ..segments.speakers import SpeakerReferences, reference_columns
 from ..segments.table import PITCH, as_table, has_times, segment_lengths
+from ..segments.tracks import DEFAULT_MIN_VOICED
 from .expression import Expression
 
 # The columns of describe_segments, which are measured if a condition asks for them.
 MEASURED = ("duration", "voiced_duration", "f0", "level", "coverage", "creak", "doubtful", "doubt")
 # A corpus has each of these only if some recording gives it, which may be the last.
-OPTIONAL: tuple[str, ...] = (*SEGMENT_COLUMNS, *PLACE_COLUMNS, *reference_columns())
+OPTIONAL = (*SEGMENT_COLUMNS, *PLACE_COLUMNS, *reference_columns())
 # Where a command writes one of these, the user's column of that name becomes <name>_input.
 RESULTS = (*MEASURED, "status", "template", "distance", "confidence", "prominence", "boundary")
 MAX_VALUES = 12

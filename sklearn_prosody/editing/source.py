@@ -18,8 +18,8 @@ from ..corpus.f0.tables import read_contours
 from ..corpus.tier_columns import is_tier_time
 from ..corpus.units.segmentation import Segmentation
 from ..dsp.pitch.settings import PitchSettings
+from ..io.files import decoding
 from ..io.tables.reading import TABLE_SUFFIXES
-from ..io.text import decoding
 from .corrections import CORRECTED, Corrections, count_corrections, excluded_rows
 from .selection import Selection
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._utils.types import Floats
-from ..dsp.pitch_units import TO_HZ
 from ..dsp.summaries import Statistics
+from ..dsp.track import TO_HZ
 from .series import FLUX_BANDS, MODULATION_BANDS, TREMOR_BANDS, UNVOICED_BANDS, VOICED_BANDS
 
 Formula: TypeAlias = Callable[[Statistics], Floats]

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Floats
-from .._utils.wording import listing
 from ..corpus.recording_reader import RecordingContents, RecordingReader
 from ..dsp.grid import check_inside
 from ..segments.recording import Recording

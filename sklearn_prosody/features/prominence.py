@@ -15,9 +15,8 @@ from .._utils.notices import notify
 from .._utils.types import Floats, Ints, Mask
 from ..dsp.grid import TIME_TOLERANCE, covered, runs_of
 from ..dsp.track import Track, bridged_semitones, voiced_at
-from ..segments.spans import check_rows_inside
 from ..segments.table import as_table, require_spans, warn_of_no_times
-from ..segments.tracks import RowTracks, holds_tracks, row_tracks, with_pitch
+from ..segments.tracks import RowTracks, check_rows_inside, holds_tracks, row_tracks, with_pitch
 
 # Each cue's weight, and its unit: beyond about that much, more of the cue counts for ever less.
 WEIGHTS = {

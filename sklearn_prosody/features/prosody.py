@@ -12,16 +12,21 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_memory
 
 from .._utils.arrays import object_array
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import FilePath, Floats
-from .._utils.wording import listing
 from ..corpus.companions import Companions, settled_alphabet
 from ..corpus.paths import absolute
 from ..corpus.units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 from ..io.audio.opening import is_path
-from ..io.text import decoding
-from ..segments.mapping import map_recordings, remembering
-from ..segments.recording import Recording, pitch_settings, recordings_of, reusable_pitch
+from ..io.files import decoding
+from ..segments.recording import (
+    Recording,
+    map_recordings,
+    pitch_settings,
+    recordings_of,
+    remembering,
+    reusable_pitch,
+)
 from ..segments.speakers import speaker_names
 from ..segments.steps import TableStep
 from ..segments.table import (

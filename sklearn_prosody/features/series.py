@@ -4,8 +4,8 @@ import numpy as np
 
 from .._utils.types import Floats, Mask
 from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE, runs_of
-from ..dsp.pitch_units import FROM_HZ
 from ..dsp.summaries import Statistics
+from ..dsp.track import FROM_HZ
 from ..dsp.voice import BAND_EDGES, Frames
 from .speech import HOP, VOICE_FRAMES, Speech, Units
 

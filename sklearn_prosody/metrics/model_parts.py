@@ -10,13 +10,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import has_contour, sample_rows
+from .._utils.notices import listing
 from .._utils.types import Floats, Mask
-from .._utils.wording import listing
 from ..dsp.measures import measure_title, measure_unit
 from ..segments.steps import TableStep, branches_of, find_steps, steps_of
 from ..segments.table import PITCH
 from ..transformers.contours import SyllableContours
-from ..transformers.matrix import keep_rows
+from ..transformers.inputs import keep_rows
 from ..transformers.pitch import SwipePitch, tracked_by
 from .step_passes import (
     call_step,

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._utils.checks import check_option
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Floats, Ints
-from .._utils.wording import listing
-from ..transformers.class_labels import encode_target
+from ..transformers.inputs import encode_target
 from .model_parts import ContourModel, ModelOutput
 from .silhouette import require_rows_to_score, silhouette_or_worst
 

@@ -13,12 +13,12 @@ from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 
 from .._utils.arrays import has_contour
+from .._utils.notices import listing
 from .._utils.types import Floats, Ints, Mask
-from .._utils.wording import listing
 from ..io.tables.dataframes import column_names, from_frame
 from ..segments.steps import Branch, TableStep, branches_of, find_steps
 from ..segments.table import as_table
-from ..transformers.matrix import check_matrix, fill_rows, keep_rows
+from ..transformers.inputs import check_matrix, fill_rows, keep_rows
 from ..transformers.pitch import SwipePitch
 
 

@@ -15,7 +15,7 @@ from ..cluster.centres import cluster_sums, fit_kmeans, nearest_centre, order_by
 from ..cluster.clusterer_base import ContourClusterMixin
 from ..cluster.template_clusterer import MAX_CLUSTERS
 from ..dsp.components import axis_signs, principal_axes, row_shares
-from ..transformers.matrix import (
+from ..transformers.inputs import (
     check_matrix,
     contour_weights,
     fill_rows,

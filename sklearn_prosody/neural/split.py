@@ -18,18 +18,18 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Floats, Ints, Mask, Seed
-from .._utils.wording import listing
 from ..metrics.scorers import accuracy_scorer
-from ..transformers.class_labels import (
+from ..transformers.inputs import (
     as_codes,
     encode_nuisance,
     encode_target,
     keep_classes,
     likeliest_class,
+    require_contours,
+    validate_contours,
 )
-from ..transformers.matrix import require_contours, validate_contours
 from .layers import Layer, NetworkSpec, forward, new_parts
 from .plan import TrainingPlan, from_parameters, hold_out
 

@@ -13,8 +13,7 @@ from ..stats.categories.valleys import MAX_HEIGHT
 from ..stats.categories.verdict import CategoryTest
 from ..templates.naming import name_templates
 from .layout import axes_or_new, label_axes, place_legend, width_in_ems
-from .shown_names import all_renamed
-from .style import GREY, colour, legend_line, line_style, normalised_time
+from .style import GREY, all_renamed, colour, legend_line, line_style, normalised_time
 from .template_curves import legend_names
 
 

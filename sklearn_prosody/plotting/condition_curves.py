@@ -24,8 +24,7 @@ from .layout import (
     time_axis,
 )
 from .lettering import literal
-from .shown_names import all_renamed
-from .style import GREY, band_style, colour, legend_line, line_style
+from .style import GREY, all_renamed, band_style, colour, legend_line, line_style
 
 # Beyond so many, bands hide each other and the lines.
 MAX_BANDS = 4

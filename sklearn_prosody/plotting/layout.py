@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 
 from .lettering import glyph_warnings_off, literal
-from .shown_names import all_renamed, renamed
-from .style import FigureStyle, current_style
+from .style import FigureStyle, all_renamed, current_style, renamed
 
 Size = tuple[float, float]  # in inches
 Draw = Callable[[Axes], Any]

@@ -14,8 +14,7 @@ from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, f
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from .._utils.notices import notify
-from .._utils.wording import listing
+from .._utils.notices import listing, notify
 from ..io.files import replacing, suffix_of
 
 FORMATS = ("pdf", "svg", "eps", "png", "tif", "tiff", "jpg", "jpeg")

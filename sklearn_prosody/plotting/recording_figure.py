@@ -15,10 +15,9 @@ from .._utils.parallel import one_thread
 from .._utils.types import Floats
 from ..dsp.grid import runs_of
 from ..dsp.pitch.settings import PitchSettings
-from ..dsp.pitch_units import FROM_HZ
 from ..dsp.sound import BLOCK_SAMPLES, Analysis, Sound
 from ..dsp.spectra import RATE, power_spectra
-from ..dsp.track import PitchTrack
+from ..dsp.track import FROM_HZ, PitchTrack
 from ..io.annotations.tiers import Tier
 from ..io.audio.opening import is_path, read_excerpt
 from ..segments.recording import Recording
@@ -37,8 +36,7 @@ from .recording_inputs import (
     stretch_of,
     tiers_of,
 )
-from .shown_names import shortened
-from .style import GREY, GRID, colour, current_style
+from .style import GREY, GRID, colour, current_style, shortened
 
 # In inches. A figure with no width of the user's grows until its labels have room.
 SIZE, MAX_WIDTH = (8.0, 5.0), 18.0

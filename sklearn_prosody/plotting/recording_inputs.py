@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .._utils.checks import check_number
-from .._utils.notices import notify
-from .._utils.wording import listing, plain_text
+from .._utils.notices import listing, notify, plain_text
 from ..corpus.companions import Companions
 from ..corpus.paths import absolute
 from ..corpus.recording_list import list_recordings
@@ -17,10 +16,9 @@ from ..io.annotations.pitch_files import PITCH_SUFFIXES
 from ..io.annotations.reading import ANNOTATION_SUFFIXES, load_tiers
 from ..io.annotations.tiers import Interval, Tier
 from ..io.audio.opening import audio_key, is_path
-from ..io.files import suffix_of
+from ..io.files import decoding, suffix_of
 from ..io.tables.dataframes import as_pandas, from_frame
 from ..io.tables.reading import TABLE_SUFFIXES
-from ..io.text import decoding
 from ..segments.recording import Recording
 from ..segments.table import has_times, recording_numbers, segment_times
 

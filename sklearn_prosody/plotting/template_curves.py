@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from .._utils.wording import listing, plain_text
+from .._utils.notices import listing, plain_text
 from ..io.tables.dataframes import column_names
 from ..metrics.model_parts import ContourModel
 from ..segments.table import as_table, require_column
@@ -23,8 +23,17 @@ from .layout import (
     time_axis,
 )
 from .lettering import literal
-from .shown_names import own_name, renamed, told_apart
-from .style import GREY, GRID, band_style, colour, line_style, normalised_time
+from .style import (
+    GREY,
+    GRID,
+    band_style,
+    colour,
+    line_style,
+    normalised_time,
+    own_name,
+    renamed,
+    told_apart,
+)
 
 
 def plot_templates(

@@ -13,8 +13,7 @@ from matplotlib.text import Text
 from ..io.annotations.tiers import Interval, Tier, append_lanes
 from .layout import em, lay_out
 from .lettering import literal
-from .shown_names import all_renamed, shortened
-from .style import GREY
+from .style import GREY, all_renamed, shortened
 
 # Lengths are in heights of the font.
 ROW_HEIGHT, MAX_LABEL_HEIGHT, PADDING, POINT_MARK = 1.9, 7.0, 0.25, 0.35

@@ -1,19 +1,27 @@
-"""Single segments on a page, each with a small drawing of its contour and with its sound."""
+"""Single segments on a page: a small drawing of each, and its sound within a budget of bytes."""
 
+import base64
+import io
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import soundfile
 
+from .._utils.notices import plain_text
 from .._utils.types import Floats, Ints
-from .._utils.wording import plain_text
-from ..dsp.pitch_units import FROM_HZ, TO_HZ
-from ..plotting.shown_names import renamed, told_apart
-from ..segments.table import UNTIMED, row_channels
-from .clips import MAX_SECONDS, ClipEncoder
+from ..dsp.track import FROM_HZ, TO_HZ
+from ..io.audio.opening import read_excerpt
+from ..plotting.style import renamed, told_apart
+from ..segments.table import UNSET, UNTIMED, row_channels
 
 N_EXAMPLES, MAX_NAME = 4, 100
+
+RATE = 16_000
+BUDGET_BYTES = 6_000_000
+MAX_SECONDS, MARGIN, FADE = 3.0, 0.03, 0.01
+HUM_SECONDS = (0.35, 2.0)  # a template with no duration gets the shortest
 
 
 def best_examples(distances: Any, durations: pd.Series, doubtful: Any, owners: Any) -> Ints:
@@ -90,3 +98,54 @@ def svg_points(contour: Floats, low: float, high: float, backwards: bool = False
     """SVG coordinates in a box of 200 by 100."""
     pairs = np.c_[np.linspace(0, 200, len(contour)).round(1), svg_height(contour, low, high)]
     return " ".join(f"{x:g},{y:g}" for x, y in pairs[:: -1 if backwards else 1])
+
+
+def _read(audio: Any, start: float, end: float, channel: int | None) -> Floats | None:
+    if not isinstance(audio, str):
+        return None
+    try:
+        samples = read_excerpt(audio, start, end, channel).samples(RATE)
+    except (ValueError, OSError):  # a table of F0 may name recordings that are not here
+        return None
+    return samples if len(samples) else None
+
+
+def compact_excerpt(
+    audio: Any, start: float, end: float, channel: int | None
+) -> tuple[str, float] | None:
+    """Base64 of bare mu-law, which takes a byte a sample; and how many seconds that is."""
+    if (samples := _read(audio, start, end, channel)) is None:
+        return None
+    file, loud = io.BytesIO(), 0.9 * samples / (np.abs(samples).max() or 1)
+    soundfile.write(file, loud, RATE, format="RAW", subtype="ULAW")
+    return base64.b64encode(file.getvalue()).decode(), len(samples) / RATE
+
+
+class ClipEncoder:
+    """Gives data URIs until the budget is spent, and None from then on."""
+
+    def __init__(self, channel: int | None) -> None:
+        self.channel, self.bytes_left = channel, BUDGET_BYTES
+
+    def excerpt(self, audio: Any, start: float, end: float, channel: int = UNSET) -> str | None:
+        first, last = start - MARGIN, min(end + MARGIN, start + MAX_SECONDS)
+        samples = _read(audio, first, last, self.channel if channel == UNSET else channel)
+        return None if samples is None else self._pack(samples)
+
+    def hum(self, hz: Floats, seconds: float) -> str | None:
+        length = round(np.clip(seconds, *HUM_SECONDS) * RATE)
+        f0 = np.interp(np.linspace(0, len(hz) - 1, length), range(len(hz)), hz.clip(40, 1200))
+        phase = 2 * np.pi * np.cumsum(f0) / RATE
+        numbers = np.arange(1, 7)[:, None]
+        return self._pack((np.sin(numbers * phase) / numbers**1.5).sum(axis=0))
+
+    def _pack(self, samples: Floats) -> str | None:
+        ramp = np.arange(len(samples)) / (FADE * RATE)
+        samples = samples * np.minimum(ramp, ramp[::-1]).clip(max=1)
+        file = io.BytesIO()
+        soundfile.write(file, 0.6 * samples / (np.abs(samples).max() or 1), RATE, format="WAV")
+        uri = "data:audio/wav;base64," + base64.b64encode(file.getvalue()).decode()
+        if len(uri) > self.bytes_left:
+            return None
+        self.bytes_left -= len(uri)
+        return uri

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from .._utils.wording import counted, listing
+from .._utils.notices import counted, listing
 from ..dsp.pitch.settings import PitchSettings
 from ..editing.correction_file import EXCLUDE, RELABEL
 from ..editing.source import PreparedSegments

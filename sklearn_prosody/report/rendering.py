@@ -19,8 +19,7 @@ from ..editing.source import PreparedSegments
 from ..io.files import write_text
 from ..plotting.layout import MM_PER_INCH, Draw, Size, drawn
 from ..plotting.lettering import render
-from ..plotting.shown_names import shortened
-from ..plotting.style import FigureStyle
+from ..plotting.style import FigureStyle, shortened
 from .prose import choice_sentences, left_out
 
 MAX_TEXT, MAX_NOTICES = 400, 50

@@ -10,14 +10,12 @@ import pandas as pd
 
 from .._utils.arrays import as_floats, object_array
 from .._utils.checks import check_option
-from .._utils.notices import notify
+from .._utils.notices import listing, notify, plain_text
 from .._utils.types import Floats, Ints, Mask
-from .._utils.wording import listing, plain_text
 from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.measures import measure_unit
-from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..dsp.sampling import values_within
-from ..dsp.track import Track
+from ..dsp.track import FROM_HZ, TO_HZ, Track
 from .table import PITCH, has_times, recording_numbers, require_column, segment_times
 from .tracks import RowTracks, row_tracks
 
@@ -36,7 +34,7 @@ DRIFT, DOUBTFUL_ERRORS, PLAIN_ERRORS = 1.0, 2.0, 4.0
 # recording are alike, so n of them count as the square root of n.
 SYLLABLE_SECONDS, DEVIATIONS_PER_RANGE = 0.25, 3.29
 
-STATISTICS = ("mean", "median")
+STATISTICS: tuple[str, ...] = ("mean", "median")
 RANGE_QUANTILES = (0.05, 0.95)
 _MERGE_EVERY = 256
 

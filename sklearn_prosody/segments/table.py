@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import as_floats, is_blank, key_numbers, object_array, pair_numbers
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Floats, Ints, Mask
-from .._utils.wording import listing
 from ..io.audio.opening import audio_key, is_one_recording, is_path
 from ..io.tables.dataframes import column_names, from_frame, from_rows
 

@@ -1,4 +1,4 @@
-"""The tracks of a segment table: making those that it lacks, and finding each row's."""
+"""The tracks of a segment table: making them, and finding each row's track and stretch."""
 
 from functools import partial
 from typing import Any, TypeAlias
@@ -7,20 +7,34 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import group_rows, key_numbers
+from .._utils.arrays import group_rows, has_contour, key_numbers
+from .._utils.checks import check_number, check_option
+from .._utils.notices import listing
 from .._utils.types import Floats, Ints
-from .._utils.wording import listing
-from ..dsp.grid import check_inside
+from ..dsp.grid import TIME_TOLERANCE, check_inside, lie_outside
 from ..dsp.measures import CREAK, MEASURES, TRACK_NAMES, VOICE_MEASURES
 from ..dsp.pitch.settings import PitchSettings
+from ..dsp.sampling import fill_spans
 from ..dsp.track import PitchTrack, Track
 from ..dsp.voice import Frames, keeping, measure_voice
-from .mapping import map_recordings, remembering
-from .recording import Recording, as_track, recordings_of, reusable_pitch
+from ..io.audio.opening import audio_name
+from .recording import (
+    Recording,
+    as_track,
+    map_recordings,
+    recordings_of,
+    remembering,
+    reusable_pitch,
+)
 from .table import (
     PITCH,
+    UNTIMED,
     as_table,
+    has_times,
     require_column,
+    rows_with,
+    segment_lengths,
+    segment_times,
 )
 
 # Each track, with the positions of the rows that lie on it.
@@ -28,6 +42,9 @@ RowTracks: TypeAlias = list[tuple[Track, Ints]]
 # What was measured on a pitch track's frames, with its recording's stamp. It lasts as long as
 # the track, so that several contours, and the folds of a search, read the sound only once.
 _voices: WeakKeyDictionary[Track, tuple[Any, Frames]] = WeakKeyDictionary()
+
+GAPS: tuple[str, ...] = ("longest", "bridge")
+DEFAULT_MIN_VOICED = 0.025  # seconds
 
 
 def with_pitch(
@@ -124,3 +141,83 @@ def _on_frames(pitch: PitchTrack, values: Floats) -> Track:
     """Rounded, a speaker's values can be tallied exactly in bounded memory."""
     values = values.astype(float).round(2)
     return Track.on_grid(values, pitch.hop) if pitch.settings else Track(pitch.times, values)
+
+
+def contour_spans(
+    table: pd.DataFrame, tracks: RowTracks, whole: bool, gaps: str, min_voiced: float
+) -> Floats:
+    """Times of the first and last frame of each row's contour; NaN where it has none."""
+    check_option("gaps", gaps, GAPS)
+    check_number("min_voiced", min_voiced, 0, unit="seconds")
+    spans = np.column_stack(segment_times(table, whole))
+    if not whole:
+        check_rows_inside(table, tracks, *spans.T)
+    for track, rows in tracks:
+        min_frames = max(1.0, (min_voiced + TIME_TOLERANCE) / (track.hop or np.inf))
+        fill_spans(spans, rows, track.times, track.values, gaps == "bridge", min_frames)
+    return spans
+
+
+def check_rows_inside(table: pd.DataFrame, tracks: RowTracks, starts: Floats, ends: Floats) -> None:
+    durations = np.empty(len(table))
+    for track, rows in tracks:
+        durations[rows] = track.recording_duration
+    if (outside := ~np.isinf(durations) & lie_outside(starts, ends, durations)).any():
+        row = outside.argmax()
+        audio = table["audio"].iloc[row] if "audio" in table else None
+        name = audio_name(audio, f"the recording of row {row}")
+        check_inside(starts[[row]], ends[[row]], durations[row], name)
+
+
+def segment_durations(table: pd.DataFrame, tracks: RowTracks, whole: bool) -> Floats:
+    """In seconds; NaN where the rows have no times."""
+    if not whole:
+        return segment_lengths(table)
+    durations = np.empty(len(table))
+    for track, rows in tracks:
+        durations[rows] = track.duration
+    return np.where(rows_with(table, "origin", UNTIMED), np.nan, durations)
+
+
+def drop_unvoiced(
+    table: Any,
+    *,
+    min_voiced: float = DEFAULT_MIN_VOICED,
+    gaps: str = "longest",
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Keep the rows that have a contour, for estimators that cannot take rows of NaN.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A segment table. Pitch is tracked, with default settings, if it is not there yet.
+    min_voiced, gaps
+        As in :class:`SyllableContours`.
+    n_jobs : int, optional
+        Recordings read at once; -1 for all cores. Follows ``joblib.parallel_config``.
+
+    Returns
+    -------
+    DataFrame
+        The rows with a contour, with their index and a ``pitch`` column.
+
+    See Also
+    --------
+    SyllableContours : Gives a row of NaN for each row that this drops.
+    select_segments : Keeps the rows that meet any condition.
+
+    Examples
+    --------
+    The second of these two segments is unvoiced.
+
+    >>> from sklearn_prosody import PitchTrack
+    >>> times = np.arange(200) * 0.005
+    >>> track = PitchTrack(times, np.where(times < 0.5, 120.0, np.nan))
+    >>> table = pd.DataFrame({"pitch": track, "start": [0.0, 0.6], "end": [0.4, 0.9]})
+    >>> drop_unvoiced(table).index.tolist()
+    [0]
+    """
+    table = with_pitch(table, n_jobs)
+    spans = contour_spans(table, row_tracks(table), not has_times(table), gaps, min_voiced)
+    return table[has_contour(spans)].copy()

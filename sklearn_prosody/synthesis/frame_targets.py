@@ -14,12 +14,10 @@ from ..corpus.units.hierarchy import PLACE_COLUMNS
 from ..corpus.units.phones import is_silent_phone
 from ..corpus.units.syllabify import MIN_SILENCE
 from ..dsp.grid import TIME_TOLERANCE, check_inside
-from ..dsp.pitch_units import TO_HZ
 from ..dsp.sound import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from ..dsp.spectra import hann, stft_analysis
-from ..dsp.track import bridged_semitones, voiced_at
-from ..segments.mapping import map_recordings
-from ..segments.recording import Recording
+from ..dsp.track import TO_HZ, bridged_semitones, voiced_at
+from ..segments.recording import Recording, map_recordings
 from ..segments.table import (
     PITCH,
     add_columns,

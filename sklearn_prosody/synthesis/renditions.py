@@ -11,16 +11,13 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._utils.checks import check_number
-from .._utils.notices import notify
+from .._utils.notices import counted, listing, notify
 from .._utils.types import Floats
-from .._utils.wording import counted, listing
 from ..corpus.read import read_corpus
 from ..dsp.measures import intensity_analysis
-from ..dsp.pitch_units import FROM_HZ
-from ..dsp.track import PitchTrack, nearest_values
+from ..dsp.track import FROM_HZ, PitchTrack, nearest_values
 from ..io.audio.opening import is_one_recording
-from ..segments.mapping import map_recordings
-from ..segments.recording import Recording
+from ..segments.recording import Recording, map_recordings
 from ..segments.table import as_table, has_times, rows_with
 from ..transformers.pitch import SwipePitch, pitched_recordings, reading_options
 from .alignment import HOP, align, envelope_analysis

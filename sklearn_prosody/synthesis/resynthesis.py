@@ -16,7 +16,7 @@ from ..segments.recording import Recording
 from ..segments.steps import find_steps
 from ..segments.table import PITCH
 from ..segments.tracks import row_tracks
-from ..transformers.matrix import check_matrix
+from ..transformers.inputs import check_matrix
 from .tokenizer import PitchTokenizer
 
 PERIODS_PER_WINDOW = 3  # in Praat's analysis of pitch

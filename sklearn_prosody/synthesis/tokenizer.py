@@ -15,10 +15,8 @@ from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Seed
 from ..dsp.grid import TIME_TOLERANCE, covered
 from ..dsp.pitch.settings import DEFAULT_HOP
-from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..dsp.sound import check_duration
-from ..dsp.track import PitchTrack, Track, bridged_semitones
-from ..segments.spans import check_rows_inside
+from ..dsp.track import FROM_HZ, TO_HZ, PitchTrack, Track, bridged_semitones
 from ..segments.speakers import (
     Reference,
     SpeakerReferences,
@@ -37,7 +35,7 @@ from ..segments.table import (
     segment_lengths,
     warn_of_no_times,
 )
-from ..segments.tracks import RowTracks, row_tracks, with_pitch
+from ..segments.tracks import RowTracks, check_rows_inside, row_tracks, with_pitch
 from .codebooks import encode, fit_codebooks
 
 MAX_TOKENS, MAX_STAGES = 8192, 16

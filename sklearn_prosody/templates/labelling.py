@@ -9,9 +9,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import object_array
-from .._utils.notices import notify
+from .._utils.notices import counted, listing, notify
 from .._utils.types import Ints
-from .._utils.wording import counted, listing
 from ..cluster.som import SOMClusterer
 from ..editing.corrections import CORRECTED_TEMPLATE, excluded_rows
 from ..editing.statuses import described_columns, lack_needed_times, row_statuses, usable_rows
@@ -22,7 +21,7 @@ from ..segments.steps import find_steps, steps_of
 from ..segments.table import PITCH, add_columns, as_table, warn_of_no_times
 from ..segments.tracks import holds_tracks
 from ..synthesis.tokenizer import PitchTokenizer
-from ..transformers.matrix import fill_rows
+from ..transformers.inputs import fill_rows
 from ..transformers.pitch import SwipePitch, tracked_by
 from .naming import name_templates
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.notices import plain_text
 from .._utils.types import Floats
-from .._utils.wording import plain_text
 from ..dsp.sampling import without_ends
 from ..metrics.model_parts import ContourModel
 

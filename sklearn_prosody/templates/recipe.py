@@ -9,22 +9,20 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 
 from .._utils.checks import check_integer, check_option
-from .._utils.notices import collecting
-from .._utils.wording import listing
+from .._utils.notices import collecting, listing
 from ..cluster.seeded import SeededTemplates
 from ..cluster.som import SOMClusterer
 from ..cluster.template_clusterer import METHODS, TemplateClusterer
 from ..editing.statuses import usable_rows
 from ..neural.denoising import StackedDenoisingAutoencoder
 from ..segments.recording import pitch_settings
-from ..segments.spans import GAPS, drop_unvoiced
 from ..segments.speakers import STATISTICS, SpeakerReferences
 from ..segments.table import has_times, recording_numbers, require_column
-from ..segments.tracks import with_pitch
+from ..segments.tracks import GAPS, drop_unvoiced, with_pitch
 from ..stats.categories.verdict import CategoryTest, check_categories
-from ..transformers.class_labels import encode_target
 from ..transformers.contours import SyllableContours
 from ..transformers.describe import describe_segments
+from ..transformers.inputs import encode_target
 from ..transformers.pitch import SwipePitch
 from ..transformers.stylizers import DCTStylizer, PCAStylizer
 from .pipeline import TemplatePipeline

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 
+from .._utils.notices import plain_text
 from .._utils.types import Floats, Ints
-from .._utils.wording import plain_text
 from ..cluster.template_clusterer import TemplateClusterer
 from ..corpus.units.hierarchy import PLACE_COLUMNS
 from ..editing.corrections import CORRECTED
@@ -21,7 +21,7 @@ from ..segments.speakers import MEDIAN_COLUMN
 from ..segments.table import is_scaled
 from ..stats.categories.cluster_counts import clustering_stability
 from ..stats.categories.contingency import association, count_by_condition
-from ..transformers.matrix import fill_rows
+from ..transformers.inputs import fill_rows
 from .recipe import Recipe
 from .tones import tones_of
 

@@ -10,9 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils.arrays import as_floats, has_contour, object_array
 from .._utils.checks import check_integer, check_option
 from .._utils.types import Floats, Mask
-from ..dsp.pitch_units import FROM_HZ, TO_HZ
 from ..dsp.sampling import fill_values, sampling_times
-from ..segments.spans import DEFAULT_MIN_VOICED, contour_spans, segment_durations
+from ..dsp.track import FROM_HZ, TO_HZ
 from ..segments.speakers import (
     SPEAKER_RULES,
     STATISTICS,
@@ -34,7 +33,14 @@ from ..segments.table import (
     time_column,
     warn_of_no_times,
 )
-from ..segments.tracks import RowTracks, row_tracks, with_pitch
+from ..segments.tracks import (
+    DEFAULT_MIN_VOICED,
+    RowTracks,
+    contour_spans,
+    row_tracks,
+    segment_durations,
+    with_pitch,
+)
 
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)

@@ -9,7 +9,6 @@ from .._utils.arrays import as_floats
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
 from ..dsp.grid import first_frame_from
-from ..segments.spans import DEFAULT_MIN_VOICED, contour_spans, segment_durations
 from ..segments.speakers import SpeakerReferences, recording_centres
 from ..segments.table import (
     UNTIMED,
@@ -19,7 +18,14 @@ from ..segments.table import (
     segment_times,
     warn_of_no_times,
 )
-from ..segments.tracks import RowTracks, row_tracks, with_pitch
+from ..segments.tracks import (
+    DEFAULT_MIN_VOICED,
+    RowTracks,
+    contour_spans,
+    row_tracks,
+    segment_durations,
+    with_pitch,
+)
 
 # Faster than a voice can move: more than this many semitones from one frame to the next, and
 # more than this many a second.

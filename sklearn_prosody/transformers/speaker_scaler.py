@@ -12,9 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import group_rows, object_array
 from .._utils.checks import check_option
-from .._utils.notices import notify
+from .._utils.notices import listing, notify
 from .._utils.types import Floats, Ints
-from .._utils.wording import listing
 from ..segments.speakers import SPEAKER_RULES, check_same_person, require_speakers, speaker_codes
 from ..segments.steps import TableStep
 from ..segments.table import require_column, to_pandas

@@ -12,7 +12,7 @@ from .._utils.arrays import by_blocks
 from .._utils.checks import check_integer
 from .._utils.types import Floats
 from ..dsp.components import principal_axes, row_shares
-from .matrix import check_matrix, keep_rows, require_contours, validate_contours
+from .inputs import check_matrix, keep_rows, require_contours, validate_contours
 
 # Coefficients this small beside their contour are rounding error, even that of float32 input.
 _RELATIVE_ZERO, _ABSOLUTE_ZERO = 1e-6, 1e-11

@@ -13,8 +13,7 @@ from .._utils.types import Floats
 from ..dsp.grid import check_inside
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.spectra import RATE, blur_filters, mel_filters, power_spectra
-from ..segments.mapping import map_recordings
-from ..segments.recording import Recording, recordings_of
+from ..segments.recording import Recording, map_recordings, recordings_of
 from ..segments.steps import TableStep
 from ..segments.table import (
     as_table,

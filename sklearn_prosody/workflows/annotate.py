@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.wording import count_of_each
+from .._utils.notices import count_of_each
 from ..editing.source import CorpusSource
 from ..editing.statuses import NO_TIMES, OK, UNREADABLE, UNVOICED
 from ..features.prominence import WEIGHTS, score_tracked
@@ -13,7 +13,7 @@ from ..io.tables.writing import table_name
 from ..segments.speakers import SpeakerReferences, reference_columns
 from ..segments.table import PITCH, add_columns, lacks_times
 from .run import Run
-from .streaming import SegmentStream, write_segments
+from .runner import SegmentStream, write_segments
 from .textgrids import textgrid_names, write_textgrids
 
 GRID_FOLDER = "annotated"

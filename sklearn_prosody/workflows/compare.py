@@ -17,8 +17,7 @@ from ..features.prosody import ProsodyFeatures
 from ..io.tables.writing import write_table
 from ..plotting.style import FigureStyle
 from ..report.comparison import prose as prose
-from ..report.comparison.figures import FIGURES
-from ..report.comparison.page import write_comparison
+from ..report.comparison.page import FIGURES, write_comparison
 from ..report.prose import describe_table
 from ..segments.table import PITCH
 from ..stats.conditions.comparison import RECORDING, Comparison, Measures, Question

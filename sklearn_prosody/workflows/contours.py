@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from .._utils.arrays import has_contour
+from .._utils.notices import count_of_each
 from .._utils.types import Floats, Ints
-from .._utils.wording import count_of_each
 from ..dsp.track import interpolated_values
 from ..editing.corrections import CORRECTED_TEMPLATE
 from ..editing.source import CorpusSource
@@ -19,7 +19,7 @@ from ..io.tables.writing import table_name, table_writer
 from ..segments.table import PITCH, UNTIMED, add_columns, rows_with, scaled_rows
 from ..segments.tracks import row_tracks
 from ..transformers.contours import SyllableContours
-from ..transformers.matrix import fill_rows
+from ..transformers.inputs import fill_rows
 from .loading import ContourChoices, load_segments
 from .run import Run
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.checks import check_option
-from .._utils.notices import notify
-from .._utils.wording import count_of_each
+from .._utils.notices import count_of_each, notify
 from ..dsp.measures import MEASURES
 from ..editing.corrections import CORRECTED, Corrections, count_corrections, describe_corrections
 from ..editing.source import CorpusSource
@@ -24,7 +23,7 @@ from ..templates.labelling import labeller_of, with_references
 from ..transformers.pitch import SwipePitch
 from .output import REPORT
 from .run import Run, require_speaker_option
-from .streaming import SegmentStream, write_segments
+from .runner import SegmentStream, write_segments
 
 MAX_DURATION_RATIO = 2
 

@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from .._utils.checks import check_option
-from .._utils.notices import notify
-from .._utils.wording import listing
+from .._utils.notices import listing, notify
 from ..corpus.corpus import Corpus
 from ..corpus.tier_columns import is_tier_time
 from ..dsp.measures import MEASURES, TRACK_NAMES, VOICE_MEASURES

@@ -11,7 +11,7 @@ from ..features.speech import Listener
 from ..io.tables.writing import table_name
 from ..segments.speakers import SpeakerReferences, reference_columns
 from .run import Run
-from .streaming import SegmentStream, write_segments
+from .runner import SegmentStream, write_segments
 
 
 def run_measure(run: Run, source: CorpusSource, file_format: str, group_names: str | None) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.checks import check_option
-from .._utils.wording import counted
+from .._utils.notices import counted
 from ..corpus.recording_reader import RecordingContents, naming_the_annotation
 from ..corpus.tier_columns import frame_labels
 from ..editing.selection import Selection

@@ -15,8 +15,7 @@ import pandas as pd
 from joblib import parallel_config
 
 from .._utils.checks import import_extra
-from .._utils.notices import Notice, listening, warn_of
-from .._utils.wording import count_of_each, counted, listing
+from .._utils.notices import Notice, count_of_each, counted, listening, listing, warn_of
 from ..corpus.corpus import Corpus
 from ..io.audio.compressed import COMPRESSED_SUFFIXES
 from ..io.files import file_stamp, suffix_of

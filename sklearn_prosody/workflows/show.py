@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..editing.source import CorpusSource
 from ..io.annotations.tiers import Tier
-from ..io.text import decoding
+from ..io.files import decoding
 from ..plotting import FigureStyle, plot_recording, save_figure
 from ..plotting.layout import drawn
 from ..plotting.lettering import format_of
@@ -23,7 +23,7 @@ from ..plotting.recording_inputs import (
     table_rows,
     tiers_of,
 )
-from ..plotting.shown_names import warn_of_unused_names
+from ..plotting.style import warn_of_unused_names
 from ..segments.recording import Recording
 from ..segments.table import PITCH
 from .loading import load_segments

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from .._utils.wording import listing
+from .._utils.notices import listing
 from ..datasets.language import TEMPLATES
 from ..datasets.synthetic_corpus import write_corpus
 from ..editing.source import CorpusSource, PreparedSegments
@@ -25,8 +25,7 @@ from ..plotting.style import FigureStyle
 from ..report.prose import describe_table
 from ..report.review.page import check_review_column, write_review
 from ..report.templates import prose
-from ..report.templates.figures import FIGURES, check_panels
-from ..report.templates.page import write_report
+from ..report.templates.page import FIGURES, check_panels, write_report
 from ..segments.steps import find_steps
 from ..templates.labelling import label_tracked, template_table
 from ..templates.naming import name_templates

@@ -11,7 +11,7 @@ from helpers import annotated, even_tier, sawtooth, write_tone
 import sklearn_prosody as sp
 from sklearn_prosody.corpus.recording_reader import RecordingReader
 from sklearn_prosody.corpus.units.segmentation import Segmentation
-from sklearn_prosody.io import text
+from sklearn_prosody.io import files
 from sklearn_prosody.io.annotations.line_formats import load_shared
 from sklearn_prosody.io.annotations.praat import write_textgrid
 from sklearn_prosody.io.annotations.tiers import Interval, Tier
@@ -115,7 +115,7 @@ def test_a_broken_json_annotation_is_an_error(tmp_path, depth):
 
 @pytest.mark.parametrize("suffix", [".json", ".mlf", ".ctm", ".words", ".esps"])
 def test_the_limit_on_size(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(text, "MAX_TEXT_BYTES", 10)
+    monkeypatch.setattr(files, "MAX_TEXT_BYTES", 10)
     (tmp_path / f"a{suffix}").write_text(" " * 11)
     with pytest.raises(ValueError, match="over the limit"):
         sp.read_tiers(tmp_path / f"a{suffix}")

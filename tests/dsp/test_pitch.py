@@ -127,7 +127,7 @@ def test_bad_options(track, options, message):
 def test_classic_does_not_depend_on_its_chunks(monkeypatch):
     samples = sp.datasets.make_utterance(random_state=0).samples
     whole = sp.track_pitch(samples, 16000, method="classic")
-    monkeypatch.setattr("sklearn_prosody.dsp.pitch.classic.CHUNK_SAMPLES", 4096)
+    monkeypatch.setattr("sklearn_prosody.dsp.pitch.tracker.CHUNK_SAMPLES", 4096)
     monkeypatch.setattr("sklearn_prosody.dsp.sound.BLOCK_SAMPLES", 777)
     pieces = sp.track_pitch(samples, 16000, method="classic")
     np.testing.assert_allclose(pieces.f0, whole.f0, atol=0.011)

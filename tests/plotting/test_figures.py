@@ -11,8 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 import sklearn_prosody as sp
 from sklearn_prosody.plotting import FigureStyle, plot_dendrogram, plot_templates, save_figure
-from sklearn_prosody.plotting.shown_names import told_apart
-from sklearn_prosody.plotting.style import line_style
+from sklearn_prosody.plotting.style import line_style, told_apart
 
 X = blobs()[0]
 

@@ -15,9 +15,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import sklearn_prosody as sp
 from sklearn_prosody.stats.leakage.audit import _judge, corrected_tests
-from sklearn_prosody.stats.leakage.cases import make_cases
 from sklearn_prosody.stats.leakage.p_value import count_renamings, shuffled_classes
-from sklearn_prosody.stats.leakage.probes import PROBES
+from sklearn_prosody.stats.leakage.probes import PROBES, make_cases
 
 SPEAKER = np.repeat(np.arange(40), 12)
 SEX = SPEAKER % 2

@@ -20,7 +20,7 @@ from sklearn_prosody.cli import app as cli
 from sklearn_prosody.cli.options import spell_out
 from sklearn_prosody.dsp.pitch.settings import PitchSettings
 from sklearn_prosody.io.annotations.praat import write_textgrid
-from sklearn_prosody.segments import mapping
+from sklearn_prosody.segments import recording
 
 QUICK = ("--k", "4", "--encoder", "dct", "--center", "speaker")
 
@@ -256,7 +256,7 @@ def test_label_to_parquet_with_a_batch_of_silence(fitted, corpus, tmp_path, smal
 def test_label_resumes_with_no_row_lost_or_doubled(
     fitted, corpus, tmp_path, small_batches, monkeypatch
 ):
-    read, real = [], mapping._attempt
+    read, real = [], recording._attempt
 
     def interrupted(*arguments):
         read.append(arguments[-1][0].audio)
@@ -264,7 +264,7 @@ def test_label_resumes_with_no_row_lost_or_doubled(
             raise RuntimeError("power cut")
         return real(*arguments)
 
-    monkeypatch.setattr(mapping, "_attempt", interrupted)
+    monkeypatch.setattr(recording, "_attempt", interrupted)
     arguments = (*labelling(fitted, corpus, tmp_path / "out"), "-j", "1")
     with pytest.raises(RuntimeError):
         command(*arguments)
@@ -467,7 +467,7 @@ def test_a_changed_output_is_not_overwritten(fitted, corpus_folder, tmp_path):
 
 
 def test_pitch_resumes_and_writes_every_file(corpus, tmp_path, small_batches, monkeypatch, capsys):
-    read, real = [], mapping._attempt
+    read, real = [], recording._attempt
 
     def interrupted(job, arguments):
         read.append(arguments[0].audio)
@@ -476,7 +476,7 @@ def test_pitch_resumes_and_writes_every_file(corpus, tmp_path, small_batches, mo
         return real(job, arguments)
 
     assert command("pitch", corpus, "-o", tmp_path / "whole") == 0
-    monkeypatch.setattr(mapping, "_attempt", interrupted)
+    monkeypatch.setattr(recording, "_attempt", interrupted)
     arguments = "pitch", corpus, "-o", tmp_path / "out", "-j", "1"
     assert command(*arguments) not in (0, None)
     (tmp_path / "out" / "s01" / "s01_01.f0.csv").unlink()

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..._utils.notices import listing
 from ..._utils.types import FilePath, Floats, Ints
-from ..._utils.wording import listing
 from ...io.tables.reading import header_names
 
 F0_NAMES = (

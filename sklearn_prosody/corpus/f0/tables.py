@@ -9,15 +9,13 @@ import pandas as pd
 
 from ..._utils.arrays import object_array
 from ..._utils.checks import check_option
-from ..._utils.notices import notify
+from ..._utils.notices import listing, notify
 from ..._utils.types import FilePath, Floats
-from ..._utils.wording import listing
-from ...dsp.pitch_units import TO_HZ
-from ...dsp.track import PitchTrack
+from ...dsp.track import TO_HZ, PitchTrack
 from ...io.audio.opening import is_path
+from ...io.files import decoding
 from ...io.tables.cells import spare_few, to_number_grid, to_numbers
 from ...io.tables.reading import read_with_units, take_table
-from ...io.text import decoding
 from ...segments.table import UNTIMED, add_columns
 from ..metadata import Metadata, with_speakers
 from ..paths import absolute, resolve

@@ -1,13 +1,64 @@
-"""The phone alphabets: which symbols each knows, which of them are vowels, and its onsets."""
+"""The phone alphabets, with their vowels and onsets; and telling which one a corpus uses."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-from .phones import ARPA_VOWELS, bare, without_position
+from ..._utils.notices import listing
+from .phones import ARPA_VOWELS, bare, is_pause, without_position
+
+_ARPA_SYLLABIC = frozenset(["el", "em", "en", "eng"])
+_ARPA_SINGLES = "b ch d dh dx f g hh hv jh k l m n nx p q r s sh t th v w wh y z zh".split()
+_TIMIT_CLOSURES = {"bcl": "b", "dcl": "d jh", "gcl": "g", "pcl": "p", "tcl": "t ch", "kcl": "k"}
+_ARPA_CONSONANTS = frozenset({*_ARPA_SINGLES, *_TIMIT_CLOSURES, "ng", "epi", "tq"})
+_ENGLISH_CLUSTERS = (
+    "p l,p r,p y,b l,b r,b y,t r,t w,d r,d w,k l,k r,k w,k y,g l,g r,g w,g y,f l,f r,f y,v y,"
+    "th r,th w,sh r,hh y,hh w,hv y,hv w,m y,s l,s w,s m,s n,s f,s p,s t,s k,"
+    "s p l,s p r,s p y,s t r,s k l,s k r,s k w,s k y"
+)
+_ENGLISH_ONSETS = frozenset([*_ARPA_SINGLES, *_ENGLISH_CLUSTERS.split(",")])
+_PINYIN_INITIALS = frozenset("b p m f d t n l g k h j q x zh ch sh r z c s y w".split())
+# Dictionaries differ: some spell out iou and uei, and some set the coda or the medial apart.
+_PINYIN_FINALS = frozenset(
+    "a ai an ang ao e ei en eng er o ong ou i ia iai ian iang iao ie in ing io iong iou iu "
+    "u ua uai uan uang ue uei uen ueng ui un uo v va van ve vn ii iii ix iy iz ih".split()
+)
+# AISHELL and THCHS-30 write these where a syllable has no initial.
+_PINYIN_ZERO_INITIALS = frozenset("aa ee ii oo uu vv".split())
+_PINYIN_MEDIALS = _PINYIN_ZERO_INITIALS | {"i", "u", "v"}
+_ROMAJI_CODAS = ("N", "cl", "q")
+IPA_VOWELS = frozenset("aeiouyæɐɑɒɔəɘɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏøœᵻᵿɿʅʮʯɩɷᴀᴇ")
+_IPA_LETTERS = IPA_VOWELS | {
+    *"bcdfghjklmnpqrstvwxzðħŋβθχⱱǀǁǂǃȡȴȵȶ",
+    *map(chr, range(0x250, 0x2B0)),  # Unicode's block of IPA Extensions
+}
+_SYLLABIC_MARKS, _NON_SYLLABIC_MARKS = {"\u0329", "\u030d"}, {"\u032f", "\u0311"}
+_SAMPA_MARKS = r"(?:[:~`'=\\]|_[^_])*+"
+_SAMPA_VOWEL = rf"[aeiouyAEIMOQUVY@{{}}&1236789]{_SAMPA_MARKS}"
+_SAMPA_VOWELS = re.compile(rf"[jwH]?(?:{_SAMPA_VOWEL}){{1,3}}(?:[jwrlmn]{_SAMPA_MARKS})?")
+_SAMPA_CONSONANT = re.compile(
+    rf"=?(?:[td][`\\]?[_-]?[sSzZK]|p_?f|k_?[px]|g_?b|([a-zA-Z])\1|[MO]\\|[a-zA-Z?45]){_SAMPA_MARKS}"
+)
+# Onsets need only the sonority of a consonant, so one IPA letter stands for each class.
+_SAMPA_TO_IPA = str.maketrans("NJFL54RHPS", "ŋnmllrrwwʃ")
+_OBSTRUENT, _NASAL, _LIQUID, _GLIDE = range(4)
+_SONORITY = {
+    symbol: rank
+    for rank, symbols in {_NASAL: "mɱnɳɲŋɴ", _LIQUID: "lɫɭʎʟrɾɽɹɻʀʁ", _GLIDE: "jwɥɰʋ"}.items()
+    for symbol in symbols
+}
+
+# An alphabet fits if it knows this share of the phones, so that a slip costs only its own file.
+MIN_SHARE = 0.9
+ENOUGH_PHONES, ENOUGH_TYPICAL = 500, 20
+# Vowels in some alphabets and consonants, or no phones at all, in others.
+_CONTESTED = frozenset("yYVQM1236789")
+Counts = Mapping[str, int]  # how often each label comes, pauses apart
+Vowels = str | Collection[str] | None  # an alphabet's name, or the vowels themselves
 
 
 class PhoneKind(Enum):
@@ -42,18 +93,6 @@ def kind_of(alphabet: Alphabet, label: str) -> PhoneKind | None:
     return alphabet.kind(label)
 
 
-_ARPA_SYLLABIC = frozenset(["el", "em", "en", "eng"])
-_ARPA_SINGLES = "b ch d dh dx f g hh hv jh k l m n nx p q r s sh t th v w wh y z zh".split()
-_TIMIT_CLOSURES = {"bcl": "b", "dcl": "d jh", "gcl": "g", "pcl": "p", "tcl": "t ch", "kcl": "k"}
-_ARPA_CONSONANTS = frozenset({*_ARPA_SINGLES, *_TIMIT_CLOSURES, "ng", "epi", "tq"})
-_ENGLISH_CLUSTERS = (
-    "p l,p r,p y,b l,b r,b y,t r,t w,d r,d w,k l,k r,k w,k y,g l,g r,g w,g y,f l,f r,f y,v y,"
-    "th r,th w,sh r,hh y,hh w,hv y,hv w,m y,s l,s w,s m,s n,s f,s p,s t,s k,"
-    "s p l,s p r,s p y,s t r,s k l,s k r,s k w,s k y"
-)
-_ENGLISH_ONSETS = frozenset([*_ARPA_SINGLES, *_ENGLISH_CLUSTERS.split(",")])
-
-
 class Arpabet(Alphabet):
     """With the further symbols of TIMIT and Buckeye."""
 
@@ -76,17 +115,6 @@ class Arpabet(Alphabet):
 
     def onset_length(self, consonants: Sequence[str]) -> int:
         return _english_onset(tuple(bare(label).lower() for label in consonants))
-
-
-_PINYIN_INITIALS = frozenset("b p m f d t n l g k h j q x zh ch sh r z c s y w".split())
-# Dictionaries differ: some spell out iou and uei, and some set the coda or the medial apart.
-_PINYIN_FINALS = frozenset(
-    "a ai an ang ao e ei en eng er o ong ou i ia iai ian iang iao ie in ing io iong iou iu "
-    "u ua uai uan uang ue uei uen ueng ui un uo v va van ve vn ii iii ix iy iz ih".split()
-)
-# AISHELL and THCHS-30 write these where a syllable has no initial.
-_PINYIN_ZERO_INITIALS = frozenset("aa ee ii oo uu vv".split())
-_PINYIN_MEDIALS = _PINYIN_ZERO_INITIALS | {"i", "u", "v"}
 
 
 @lru_cache(maxsize=4096)
@@ -135,9 +163,6 @@ class Pinyin(Alphabet):
         ]
 
 
-_ROMAJI_CODAS = ("N", "cl", "q")
-
-
 class Romaji(Alphabet):
     """The Japanese phones of Open JTalk and Julius, in which a capital vowel is devoiced."""
 
@@ -155,14 +180,6 @@ class Romaji(Alphabet):
 
     def onset_length(self, consonants: Sequence[str]) -> int:
         return int(bool(consonants) and without_position(consonants[-1]) not in _ROMAJI_CODAS)
-
-
-IPA_VOWELS = frozenset("aeiouyæɐɑɒɔəɘɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏøœᵻᵿɿʅʮʯɩɷᴀᴇ")
-_IPA_LETTERS = IPA_VOWELS | {
-    *"bcdfghjklmnpqrstvwxzðħŋβθχⱱǀǁǂǃȡȴȵȶ",
-    *map(chr, range(0x250, 0x2B0)),  # Unicode's block of IPA Extensions
-}
-_SYLLABIC_MARKS, _NON_SYLLABIC_MARKS = {"\u0329", "\u030d"}, {"\u032f", "\u0311"}
 
 
 class Ipa(Alphabet):
@@ -191,16 +208,6 @@ class Ipa(Alphabet):
     def is_typical(self, label: str) -> bool:
         # Accents are left out, since pinyin and plain spelling have them too.
         return bool(re.search("[^\0-\x7f\u0300-\u030c]", unicodedata.normalize("NFD", label)))
-
-
-_SAMPA_MARKS = r"(?:[:~`'=\\]|_[^_])*+"
-_SAMPA_VOWEL = rf"[aeiouyAEIMOQUVY@{{}}&1236789]{_SAMPA_MARKS}"
-_SAMPA_VOWELS = re.compile(rf"[jwH]?(?:{_SAMPA_VOWEL}){{1,3}}(?:[jwrlmn]{_SAMPA_MARKS})?")
-_SAMPA_CONSONANT = re.compile(
-    rf"=?(?:[td][`\\]?[_-]?[sSzZK]|p_?f|k_?[px]|g_?b|([a-zA-Z])\1|[MO]\\|[a-zA-Z?45]){_SAMPA_MARKS}"
-)
-# Onsets need only the sonority of a consonant, so one IPA letter stands for each class.
-_SAMPA_TO_IPA = str.maketrans("NJFL54RHPS", "ŋnmllrrwwʃ")
 
 
 class Sampa(Alphabet):
@@ -276,14 +283,6 @@ def _english_onset(symbols: tuple[str, ...]) -> int:
     return 0
 
 
-_OBSTRUENT, _NASAL, _LIQUID, _GLIDE = range(4)
-_SONORITY = {
-    symbol: rank
-    for rank, symbols in {_NASAL: "mɱnɳɲŋɴ", _LIQUID: "lɫɭʎʟrɾɽɹɻʀʁ", _GLIDE: "jwɥɰʋ"}.items()
-    for symbol in symbols
-}
-
-
 @lru_cache(maxsize=4096)
 def _sonority_onset(symbols: tuple[str, ...]) -> int:
     """Onsets rise in sonority to a liquid or glide, and may begin with s before a stop."""
@@ -299,3 +298,116 @@ def _sonority_onset(symbols: tuple[str, ...]) -> int:
             break
         length += 1
     return length
+
+
+_MEND = (
+    f"Name the alphabet ({', '.join(ALPHABETS)}), as in vowels='pinyin' or --vowels pinyin; or "
+    'name its vowels, as in vowels=["a", "E", "@"] or --vowels "a E @".'
+)
+
+
+def choose_alphabet(counts: Counts, vowels: Vowels = None) -> Alphabet:
+    guess = _guess(counts)
+    if vowels is not None:
+        return ARPABET if guess is ARPABET else _named_vowels(tuple(vowels))
+    if guess is not None:
+        return guess
+    nearest = max(ALPHABETS.values(), key=lambda each: _share(each, counts))
+    if unknown := _unknown(nearest, counts):
+        raise ValueError(f"the phones {listing(unknown)} fit no known alphabet. {_MEND}")
+    raise ValueError(
+        f"the phones {listing(_contested(counts))} are vowels in one alphabet and not in "
+        f"another, and the other phones do not show which this is. {_MEND}"
+    )
+
+
+def alphabet_of_tier(counts: Counts, settled: str | None, vowels: Vowels) -> Alphabet:
+    """The corpus's alphabet, once it is clear that this tier is written in it."""
+    if settled == NamedVowels.name:
+        return _named_vowels(tuple(vowels or ()))
+    alphabet = ALPHABETS[settled] if settled else choose_alphabet(counts, vowels)
+    if unknown := _unknown(alphabet, counts):
+        if vowels is not None and not isinstance(vowels, str):
+            return _arpabet_with(tuple(vowels))
+        raise ValueError(
+            f"the phones {listing(unknown)} are not {alphabet.name}, which this corpus is read "
+            f"as. Correct them, or put them in <brackets> if they are no speech. Or else: {_MEND}"
+        )
+    if vowels is None and not _n_typical(alphabet, counts):
+        other = _guess(counts) or alphabet
+        differing = [
+            label
+            for label in counts
+            if (kind_of(other, label) is PhoneKind.CONSONANT)
+            != (kind_of(alphabet, label) is PhoneKind.CONSONANT)
+        ]
+        if differing and _n_typical(other, counts) and not _unknown(other, counts):
+            raise ValueError(
+                f"the phones look like {other.name}, and those of the corpus like "
+                f"{alphabet.name}, which reads {listing(differing)} otherwise. Read the two kinds "
+                f"of file apart. Or else: {_MEND}"
+            )
+    return alphabet
+
+
+def is_enough(counts: Counts) -> bool:
+    """Whether more phones are unlikely to change the choice."""
+    if sum(counts.values()) < ENOUGH_PHONES or (guess := _guess(counts)) is None:
+        return False
+    return _n_typical(guess, counts) >= ENOUGH_TYPICAL and _share(guess, counts) >= MIN_SHARE
+
+
+def look_like_phones(labels: Sequence[str]) -> bool:
+    """Phones have short labels, and unlike words or syllables many have no vowel letter."""
+    counts = Counter(label.strip() for label in labels if not is_pause(label))
+    symbols = [bare(label).lower() for label in counts.elements()]
+    n_short = sum(sum(map(str.isalpha, symbol)) <= 3 for symbol in symbols)
+    n_consonants = sum(s == "y" or (s[:1].isalpha() and not IPA_VOWELS & set(s)) for s in symbols)
+    if n_consonants and any(
+        not _unknown(each, counts) and _n_typical(each, counts)
+        for each in ALPHABETS.values()
+        if each.name != "IPA"  # any word is spelled with IPA's letters
+    ):
+        return True
+    has_vowels = any(IPA_VOWELS & set(symbol) for symbol in symbols)
+    return has_vowels and n_short >= 0.95 * len(symbols) and n_consonants >= 0.25 * len(symbols)
+
+
+def _guess(counts: Counts) -> Alphabet | None:
+    shares = {each: _share(each, counts) for each in ALPHABETS.values()}
+    typical = {each: _n_typical(each, counts) for each in shares}
+    fitting = [each for each in shares if shares[each] >= MIN_SHARE]
+    if shown := [each for each in fitting if typical[each]]:
+        return max(shown, key=lambda each: (typical[each] * shares[each], shares[each]))
+    if fitting:  # plain letters, which all alphabets read alike, but for a few
+        best = max(fitting, key=shares.__getitem__)
+        if best is ARPABET or not _contested(counts):
+            return best
+    # Most of a small corpus may be in one alphabet; the files that are not are refused.
+    best = max(shares, key=lambda each: typical[each] * shares[each])
+    return best if typical[best] and shares[best] > 0.5 else None
+
+
+def _share(alphabet: Alphabet, counts: Counts) -> float:
+    return sum(n for label, n in counts.items() if kind_of(alphabet, label)) / sum(counts.values())
+
+
+def _n_typical(alphabet: Alphabet, counts: Counts) -> int:
+    return sum(n for label, n in counts.items() if _is_typical(alphabet, label))
+
+
+@lru_cache(maxsize=16384)
+def _is_typical(alphabet: Alphabet, label: str) -> bool:
+    return kind_of(alphabet, label) is not None and alphabet.is_typical(label)
+
+
+def _unknown(alphabet: Alphabet, counts: Counts) -> list[str]:
+    return sorted(label for label in counts if kind_of(alphabet, label) is None)
+
+
+def _contested(counts: Counts) -> list[str]:
+    return sorted(label for label in counts if bare(label) in _CONTESTED)
+
+
+_named_vowels = lru_cache(maxsize=16)(NamedVowels)
+_arpabet_with = lru_cache(maxsize=16)(ArpabetWithVowels)

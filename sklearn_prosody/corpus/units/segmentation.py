@@ -8,10 +8,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..._utils.checks import check_number
-from ..._utils.wording import listing
+from ..._utils.notices import listing
 from ...io.annotations.tiers import Interval, Tier
-from .alphabet_choice import alphabet_of_tier, choose_alphabet, is_enough
-from .alphabets import Arpabet, PhoneKind, alphabet_named, kind_of
+from .alphabets import (
+    Arpabet,
+    PhoneKind,
+    alphabet_named,
+    alphabet_of_tier,
+    choose_alphabet,
+    is_enough,
+    kind_of,
+)
 from .phones import (
     MONOPHTHONGS,
     bare,

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from ..._utils.notices import listing
 from ..._utils.types import Item
-from ..._utils.wording import listing
 from ...io.annotations.tiers import SPEAKER_SEPARATOR, Tier
-from .alphabet_choice import look_like_phones
+from .alphabets import look_like_phones
 
 PHONE_TIERS = ("phones", "phone", "phn", "phonemes", "phoneme", "mau", "segments", "segment")
 SYLLABLE_TIERS = ("syllables", "syllable", "sylls", "syll", "syl", "mas")

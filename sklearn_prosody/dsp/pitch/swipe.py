@@ -12,8 +12,8 @@ import numpy as np
 
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats, Ints
-from ..pitch_units import erb_to_hz, hz_to_erb
 from ..spectra import hann
+from ..track import erb_to_hz, hz_to_erb
 
 
 @dataclass(frozen=True)

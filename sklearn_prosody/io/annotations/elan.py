@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from ..._utils.types import FilePath
-from ..text import read_bytes
+from ..files import read_bytes
 from .tiers import Interval, Tier
 
 Span = tuple[float, float]

@@ -9,10 +9,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._utils.notices import notify
+from ..._utils.notices import listing, notify
 from ..._utils.types import FilePath
-from ..._utils.wording import listing
-from ..text import decode, read_text
+from ..files import decode, read_text
 from .tiers import SPEAKER_SEPARATOR, Interval, NotAnAnnotationError, Tier
 
 TIMIT_SAMPLE_RATE = 16_000

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from ..._utils.types import FilePath
-from ..files import write_text
-from ..text import decode, read_bytes
+from ..files import decode, read_bytes, write_text
 from .tiers import Interval, Tier
 
 BINARY_MARK = b"ooBinaryFile"

@@ -10,9 +10,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from ..._utils.notices import notify
+from ..._utils.notices import listing, notify, plain_text
 from ..._utils.types import FilePath, Floats
-from ..._utils.wording import listing, plain_text
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "?", "-"})
 # What R, Excel and Python write for a missing value. Among texts, it may be a real label.

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..._utils.notices import notify
+from ..._utils.notices import listing, notify
 from ..._utils.types import FilePath
-from ..._utils.wording import listing
-from ..text import read_text
+from ..files import read_text
 from .cells import (
     MISSING,
     is_number,

@@ -12,7 +12,7 @@ from xml.parsers import expat
 import pandas as pd
 
 from ..._utils.types import FilePath
-from ..text import read_bytes
+from ..files import read_bytes
 from .delimited import MAX_CELLS
 
 MAX_UNPACKED_BYTES = 256 << 20

@@ -1,31 +1,41 @@
-"""The ``report.html`` of a comparison: one page that works offline."""
+"""The ``report.html`` of a comparison, and its figures."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from ..._utils.notices import Notice
-from ...plotting.shown_names import warn_of_unused_names
-from ...plotting.style import FigureStyle, colour
+from ...metrics.model_parts import contour_axis_label
+from ...plotting.condition_curves import MAX_BANDS, plot_conditions
+from ...plotting.layout import TIME, place_legend, set_height, split_into_panels, time_axis
+from ...plotting.style import (
+    GREY,
+    GRID,
+    FigureStyle,
+    all_renamed,
+    band_style,
+    colour,
+    line_style,
+    normalised_time,
+    warn_of_unused_names,
+)
 from ...stats.conditions.comparison import Comparison
-from ...stats.conditions.design import ALPHA
+from ...stats.conditions.design import ALPHA, point_times, speaker_curves
 from ..examples import Examples, best_examples
 from ..prose import describe_table, shown_of
-from ..rendering import write_report_page
+from ..rendering import PageFigure, figure_files, publish_figure, write_report_page
 from . import prose as prose
-from .figures import (
-    MAX_CONDITIONS,
-    MAX_DOTS,
-    MAX_PAIRS,
-    MAX_SPEAKERS,
-    comparison_figures,
-    shown_conditions,
-)
 
 MAX_ROWS = 30
+
+FIGURES = figure_files(("means", "bands", "differences", "speakers", "components", "scores"))
+# What keeps the page small and readable for any corpus.
+MAX_CONDITIONS, MAX_PAIRS, MAX_SPEAKERS, MAX_DOTS = 12, 21, 24, 60
 
 
 def write_comparison(
@@ -113,3 +123,92 @@ def _not_shown(found: Comparison, examples: Examples) -> Iterator[str]:
         yield f"The figure of scores has dots for at most {MAX_DOTS} {unit}s of a condition."
     yield from shown_of(MAX_ROWS, len(design.levels), "conditions in its table of counts", "means")
     yield from shown_of(MAX_ROWS, len(found.stretches), "stretches in its table", "stretches")
+
+
+def shown_conditions(found: Comparison) -> list[Any]:
+    """Those with the most tokens, in their own order."""
+    return found.counts.nlargest(MAX_CONDITIONS, "tokens").sort_index()["condition"].tolist()
+
+
+def comparison_figures(
+    found: Comparison, folder: Path, style: FigureStyle
+) -> dict[str, PageFigure]:
+    label, levels = contour_axis_label(found.step), shown_conditions(found)
+    means, unit = _of_conditions(found.means, levels), prose.value_unit(found)
+    differences = _surest_pairs(found.differences)
+    plots: dict[str, Any] = {
+        "means": lambda ax: plot_conditions(means, ylabel=label, ax=ax),
+        "differences": lambda ax: plot_conditions(
+            differences, ylabel=f"Difference in {unit}", ax=ax
+        ),
+        "components": partial(_components, found, label),
+        "scores": partial(_scores, found, levels),
+    }
+    if len(levels) > MAX_BANDS:
+        plots["bands"] = partial(_bands, means, levels, label)
+    if len(found.design.speaker_names) > 1:
+        curves = _of_conditions(found.speaker_curves, levels)
+        names = curves["speaker"].unique()
+        # Evenly through the list, as speakers' names often sort by their group.
+        shown = names[np.linspace(0, len(names) - 1, min(len(names), MAX_SPEAKERS)).astype(int)]
+        curves = curves[curves["speaker"].isin(shown)]
+        plots["speakers"] = lambda ax: plot_conditions(curves, ylabel=label, ax=ax)
+    return {
+        name: publish_figure(name, draw, (8, 3.9), folder, style) for name, draw in plots.items()
+    }
+
+
+def _of_conditions(table: pd.DataFrame, levels: list[Any]) -> pd.DataFrame:
+    rows = table[table["condition"].isin(levels)]
+    return rows.assign(condition=pd.Categorical(rows["condition"], levels))
+
+
+def _surest_pairs(differences: pd.DataFrame) -> pd.DataFrame:
+    pairs = differences.groupby(["a", "b"], sort=False).ngroup()
+    lowest = differences["p_uncorrected"].groupby(pairs).min().fillna(1)
+    return differences[pairs.isin(lowest.nsmallest(MAX_PAIRS).index)]
+
+
+def _bands(means: pd.DataFrame, levels: list[Any], label: str, ax: Axes) -> None:
+    time = point_times(means).unique()
+    for k, panel in enumerate(split_into_panels(ax, levels, TIME, label)):
+        own = means[means["condition"] == levels[k]]
+        panel.plot(time, means["mean"].to_numpy().reshape(len(levels), -1).T, color=GRID, lw=0.8)
+        panel.fill_between(time, own["low"], own["high"], **band_style(k))
+        panel.plot(time, own["mean"], lw=1.8, **line_style(k))
+        time_axis(panel)
+
+
+def _titles(found: Comparison) -> list[str]:
+    parts = found.components
+    return [f"{name} ({share:.0%})" for name, share in zip(parts.names, parts.shares, strict=True)]
+
+
+def _components(found: Comparison, label: str, ax: Axes) -> None:
+    parts = found.components
+    time, panels = normalised_time(parts.mean), split_into_panels(ax, _titles(found), TIME, label)
+    for panel, curve in zip(panels, parts.curves, strict=True):
+        panel.plot(time, parts.mean + curve, label="score +1", **line_style(0))
+        panel.plot(time, parts.mean, color=GREY, lw=0.8, label="mean")
+        panel.plot(time, parts.mean - curve, label="score −1", **line_style(1))
+        time_axis(panel)
+    place_legend(ax)
+
+
+def _scores(found: Comparison, levels: list[Any], ax: Axes) -> None:
+    means = _of_conditions(found.component_means, levels)
+    own = _of_conditions(speaker_curves(found.design_of(found.components.scores)), levels)
+    own = own.groupby(["condition", "point"], observed=True).head(MAX_DOTS)
+    panels = split_into_panels(ax, _titles(found), "Score, in standard deviations")
+    for number, panel in enumerate(panels):
+        panel.axvline(0, color=GRID, lw=0.8, zorder=0)
+        if len(found.design.speaker_names) > 1:
+            dots = own[own["point"] == number]
+            panel.plot(dots["mean"], dots["condition"].cat.codes + 0.22, ".", color=GREY, ms=3)
+        for k, row in enumerate(means[means["point"] == number].itertuples()):
+            panel.plot([row.low, row.high], [k, k], color=colour(k), lw=1.6)
+            panel.plot(row.mean, k, "o", color=colour(k), ms=4.5)
+    ax.set_yticks(range(len(levels)), all_renamed(levels, 16))
+    ax.set_ylim(len(levels) - 0.4, -0.5)
+    height = ax.figure.bbox.height / ax.figure.dpi
+    set_height(ax, height * max(1, (len(levels) + 2) / 9))

@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn import config_context
 
 from ... import __version__
-from ..._utils.wording import counted, listing
+from ..._utils.notices import counted, listing
 from ...dsp.measures import measure_unit
-from ...plotting.shown_names import all_renamed, renamed
+from ...plotting.style import all_renamed, renamed
 from ...segments.table import PITCH
 from ...stats.conditions.comparison import CROSSED, RECORDING, Comparison
 from ...stats.conditions.contrasts import BETWEEN, MIXED, WITHIN

@@ -12,10 +12,10 @@ from jinja2.utils import htmlsafe_json_dumps
 from sklearn.metrics.pairwise import euclidean_distances
 
 from ..._utils.arrays import object_array
+from ..._utils.notices import listing, plain_text
 from ..._utils.types import Floats, Ints, Mask
-from ..._utils.wording import listing, plain_text
 from ...corpus.f0.columns import RECORDING_NAMES
-from ...dsp.pitch_units import FROM_HZ
+from ...dsp.track import FROM_HZ
 from ...editing.correction_file import (
     COLUMNS,
     FIXED_COLUMNS,
@@ -25,13 +25,12 @@ from ...editing.correction_file import (
     token_keys,
 )
 from ...editing.corrections import CORRECTED
-from ...plotting.shown_names import shortened
-from ...plotting.style import colour
+from ...plotting.style import colour, shortened
 from ...segments.table import PITCH, UNSET, UNTIMED, row_channels
 from ...templates.labelling import label_tracked
 from ...templates.run import TemplateRun
-from ...transformers.matrix import fill_rows
-from ..clips import RATE, compact_excerpt
+from ...transformers.inputs import fill_rows
+from ..examples import RATE, compact_excerpt
 from ..rendering import MAX_TEXT, write_page
 
 # With these limits thirty tokens fit, however long they are, and the page stays under 20 MB.

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from ..._utils.wording import counted, listing, plain_text
+from ..._utils.notices import counted, listing, plain_text
 from ...editing.statuses import NO_REFERENCE, NO_TIMES
-from ...plotting.shown_names import own_name
+from ...plotting.style import own_name
 from ...templates.run import TemplateRun
 from ..prose import (
     CENTERS,

@@ -20,9 +20,8 @@ from ...dsp.components import gaussian_like
 from ...metrics.silhouette import silhouette_or_worst
 from ...segments.table import has_times, is_segment_table, recording_numbers
 from ...segments.tracks import with_pitch
-from ...transformers.class_labels import as_codes
 from ...transformers.contours import SyllableContours
-from ...transformers.matrix import check_matrix, require_contours
+from ...transformers.inputs import as_codes, check_matrix, require_contours
 
 MIN_SPEAKERS, N_SPLITS, STABILITY_ROWS = 3, 4, 3_000
 

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ..._utils.arrays import has_contour, is_blank
+from ..._utils.notices import listing
 from ..._utils.types import Floats
-from ..._utils.wording import listing
 from ...editing.corrections import CORRECTED_TEMPLATE
 from ...editing.source import PreparedSegments
 from ...editing.statuses import UNLABELLED, described_columns, row_statuses, usable_rows
 from ...segments.table import PITCH, add_columns
 from ...transformers.contours import SyllableContours
-from ...transformers.matrix import fill_rows
+from ...transformers.inputs import fill_rows
 from .design import ITEM, SPEAKER, Components, ConditionDesign, find_stretches, speaker_curves
 
 RECORDING, CROSSED = "recording", " / "

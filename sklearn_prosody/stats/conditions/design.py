@@ -12,11 +12,11 @@ from sklearn.utils import check_array
 
 from ..._utils.arrays import has_contour, key_numbers
 from ..._utils.checks import check_number
+from ..._utils.notices import listing, plain_text
 from ..._utils.types import Floats, Ints, Mask
-from ..._utils.wording import listing, plain_text
 from ...dsp.components import principal_axes
 from ...io.tables.cells import NO_VALUE, namesakes
-from ...transformers.matrix import CONTOUR_STEPS, refuse_segments
+from ...transformers.inputs import CONTOUR_STEPS, refuse_segments
 from .contrasts import Estimate, SpeakerMeans
 from .simultaneous import UNRELATED, corrected_p, critical_t, skew_allowance
 

@@ -17,8 +17,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..._utils.parallel import one_thread
 from ..._utils.types import Floats, Ints
-from .cases import Case
-from .probes import PROBE_ROWS
+from .probes import PROBE_ROWS, Case
 
 N_SHUFFLES, MAX_CELLS, MAX_COMPONENTS = 999, 4_000, 32
 # Class sums are taken so many at a time, and for few classes by a dense product, which is faster.
