@@ -1,5 +1,6 @@
 """Running jobs side by side, on joblib as the user has configured it."""
 
+import gc
 import importlib
 import os
 import pickle
@@ -37,9 +38,16 @@ _thread_limits: dict[Any, Any] = defaultdict(threading.Lock)
 
 
 def map_jobs(
-    job: Callable[[Item], Result], items: Iterable[Item], count: int, n_jobs: int | None
+    job: Callable[[Item], Result],
+    items: Iterable[Item],
+    count: int,
+    n_jobs: int | None,
+    weight: float = 1.0,
 ) -> Generator[Result, None, None]:
-    """Yield ``job(item)`` for each of the ``count`` items, in order."""
+    """Yield ``job(item)`` for each of the ``count`` items, in order.
+
+    A job that mostly runs compiled loops, free of the GIL, has a ``weight`` below 1.
+    """
     # Asked for threads, joblib would forget the configured n_jobs; and our hint would hide theirs.
     with parallel_config() as config:
         chosen = {name: value for name, value in config.items() if isinstance(value, int | str)}
@@ -49,7 +57,7 @@ def map_jobs(
         if n_workers == 1:
             yield from map(job, items)
             return
-        hint = "threads" if count * n_workers < MIN_LOAD_FOR_PROCESSES else None
+        hint = "threads" if weight * count * n_workers < MIN_LOAD_FOR_PROCESSES else None
         backend = get_active_backend(prefer=(prefer := chosen.get("prefer", hint)))[0]
         is_loky, streams = isinstance(backend, LokyBackend), backend.supports_return_generator
         spool = stack.enter_context(TemporaryDirectory()) if is_loky else None
@@ -108,6 +116,7 @@ def _follow_caller(caller: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # or an eighth of its start goes to collecting among the imports
     # On Windows, a launcher may stand between the two.
     parent = caller if os.name == "posix" else os.getppid()
     threading.Thread(target=watch, args=[parent], daemon=True).start()

@@ -303,13 +303,14 @@ def map_recordings(
     *more: Iterable[Any],
     n_jobs: int | None = None,
     progress: str | None = None,
+    weight: float = 1.0,
 ) -> list[Result]:
     """Call ``job`` as ``map`` would. Tell its notices, and raise the first recording's error.
 
-    ``progress`` titles a bar.
+    ``progress`` titles a bar, and ``weight`` is that of ``map_jobs``.
     """
-    values = []
-    with gathering(), closing(attempts(job, recordings, more, n_jobs, progress)) as outcomes:
+    values, outcomes = [], attempts(job, recordings, more, n_jobs, progress, weight)
+    with gathering(), closing(outcomes):
         for value, notices, error in outcomes:
             tell([notice for notice in notices if not notice.is_failure])
             if error is not None:
@@ -324,13 +325,15 @@ def attempts(
     more: Sequence[Iterable[Any]],
     n_jobs: int | None,
     progress: str | None,
+    weight: float = 1.0,
 ) -> Generator[Outcome, None, None]:
     """Yield each outcome in turn, so that a bad recording costs only itself."""
     calls = (
         [each.for_job() if isinstance(each, Recording) else each for each in arguments]
         for arguments in zip(recordings, *more, strict=True)
     )
-    with closing(map_jobs(partial(_attempt, job), calls, len(recordings), n_jobs)) as outcomes:
+    outcomes = map_jobs(partial(_attempt, job), calls, len(recordings), n_jobs, weight)
+    with closing(outcomes):
         yield from (
             progress_bar(progress, len(recordings), "file", outcomes) if progress else outcomes
         )

@@ -43,6 +43,9 @@ RowTracks: TypeAlias = list[tuple[Track, Ints]]
 # the track, so that several contours, and the folds of a search, read the sound only once.
 _voices: WeakKeyDictionary[Track, tuple[Any, Frames]] = WeakKeyDictionary()
 
+# Making a track is nearly all compiled, so threads serve for five times as many recordings.
+_map_tracking = partial(map_recordings, weight=0.2)
+
 GAPS: tuple[str, ...] = ("longest", "bridge")
 DEFAULT_MIN_VOICED = 0.025  # seconds
 
@@ -63,7 +66,7 @@ def with_pitch(
     cells = reusable_pitch(table, settings)
     if len(untracked := np.flatnonzero(pd.isna(cells))):
         todo = recordings_of(table, settings, sample_rate, untracked)
-        made = map_recordings(remembering(_track, memory), todo, n_jobs=n_jobs, progress=progress)
+        made = _map_tracking(remembering(_track, memory), todo, n_jobs=n_jobs, progress=progress)
         for recording, track in zip(todo, made, strict=True):
             cells[recording.rows] = track
     return table.assign(pitch=cells)
@@ -105,7 +108,7 @@ def _measured_tracks(table: pd.DataFrame, name: str, n_jobs: int | None) -> RowT
     if is_missing.any():
         require_column(table, "audio", f"The {name} is measured in the recordings, so list them.")
         todo = recordings_of(table, rows=np.flatnonzero(is_missing))
-        made = map_recordings(partial(_measure, name), todo, n_jobs=n_jobs)
+        made = _map_tracking(partial(_measure, name), todo, n_jobs=n_jobs)
         found += [(track, each.rows) for each, track in zip(todo, made, strict=True)]
     return found
 
@@ -123,7 +126,7 @@ def _voice_tracks(table: pd.DataFrame, name: str, n_jobs: int | None) -> RowTrac
     require_column(table, "audio", f"The {name} is measured in the recordings, so list them.")
     recordings: list[Any] = recordings_of(table, tracks=reusable_pitch(table, None))
     todo = [r for r in recordings if not r.track or _voices.get(r.track, [None])[0] != r.stamp()]
-    for each, (track, voice) in zip(todo, map_recordings(_voice, todo, n_jobs=n_jobs), strict=True):
+    for each, (track, voice) in zip(todo, _map_tracking(_voice, todo, n_jobs=n_jobs), strict=True):
         each.track = each.track or track
         _voices[each.track] = each.stamp(), voice
     return [(_on_frames(r.track, _voices[r.track][1][name]), r.rows) for r in recordings]

@@ -1,1 +1,1 @@
-"""Whatever returns a verdict: categories, and leakage."""
+"""Whatever returns a verdict: categories, conditions and leakage."""

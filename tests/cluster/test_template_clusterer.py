@@ -59,7 +59,7 @@ def test_large_inputs_are_sampled_and_all_labelled(monkeypatch, method):
         "centres.RESTART_ROWS",
         "template_clusterer.MIXTURE_ROWS",
         "template_clusterer.LINKAGE_ROWS",
-        "template_clusterer.MAX_ROWS",
+        "t_mixture.MAX_ROWS",
     ):
         monkeypatch.setattr(f"sklearn_prosody.cluster.{name}", 100)
     X, truth = blobs((500, 300, 200))
