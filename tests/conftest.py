@@ -16,6 +16,11 @@ import sklearn_prosody as sp
 matplotlib.use("Agg")
 
 
+def pytest_configure():
+    """Each core has a worker already, which reads this when it starts."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = os.environ.get("SKLEARN_PROSODY_DATA", "")

@@ -46,7 +46,9 @@ def corpus(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "python") or blocks(p, "console")], ids=lambda p: p.name
 )
-def test_pages(page, corpus, tmp_path, monkeypatch, praat):
+def test_pages(page, corpus, tmp_path, monkeypatch, praat, request):
+    if page.name not in ("README.md", "figures.md"):  # these two draw the figures of both reports
+        request.getfixturevalue("no_figures")
     shutil.copytree(corpus, tmp_path / "corpus")
     shutil.copy(corpus / "speakers.csv", tmp_path)
     (tmp_path / "f0.csv").write_text(

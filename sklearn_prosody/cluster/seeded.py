@@ -20,7 +20,7 @@ from ..transformers.inputs import (
     likeliest_class,
     validate_contours,
 )
-from . import t_mixture as variants
+from . import t_mixture
 from .centres import cluster_sums
 from .t_mixture import Mixture, category_chances, fit_mixture, model_variants, speaker_numbers
 
@@ -92,10 +92,10 @@ class SeededTemplates(ClassifierMixin, BaseEstimator):
         random, is_seed = check_random_state(self.random_state), seeds >= 0
         others = np.flatnonzero(~is_seed)
         rows = np.r_[
-            np.flatnonzero(is_seed), others[sample_rows(len(others), variants.MAX_ROWS, random)]
+            np.flatnonzero(is_seed), others[sample_rows(len(others), t_mixture.MAX_ROWS, random)]
         ]
         self.mean_, axes, _ = principal_axes(X[rows])
-        self.axes_ = axes[: variants.N_AXES]
+        self.axes_ = axes[: t_mixture.N_AXES]
         points, numbers = self._to_space(X[rows]), None if numbers is None else numbers[rows]
         medians = [np.median(points[seeds[rows] == k], axis=0) for k in range(len(self.classes_))]
         first = np.where(is_seed[rows], seeds[rows], cdist(points, medians).argmin(axis=1))

@@ -17,7 +17,7 @@ from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Mask, Seed
 from ..dsp.components import principal_axes
 from ..transformers.inputs import fill_rows, keep_rows, require_contours, validate_contours
-from . import t_mixture as variants
+from . import t_mixture
 from .centres import (
     N_RESTARTS,
     cluster_sums,
@@ -156,7 +156,7 @@ class TemplateClusterer(CentreClusterer):
         elif self.method == "gmm":
             self._fit_gaussians(points[sample_rows(len(points), MIXTURE_ROWS, random)], random)
         elif self.method == "tmm":
-            rows = sample_rows(len(points), max(variants.MAX_ROWS, 10 * self.n_clusters), random)
+            rows = sample_rows(len(points), max(t_mixture.MAX_ROWS, 10 * self.n_clusters), random)
             numbers = speaker_numbers(speakers, usable)
             self._fit_variants(
                 points[rows], None if numbers is None else numbers[is_kept][rows], random
@@ -184,7 +184,7 @@ class TemplateClusterer(CentreClusterer):
         if self.method not in MIXTURES and not self.balance:
             return
         _, axes, variances = principal_axes(X)
-        n_axes = {"gmm": MIXTURE_COMPONENTS, "tmm": variants.N_AXES}
+        n_axes = {"gmm": MIXTURE_COMPONENTS, "tmm": t_mixture.N_AXES}
         self.axes_ = axes[: n_axes.get(self.method, BALANCE_COMPONENTS)]
         if self.balance:
             # Halfway to whitening, so that peaks and dips count beside rises and falls.
@@ -218,7 +218,7 @@ class TemplateClusterer(CentreClusterer):
     ) -> None:
         with one_thread("blas"):
             labels = find_categories(
-                points, self.n_clusters, speakers, self.n_init or variants.N_STARTS, random
+                points, self.n_clusters, speakers, self.n_init or t_mixture.N_STARTS, random
             )
             mixture, self.prototype_labels_ = model_variants(points, labels, speakers, random)
         self.shares_, self.prototypes_, self.covariances_ = mixture

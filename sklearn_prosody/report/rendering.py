@@ -1,6 +1,7 @@
 """From a template that extends ``base.html`` to a page that works offline, with its figures."""
 
 import base64
+import os
 import platform
 import re
 from collections.abc import Iterable, Sequence
@@ -64,7 +65,7 @@ def write_report_page(
 ) -> None:
     """With the ``facts`` of any run: what it left out, its notices, and the software's versions."""
     versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
-    told = list(sentences(notices))
+    told = _without_folders(notices, loaded.source.path)
     facts = {
         "left_out": left_out(statuses),
         "notices": told[:MAX_NOTICES],
@@ -74,6 +75,14 @@ def write_report_page(
     }
     values |= {"facts": facts, "title": loaded.source.title()}
     write_page(template, folder / "report.html", **values)
+
+
+def _without_folders(notices: Sequence[Notice], source: Path) -> list[str]:
+    """A report is passed on to others, so it names a file by its last folder alone."""
+    folders = {Path(notice.audio).parent.parent for notice in notices} | {source.resolve().parent}
+    starts = [re.escape(f"{each}{os.sep}") for each in folders if each.name]
+    pattern = re.compile("|".join(sorted(starts, key=len, reverse=True)))
+    return [pattern.sub("", sentence) for sentence in sentences(notices)]
 
 
 def _breakable(name: str) -> Markup:

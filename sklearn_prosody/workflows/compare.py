@@ -16,7 +16,7 @@ from ..editing.source import CorpusSource, PreparedSegments
 from ..features.prosody import ProsodyFeatures
 from ..io.tables.writing import write_table
 from ..plotting.style import FigureStyle
-from ..report.comparison import prose as prose
+from ..report.comparison import prose
 from ..report.comparison.page import FIGURES, write_comparison
 from ..report.prose import describe_table
 from ..segments.table import PITCH

@@ -104,6 +104,7 @@ def test_names_match_however_the_file_system_spells_them(tmp_path):
     assert path.samefile(sp.read_corpus(tmp_path / "t.csv", unit="file")["audio"][0])
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_bad_rows_and_files_cost_only_themselves(corpus, tmp_path):
     rows = read_csv(corpus / "syllables.csv")
     rows.loc[1, "end"], rows.loc[2, "end"], rows.loc[3, "audio"] = np.nan, 0, None
@@ -125,6 +126,7 @@ def test_bad_rows_and_files_cost_only_themselves(corpus, tmp_path):
         assert len(read_csv(tmp_path / name / "problems.csv")) == 2
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_channel_column_gives_each_speaker_their_own(tmp_path):
     soundfile.write(tmp_path / "a.wav", np.c_[sawtooth(100, 2), sawtooth(230, 2)], 16000)
     starts = np.arange(16) // 2 / 5
@@ -148,6 +150,7 @@ def test_other_libraries_tables_are_sources(corpus):
         pd.testing.assert_frame_equal(sp.read_corpus(source), expected)
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_legacy_encoding_is_named_once_for_the_corpus(tmp_path, capsys):
     for name in "ab":
         soundfile.write(tmp_path / f"{name}.wav", sawtooth(100, 0.5), 16000)

@@ -141,6 +141,7 @@ def test_columns_from_intervals_and_points(tmp_path):
         sp.read_corpus(path, columns_from="tone")
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_the_commands_take_the_new_units_and_columns(corpus_folder, tmp_path, monkeypatch):
     options = corpus_folder, "--columns-from", "planted", "--min-pause", "0.1", "-o"
     quick = "--k", "2", "--encoder", "none"

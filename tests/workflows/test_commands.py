@@ -172,6 +172,7 @@ def test_label_notices_another_kind_of_segment(fitted, corpus_folder, tmp_path, 
     assert "Labelled 12 segments (12 ok)" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_label_takes_the_models_tier_and_spares_its_report(corpus_folder, tmp_path):
     options, fit = (corpus_folder, "--speaker", "folder", "-o"), tmp_path / "fit"
     assert command("templates", *options, fit, "--tier", "words", *QUICK) == 0
@@ -280,6 +281,7 @@ def test_label_resumes_with_no_row_lost_or_doubled(
 
 
 @pytest.mark.parametrize("source", ["", "syllables.csv"])
+@pytest.mark.usefixtures("no_figures")
 def test_an_unreadable_file_costs_only_itself(corpus, tmp_path, capsys, source, small_batches):
     (corpus / "s01" / "s01_02.wav").write_bytes(b"no sound")
     options = (corpus / source, "--speaker", "folder")
@@ -455,6 +457,7 @@ def test_metadata_waits_for_the_speakers_of_tiers(fitted, corpus, tmp_path, monk
     assert ages.tolist() == ["30"] * 30 + [""] * 40 + ["41"] * 40
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_changed_output_is_not_overwritten(fitted, corpus_folder, tmp_path):
     output = shutil.copytree(fitted, tmp_path / "out")
     arguments = ("templates", corpus_folder, "--speaker", "folder", "-o", output, *QUICK)
@@ -499,6 +502,7 @@ def test_ctrl_c_while_training_leaves_no_model(corpus_folder, tmp_path, monkeypa
     assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_label_gives_one_condition_of_its_own_corpus_the_same_labels(corpus, tmp_path):
     table = sp.SwipePitch().transform(sp.read_corpus(corpus / "syllables.csv"))
     assert command("templates", corpus / "syllables.csv", *QUICK, "-o", tmp_path / "fit") == 0

@@ -58,7 +58,8 @@ def test_the_report_and_the_problems_have_the_notices(arguments, corpus, tmp_pat
     [problem] = read_csv(tmp_path / "problems.csv").itertuples()
     assert (Path(problem.audio).name, problem.is_failure) == ("s01_01.wav", False)
     assert "rises above fmax=600" in problem.cause
-    assert f"s01_01.wav: {problem.cause}" in (tmp_path / "report.html").read_text("utf-8")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert f">s01/s01_01.wav: {problem.cause}" in page
 
 
 # The first batch is on disk when the signal comes.

@@ -31,6 +31,7 @@ def runs(corpus, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["templates", "label", "pitch"])
+@pytest.mark.usefixtures("no_figures")
 def test_only_a_runs_own_unchanged_files_are_replaced(runs, name, tmp_path):
     (arguments, file), output, copy = runs[name], tmp_path / "out", tmp_path / "copy"
     assert command(*arguments, "-o", output) == command(*arguments, "-o", output) == 0

@@ -29,7 +29,7 @@ from ...stats.conditions.design import ALPHA, point_times, speaker_curves
 from ..examples import Examples, best_examples
 from ..prose import describe_table, shown_of
 from ..rendering import PageFigure, figure_files, publish_figure, write_report_page
-from . import prose as prose
+from . import prose
 
 MAX_ROWS = 30
 
