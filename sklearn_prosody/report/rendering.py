@@ -80,7 +80,7 @@ def write_report_page(
 def _without_folders(notices: Sequence[Notice], source: Path) -> list[str]:
     """A report is passed on to others, so it names a file by its last folder alone."""
     folders = {Path(notice.audio).parent.parent for notice in notices} | {source.resolve().parent}
-    starts = [re.escape(f"{each}{os.sep}") for each in folders if each.name]
+    starts = [rf"(?<![\w/\\]){re.escape(f'{each}{os.sep}')}" for each in folders if each.name]
     pattern = re.compile("|".join(sorted(starts, key=len, reverse=True)))
     return [pattern.sub("", sentence) for sentence in sentences(notices)]
 
