@@ -17,12 +17,14 @@ from sklearn.base import BaseEstimator
 from . import __version__
 from ._utils.notices import listing
 from ._utils.types import FilePath
+from .features.prosody import ProsodyFeatures
 from .io.files import replacing
 from .neural.split import SplitAutoencoder
 from .segments.steps import find_steps
 from .transformers.contours import SyllableContours
+from .transformers.speaker_scaler import SpeakerScaler
 
-FORMAT, FORMAT_VERSION = "sklearn-prosody model", 2
+FORMAT, FORMAT_VERSION = "sklearn-prosody model", 3
 # The only classes that a file can name, by the public module that has them.
 _CLASSES = {
     "sklearn_prosody": "SwipePitch SyllableContours SpectrogramWindows DCTStylizer PCAStylizer "
@@ -145,6 +147,8 @@ def load_model(path: FilePath) -> Any:
                 raise ValueError("it holds no estimator")
             if manifest["version"] < 2:
                 _upgrade_version_1(model)
+            if manifest["version"] < 3:
+                _upgrade_version_2(model)
             return model
     except _DAMAGE as error:
         raise ValueError(
@@ -165,6 +169,17 @@ def _upgrade_version_1(model: Any) -> None:
         step.segmentation_ = segmentation
     for step in find_steps(model, SplitAutoencoder):
         step.set_params(unlabelled=-1)
+
+
+def _upgrade_version_2(model: Any) -> None:
+    for step in find_steps(model, SyllableContours):
+        step.scale = {"speaker": "range", "typical": "speaker"}.get(step.scale, step.scale)
+        step.scales_height_ = True
+    for scaler in find_steps(model, SpeakerScaler):
+        for inner in filter(None, [scaler.transformer, getattr(scaler, "transformer_", None)]):
+            _upgrade_version_2(inner)
+    for step in find_steps(model, ProsodyFeatures):
+        step.rows_are_syllables = False
 
 
 _DAMAGE = (

@@ -15,29 +15,53 @@ CLIPPED = """() => [...document.querySelectorAll("body *:not(svg *)")].filter(el
     && element.scrollWidth > element.clientWidth + 1 && !element.matches("input, select, svg");
   return box.width && (hides || box.right > document.documentElement.clientWidth + 1);
 }).map(element => `${element.tagName}: ${element.textContent.trim().slice(0, 60)}`)"""
+# The words of the tables that do not stand on one line.
+BROKEN = """() => [...document.querySelectorAll("th, td")].flatMap(cell => {
+  const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), broken = [];
+  for (let text; (text = texts.nextNode()); ) {
+    for (const word of text.data.matchAll(/[\\p{L}\\d]+/gu)) {
+      const range = new Range();
+      range.setStart(text, word.index);
+      range.setEnd(text, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map(box => box.top)).size > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+})"""
+
+PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+# Firefox tells Playwright of no download, so the file is taken where the page hands it over.
+SAVED = """async () => {
+  const make = URL.createObjectURL;
+  const file = new Promise(found => (URL.createObjectURL = blob => (found(blob), make(blob))));
+  document.getElementById("download").click();
+  URL.createObjectURL = make;
+  return [...new Uint8Array(await (await file).arrayBuffer())];
+}"""
 
 
 @contextmanager
-def chromium_pages():
-    """Lend a function that opens a file, each time with storage of its own.
+def pages_in(name):
+    """Lend a function that opens a file, with storage of its own unless it is ``beside`` a page.
 
     A page's ``problems`` are its script errors, its console's errors and its requests for anything
-    but itself, none of which is let through.
+    but itself.
     """
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    need(program and importlib.util.find_spec("playwright"), "Chromium and Playwright")
+    program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
+    need(program and importlib.util.find_spec("playwright"), f"{name} and Playwright")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        is_firefox = name == "firefox"
+        channel = "moz-firefox" if is_firefox else None  # the ordinary build, not Playwright's
+        browser = getattr(playwright, name).launch(executable_path=program, channel=channel)
 
-        def open_page(path, width=1200):
-            page = browser.new_context(
-                viewport={"width": width, "height": 900}, offline=True
-            ).new_page()
-            address, problems = Path(path).resolve().as_uri(), []
+        def open_page(path, width=1200, beside=None):
+            size = {"width": width, "height": 900}
+            context = beside.context if beside else browser.new_context(viewport=size, offline=True)
+            page, address, problems = context.new_page(), Path(path).resolve().as_uri(), []
             own = address, "data:", "blob:"
-            page.problems = problems
+            page.problems, page.is_firefox = problems, is_firefox
             page.on("pageerror", lambda error: problems.append(str(error)))
             page.on("console", lambda line: line.type == "error" and problems.append(line.text))
             page.on("request", lambda sent: sent.url.startswith(own) or problems.append(sent.url))
@@ -46,6 +70,20 @@ def chromium_pages():
 
         yield open_page
         browser.close()
+
+
+def download(page, path):
+    if page.is_firefox:
+        path.write_bytes(bytes(page.evaluate(SAVED)))
+    else:
+        with page.expect_download() as started:
+            page.click("#download")
+        started.value.save_as(path)
+    return path
+
+
+def broken_words(page):
+    return page.evaluate(BROKEN)
 
 
 def clipped(page):

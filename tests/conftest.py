@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import matplotlib
 import pytest
-from browser import chromium_pages
+from browser import PROGRAMS, pages_in
 from helpers import command, need
 
 import sklearn_prosody as sp
@@ -42,10 +42,10 @@ def praat():
     return importlib.import_module("parselmouth")
 
 
-@pytest.fixture(scope="module")
-def open_page():
-    """``open_page(path, width=1200)`` gives a Playwright page in Chromium."""
-    with chromium_pages() as opener:
+@pytest.fixture(scope="module", params=PROGRAMS)
+def open_page(request):
+    """``open_page(path, width=1200, beside=None)`` gives a Playwright page, in each browser."""
+    with pages_in(request.param) as opener:
         yield opener
 
 

@@ -52,7 +52,7 @@ MODELS = {
             sp.DCTStylizer(3),
             sp.TemplateClusterer(3, "tmm", random_state=0),
             center="speaker",
-            scale="typical",
+            scale="speaker",
         ).steps
     ),
     "seeded": contours(sp.PCAStylizer(), sp.SeededTemplates()),

@@ -50,6 +50,7 @@ TABLE_STEPS = [
     sp.SyllableContours(center="speaker", track="h1_h2"),
     sp.ProsodyFeatures(),
     sp.SpeakerScaler(sp.ProsodyFeatures("pitch")),
+    sp.PitchTokenizer(8, n_stages=2, random_state=0),
 ]
 
 

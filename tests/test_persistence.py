@@ -180,3 +180,20 @@ def test_what_is_no_estimator_replaces_no_file(tmp_path):
     with pytest.raises(ValueError, match="takes an estimator and then a path; got a dict"):
         sp.save_model({"model": sp.DCTStylizer()}, path)
     assert path.read_text() == "kept"
+
+
+@pytest.mark.parametrize("scale", ["speaker", "typical"])
+def test_a_model_of_format_2_keeps_its_way_of_scaling(tmp_path, monkeypatch, scale):
+    """It divided the height too, and took "speaker" for a division by the range."""
+    table = INPUTS["tones"]
+    step = sp.SyllableContours(center=None, scale=scale).fit(table)
+    monkeypatch.setattr("sklearn_prosody.persistence.FORMAT_VERSION", 2)
+    sp.save_model(step, tmp_path / "old.npz")
+    monkeypatch.undo()
+    plain = sp.SyllableContours(center=None).fit_transform(table)
+    found = sp.load_model(tmp_path / "old.npz").transform(
+        table.assign(speaker_f0=150, speaker_range=4)
+    )
+    np.testing.assert_allclose(
+        found, plain / 4 * (step.typical_range_ if scale == "typical" else 1)
+    )

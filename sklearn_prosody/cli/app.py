@@ -9,10 +9,11 @@ import io
 import sys
 import warnings
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
+from typer.core import TyperCommand
 
 from .. import __version__
 from .options import spell_out
@@ -42,8 +43,27 @@ def _root(
     """Pitch, prosody features, templates and comparisons from speech."""
 
 
+# These name what to read or to show, so a user who repeats one may well mean both.
+_NAMING = (
+    "--tier --phone-tier --metadata --annotations --vowels --seeds --item --reference --panels "
+    "--review-by --track --groups"
+).split()
+_MENDS = {"--tier": "To have another tier's labels as a column, use --columns-from."}
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would keep only the last value of a repeated option, in silence."""
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        names = [option.opts[0] for option in given if not option.multiple]
+        if name := next((name for name in _NAMING if names.count(name) > 1), None):
+            mend = _MENDS.get(name, "Keep one.")
+            raise ValueError(f"{name} is given more than once, and takes one value. {mend}")
+        return super().parse_args(ctx, args)
+
+
 for command in demo, templates, label, compare, contours, measure, annotate, pitch, show:
-    app.command()(spell_out(command))
+    app.command(cls=_Command)(spell_out(command))
 
 
 @app.command("compile")

@@ -16,10 +16,15 @@ SoundSource = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write to.")]
 Corrections = Annotated[
-    Path | None,
+    list[Path] | None,
     Option(
-        metavar="CSV", help="A file of corrections to single tokens, such as review.html saves."
+        metavar="CSV",
+        help="A file of corrections to single tokens, such as review.html saves. Repeat it for "
+        "more.",
     ),
+]
+Sound = Annotated[
+    bool, Option(help="Put excerpts of the recordings, and so the speakers' voices, in the pages.")
 ]
 Landmarks = Annotated[
     list[str] | None,
@@ -77,9 +82,8 @@ def corpus_options(
             "file."
         ),
     ] = None,
-    # This and where are lists, or the parser would keep only the last one in silence.
     tier: Annotated[
-        list[str] | None, Option(help="Use this tier's labelled intervals as the segments.")
+        str | None, Option(help="Use this tier's labelled intervals as the segments.")
     ] = None,
     metadata: Annotated[
         Path | None,
@@ -107,6 +111,9 @@ def corpus_options(
         Path | None,
         Option(help="The folder of annotations, if they do not lie beside the recordings."),
     ] = None,
+    no_annotations: Annotated[
+        bool, Option("--no-annotations", help="Ignore annotations, and go by the sound alone.")
+    ] = False,
     columns_from: Annotated[
         list[str] | None,
         Option(metavar="TIER", help="A tier whose labels become a column. Repeat it for more."),
@@ -141,22 +148,19 @@ def corpus_options(
 ) -> Any:
     from ..editing.source import CorpusSource
 
-    if len(set(tier or ())) > 1:
-        raise ValueError(
-            "--tier is given more than once, and segments come from one tier. To have another "
-            "tier's labels as a column, use --columns-from."
-        )
+    if no_annotations and annotations:
+        raise ValueError("--annotations and --no-annotations contradict each other. Drop one.")
     # A repeated --where asks for all of its conditions.
     conditions = [f"({each})" for each in where] if where and where[1:] else where or []
     return CorpusSource(
         source,
         unit,
-        tier[0] if tier else None,
+        tier,
         metadata,
         speaker,
         vowels,
         phone_tier,
-        annotations,
+        False if no_annotations else annotations,
         columns_from or None,
         min_pause,
         encoding,

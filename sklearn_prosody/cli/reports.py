@@ -17,6 +17,7 @@ from .options import (
     Overwrite,
     Reference,
     Scale,
+    Sound,
     column_names,
     corpus_options,
     figure_options,
@@ -24,6 +25,7 @@ from .options import (
     shared,
 )
 
+OWN_TO_SHOW = "tier", "annotations", "no_annotations"
 ShownRecording = Annotated[Path, Argument(metavar="RECORDING", help="One sound file.")]
 ShownUnit = Annotated[
     str | None, Option(help="Also draw these segments as a tier: syllable, vowel, word ...")
@@ -103,6 +105,7 @@ def templates(
             "disagrees with it.",
         ),
     ] = None,
+    sound: Sound = True,
     style: Any = shared(figure_options),
     seed: Annotated[int, Option(min=0, max=2**31, help="The seed for all random choices.")] = 0,
     run: Any = shared(run_options),
@@ -117,7 +120,7 @@ def templates(
     choices |= {"scale": scale, "reference": reference, "seeds": seeds}
     choices |= {"k": int(k) if k.isdecimal() else k}
     more: dict[str, Any] = {"corrections": corrections, "refit": refit, "review_by": review_by}
-    more |= {"landmarks": column_names(landmarks), "style": style, "panels": panels}
+    more |= {"landmarks": column_names(landmarks), "style": style, "panels": panels, "sound": sound}
     found = run_templates(run, source, choices, seed, **more)
     return "\n".join(summary(found, run.output))
 
@@ -155,6 +158,7 @@ def compare(
         bool, Option(help="Also compare the measures of pitch, timing, intensity and voice.")
     ] = True,
     corrections: Corrections = None,
+    sound: Sound = True,
     style: Any = shared(figure_options),
     run: Any = shared(run_options),
 ) -> str:
@@ -172,12 +176,12 @@ def compare(
     choices = ContourChoices(
         points, center, scale, column_names(landmarks), gaps, speaker_reference, tracks
     )
-    return run_compare(run, source, question, choices, corrections, style, features)
+    return run_compare(run, source, question, choices, corrections, style, features, sound)
 
 
 def show(
     source: Any = shared(
-        corpus_options, "tier", "annotations", source=ShownRecording, unit=ShownUnit, where=Shaded
+        corpus_options, *OWN_TO_SHOW, source=ShownRecording, unit=ShownUnit, where=Shaded
     ),
     start: Annotated[
         float | None, Option("--from", metavar="SECONDS", help="Where to start.")

@@ -37,7 +37,7 @@ PitchWhere = Annotated[
 ModelsChannel = Annotated[
     int | None, Option(help="The channel to use, counted from 0. By default it is the model's.")
 ]
-OF_SEGMENTS = "unit", "tier", "vowels", "phone_tier", "min_pause"
+OF_SEGMENTS = "unit", "tier", "vowels", "phone_tier", "min_pause", "no_annotations"
 
 
 def label(

@@ -40,7 +40,9 @@ from .recording_reader import (
     join_columns,
     tier_column,
 )
+from .units.alphabets import look_like_phones
 from .units.hierarchy import PLACE_COLUMNS
+from .units.phones import is_pause
 from .units.segmentation import Segmentation
 
 LEADING_COLUMNS = ("audio", "start", "end", "label", "speaker")
@@ -81,7 +83,8 @@ class Corpus:
             rows = _one_row_each(rows)
         self.has_own_times = has_times(rows)
         if self.has_own_times:
-            starts, ends = segment_times(rows := _without_reversed_times(rows))
+            rows = _without_consonants(rows, options)
+            starts, ends = segment_times(rows := _without_reversed_times(rows), points=True)
             rows = rows.assign(start=starts, end=ends)
         if (facts := self._late_metadata) and (facts.key in rows or speaker is not None):
             rows, self._late_metadata = facts.join_with_speakers(rows, speaker), None
@@ -232,6 +235,24 @@ def _uses_own_times(options: Segmentation, companions: Companions) -> bool:
         return False
     notify(f"With no annotations, the table's own times are taken as the {options.unit}s.")
     return True
+
+
+def _without_consonants(rows: pd.DataFrame, options: Segmentation) -> pd.DataFrame:
+    """A table of phones is not one of vowels or of rhymes."""
+    name = next((name for name in ("phone", "label") if name in rows), None)
+    if options.unit not in ("vowel", "rhyme") or name is None:
+        return rows
+    if not look_like_phones((labels := rows[name].fillna("").astype(str).str.strip()).tolist()):
+        return rows
+    if options.unit == "rhyme":
+        raise ValueError("The table's rows are phones, and not rhymes. List the rhymes' own times.")
+    try:
+        wanted = options.vowels_among(Counter(labels[~labels.map(is_pause)]))[1]
+    except ValueError as error:
+        raise ValueError(f"In the table, {error}") from None
+    is_vowel = labels.isin(wanted).to_numpy()
+    notify(f"The table holds phones, and only its {is_vowel.sum():,} vowels are read.")
+    return rows[is_vowel].reset_index(drop=True)
 
 
 def _without_reversed_times(rows: pd.DataFrame) -> pd.DataFrame:

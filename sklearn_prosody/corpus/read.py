@@ -1,7 +1,7 @@
 """From a folder, files or a CSV to the segment table."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ def read_corpus(
     speaker: str | None = None,
     vowels: str | Collection[str] | None = None,
     phone_tier: str | None = None,
-    annotations: FilePath | None = None,
+    annotations: FilePath | Literal[False] | None = None,
     pitch: SwipePitch | None = None,
     columns_from: str | Sequence[str] | None = None,
     min_pause: float = DEFAULT_MIN_PAUSE,
@@ -68,8 +68,9 @@ def read_corpus(
         ``"monophthongs"`` stands for the list :data:`MONOPHTHONGS`.
     phone_tier : str, optional
         The phone tier's name, if it is not a usual one.
-    annotations : path-like, optional
-        A folder tree that mirrors the recordings', if the annotations are not beside them.
+    annotations : path-like or False, optional
+        A folder tree that mirrors the recordings', if the annotations are not beside them. False
+        ignores all annotations.
     pitch : SwipePitch, optional
         The settings and the progress bar with which to detect syllables.
     columns_from : str or list of str, optional
@@ -121,9 +122,8 @@ def read_corpus(
     """
     options = Segmentation(unit, tier, vowels, phone_tier, columns_from or (), min_pause)
     settings, rate = (pitch.settings, pitch.sample_rate) if pitch else (None, None)
-    corpus = Corpus(
-        source, options, metadata, speaker, annotations or None, encoding, None, settings, rate
-    )
+    tree = annotations if annotations is False else annotations or None
+    corpus = Corpus(source, options, metadata, speaker, tree, encoding, None, settings, rate)
     with collecting() as notices:
         results = corpus.read(
             corpus.reader(), **reading_options(pitch, n_jobs, "Reading recordings")
@@ -138,11 +138,11 @@ def read_corpus(
     warn_of_no_times(table, "are kept, and will have no contour")
     table.attrs[SEGMENTATION] = options.kind()
     told = {
-        "annotations": annotations and absolute(annotations),
+        "annotations": tree and absolute(tree),
         "vowels": vowels if isinstance(vowels, str | None) else sorted(vowels),
         "phone_tier": phone_tier,
         "encoding": encoding,
     }
-    if any(told.values()):
+    if any(value is not None for value in told.values()):
         table.attrs[ANNOTATIONS] = told
     return table

@@ -48,6 +48,7 @@ class RecordingContents:
     duration: float = math.nan
     tiers: Sequence[Tier] = ()
     features: Floats | None = None  # a row for each segment
+    source: str = ""  # of the syllables and pauses behind those
 
 
 class Marks(NamedTuple):

@@ -55,10 +55,14 @@ def check_inside(starts: Floats, ends: Floats, duration: float, name: str) -> No
     outside = lie_outside(starts, ends, duration)
     if outside.any():
         row = outside.argmax()
+        mend = (
+            "Times must be in seconds, not milliseconds or samples, and belong to this recording."
+        )
+        if 0 <= starts[row] < duration and ends[row] < 2 * duration:
+            mend = "End it with the sound, or check that the times belong to this recording."
         raise ValueError(
             f"The segment from {starts[row]:g} to {ends[row]:g} s lies outside {name}, which "
-            f"lasts {duration:.2f} s. Times must be in seconds, not milliseconds or samples, "
-            "and belong to this recording."
+            f"lasts {duration:.2f} s. {mend}"
         )
 
 

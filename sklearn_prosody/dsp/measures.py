@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.compiling import compiled_fast
+from .._utils.notices import notify
 from .._utils.types import Floats
 from .grid import frame_count
 from .sound import Analysis, Sound
@@ -17,6 +18,8 @@ INTENSITY_WINDOW = 0.05
 CELL_SECONDS, CELLS_PER_CHUNK = 0.001, 1 << 14
 # A variance this small beside the mean square is the rounding of a constant.
 ROUNDING = 1e-12
+# In dB. No gain or filter takes a recording so far over full scale: its samples have another scale.
+MAX_LEVEL = 20
 
 
 def intensity_analysis(sound: Sound, hop: float) -> Analysis:
@@ -37,6 +40,17 @@ def intensity_analysis(sound: Sound, hop: float) -> Analysis:
         return np.round(10 * bels - 20 * math.log10(sound.full_scale), 2).astype(np.float32)
 
     return Analysis(rate, step, margin, intensity_in, np.concatenate)
+
+
+def has_full_scale(intensity: Floats, name: str) -> bool:
+    """Whether the level of this recording is known. If it is not, the user is told."""
+    if is_beyond := bool((intensity > MAX_LEVEL).any()):
+        notify(
+            "Its samples go far beyond 1, so its intensity in dB from full scale is NaN. Give them "
+            "as floats from -1 to 1, or as integers such as numpy.int16.",
+            name,
+        )
+    return not is_beyond
 
 
 @compiled_fast

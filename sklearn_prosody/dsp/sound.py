@@ -50,6 +50,7 @@ class Sound:
     channel: int | None = None
     name: str = "The audio"
     full_scale: float = 1.0  # the sample value that counts as 0 dB
+    lead: float = 0.0  # seconds of silence that were put first, as a video's sound starts late
     # What decides how the channels are mixed, if a pass over the samples has already found it.
     slope_products: Floats | None = field(default=None, repr=False, compare=False)
 

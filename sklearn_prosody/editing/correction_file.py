@@ -3,6 +3,8 @@
 A token is found again also after the corpus has been moved or sorted.
 """
 
+import hashlib
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +15,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from .._utils.arrays import is_blank
 from .._utils.notices import listing, plain_text
 from .._utils.types import Ints
 from ..corpus.paths import shared_depth
@@ -20,7 +23,7 @@ from ..io.audio.opening import is_path
 from ..io.files import decoding
 from ..io.tables.cells import cell_text, to_numbers
 from ..io.tables.reading import read_table, take_table
-from ..segments.table import PITCH, has_times, segment_times
+from ..segments.table import PITCH, has_times, row_channels, segment_times
 
 KEY_COLUMNS = ("audio", "recording", "contour", "channel", "start", "end", "speaker", "label")
 # These only decide between tokens that the others leave open, so mending one loses no correction.
@@ -34,7 +37,12 @@ ACTIONS = (KEEP, RELABEL, *OCTAVES, EXCLUDE)
 TEMPLATE = "template"
 # Much else is worked out from these, so they are mended in the corpus itself.
 FIXED_COLUMNS = ("audio", "recording", "channel", "start", "end", "speaker", PITCH)
-COLUMNS = (*KEY_COLUMNS, "action", "column", "value", "from", "to")
+NUMBERS = ("from", "to", "octaves")
+COLUMNS = (*KEY_COLUMNS, "action", "column", "value", *NUMBERS)
+# Notes, and the row numbers that R and pandas write. Any other column might narrow a correction.
+_UNREAD = re.compile(r"notes?|comments?|column_1|unnamed: 0", re.IGNORECASE)
+# The page names an empty column so. It says how far in the page's log the file reaches.
+_SAVED = re.compile(r"saved (\d+)")
 
 
 @dataclass(frozen=True)
@@ -45,9 +53,16 @@ class Correction:
     column: str
     value: str
     stretch: tuple[float, float]
+    octaves: int  # upwards
+
+    @property
+    def effect(self) -> tuple[Any, ...]:
+        """Corrections of one token that agree in this are one correction."""
+        return self.action, self.column, self.value, *self.stretch, abs(self.octaves)
 
 
-def read_corrections(source: Any, name: str, encoding: str | None) -> list[Correction]:
+def read_corrections(source: Any, name: str, encoding: str | None) -> tuple[list[Correction], int]:
+    """Also the time of the page's newest choice when it saved them, in ms; or else 0."""
     if is_path(source) and not Path(source).is_file():
         raise FileNotFoundError(f"There is no file of corrections at {source}.")
     # A time that was taken as missing would turn one token's correction on its whole recording.
@@ -59,63 +74,110 @@ def read_corrections(source: Any, name: str, encoding: str | None) -> list[Corre
         )
     if "recording" not in rows:  # as a table of F0 calls it
         rows = rows.rename(columns={"filename": "recording"})
+    _check_columns(rows, name)
+    rows = rows.assign(**{n: to_numbers(rows[n], name, exact=True) for n in NUMBERS if n in rows})
+    items = [
+        _correction(cells, f"{name}, row {number},")
+        for number, cells in zip(rows.index, rows.to_dict("records"), strict=True)
+    ]
+    if (
+        "value" in rows
+        and not is_blank(rows["value"]).all()
+        and all(item.action != RELABEL for item in items)
+    ):
+        raise ValueError(f"{name} has values, which only 'relabel' takes. Empty that column.")
+    return items, max((int(m[1]) for m in map(_SAVED.fullmatch, rows) if m), default=0)
+
+
+def _check_columns(rows: pd.DataFrame, name: str) -> None:
     if "action" not in rows or not {"audio", "recording", "contour"} & set(rows):
         raise ValueError(
             f"{name} needs the columns action, and audio or recording; it has {listing(rows)}."
         )
-    rows = rows.assign(
-        **{n: to_numbers(rows[n], name, exact=True) for n in ("from", "to") if n in rows}
-    )
-    items = []
-    for number, cells in zip(rows.index, rows.to_dict("records"), strict=True):
-        given = {n: cell for n, cell in cells.items() if pd.notna(cell) and cell != ""}
-        place = f"{name}, row {number},"
-        action = " ".join(str(given.get("action", "")).lower().replace("_", " ").split())
-        column, value = (cell_text(given.get(each, "")) for each in ("column", "value"))
-        stretch = given.get("from", -np.inf), given.get("to", np.inf)
-        key = {
-            n: given[n] if n in ("start", "end") else cell_text(given[n])
-            for n in KEY_COLUMNS
-            if n in given
-        }
-        item = Correction(place, key, action, column or TEMPLATE, value, stretch)
-        items.append(_checked(item))
-    return items
+    others = (n for n in rows if n not in COLUMNS and not _UNREAD.fullmatch(n))
+    if unknown := [n for n in others if not is_blank(rows[n]).all()]:
+        raise ValueError(
+            f"{name} has the column {listing(unknown)}, which is not understood. A token's times "
+            "go under 'start' and 'end', a stretch of it under 'from' and 'to', and your own "
+            "remarks under 'note'. Rename the column, or remove it."
+        )
 
 
-def _checked(item: Correction) -> Correction:
-    if item.action not in ACTIONS:
-        what = f"the action {item.action!r}" if item.action else "no action"
+def _correction(cells: dict[str, Any], place: str) -> Correction:
+    given = {n: cell for n, cell in cells.items() if pd.notna(cell) and cell != ""}
+    action = " ".join(str(given.get("action", "")).lower().replace("_", " ").split())
+    column, value = (cell_text(given.get(n, "")) * (action == RELABEL) for n in ("column", "value"))
+    column, count = column or TEMPLATE * (action == RELABEL), given.get("octaves", 1)
+    stretch = round(given.get("from", -np.inf), 3), round(given.get("to", np.inf), 3)
+    key = {
+        n: given[n] if n in ("start", "end") else cell_text(given[n])
+        for n in KEY_COLUMNS
+        if n in given
+    }
+    if action not in ACTIONS:
+        what = f"the action {action!r}" if action else "no action"
         fault = f"has {what}. Write one of {listing(ACTIONS)}."
-    elif not {"audio", "recording", "contour"} & item.key.keys():
+    elif not {"audio", "recording", "contour"} & key.keys():
         fault = "names no recording. Fill in its audio or recording."
-    elif item.action == RELABEL and item.column == TEMPLATE and not item.value:
-        fault = "relabels a token, and has no value. Give the template's name or number."
-    elif item.action == RELABEL and item.column in FIXED_COLUMNS:
-        fault = f"would change {item.column}. Mend that in the corpus itself."
-    elif item.stretch[0] > item.stretch[1]:
+    elif action == RELABEL and ("value" not in cells or (column == TEMPLATE and not value)):
+        fault = "relabels a token, and has no value. Put the label or the template under 'value'."
+    elif column in FIXED_COLUMNS:
+        fault = f"would change {column}. Mend that in the corpus itself."
+    elif action not in OCTAVES and (used := [n for n in NUMBERS if n in given]):
+        fault = (
+            f"has {listing(used)}, which only a shift takes: {action!r} is for a whole token. "
+            "A token's own times go under 'start' and 'end'."
+        )
+    elif count not in range(1, 9):
+        fault = f"has {count:g} under 'octaves'. Give a whole number from 1 to 8."
+    elif stretch[0] > stretch[1]:
         fault = "has a later time in the column 'from' than in the column 'to'. Swap them."
     else:
-        return item
-    raise ValueError(f"{item.place} {fault}")
+        octaves = OCTAVES.get(action, 0) * int(count)
+        return Correction(place, key, action, column, value, stretch, octaves)
+    raise ValueError(f"{place} {fault}")
 
 
 def token_keys(table: pd.DataFrame, rows: Ints) -> pd.DataFrame:
-    """The ``KEY_COLUMNS`` of some rows, as far as the table has them."""
-    keys = table.filter(KEY_COLUMNS).drop(columns="contour", errors="ignore").iloc[rows]
+    """The ``KEY_COLUMNS`` of some rows of a whole corpus, and each token's ``id``.
+
+    A token is known by its place alone, so that no option and no new label makes it another.
+    Those that share a place are numbered in the order of their speakers and labels.
+    """
+    keys = table.filter(KEY_COLUMNS).drop(columns="contour", errors="ignore")
+    if "f0_unit" in table:  # in a table of F0, nothing but its values need tell a contour apart
+        keys = keys.assign(contour=list(map(_contour_name, table[PITCH])))
+    source = [name for name in ("audio", "recording") if name in keys][:1]
+    places = keys.filter([*source, "contour", "start", "end"]).assign(channel=row_channels(table))
+    names = keys.filter(["speaker", "label"]).astype(str).assign(none=0)
+    order = names.groupby(list(names), dropna=False).ngroup()
+    twins = order.groupby([places[name] for name in places], dropna=False).rank("dense")
+    keys, places = keys.iloc[rows], places.assign(twin=twins).iloc[rows].round(4)
     if "audio" in table:
         shared = shared_depth(map(_steps, table["audio"].dropna().unique()))
         keys = keys.assign(audio=["/".join(_steps(path)[shared:]) for path in keys["audio"]])
-    if "f0_unit" in table:  # in a table of F0, nothing but its values need tell a contour apart
-        keys = keys.assign(contour=list(map(_contour_name, table[PITCH].iloc[rows])))
-    return keys[[name for name in KEY_COLUMNS if name in keys]]
+        # The corpus may be reached through a link.
+        places["audio"] = [
+            (str(p.parent.resolve()), p.name) for p in map(Path, map(str, places["audio"]))
+        ]
+    return keys.reindex(columns=KEY_COLUMNS).assign(
+        id=list(map(digest, places.to_numpy().tolist()))
+    )
+
+
+def digest(value: Any) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=8).hexdigest()
 
 
 class TokenFinder:
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
         self.times = dict(
-            zip(("start", "end"), segment_times(table, not has_times(table)), strict=True)
+            zip(
+                ("start", "end"),
+                segment_times(table, not has_times(table), points=True),
+                strict=True,
+            )
         )
         self._indexes: dict[str, dict[str, list[tuple[list[str], Ints]]]] = {}
 
@@ -158,8 +220,12 @@ class TokenFinder:
         return next((n for n in ("audio", "recording") if n in key and n in self.table), "")
 
     def _agree(self, rows: Ints, column: str, key: dict[str, Any]) -> np.ndarray:
-        cells = self.table[column].iloc[rows].tolist()
-        return np.array([plain_text(cell) == plain_text(key[column]) for cell in cells], bool)
+        *cells, wanted = map(plain_text, [*self.table[column].iloc[rows].tolist(), key[column]])
+        if (
+            column == "speaker" and wanted not in cells
+        ):  # --speaker makes "day1/Ann" of a tier's Ann
+            *cells, wanted = (name.rpartition("/")[2] for name in [*cells, wanted])
+        return np.array(cells, object) == wanted
 
     def _recordings(self, column: str, name: str) -> list[Ints]:
         """Those whose path ends in this one; or the one that it names exactly."""

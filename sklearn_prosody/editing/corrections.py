@@ -28,7 +28,6 @@ from .correction_file import (
     ACTIONS,
     EXCLUDE,
     KEEP,
-    OCTAVES,
     RELABEL,
     TEMPLATE,
     Correction,
@@ -49,16 +48,19 @@ def apply_corrections(
     ----------
     table : DataFrame
         A segment table, not yet labelled. To shift by an octave, it needs its ``pitch`` column.
-    corrections : path-like or table
-        A row for each correction. ``audio`` or ``recording``, with ``start`` and ``end`` in
-        seconds, names the token. ``action`` is one of these:
+    corrections : path-like or table, or a list of them
+        A row for each correction, which counts once however often it is there. ``audio`` or
+        ``recording``, with ``start`` and ``end`` in seconds, names the token. ``action`` is one of
+        these:
 
         - ``"exclude"`` leaves the token out.
         - ``"octave up"`` and ``"octave down"`` double and halve its F0; with the times ``from``
-          and ``to``, only that stretch of it.
+          and ``to``, only that stretch of it. ``octaves`` says how often, if more than once.
         - ``"relabel"`` writes ``value`` into ``column``. With no ``column``, ``value`` is a
           template's name or number, which :func:`label_segments` then gives the token.
         - ``"keep"`` notes that it was checked.
+
+        Your own remarks may go in a column ``note``. Any other column is an error.
     unmatched : {"error", "ignore"}, default="error"
         What to do if a corrected token is not in the table. Ignore it where the table is a
         selection. A whole recording that is not there brings a warning in place of the error.
@@ -101,19 +103,23 @@ def excluded_rows(table: pd.DataFrame) -> Mask:
 
 
 class Corrections:
-    """Applies a file of corrections to one table, or to a corpus in batches of whole recordings."""
+    """Applies files of corrections to one table, or to a corpus in batches of whole recordings."""
 
-    def __init__(self, source: Any, encoding: str | None = None, is_strict: bool = True) -> None:
-        self.name = str(source) if is_path(source) else "The table of corrections"
-        self.items, self.is_strict = read_corrections(source, self.name, encoding), is_strict
-        self._used: set[str] = set()
+    def __init__(self, sources: Any, encoding: str | None = None, is_strict: bool = True) -> None:
+        self.sources = list(sources) if isinstance(sources, list | tuple) else [sources]
+        names = [
+            str(each) if is_path(each) else "The table of corrections" for each in self.sources
+        ]
+        read = list(map(read_corrections, self.sources, names, [encoding] * len(names)))
+        self.name, self.is_strict = " and ".join(dict.fromkeys(names)), is_strict
+        self.items = [item for items, _ in read for item in items]
+        self.saved = max((saved for _, saved in read), default=0)
+        self._used: set[int] = set()
 
     def drop_templates(self) -> None:
         """Where there are no templates, a token that was given one has only been checked."""
         self.items = [
-            replace(item, action=KEEP)
-            if (item.action, item.column) == (RELABEL, TEMPLATE)
-            else item
+            replace(item, action=KEEP, column="", value="") if item.column == TEMPLATE else item
             for item in self.items
         ]
 
@@ -129,9 +135,10 @@ class Corrections:
         return add_columns(table, {CORRECTED: actions})
 
     def match(self, table: pd.DataFrame) -> dict[int, list[Correction]]:
-        """The corrections of each row that has any, by its position."""
-        finder, own = TokenFinder(table), defaultdict(list)
-        for item in self.items if len(table) else ():
+        """The corrections of each row that has any, by its position, and each of them once."""
+        finder = TokenFinder(table)
+        own: dict[int, dict[Any, Correction]] = defaultdict(dict)
+        for number, item in enumerate(self.items) if len(table) else ():
             rows = finder.rows(item.key, item.place)
             if rows is not None and not len(rows) and self.is_strict:
                 raise ValueError(
@@ -140,12 +147,17 @@ class Corrections:
                     "remove it."
                 )
             for row in () if rows is None else rows.tolist():
-                own[row].append(item)
-                self._used.add(item.place)
-        return own
+                first = own[row].setdefault((item.action, item.column, item.stretch), item)
+                if first.effect != item.effect:
+                    raise ValueError(
+                        f"{item.place} gives a token a second {item.column or 'number of octaves'}"
+                        f", after {first.place.rstrip(',')}. Keep one."
+                    )
+                self._used.add(number)
+        return {row: list(items.values()) for row, items in own.items()}
 
     def unused(self) -> list[Correction]:
-        return [item for item in self.items if item.place not in self._used]
+        return [item for number, item in enumerate(self.items) if number not in self._used]
 
     def finish(self) -> None:
         """Tell of the corrections whose recordings never came."""
@@ -179,7 +191,7 @@ def _named(key: dict[str, Any]) -> str:
 
 def _shifted(table: pd.DataFrame, own: dict[int, list[Correction]]) -> pd.DataFrame:
     """A recording's rows go on sharing one track, which is a corrected copy."""
-    shifts = {row: [i for i in items if i.action in OCTAVES] for row, items in own.items()}
+    shifts = {row: [i for i in items if i.octaves] for row, items in own.items()}
     if not (shifts := {row: items for row, items in shifts.items() if items}):
         return table
     place = next(iter(shifts.values()))[0].place
@@ -209,7 +221,7 @@ def _octaves(times: Floats, start: float, end: float, items: list[Correction]) -
                 f"{item.place} shifts a stretch that holds no frame of its token. Give 'from' and "
                 "'to' in seconds from the start of the recording, like 'start' and 'end'."
             )
-        steps[first:last] += OCTAVES[item.action]
+        steps[first:last] += item.octaves
     return steps
 
 
@@ -230,8 +242,7 @@ def _relabelled(table: pd.DataFrame, own: dict[int, list[Correction]]) -> pd.Dat
                     f"{item.place} relabels {item.column!r}, which is no column here. Give the "
                     "--columns-from or --metadata of the run that was reviewed."
                 )
-            if changes[item.column].setdefault(row, item.value) != item.value:
-                raise ValueError(f"{item.place} gives a token a second {item.column}. Keep one.")
+            changes[item.column][row] = item.value
     for name, values in changes.items():
         name = CORRECTED_TEMPLATE if name == TEMPLATE else name
         cells = table.get(name, pd.Series(None, table.index, object))

@@ -93,8 +93,10 @@ class CorpusSource:
         others = "path", "where", "settings", *["unit"] * (self.unit == "syllable")
         return {n: value for n, value in given.items() if value is not None and n not in others}
 
-    def inputs(self, corpus: Corpus | None, *others: Path | None) -> Iterator[Path | str]:
-        yield from filter(None, (self.path, self.metadata, *others))
+    def inputs(
+        self, corpus: Corpus | None, others: Sequence[Path] | None = None
+    ) -> Iterator[Path | str]:
+        yield from filter(None, (self.path, self.metadata, *(others or ())))
         yield from corpus.shared_files if corpus else ()
         for recording in corpus.recordings if corpus else ():
             yield from (recording.audio, *recording.companions)

@@ -248,11 +248,12 @@ TIMING = [
     Feature("vowel_share", "%", lambda s: 100 * s["vowel", "sum"] / speaking_time(s),
             "%V: the share of the duration, without its pauses, that vowels fill.", RHYTHM),
     Feature("vowel_duration", "s", of("vowel_length"), "The mean length of the vowels."),
-    Feature("vowel_varco", "%", variation("vowel_length"),
-            "VarcoV: the standard deviation of the vowels' lengths, over their mean.", VARCO),
-    Feature("vowel_npvi", "%", percent("vowel_step_length"),
-            "nPVI: the difference in length of two successive vowels over their mean length, as a "
-            "mean over pairs.", PVI),
+    Feature("vowel_varco", "%", variation("vocalic_length"),
+            "VarcoV: the standard deviation of the lengths of the vocalic intervals, over their "
+            "mean. Vowels that touch make one interval.", VARCO),
+    Feature("vowel_npvi", "%", percent("vocalic_step_length"),
+            "nPVI: the difference in length of two successive vocalic intervals over their mean "
+            "length, as a mean over pairs.", PVI),
     Feature("voiced_share", "%", percent("voiced"), "The share of the speech that is voiced."),
     Feature("voiced_run_duration", "s", lambda s: s["voicing", "sum"] / s["voicing", "count"],
             "The mean length of an unbroken run of voiced frames.", GEMAPS),

@@ -13,6 +13,7 @@ from .._utils.notices import listing, notify
 from .._utils.types import Floats
 from ..corpus.recording_reader import RecordingContents, RecordingReader
 from ..dsp.grid import check_inside
+from ..dsp.measures import has_full_scale
 from ..segments.recording import Recording
 from .catalogue import GROUPS, VOICE_NEEDS, Feature
 from .series import summarise
@@ -44,30 +45,34 @@ def voice_needs(groups: Iterable[str]) -> tuple[str, ...]:
 def measure_rows(
     groups: Sequence[str],
     min_pause: float,
+    are_syllables: bool,
     hear: Callable[[Recording], Speech],
     recording: Recording,
     spans: Floats,
-    speakers: Sequence[Any],
-) -> Floats:
-    """Each row's features, from its start and end, which are infinite for a whole recording."""
+    speakers: np.ndarray,
+) -> tuple[Floats, str]:
+    """Each row's features, and the source of the units. A whole recording has infinite times."""
     speech, (starts, ends) = hear(recording), np.where(np.isinf(spans), 0, spans).T
     check_inside(starts, ends, speech.duration, recording.name)
     if not (speech.frames["f0"] > 0).any():
         notify("Most of the features are NaN, as no voice was heard.", recording.name)
     features = features_of(groups)
-    values = np.empty((len(features), len(spans)))
+    are_syllables = are_syllables and not speech.source.endswith(("phones", "syllables"))
+    values = np.full((len(features), len(spans)), np.nan)
     owners = [speech.whose(name) for name in speakers] if len(speech.units) > 1 else [None]
-    for owner in set(owners):
+    for owner in speech.units.keys() & owners:
         rows = np.array(owners) == owner if len(owners) > 1 else slice(None)
         with np.errstate(all="ignore"):
-            stats = summarise(speech, speech.units[owner], spans[rows], min_pause)
+            stats = summarise(speech, speech.units[owner], spans[rows], min_pause, are_syllables)
             if len(stats.spans) == 1:
                 stats.use_scalars()
             found = np.reshape([feature.formula(stats) for feature in features], (len(values), -1))
             # A row with no speech has no count or share either.
             values[:, rows] = found + 0 * stats.durations
     values[np.isinf(values)] = np.nan
-    return values.T
+    if "intensity" in groups and not has_full_scale(speech.frames["intensity"], recording.name):
+        values[[feature.name for feature in features].index("intensity_mean")] = np.nan
+    return values.T, speech.source
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ class FeatureReader:
     reader: RecordingReader
     listener: Listener
     groups: tuple[str, ...]
+    are_syllables: bool  # the rows of the table
 
     def __call__(self, recording: Recording) -> RecordingContents:
         marks = self.reader.marks(recording)
@@ -85,10 +91,12 @@ class FeatureReader:
         unknown, spans = [None] * contents.n_segments, recording.times
         if spans is None:
             spans = np.array([contents.columns.get(n, unknown) for n in ("start", "end")], float).T
-        speakers, min_pause = (
-            contents.columns.get("speaker", unknown),
-            self.listener.options.min_pause,
+        speakers = np.array(contents.columns.get("speaker", unknown), object)
+        is_timed = spans[:, 1] > spans[:, 0]
+        values = np.full((len(spans), len(features_of(self.groups))), np.nan)
+        options = self.groups, self.listener.options.min_pause, self.are_syllables
+        values[is_timed], source = measure_rows(
+            *options, lambda _: speech, recording, spans[is_timed], speakers[is_timed]
         )
-        values = measure_rows(self.groups, min_pause, lambda _: speech, recording, spans, speakers)
         track = contents.track if self.reader.must_track else None
-        return replace(contents, track=track, features=values.round(DECIMALS))
+        return replace(contents, track=track, features=values.round(DECIMALS), source=source)

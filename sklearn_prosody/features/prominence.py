@@ -103,13 +103,16 @@ def score_prominence(table: Any, *, n_jobs: int | None = None) -> pd.DataFrame:
 
         The cues to a boundary at the row's end:
 
-        - ``pause``: in seconds, up to 1. The recording's last row has 1.
+        - ``pause``: in seconds.
         - ``final_lengthening``: the duration of the last vowel and what follows it, beside the
           neighbours', in doublings.
         - ``pitch_reset``: how much higher the speech after the end is than that before it, in
-          semitones. It is 0 where it is lower, because a phrase may well end on a rise.
+          semitones. The score counts only a step up, because a phrase may well end on a rise.
         - ``loudness_reset``: how much louder it is, in dB. The score leaves this cue out, and
           counts ``length`` again.
+
+        The pause and the resets are NaN after a speaker's last row, where nothing is known to
+        follow. Its ``boundary`` is that of a row before a long pause.
 
     See Also
     --------
@@ -180,7 +183,11 @@ def score_tracked(table: pd.DataFrame, n_jobs: int | None = None) -> pd.DataFram
                 cues[own] = found[is_new.cumsum() - 1]
                 voices.append(own)
     columns = dict(zip(CUES, cues.T, strict=True))
-    scores = {name: _weighted(columns, weights) for name, weights in WEIGHTS.items()}
+    counted = columns | {
+        "pause": np.fmin(columns["pause"], MAX_PAUSE),
+        "pitch_reset": np.fmax(columns["pitch_reset"], 0),
+    }
+    scores = {name: _weighted(counted, weights) for name, weights in WEIGHTS.items()}
     for own in voices:
         prominence = scores["prominence"]
         prominence[own] -= CONTRAST * maxima(prominence[own], *neighbours(starts[own]))
@@ -246,8 +253,8 @@ def measure_cues(frames: VoiceFrames, starts: Floats, ends: Floats, pauses: Floa
     first = np.rint(starts / HOP).astype(int).clip(0, len(frames.level) - 2)
     stop = np.rint(ends / HOP).astype(int).clip(first + 1, len(frames.level) - 1)
     silent, silences = _silences(frames, stop)
-    gaps = np.append(starts[1:] - ends[:-1], MAX_PAUSE)
-    pauses = np.maximum(np.where(np.isnan(pauses), gaps, pauses), silences).clip(0, MAX_PAUSE)
+    gaps = np.append(starts[1:] - ends[:-1], np.nan)
+    pauses = np.maximum(np.where(np.isnan(pauses), gaps, pauses), silences)
     onset, offset = _last_vowels(frames, first, stop)
     spoken = ends - starts - HOP * _sums(silent, first, stop)
     rhyme, vowel = HOP * _sums(~silent, onset, stop), HOP * _sums(frames.voiced, onset, offset)
@@ -257,7 +264,7 @@ def measure_cues(frames: VoiceFrames, starts: Floats, ends: Floats, pauses: Floa
         x - _sums(x, low, high) / (high - low) for x in (length, (rhyme + vowel) / 2)
     )
     movements, resets = _movements(frames, first, stop)
-    resets[:, -1] *= pauses[-1] < MAX_PAUSE  # nothing follows the recording's end
+    resets[:, np.isnan(pauses)] = np.nan
     return np.array([length, *movements, pauses, lengthening, *resets]).T
 
 
@@ -276,7 +283,7 @@ def _movements(frames: VoiceFrames, first: Ints, stop: Ints) -> tuple[Floats, Fl
     before, after = _contexts(frames.pitch, weights, smooth)
     drop = maxima((smooth - after) * heard, first, stop)
     peak = maxima((smooth - np.maximum(before, after)) * heard, first, stop)
-    pitch_reset = (after[stop] - before[stop]).clip(0)
+    pitch_reset = after[stop] - before[stop]
     return np.array([swell, rise, drop, peak]), np.array([pitch_reset, loudness_reset])
 
 

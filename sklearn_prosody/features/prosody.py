@@ -1,7 +1,6 @@
 """The step from recordings or segments to named features."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -12,9 +11,9 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_memory
 
 from .._utils.arrays import object_array
-from .._utils.notices import listing, notify
+from .._utils.notices import collecting, listing, notify
 from .._utils.types import FilePath, Floats
-from ..corpus.companions import Companions, settled_alphabet
+from ..corpus.companions import Companions
 from ..corpus.paths import absolute
 from ..corpus.units.segmentation import DEFAULT_MIN_PAUSE, Segmentation
 from ..io.audio.opening import is_path
@@ -31,6 +30,7 @@ from ..segments.speakers import speaker_names
 from ..segments.steps import TableStep
 from ..segments.table import (
     ANNOTATIONS,
+    SEGMENTATION,
     as_table,
     has_times,
     require_column,
@@ -39,6 +39,7 @@ from ..segments.table import (
 )
 from .catalogue import GROUPS
 from .measurer import chosen_groups, features_of, measure_rows, voice_needs
+from .sources import are_syllables, one_source
 from .speech import Listener
 
 
@@ -47,8 +48,9 @@ class ProsodyFeatures(TransformerMixin, TableStep):
 
     The input is a list of recordings, or a segment table of files, phrases, words, syllables or
     vowels. No annotation is needed. Where one lies beside a recording, its syllables, vowels and
-    pauses take the place of those found in the sound. What cannot be measured is NaN, such as the
-    nPVI of a single syllable, so put ``SimpleImputer`` before a classifier.
+    pauses take the place of those found in the sound. The two kinds give different values, so it is
+    an error to mix them, in one call or between ``fit`` and ``transform``. What cannot be measured
+    is NaN, such as the nPVI of a single syllable, so put ``SimpleImputer`` before a classifier.
 
     Parameters
     ----------
@@ -62,11 +64,22 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         How to read the annotations, as in :func:`read_corpus`.
     min_pause : float, default=0.15
         The shortest silence that counts as a pause, in seconds.
+    rows_are_syllables : bool, optional
+        Whether each row of the table is one syllable, where no annotation gives the syllables. If
+        None, ``fit`` takes them to be if they last as long as syllables do, and if hardly any holds
+        two vowels.
     channel, sample_rate, n_jobs, verbose
         As in :class:`SwipePitch`.
     memory : str or joblib.Memory, optional
         A folder in which to cache what is measured in each recording, so that the folds of a
         search do not read it again. A file that changes is read again.
+
+    Attributes
+    ----------
+    source_ : str or None
+        Where the syllables and pauses of ``fit`` came from, such as ``"the sound"``.
+    rows_are_syllables_ : bool or None
+        What the rows of ``fit`` were taken to be.
 
     Notes
     -----
@@ -95,7 +108,9 @@ class ProsodyFeatures(TransformerMixin, TableStep):
     0             5.0
     """
 
-    _learns = False
+    _learns = False  # it also measures with no fit
+    source_: str | None = None
+    rows_are_syllables_: bool | None = None
 
     def __init__(
         self,
@@ -106,6 +121,7 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         phone_tier: str | None = None,
         encoding: str | None = None,
         min_pause: float = DEFAULT_MIN_PAUSE,
+        rows_are_syllables: bool | None = None,
         channel: int | None = None,
         sample_rate: float | None = None,
         n_jobs: int | None = None,
@@ -118,6 +134,7 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         self.phone_tier = phone_tier
         self.encoding = encoding
         self.min_pause = min_pause
+        self.rows_are_syllables = rows_are_syllables
         self.channel = channel
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
@@ -125,10 +142,22 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters. Nothing is learned."""
+        """Note where the syllables come from, so that ``transform`` measures alike."""
         chosen_groups(self.groups)
         Segmentation(min_pause=self.min_pause)
+        self.source_ = self.rows_are_syllables_ = None
+        if X is not None and not isinstance(X, Iterator):  # a generator is left for transform
+            with collecting():  # transform tells of them
+                table, recordings, spans, listener = self._read(X)
+                sources = {listener.source(each): each.name for each in recordings}
+            self.source_ = one_source(sources)
+            self.rows_are_syllables_ = self._are_syllables(table, recordings, spans)
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Fit, and measure each row. An annotation is read only once."""
+        values, self.source_, self.rows_are_syllables_ = self.fit(None)._measure(X)
+        return values
 
     def transform(self, X: Any) -> Floats:
         """Measure each row.
@@ -139,35 +168,7 @@ class ProsodyFeatures(TransformerMixin, TableStep):
             In the units of :meth:`describe_features`. A row with no speech, no audio or no times
             is all NaN.
         """
-        table, groups = as_table(X), chosen_groups(self.groups)
-        audio = require_column(table, "audio", "The features are measured in the recordings.")
-        spans = np.column_stack(segment_times(table, whole=not has_times(table)))
-        warn_of_no_times(table)
-        if (is_lacking := audio.isna().to_numpy()).any():
-            notify(f"Rows with no audio get NaN: row {listing(table.index[is_lacking])}.")
-        settings = pitch_settings(table)
-        if self.channel is not None:
-            settings = replace(settings, channel=self.channel)
-        tracks = reusable_pitch(table, None if self.channel is None else settings)
-        rows = np.flatnonzero(~is_lacking & ~np.isnan(spans[:, 0]))
-        recordings = recordings_of(table, settings, self.sample_rate, rows, tracks)
-        options = self._annotate(recordings, table.attrs.get(ANNOTATIONS, {}))
-        hear = remembering(
-            Listener(options, voice_needs(groups)), self.memory and check_memory(self.memory)
-        )
-        speakers = speaker_names(table) if "speaker" in table else np.full(len(table), None)
-        results = map_recordings(
-            partial(measure_rows, groups, self.min_pause, hear),
-            recordings,
-            (spans[each.rows] for each in recordings),
-            (speakers[each.rows] for each in recordings),
-            n_jobs=self.n_jobs,
-            progress="Measuring" if self.verbose else None,
-        )
-        values = np.full((len(table), len(features_of(groups))), np.nan)
-        for recording, own in zip(recordings, results, strict=True):
-            values[recording.rows] = own
-        return values
+        return self._measure(X)[0]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns' names, such as ``f0_median`` and ``speech_rate``."""
@@ -189,8 +190,21 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         names = ["name", "group", "unit", "definition", "source"]
         return pd.DataFrame(rows, columns=names).set_index("name")
 
-    def _annotate(self, recordings: list[Recording], noted: dict[str, Any]) -> Segmentation:
-        """Give the recordings their annotations. ``noted`` is what ``read_corpus`` was told."""
+    def _read(self, X: Any) -> tuple[pd.DataFrame, list[Recording], list[Floats], Listener]:
+        """The table, its recordings with their annotations, their rows' times, and the job."""
+        table = as_table(X)
+        audio = require_column(table, "audio", "The features are measured in the recordings.")
+        spans = np.column_stack(segment_times(table, whole=not has_times(table)))
+        warn_of_no_times(table)
+        if (is_lacking := audio.isna().to_numpy()).any():
+            notify(f"Rows with no audio get NaN: row {listing(table.index[is_lacking])}.")
+        settings = pitch_settings(table)
+        if self.channel is not None:
+            settings = replace(settings, channel=self.channel)
+        tracks = reusable_pitch(table, None if self.channel is None else settings)
+        rows = np.flatnonzero(~is_lacking & ~np.isnan(spans[:, 0]))
+        recordings = recordings_of(table, settings, self.sample_rate, rows, tracks)
+        noted = table.attrs.get(ANNOTATIONS, {})  # what read_corpus was told
         tree, vowels, phone_tier, encoding = (
             noted.get(name) if getattr(self, name) is None else getattr(self, name)
             for name in ("annotations", "vowels", "phone_tier", "encoding")
@@ -199,6 +213,37 @@ class ProsodyFeatures(TransformerMixin, TableStep):
             with decoding(encoding):
                 Companions(paths, [], None if tree is True else tree).attach(recordings, encoding)
         options = Segmentation(vowels=vowels, phone_tier=phone_tier, min_pause=self.min_pause)
-        with suppress(ValueError):  # each recording then tells of its own phones
-            options = settled_alphabet(options, recordings)
-        return options
+        listener = Listener.of(recordings, options, voice_needs(chosen_groups(self.groups)))
+        return table, recordings, [spans[each.rows] for each in recordings], listener
+
+    def _are_syllables(self, table: pd.DataFrame, *rows: Any) -> bool | None:
+        """None where the table itself shows that the question does not arise."""
+        if has_times(table) and self.rows_are_syllables is not None:
+            return self.rows_are_syllables
+        unit = table.attrs.get(SEGMENTATION, {}).get("unit", "syllable")
+        origins = set(table.get("origin", ["table"]))
+        if not has_times(table) or unit != "syllable" or origins <= {"detected", "phones", "file"}:
+            return None
+        return (
+            are_syllables(*rows) if self.rows_are_syllables_ is None else self.rows_are_syllables_
+        )
+
+    def _measure(self, X: Any) -> tuple[Floats, str | None, bool | None]:
+        (table, recordings, spans, listener), groups = self._read(X), chosen_groups(self.groups)
+        given = self._are_syllables(table, recordings, spans)
+        hear = remembering(listener, self.memory and check_memory(self.memory))
+        speakers = speaker_names(table) if "speaker" in table else np.full(len(table), None)
+        results = map_recordings(
+            partial(measure_rows, groups, self.min_pause, bool(given), hear),
+            recordings,
+            spans,
+            (speakers[each.rows] for each in recordings),
+            n_jobs=self.n_jobs,
+            progress="Measuring" if self.verbose else None,
+        )
+        values = np.full((len(table), len(features_of(groups))), np.nan)
+        sources = {self.source_: "the recordings of fit"}
+        for recording, (own, source) in zip(recordings, results, strict=True):
+            values[recording.rows] = own
+            sources.setdefault(source, recording.name)
+        return values, one_source(sources), given

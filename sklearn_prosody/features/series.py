@@ -7,7 +7,7 @@ from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE, runs_of
 from ..dsp.summaries import Statistics
 from ..dsp.track import FROM_HZ
 from ..dsp.voice import BAND_EDGES, Frames
-from .speech import HOP, VOICE_FRAMES, Speech, Units
+from .speech import HOP, VOICE_FRAMES, Speech, Units, unmarked_units
 
 # All in Hz. Bands of the spectrum, for its balance and for its change; and of the envelope.
 VOICED_BANDS = ((50, 250), (250, 500), (500, 1000), (1000, 2000), (2000, 3600), (3600, 7000))
@@ -26,7 +26,9 @@ BAND_FLOOR = 50
 LOUDNESS_POWER = 0.3  # Stevens' law
 
 
-def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> Statistics:
+def summarise(
+    speech: Speech, units: Units, spans: Floats, min_pause: float, are_syllables: bool
+) -> Statistics:
     """``spans`` has each row's start and end, which may be infinite."""
     frames, stretches = speech.frames, units.stretches
     times = np.arange(len(frames["f0"])) * HOP
@@ -34,6 +36,8 @@ def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> 
         # No voice and no syllable, so nothing tells the sound from its background.
         stretches = np.array([[audible[0, 0] * HOP, min(audible[-1, 1] * HOP, speech.duration)]])
     heard = _first_and_last_speech(spans, stretches)
+    if are_syllables:
+        units, heard = unmarked_units(np.unique(spans, axis=0), stretches, frames), spans
     stats = Statistics(_without_silent_ends(spans, heard, speech.duration, min_pause))
     is_voiced = frames["f0"] > 0
     is_speech = _inside(stretches, times) | is_voiced
@@ -67,7 +71,8 @@ def summarise(speech: Speech, units: Units, spans: Floats, min_pause: float) -> 
     middles = (units.vowels[:, 0] + units.vowels[:, 1]) / 2
     each = _syllable_series(units, times, pitch, level)
     _add_units(stats, "syllable", units.syllables, _nuclei(units.syllables, middles), each)
-    _add_units(stats, "vowel", units.vowels, middles, {})
+    stats.add(middles, {"vowel_length": units.vowels[:, 1] - units.vowels[:, 0]})
+    _add_units(stats, "vocalic", units.vocalic, units.vocalic.mean(axis=1), {})
     for name, runs in ("vowel", units.vowels), ("voicing", runs_of(is_voiced) * HOP - HOP / 2):
         stats.add_overlaps(name, runs)
     starts, ends = stretches[:-1, 1], stretches[1:, 0]

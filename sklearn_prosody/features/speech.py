@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._utils.notices import collecting, notify, tell
 from .._utils.types import Floats
+from ..corpus.companions import settled_alphabet
 from ..corpus.speaker_channels import in_own_channel
 from ..corpus.units.hierarchy import Hierarchy
 from ..corpus.units.segmentation import Segment, Segmentation
@@ -20,12 +21,14 @@ from ..dsp.pitch.tracker import track_sound
 from ..dsp.summaries import places_within
 from ..dsp.track import PitchTrack, nearest_values
 from ..dsp.voice import SUMMARY_HOP, Frames, keeping, measure_voice
+from ..io.annotations.tiers import Tier
 from ..segments.recording import Recording
 
 HOP = 0.01
 VOICE_FRAMES = slice(None, None, round(SUMMARY_HOP / HOP))
 # With no phones, a vowel is the voiced part of a syllable that is within this many dB of its peak.
 VOWEL_DEPTH = 6.0
+TOUCHING = 0.002  # seconds; times that were rounded may leave such a gap
 # If this share of the voice lies above the default range, pitch is sought up to so many Hz.
 SCREAM_SHARE, SCREAM_FMAX = 0.03, 1200
 
@@ -36,6 +39,7 @@ class Units(NamedTuple):
     syllables: Floats
     vowels: Floats
     stretches: Floats  # of speech, with a pause between each two
+    vocalic: Floats  # the vowels, with marked ones that touch as one
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Speech:
     voice: Frames  # voice quality and the spectrum, at the VOICE_FRAMES of those
     units: dict[str | None, Units]  # of each speaker whom the annotation names, and of everyone
     detected: Floats | None  # the syllables that every other call would detect, if any were sought
+    source: str  # of the units; "" if there is no speech
 
     def whose(self, speaker: str | None) -> str | None:
         """The key of their units. A table may put another name first, as in "day1/Ann"."""
@@ -52,12 +57,28 @@ class Speech:
         return next(names, None)
 
 
-class _Marked(NamedTuple):
+class Marked(NamedTuple):
     """What an annotation gives, by speaker."""
 
     syllables: Sequence[Segment] = ()
     vowels: Sequence[Segment] = ()
     stretches: Sequence[Segment] = ()
+
+    @classmethod
+    def on(cls, tiers: Sequence[Tier], options: Segmentation) -> Self:
+        stretches = [
+            Segment(start, end, "tier", speaker=speaker)
+            for speaker, talk in Hierarchy(tiers, options).talks.items()
+            for start, end, *_ in talk.stretches
+        ]
+        has_phones = find_tiers(options.interval_tiers(tiers), options.phone_tiers)
+        vowels = replace(options, unit="vowel").from_tiers(tiers) if has_phones else None
+        return cls(options.from_tiers(tiers) or (), vowels or (), stretches)
+
+    @property
+    def source(self) -> str:
+        kinds = {"phones": self.vowels, "syllables": self.syllables, "words": self.stretches}
+        return next((f"an annotation of {kind}" for kind in kinds if kinds[kind]), "the sound")
 
 
 @dataclass(frozen=True)
@@ -66,9 +87,19 @@ class Listener:
 
     options: Segmentation
     voice: tuple[str, ...]
+    falls_back: bool  # on the sound, where an annotation cannot be used
+
+    @classmethod
+    def of(cls, recordings: Sequence[Recording], options: Segmentation, voice: Any) -> Self:
+        """One broken annotation among others must not bring in measures of another kind."""
+        try:
+            return cls(settled_alphabet(options, recordings), voice, len(recordings) == 1)
+        except ValueError:  # each recording then tells of its own phones
+            return cls(options, voice, True)
 
     def __call__(self, recording: Recording, must_detect: bool = False) -> Speech:
-        sound, marked = recording.sound, self._read_annotation(recording)
+        sound, read = recording.sound, self._read_annotation(recording)
+        marked = read or Marked()
         detects, is_ours = must_detect or not marked.syllables, recording.track is None
         analyses = [band_level_analysis()] * detects + (keeping(sound) if self.voice else [])
         with collecting() as notices:
@@ -92,44 +123,46 @@ class Listener:
             voice = measure_voice(sound, times[VOICE_FRAMES], f0[VOICE_FRAMES], self.voice, results)
         speakers = {segment.speaker for segment in marked.stretches}
         units = {
-            speaker: self._units(
-                marked, speaker, None if marked.syllables else found, times, frames
-            )
+            speaker: self._units(marked, speaker, None if marked.syllables else found, frames)
             for speaker in ({None} | speakers if len(speakers) > 1 else [None])
         }
-        return Speech(sound.duration, frames, voice, units, detected)
+        source = marked.source * bool(len(units[None].stretches))
+        if read is None and not self.falls_back:
+            units, source = {}, ""
+        return Speech(sound.duration, frames, voice, units, detected, source)
 
-    def _read_annotation(self, recording: Recording) -> _Marked:
+    def source(self, recording: Recording) -> str:
+        """As far as its annotation shows. One that marks no speech may be of a silent recording."""
+        try:
+            marked = Marked.on(tiers := recording.read_tiers(16_000), self.options)
+        except (ValueError, OSError):
+            return ""
+        return "" if tiers and not marked.stretches else marked.source
+
+    def _read_annotation(self, recording: Recording) -> Marked | None:
         if not (recording.companions or recording.shared_tiers):
-            return _Marked()
+            return Marked()
         sound = recording.sound
         try:
-            tiers = recording.tiers
-            hierarchy = Hierarchy(tiers, self.options)
-            stretches = [
-                Segment(start, end, "tier", speaker=speaker)
-                for speaker, talk in hierarchy.talks.items()
-                for start, end, *_ in talk.stretches
-            ]
-            starts, ends = _spans(stretches, None).T
+            marked = Marked.on(recording.tiers, self.options)
+            starts, ends = _spans(marked.stretches, None).T
             check_inside(starts, ends, sound.duration, sound.name)
-            options = self.options
-            has_phones = find_tiers(options.interval_tiers(tiers), options.phone_tiers)
-            vowels = replace(options, unit="vowel").from_tiers(tiers) if has_phones else None
-            marked = _Marked(options.from_tiers(tiers) or (), vowels or (), stretches)
         except ValueError as error:
-            cause = "is measured from the sound alone, as its annotation could not be used"
+            outcome = "is measured from the sound alone" if self.falls_back else "gets NaN"
+            cause = f"{outcome}, as its annotation could not be used"
             notify(f"{recording.name} {cause}: {error}", recording.name, kind=cause)
-            return _Marked()
-        own = {segment.speaker for segment in in_own_channel(stretches, hierarchy, sound) or ()}
-        return _Marked(*([s for s in kind if s.speaker in own] for kind in marked))
+            return None
+        heard = list(marked.stretches)
+        if sound.n_channels > 1:
+            heard = in_own_channel(heard, Hierarchy(recording.tiers, self.options), sound) or []
+        own = {segment.speaker for segment in heard}
+        return Marked(*([s for s in kind if s.speaker in own] for kind in marked))
 
     def _units(
         self,
-        marked: _Marked,
+        marked: Marked,
         speaker: str | None,
         found: Floats | None,
-        times: Floats,
         frames: Frames,
     ) -> Units:
         syllables = _spans(marked.syllables, speaker) if found is None else found[:, :2]
@@ -141,8 +174,14 @@ class Listener:
         if found is not None and marked.stretches:
             syllables = syllables[stretches.ravel().searchsorted(found[:, 2]) % 2 == 1]
         if marked.vowels:
-            return Units(syllables, _spans(marked.vowels, speaker), stretches)
-        return Units(syllables, _loud_cores(syllables, times, frames), stretches)
+            vowels = _spans(marked.vowels, speaker)
+            return Units(syllables, vowels, stretches, _joined(vowels, TOUCHING))
+        return unmarked_units(syllables, stretches, frames)
+
+
+def unmarked_units(syllables: Floats, stretches: Floats, frames: Frames) -> Units:
+    vowels = _loud_cores(syllables, np.arange(len(frames["f0"])) * HOP, frames)
+    return Units(syllables, vowels, stretches, vowels)
 
 
 def _is_scream(track: PitchTrack) -> bool:
@@ -161,7 +200,7 @@ def _voice_runs(frames: Frames) -> np.ndarray:
 
 
 def _spans(segments: Sequence[Segment], speaker: str | None) -> Floats:
-    own = sorted(s[:2] for s in segments if s.has_times and speaker in (None, s.speaker))
+    own = sorted(s[:2] for s in segments if s.end > s.start and speaker in (None, s.speaker))
     return np.array(own, float).reshape(-1, 2)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._utils.parallel import one_thread
 from ..dsp.grid import check_inside
-from ..dsp.measures import VOICE_MEASURES, intensity_analysis
+from ..dsp.measures import VOICE_MEASURES, has_full_scale, intensity_analysis
 from ..dsp.pitch.settings import DEFAULT_HOP, PitchSettings
 from ..dsp.sound import as_rate, as_samples
 from ..dsp.track import PitchTrack, Track, nearest_values
@@ -88,6 +88,7 @@ def track_voice(
         check_inside(pitch.times[:1], pitch.times[-1:], sound.duration, "the audio of this pitch")
         voice = measure_voice(sound, pitch.times, pitch.f0, VOICE_MEASURES, kept)
     [intensity] = nearest_values(Track.on_grid(levels, hop), pitch.times, levels)
+    intensity += 0 if has_full_scale(levels, sound.name) else np.nan
     columns = {"time": pitch.times, "f0": pitch.f0, "intensity": intensity}
     columns |= {name: voice[name] for name in VOICE_MEASURES} | {"creak": pitch.creak}
     return pd.DataFrame({name: np.asarray(values, float) for name, values in columns.items()})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from ..transformers.pitch import SwipePitch, tracked_by
 from .step_passes import (
     call_step,
     input_for,
+    keeps_columns,
     makes_matrix,
     on_rows,
     run_backwards,
@@ -28,6 +30,8 @@ from .step_passes import (
     run_on_table,
     used_columns,
 )
+
+CENTRES = "templates_", "cluster_centers_", "means_"
 
 
 class ContourModel:
@@ -56,6 +60,18 @@ class ContourModel:
         steps = self._body[self._n_table_steps if is_tracked else 0 :]
         contours, inputs = run_on_table(steps, input_for(self.steps[0], X), is_tracked)
         return ModelOutput(self, contours[0] if len(contours) == 1 else np.hstack(contours), inputs)
+
+    def measures(self, X: Any, found: "ModelOutput") -> Floats:
+        """What distances are taken in: the contours, or else features as the model scales them."""
+        if any(isinstance(step, SyllableContours) for step in self.sources):
+            return found.contours
+        first = self._n_table_steps + 1 if self.sources else 0
+        steps = self._body[:first] + list(takewhile(keeps_columns, self._body[first:]))
+        if not steps[first:]:
+            return found.contours
+        if self.sources:
+            return run_on_table(steps, input_for(steps[0], X), False)[1]
+        return run_on_matrix(steps, X, steps[0])[1]
 
     def tracked(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
         """The table as it reaches the contour steps, with its pitch."""
@@ -111,7 +127,7 @@ class ContourModel:
         whole = getattr(self.model, "best_estimator_", self.model)
         if isinstance(whole, Pipeline) and hasattr(whole, "templates_"):  # a TemplatePipeline
             return np.array(whole.templates_)
-        for name in ("templates_", "cluster_centers_", "means_"):
+        for name in CENTRES:
             if hasattr(self.last, name):
                 return self._invert(self._body, np.array(getattr(self.last, name)))
         raise ValueError(
@@ -235,7 +251,7 @@ def contour_axis_label(step: SyllableContours) -> str:
     elif step.is_scaled_:
         unit = "Scaled F0"
     if step.center is None:
-        return f"{unit} re 100 Hz" if unit == "Semitones" else unit
+        return unit + " re 100 Hz" * (unit == "Semitones") + ", range scaled" * bool(step.scale)
     zero = "own mean" if step.center == "contour" else f"{step.center}'s {step.reference}"
-    unit = {"speaker": "Speaker ranges", "typical": f"{unit}, scaled,"}.get(step.scale or "", unit)
+    unit = "Speaker ranges" if step.scale == "range" else unit + ", scaled," * bool(step.scale)
     return f"{unit} from {zero}"

@@ -28,9 +28,10 @@ def silhouette_scorer(estimator: Any, X: Any, y: Any = None, *, space: str = "co
         Its input.
     y : ignored
     space : {"contour", "code"}, default="contour"
-        Where distances are measured. Even data with no clusters scores well in a small code,
-        so ``"code"`` is for comparing with published figures, not for searching. Set it with
-        ``functools.partial``.
+        Where distances are measured. If the model makes no contours and begins by scaling its
+        columns, ``"contour"`` means the scaled columns. Even data with no clusters scores well in a
+        small code, so ``"code"`` is for comparing with published figures, not for searching. Set it
+        with ``functools.partial``.
 
     Returns
     -------
@@ -57,7 +58,8 @@ def silhouette_scorer(estimator: Any, X: Any, y: Any = None, *, space: str = "co
     """
     check_option("space", space, ("contour", "code"))
     found = ContourModel(estimator).apply(X)
-    return silhouette_or_worst(found.contours if space == "contour" else found.codes, found.labels)
+    rows = found.parts.measures(X, found) if space == "contour" else found.codes
+    return silhouette_or_worst(rows, found.labels)
 
 
 def neg_rmse_scorer(estimator: Any, X: Any, y: Any = None) -> float:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
 
 from .._utils.arrays import has_contour
@@ -25,6 +27,15 @@ from ..transformers.pitch import SwipePitch
 def makes_matrix(step: Any) -> bool:
     """Whether this step, or one in its branches, turns a segment table into a matrix."""
     return any(not isinstance(inner, SwipePitch) for inner in find_steps(step, TableStep))
+
+
+def keeps_columns(step: Any) -> bool:
+    """Whether it only scales, fills in or selects columns, and mixes none."""
+    if branches := branches_of(step):
+        return all(keeps_columns(inner) for branch in branches for inner in branch.steps)
+    is_imputer = type(step).__name__.endswith("Imputer")
+    kinds = OneToOneFeatureMixin, FunctionTransformer
+    return isinstance(step, kinds) or is_imputer or hasattr(step, "get_support")
 
 
 def input_for(first: Any, X: Any) -> Any:
@@ -60,6 +71,8 @@ def run_on_table(steps: list[Any], X: Any, is_tracked: bool) -> tuple[list[Float
             continue
         if isinstance(step, TableStep):
             contours = [output := _dense(step.transform(X))]
+            if steps[number + 1 :] and hasattr(imputer := steps[number + 1], "statistics_"):
+                contours = [_imputed(output, imputer)]
         else:
             contours, outputs = [], []
             for branch in branches_of(step):
@@ -85,8 +98,7 @@ def run_on_matrix(steps: list[Any], X: Any, first: Any) -> tuple[Floats, Floats]
         X[:, used] = cells[:, used]
         contours = X[:, used]
         if hasattr(first, "statistics_"):  # an imputer: its output is the contour
-            is_gap = np.isnan(X) & ~np.isnan(X).all(axis=1, keepdims=True)
-            contours = np.where(is_gap, first.statistics_, X)
+            contours = _imputed(X, first)
         contours, usable = check_matrix(contours)
     else:
         contours, usable = check_matrix(X)
@@ -117,6 +129,12 @@ def run_backwards(steps: list[Any], X: Floats) -> Floats:
             )
         X = _undo_join(step, X) if branches_of(step) else _undo(step, X)
     return X
+
+
+def _imputed(X: Floats, imputer: Any) -> Floats:
+    """A row that is all NaN stays so. A column that the imputer drops counts for nothing."""
+    is_gap = np.isnan(X) & ~np.isnan(X).all(axis=1, keepdims=True)
+    return np.where(is_gap, np.nan_to_num(imputer.statistics_), X)
 
 
 def _dense(X: Any) -> np.ndarray:

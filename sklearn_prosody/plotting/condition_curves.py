@@ -145,7 +145,7 @@ def _draw_differences(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axe
     found = found.assign(time=point_times(found))
     pairs, curves = zip(*found.groupby(["a", "b"], sort=False, observed=True), strict=True)
     levels = list(dict.fromkeys(level for pair in pairs for level in pair))
-    names = dict(zip(levels, all_renamed(levels, 18), strict=True))
+    names = dict(zip(levels, all_renamed(levels, 24), strict=True))
     ax = axes_or_new(ax, (7, 3.6))
     panels = [label_axes(ax, TIME, ylabel)]
     if len(pairs) > 1:
@@ -155,7 +155,8 @@ def _draw_differences(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axe
     half_step = 0.5 / max(found["point"].max(), 1)
     for panel, (a, b), curve in zip(panels, pairs, curves, strict=True):
         title = names[a] + ("\n− " if is_long else " − ") + names[b]
-        literal(panel.set_title(title, fontsize="medium"))
+        is_tested = "p" not in curve or curve["p"].notna().any()
+        literal(panel.set_title(title + "\n(not tested)" * (not is_tested), fontsize="medium"))
         panel.axhline(0, color=GREY, lw=0.8)
         if has_bands:
             panel.fill_between(curve["time"], curve["low"], curve["high"], **band_style(0))

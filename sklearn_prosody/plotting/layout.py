@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 
 from .lettering import glyph_warnings_off, literal
-from .style import FigureStyle, all_renamed, current_style, renamed
+from .style import GREY, FigureStyle, all_renamed, current_style, renamed
 
 Size = tuple[float, float]  # in inches
 Draw = Callable[[Axes], Any]
@@ -98,6 +98,25 @@ def label_axes(ax: Axes, x: str | None = None, y: str | None = None) -> Axes:
 def time_axis(ax: Axes) -> None:
     ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     ax.set_xlim(0, 1)
+
+
+def mark_landmarks(panels: Sequence[Axes], step: Any) -> None:
+    """A dotted line at each landmark of a contour step, with its name in the first panel."""
+    places = getattr(step, "landmark_positions_", ())
+    for name, place in zip(getattr(step, "landmark_names", ()), places, strict=True):
+        for panel in panels:
+            panel.axvline(place, color=GREY, lw=0.8, ls=":", zorder=1)
+        look: Any = {"rotation": 90, "va": "top", "ha": "left", "color": GREY, "size": "small"}
+        where = panels[0].get_xaxis_transform()
+        literal(panels[0].text(place + 0.01, 0.99, renamed(name), transform=where, **look))
+
+
+def say_if_partial(ax: Axes, n_drawn: int, n_all: int, what: str) -> None:
+    """Under its panels, as the figure travels without its report."""
+    if n_drawn < n_all:
+        figure: Any = ax.figure
+        note = wrapped(f"({n_drawn:,} of {n_all:,} {what})", figure.get_figwidth() - 2 * em())
+        literal(figure.supxlabel(f"{figure.get_supxlabel()}\n{note}".strip(), fontsize="medium"))
 
 
 def wrapped(text: str, inches: float) -> str:

@@ -147,7 +147,7 @@ def plot_recording(
             pitch = row["pitch"].iloc[0]
         if channel is None and (own := int(row_channels(row)[0])) != UNSET:
             channel = own
-        if "start" in row and np.isfinite(times := np.ravel(segment_times(row))).any():
+        if "start" in row and np.isfinite(times := np.ravel(segment_times(row, points=True))).any():
             start = max(np.nanmin(times) - CONTEXT, 0) if start is None else start
             end = np.nanmax(times) + CONTEXT if end is None else end
             if len(row) > 1:

@@ -18,6 +18,7 @@ from .layout import (
     TIME,
     axes_or_new,
     label_axes,
+    mark_landmarks,
     place_legend,
     split_into_panels,
     time_axis,
@@ -93,21 +94,22 @@ def plot_templates(
         raise ValueError(
             f"names needs one for each of {len(templates)} templates; got {len(names)}."
         )
-    found = None if X is None else parts.apply(X)
-    if found is None or not found.usable.any():
-        if by is not None:
-            raise ValueError("by needs X, the model's input, with some rows that have a contour.")
-        return draw_templates(axes_or_new(ax), templates, legend_names(names), axis_label)
-    contours, labels = found.contours[found.usable, points], found.labels[found.usable]
-    if by is not None:
+    found, members, shares = None if X is None else parts.apply(X), None, None
+    ax = axes_or_new(ax, (6, 4) if by is None else (7, 4))
+    others = set(ax.figure.axes) - {ax}
+    if found is not None and found.usable.any():
+        contours, labels = found.contours[found.usable, points], found.labels[found.usable]
+        shares = np.bincount(labels[labels >= 0], minlength=len(names)) / len(labels)
+        members = [contours[labels == k] for k in range(len(names))]
+    if by is None:
+        draw_templates(ax, templates, legend_names(names, shares), axis_label, members)
+    elif found is None or members is None:
+        raise ValueError("by needs X, the model's input, with some rows that have a contour.")
+    else:
         groups = _groups(X, by, len(found.usable))[found.usable]
-        ax = axes_or_new(ax, (7, 4))
-        return draw_panels(ax, contours, labels, groups, legend_names(names), axis_label)
-    shares = np.bincount(labels[labels >= 0], minlength=len(names)) / len(labels)
-    members = [contours[labels == k] for k in range(len(names))]
-    return draw_templates(
-        axes_or_new(ax), templates, legend_names(names, shares), axis_label, members
-    )
+        draw_panels(ax, contours, labels, groups, legend_names(names), axis_label)
+    mark_landmarks([each for each in ax.figure.axes if each not in others], parts.part(track)[0])
+    return ax
 
 
 def _groups(X: Any, by: Any, n_rows: int) -> pd.Series:

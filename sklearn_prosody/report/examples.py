@@ -20,7 +20,7 @@ N_EXAMPLES, MAX_NAME = 4, 100
 
 RATE = 16_000
 BUDGET_BYTES = 6_000_000
-MAX_SECONDS, MARGIN, FADE = 3.0, 0.03, 0.01
+MAX_SECONDS, DOUBT_SECONDS, MARGIN, FADE = 3.0, 10.0, 0.03, 0.01
 HUM_SECONDS = (0.35, 2.0)  # a template with no duration gets the shortest
 
 
@@ -35,9 +35,16 @@ def best_examples(distances: Any, durations: pd.Series, doubtful: Any, owners: A
 class Examples:
     """The tokens on a page. ``tokens`` has their measures, and ``contours`` their points."""
 
-    def __init__(self, tokens: pd.DataFrame, contours: Floats, channel: int | None) -> None:
-        self.tokens, self.contours, self.clips = tokens, contours, ClipEncoder(channel)
+    def __init__(
+        self, tokens: pd.DataFrame, contours: Floats, channel: int | None, has_sound: bool
+    ) -> None:
+        self.tokens, self.contours, self.has_sound = tokens, contours, has_sound
+        self.clips = ClipEncoder(channel, BUDGET_BYTES * has_sound)
         self.shown: list[dict[str, Any]] = []
+
+    @property
+    def has_voices(self) -> bool:
+        return any(item["sound"] for item in self.shown)
 
     def fill(
         self, cards: list[dict[str, Any]], rows: Sequence[Ints], limits: tuple[float, float]
@@ -52,9 +59,15 @@ class Examples:
         usual = FROM_HZ["semitone"](self.tokens["f0"].dropna().median()) if is_centred else 0
         return self.clips.hum(TO_HZ["semitone"](semitones + usual), np.nan_to_num(seconds))
 
-    def one(self, position: int, limits: tuple[float, float]) -> dict[str, Any]:
-        """For the macro ``example`` in ``parts.html``."""
+    def one(
+        self, position: int, limits: tuple[float, float], doubt_at: float | None = None
+    ) -> dict[str, Any]:
+        """For the macro ``example`` in ``parts.html``. The clip holds the time ``doubt_at``."""
         row = self.tokens.iloc[position].dropna()
+        start, end = row["start"], row["end"]
+        first, last = start, min(end, start + MAX_SECONDS)
+        if doubt_at is not None:
+            first, last = clip_around(doubt_at, start, end, DOUBT_SECONDS)
         channel = int(row_channels(self.tokens.iloc[[position]])[0])
         # The start and end of an untimed contour are no place in its recording.
         is_timed, audio = row.get("origin") != UNTIMED, row.get("audio")
@@ -62,13 +75,15 @@ class Examples:
         name = row.get("recording", audio if isinstance(audio, str) else f"row {position + 1}")
         item = {
             "name": plain_text(name),
-            "times": f"{row['start']:.2f}–{row['end']:.2f} s" if is_timed else None,
+            "times": f"{start:.2f}–{end:.2f} s" if is_timed else None,
             "label": plain_text(row["label"]) if "label" in row else None,
             "speaker": renamed(row["speaker"], MAX_NAME) if "speaker" in row else None,
             "line": svg_points(self.contours[position], *limits),
-            "sound": is_timed and self.clips.excerpt(audio, row["start"], row["end"], channel),
-            "is_cut": is_timed and row["end"] - row["start"] > MAX_SECONDS,
+            "sound": is_timed and self.clips.excerpt(audio, first, last, channel),
+            "is_cut": doubt_at is None and last < end,
         }
+        if item["sound"] and (first, last) != (start, end):
+            item["played"] = f"; plays {first:.1f}–{last:.1f} s"
         self.shown.append(item)
         return item
 
@@ -80,7 +95,9 @@ class Examples:
         said = [
             f"The examples are {len(self.shown):,} of the {total:,} {noun}. All are in {table}.csv."
         ]
-        if n_silent := sum(not item["sound"] for item in self.shown):
+        if not self.has_sound:
+            said.append("Their sound was left out, as --no-sound asks.")
+        elif n_silent := sum(not item["sound"] for item in self.shown):
             said.append(
                 f"Of those, {n_silent:,} have no sound, because the recording is not at hand or "
                 "the page has no more room."
@@ -88,6 +105,12 @@ class Examples:
         if n_cut := sum(bool(item["sound"] and item["is_cut"]) for item in self.shown):
             said.append(f"Of those, {n_cut:,} play only their first {MAX_SECONDS:g} seconds.")
         return said
+
+
+def clip_around(time: float, start: float, end: float, seconds: float) -> tuple[float, float]:
+    """At most so many seconds from between ``start`` and ``end``, with ``time`` in the middle."""
+    first = max(start, min(time - seconds / 2, end - seconds))
+    return first, min(end, first + seconds)
 
 
 def svg_height(value: Any, low: float, high: float) -> Any:
@@ -124,12 +147,12 @@ def compact_excerpt(
 class ClipEncoder:
     """Gives data URIs until the budget is spent, and None from then on."""
 
-    def __init__(self, channel: int | None) -> None:
-        self.channel, self.bytes_left = channel, BUDGET_BYTES
+    def __init__(self, channel: int | None, n_bytes: int = BUDGET_BYTES) -> None:
+        self.channel, self.bytes_left = channel, n_bytes
 
     def excerpt(self, audio: Any, start: float, end: float, channel: int = UNSET) -> str | None:
-        first, last = start - MARGIN, min(end + MARGIN, start + MAX_SECONDS)
-        samples = _read(audio, first, last, self.channel if channel == UNSET else channel)
+        own = self.channel if channel == UNSET else channel
+        samples = _read(audio, start - MARGIN, end + MARGIN, own) if self.bytes_left else None
         return None if samples is None else self._pack(samples)
 
     def hum(self, hz: Floats, seconds: float) -> str | None:

@@ -5,12 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from .. import __version__
 from .._utils.notices import counted, listing
-from ..dsp.pitch.settings import PitchSettings
+from ..dsp.measures import measure_unit
 from ..editing.correction_file import EXCLUDE, RELABEL
 from ..editing.source import PreparedSegments
-from ..editing.statuses import EXCLUDED, NO_REFERENCE, NO_TIMES, UNLABELLED, UNREADABLE, UNVOICED
+from ..editing.statuses import (
+    EXCLUDED,
+    NO_REFERENCE,
+    NO_TIMES,
+    OK,
+    UNLABELLED,
+    UNREADABLE,
+    UNVOICED,
+)
 from ..segments.table import PITCH, SEGMENTATION, UNTIMED, recording_numbers
+from ..transformers.contours import SyllableContours
 from ..transformers.pitch import SwipePitch
 
 ORIGINS = {
@@ -33,13 +43,32 @@ CENTERS = {
     "speaker": "relative to the speaker's {reference}",
     "recording": "relative to the recording's {reference}",
     "contour": "centred on their own mean",
-    "none": "relative to 100 Hz",
+}
+# What each doubt says of a contour's pitch.
+DOUBTS = {
+    "jump": "leaps faster than a voice can",
+    "octave": "seems to be an octave off",
+    "bridge": "runs across a gap to a stray sound",
+    "partial": "covers under 60% of its segment's voicing",
+}
+WORKS = {
+    "Camacho 2007": "Camacho, A. (2007). SWIPE: A sawtooth waveform inspired pitch estimator for "
+    "speech and music. PhD thesis, University of Florida.",
+    "Chao 1930": "Chao, Y. R. (1930). A system of tone-letters. Le Maître Phonétique, 45, 24–27.",
+    "Clark 1973": "Clark, H. H. (1973). The language-as-fixed-effect fallacy. Journal of Verbal "
+    "Learning and Verbal Behavior, 12, 335–359.",
+    "Obin and Belião 2018": "Obin, N. and Belião, J. (2018). Sparse coding of pitch contours with "
+    "deep auto-encoders. Speech Prosody 2018.",
+    "Pedregosa et al. 2011": "Pedregosa, F. et al. (2011). Scikit-learn: Machine learning in "
+    "Python. Journal of Machine Learning Research, 12, 2825–2830.",
+    "Worsley 1994": "Worsley, K. J. (1994). Local maxima and the expected Euler characteristic of "
+    "excursion sets of χ², F and t fields. Advances in Applied Probability, 26, 13–42.",
 }
 LEFT_OUT = {
     UNVOICED: "had too little voicing (25 ms or less)",
     UNREADABLE: "lay in a recording that could not be read",
     NO_TIMES: "lacked a start, an end or a landmark",
-    NO_REFERENCE: "had no speaker with enough speech to centre on",
+    NO_REFERENCE: "had no speaker with enough voiced speech to find their usual pitch",
     EXCLUDED: "were excluded by the corrections",
     UNLABELLED: "lacked a condition, a speaker or an item",
 }
@@ -75,35 +104,71 @@ def describe_table(table: pd.DataFrame) -> str:
     return text
 
 
-def tracking(table: pd.DataFrame, pitch: PitchSettings) -> list[str]:
-    """The sentences on where the F0 came from."""
-    is_ours = [track.settings is not None for track in set(table["pitch"].dropna())]
-    sentences = []
-    if any(is_ours):
-        sentences.append(
+def contour_methods(
+    loaded: PreparedSegments, step: SyllableContours, table: pd.DataFrame, statuses: pd.Series
+) -> Iterator[str]:
+    """How a report's methods begin. All is read off the fitted step, and the rows' statuses."""
+    yield (
+        f"Using sklearn-prosody {__version__}, which builds on scikit-learn (Pedregosa et al. "
+        f"2011), we read {describe_table(table)}."
+    )
+    yield from _tracking(table)
+    yield from choice_sentences(loaded)
+    is_pitch = step.track_name == PITCH
+    what = STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
+    if not is_pitch and step.gaps == "longest":
+        what = f"longest unbroken stretch of {step.track_name}"
+    unit = "on the table's own scale" if step.is_scaled_ else f"in {value_unit(step)}"
+    zero = ", relative to 100 Hz" * step.is_in_semitones
+    if step.center is not None:
+        zero = f", {CENTERS[step.center].format(reference=step.reference)}"
+    yield f"Each segment's {what} was resampled to {step.n_points} points {unit}{zero}."
+    if step.landmarks:
+        yield f"Time was warped piecewise linearly, so that {describe_landmarks(step)}."
+    if step.scale:
+        yield "Each speaker's range (5th to 95th percentile) was scaled to the mean range."
+    is_used = (statuses == OK).to_numpy()
+    if is_used.all():
+        yield "Every segment gave a contour."
+        return
+    others = ", and ".join(f"{count:,} {why}" for why, count in left_out(statuses).items())
+    yield f"A contour was made for {counted(is_used.sum(), 'segment')}. Of the others, {others}."
+    speakers = table.get("speaker", pd.Series(None, table.index))
+    if len(lost := pd.Index(speakers.dropna()).difference(speakers[is_used].dropna())):
+        yield (
+            f"That left {speakers[is_used].nunique():,} of the {speakers.nunique():,} speakers, as "
+            f"no segment of {listing(lost, 10)} could be used."
+        )
+
+
+def value_unit(step: SyllableContours) -> str:
+    if step.track_name != PITCH:
+        return measure_unit(step.track_name)
+    return "units of scaled F0" if step.is_scaled_ else "semitones"
+
+
+def describe_landmarks(step: SyllableContours) -> str:
+    pairs = zip(step.landmark_names, step.landmark_positions_, strict=True)
+    return " and ".join(f"{name!r} lies at {position:.0%}" for name, position in pairs)
+
+
+def references(text: str) -> list[str]:
+    """The works that this text cites."""
+    return [work for cited, work in WORKS.items() if cited in text]
+
+
+def _tracking(table: pd.DataFrame) -> Iterator[str]:
+    """Where the F0 came from."""
+    tracks = set(table[PITCH].dropna())
+    if pitch := next((track.settings for track in tracks if track.settings), None):
+        yield (
             f"F0 was tracked every {pitch.hop * 1000:g} ms between {pitch.fmin:g} and "
             f"{pitch.fmax:g} Hz with {TRACKERS[pitch.method]}."
         )
-    if any(is_ours) and pitch.method == "robust":
-        sentences.append("Short stretches of creak with no measurable F0 were interpolated.")
-    if not all(is_ours):
-        sentences.append(f"F0 was measured beforehand{' for some recordings' * any(is_ours)}.")
-    return sentences
-
-
-def alignment(landmarks: list[str] | None, scale: str) -> list[str]:
-    """The sentences on landmarks, and on the speakers' ranges."""
-    sentences = []
-    if landmarks:
-        sentences.append(
-            f"Time was warped piecewise linearly, so that {listing(landmarks)} fell at the same "
-            "place in every contour."
-        )
-    if scale != "none":
-        sentences.append(
-            "Each speaker's range (5th to 95th percentile) was scaled to the speakers' mean range."
-        )
-    return sentences
+    if any(track.bridged.any() for track in tracks):
+        yield "Short stretches of creak with no measurable F0 were interpolated."
+    if any(track.settings is None for track in tracks):
+        yield f"F0 was measured beforehand{' for some recordings' * bool(pitch)}."
 
 
 def choice_sentences(loaded: PreparedSegments) -> list[str]:
@@ -152,7 +217,9 @@ def choosing_script(
     lines, origin = [], "segments"
     if correct and loaded.corrections:
         given = _arguments(encoding=loaded.source.encoding)
-        lines.append(f"{name} = sp.apply_corrections(segments, {loaded.corrections.name!r}{given})")
+        first, *others = files = list(map(str, loaded.corrections.sources))
+        given = f"{files if others else first!r}{given}"
+        lines.append(f"{name} = sp.apply_corrections(segments, {given})")
         origin = name
     if loaded.source.where is not None:
         given = _arguments(gaps=loaded.gaps, reference=loaded.reference)

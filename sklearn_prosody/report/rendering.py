@@ -18,10 +18,10 @@ from .. import __version__
 from .._utils.notices import Notice, sentences
 from ..editing.source import PreparedSegments
 from ..io.files import write_text
-from ..plotting.layout import MM_PER_INCH, Draw, Size, drawn
+from ..plotting.layout import MM_PER_INCH, Draw, Size, drawn, mark_landmarks
 from ..plotting.lettering import render
 from ..plotting.style import FigureStyle, shortened
-from .prose import choice_sentences, left_out
+from .prose import choice_sentences, left_out, references
 
 MAX_TEXT, MAX_NOTICES = 400, 50
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "numba", "torch")
@@ -30,6 +30,8 @@ KINDS = ("pdf", "svg")
 NARROW_MM = 90
 PIXELS_PER_INCH = 112  # on a wide screen, where 9 points are then 14 pixels
 MAX_SVG_BYTES = 500_000
+# More take minutes to lay out, and no page holds them. A figure that lacks any says so.
+MAX_PANELS = 120
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def write_report_page(
         "choices": choice_sentences(loaded),
         "versions": versions | {name: version(name) for name in LIBRARIES},
     }
-    values |= {"facts": facts, "title": loaded.source.title()}
+    values |= {"facts": facts, "title": loaded.source.title(), "references": references}
     write_page(template, folder / "report.html", **values)
 
 
@@ -92,6 +94,16 @@ def _breakable(name: str) -> Markup:
 
 def figure_files(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(f"figures/{name}.{kind}" for name in names for kind in KINDS)
+
+
+def with_landmarks(draw: Draw, step: Any) -> Draw:
+    """For a figure all of whose panels show contours."""
+
+    def marked(ax: Any) -> None:
+        draw(ax)
+        mark_landmarks(ax.figure.axes, step)
+
+    return marked
 
 
 def publish_figure(

@@ -112,10 +112,13 @@ class Recording:
     @property
     def tiers(self) -> list[Tier]:
         if self._tiers is None:
-            self._tiers = self.read_tiers(self.sound.sample_rate, self.sound.duration)
+            sound = self.sound
+            self._tiers = self.read_tiers(sound.sample_rate, sound.duration, sound.lead)
         return self._tiers
 
-    def read_tiers(self, sample_rate: float, duration: float = math.nan) -> list[Tier]:
+    def read_tiers(
+        self, sample_rate: float, duration: float = math.nan, lead: float = 0.0
+    ) -> list[Tier]:
         """Of two files' tiers with one name, the preferred format's is kept."""
         tiers: list[Tier] = []
         audio = os.fspath(self.audio) if is_path(self.audio) else None
@@ -127,9 +130,12 @@ class Recording:
                 suppress(*(NotAnAnnotationError, NotTextError) if may_be_other else ()),
             ):
                 own = load_tiers(path, sample_rate, audio)
-                if offset := _offset(tier_span(own), duration):
+                offset = _offset(tier_span(own), duration, lead)
+                if any(tier.is_recognised for tier in own):  # it heard the sound alone
+                    offset = -lead
+                if offset:
                     own = [tier.earlier_by(offset) for tier in own]
-                tiers += [tier for tier in own if tier.name not in taken]
+                tiers += [tier.cut_at(duration) for tier in own if tier.name not in taken]
         taken = {tier.name for tier in tiers}
         return tiers + [tier for tier in self.shared_tiers if tier.name not in taken]
 
@@ -154,7 +160,7 @@ class Recording:
         for path in (own or plain)[:1]:
             with decoding(self.encoding):
                 track, span = load_pitch(path)
-            if offset := _offset(span, sound.duration):
+            if offset := _offset(span, sound.duration, sound.lead):
                 track = PitchTrack(track.times - offset, track.f0)
             place = f"{self.name} (pitch in {path})"
             check_inside(track.times[:1], track.times[-1:], sound.duration, place)
@@ -194,11 +200,17 @@ def tier_span(tiers: Sequence[Tier]) -> tuple[float, float]:
     return min(starts), max(ends)
 
 
-def _offset(span: tuple[float, float], duration: float) -> float:
-    """Praat keeps the times of a part cut from a longer sound, but a sound file starts at 0."""
+def _offset(span: tuple[float, float], duration: float, lead: float) -> float:
+    """How much later a file's times are than the recording's, going by the length that it spans.
+
+    Praat keeps the times of a part cut from a longer sound, but a sound file starts at 0. And a
+    video's sound, once it is saved by itself, lacks the ``lead`` of silence.
+    """
     start, end = span
-    misfit = abs(end - start - duration)
-    return start if misfit <= END_TOLERANCE and misfit < abs(end - duration) else 0.0
+    misfits = {start - lost: abs(end - start - duration + lost) for lost in (0, lead)}
+    offset = min(misfits, key=misfits.__getitem__)
+    is_best = misfits[offset] <= END_TOLERANCE and misfits[offset] < abs(end - duration)
+    return offset if is_best else 0.0
 
 
 def recordings_of(

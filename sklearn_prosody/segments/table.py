@@ -140,11 +140,12 @@ def time_column(table: pd.DataFrame, name: str, may_be_empty: Mask | bool = Fals
 
 
 def segment_times(
-    table: pd.DataFrame, whole: bool = False, step: str = "SyllableContours"
+    table: pd.DataFrame, whole: bool = False, step: str = "SyllableContours", points: bool = False
 ) -> tuple[Floats, Floats]:
     """Starts and ends; with ``whole``, times that take in each recording.
 
-    A row that lacks either has NaN for both, between which no frame lies.
+    A row that lacks either has NaN for both, between which no frame lies. So has one with no
+    length, which is how some aligners give up on a word; ``points`` keeps those, to name or draw.
     """
     if whole:
         return np.full(len(table), -np.inf), np.full(len(table), np.inf)
@@ -157,7 +158,7 @@ def segment_times(
             f'    {step}(segments="whole")'
         )
     starts, ends = (time_column(table, name, may_be_empty=True) for name in ("start", "end"))
-    if (is_lacking := np.isnan(starts + ends)).any():
+    if (is_lacking := np.isnan(starts + ends) | ((starts == ends) & (not points))).any():
         starts, ends = np.where(is_lacking, np.nan, starts), np.where(is_lacking, np.nan, ends)
     if (ends < starts).any():
         row = np.argmax(ends < starts)
@@ -187,15 +188,15 @@ def segment_lengths(table: pd.DataFrame) -> Floats:
 
 
 def lacks_times(table: pd.DataFrame) -> Mask:
-    """Mark the rows with an empty start or end, such as words that an aligner could not place."""
+    """Mark the rows with no usable times, such as words that an aligner could not place."""
     return np.isnan(segment_times(table, whole=not has_times(table))[0])
 
 
 def warn_of_no_times(table: pd.DataFrame, outcome: str = "get NaN") -> None:
     if (is_lacking := lacks_times(table)).any():
         notify(
-            f"Rows with no start or no end {outcome}: row {listing(table.index[is_lacking])}. To "
-            "use them, fill in their times."
+            f"Rows with no length, no start or no end {outcome}: row "
+            f"{listing(table.index[is_lacking])}. To use them, fill in their times."
         )
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from .._utils.checks import check_number
 from .._utils.notices import counted, listing, notify
 from .._utils.types import Floats
 from ..corpus.read import read_corpus
-from ..dsp.measures import intensity_analysis
+from ..dsp.measures import has_full_scale, intensity_analysis
 from ..dsp.track import FROM_HZ, PitchTrack, nearest_values
 from ..io.audio.opening import is_one_recording
 from ..segments.recording import Recording, map_recordings
@@ -208,11 +209,14 @@ def _compare(min_strength: float, *pair: Recording) -> dict[str, float]:
     speech, places, distances = align(ours.envelopes, theirs.envelopes)
     times = np.arange(2 * speech[0], 2 * speech[-1] + 1) / 2
     their_times = np.interp(times, np.arange(len(places)), places)
+    levels = zip((ours.level, theirs.level), (each.name for each in pair), strict=True)
+    unknown = {} if all(starmap(has_full_scale, levels)) else {"intensity_shift": np.nan}
     return {
         **_pitch_errors(
             _at(ours.pitch, times * HOP), _at(theirs.pitch, their_times * HOP), min_strength
         ),
         **_intensity_errors(ours.level, theirs.level, speech, places[speech]),
+        **unknown,
         **_timing_errors(speech, places[speech]),
         "spectral_distance": distances[speech].mean(),
     }

@@ -145,9 +145,10 @@ class PitchTokenizer(TransformerMixin, TableStep):
                 f"{usable.sum()}. Give more speech, or set n_tokens lower and n_stages higher."
             )
         random = check_random_state(self.random_state)
+        rows = np.flatnonzero(usable)[np.lexsort(contours[usable].T)]  # in any order, one result
         with one_thread("blas"):
             self.codebooks_ = fit_codebooks(
-                contours[usable], weights[usable], self.n_tokens, self.n_stages, random
+                contours[rows], weights[rows], self.n_tokens, self.n_stages, random
             )
         self.speaker_references_, self.speaker_recordings_ = known, heard
         self.typical_duration_ = float(pd.Series(segment_lengths(table)).dropna().median())

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import object_array
@@ -23,7 +24,7 @@ from ..segments.tracks import holds_tracks
 from ..synthesis.tokenizer import PitchTokenizer
 from ..transformers.inputs import fill_rows
 from ..transformers.pitch import SwipePitch, tracked_by
-from .naming import name_templates
+from .naming import name_templates, shape_in
 
 
 def label_segments(
@@ -175,7 +176,7 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     labels = fill_rows(found.labels.astype(int), usable)
     is_ok, names = labels >= 0, name_templates(model)
     if CORRECTED_TEMPLATE in table:
-        chosen = _template_numbers(table[CORRECTED_TEMPLATE], names)
+        chosen = _chosen_templates(table[CORRECTED_TEMPLATE], model)
         if n_lost := ((chosen >= 0) & ~is_ok & ~excluded_rows(table)).sum():
             notify(
                 f"The corrections give a template to {counted(n_lost, 'token')} with no contour. "
@@ -203,9 +204,38 @@ def label_tracked(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     return add_columns(table.drop(columns=[PITCH, *track_columns]), columns)
 
 
-def _template_numbers(cells: pd.Series, names: list[str]) -> Ints:
-    """From a template's name or else its number; -1 where there is neither."""
-    numbers = {str(k): k for k in range(len(names))} | {name: k for k, name in enumerate(names)}
+def template_numbers(model: Any) -> dict[str, int]:
+    """All that a correction may call each template. Its number serves if no name is a number."""
+    numbers = {name: k for k, name in enumerate(name_templates(model))}
+    if not any(map(str.isdecimal, numbers)):
+        numbers |= {str(k): k for k in numbers.values()}
+    return numbers | getattr(model, "former_templates_", {})
+
+
+def inherit_templates(model: Any, labels: Ints, former: Any, former_labels: Ints) -> None:
+    """Let a refitted model answer to the templates that were reviewed, going by their members.
+
+    Each former template passes to the one that has most of its members, and one of the same shape
+    comes first. That one also takes its name, if most of its own members come from there.
+    """
+    names, old_names = name_templates(model), name_templates(former)
+    shared, is_ok = np.zeros((len(old_names), len(names))), np.minimum(labels, former_labels) >= 0
+    np.add.at(shared, (former_labels[is_ok], labels[is_ok]), 1)
+    is_alike = np.array([[shape_in(old) == shape_in(name) for name in names] for old in old_names])
+    distances = euclidean_distances(*(ContourModel(m).templates() for m in (former, model)))
+    heirs = np.lexsort([distances, -shared, ~(is_alike & (shared > 0))])[:, 0].tolist()
+    model.former_templates_ = {name: heirs[k] for name, k in template_numbers(former).items()}
+    model.template_names_ = [
+        old_names[old]
+        if heirs[old] == k and is_alike[old, k]
+        else name + " (new)" * (name in old_names)
+        for k, (name, old) in enumerate(zip(names, shared.argmax(axis=0), strict=True))
+    ]
+
+
+def _chosen_templates(cells: pd.Series, model: Any) -> Ints:
+    """-1 where none is chosen."""
+    numbers, names = template_numbers(model), name_templates(model)
     if unknown := [cell for cell in cells.dropna().unique() if cell not in numbers]:
         raise ValueError(
             f"The corrections name the template {listing(unknown)}, and these templates are "

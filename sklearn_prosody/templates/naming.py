@@ -17,6 +17,11 @@ LEVEL_SHARE, LEVEL_SEMITONES = 0.15, (0.75, 1.5)
 # A turn counts if the pitch comes back by this share of the template's span.
 TURN_DEPTH = 0.25
 EARLY, LATE = 0.36, 0.63
+N_LEVELS = 5  # of Chao (1930)
+# In levels. A tone that moves less is level, and a turn that is less deep is none.
+MIN_MOVE = 0.5
+# By a Chao number's length, and by whether it ends upwards.
+SHAPES = {(2, True): "rise", (2, False): "fall", (3, True): "dip", (3, False): "peak"}
 # For two or three templates of one name, from the lowest or the smallest.
 BY_HEIGHT = {
     ("low", 2): ("very ", ""),
@@ -69,24 +74,10 @@ def name_templates(model: Any) -> list[str]:
     least = LEVEL_SHARE * (float(np.ptp(templates)) or 1.0)
     if getattr(step, "is_in_semitones", False):
         least = float(np.clip(least, *LEVEL_SEMITONES))
-    has_heights = np.ptp(means) > least
-    # A tone is level if its middle is, whatever the consonants do to its ends.
-    moves = np.ptp(without_ends(templates), axis=1) if has_heights else spans
-    names = [
-        _shape(each) if move >= least else "level"
-        for each, move in zip(templates, moves, strict=True)
-    ]
-    if has_heights:
-        has_zero = getattr(step, "center", None) in ("speaker", "recording")
-        heights = means - (0 if has_zero else (means.max() + means.min()) / 2)
-        edge = min(np.ptp(means) / 6, 1.5 * least)
-        words = np.select([heights > edge, heights < -edge], ["high", "low"], "mid")
-        # One that sweeps through all the heights has none, unless that tells it from another.
-        has_none = (moves > np.ptp(means)) & np.array([names.count(name) == 1 for name in names])
-        names = [
-            name if is_bare and name != "level" else f"{word} {name}"
-            for word, name, is_bare in zip(words, names, has_none, strict=True)
-        ]
+    if np.ptp(means) > least:
+        names = _tone_names(to_levels(templates))
+    else:
+        names = [_shape(each) if np.ptp(each) >= least else "level" for each in templates]
     for name, count in Counter(names).items():
         twins = np.flatnonzero(np.array(names) == name)
         by_height = np.ptp(means[twins]) > np.ptp(spans[twins]) / 2
@@ -102,14 +93,61 @@ def name_templates(model: Any) -> list[str]:
     return names
 
 
+def shape_in(name: str) -> set[str]:
+    return set(name.split()) & {"level", *SHAPES.values()}
+
+
+def _tone_names(tones: Floats) -> list[str]:
+    """Where height counts, a name puts the Chao number into words."""
+    numbers = [list(map(int, chao_number(levels))) for levels in tones]
+    shapes = [
+        _timed(SHAPES[len(digits), digits[-1] > digits[-2]], levels) if np.ptp(digits) else "level"
+        for digits, levels in zip(numbers, tones, strict=True)
+    ]
+    heights = np.array([np.mean(digits) for digits in numbers])
+    words = np.select([heights >= 3.5, heights <= 2.5], ["high", "low"], "mid")
+    # One that sweeps through the levels has no height, unless that tells it from another.
+    return [
+        shape if np.ptp(digits) >= 3 and shapes.count(shape) == 1 else f"{word} {shape}"
+        for digits, shape, word in zip(numbers, shapes, words, strict=True)
+    ]
+
+
 def _shape(template: Floats) -> str:
-    span, time = np.ptp(template), np.linspace(0, 1, len(template))
     ends = template[[0, -1]]
     peak, dip = template.max() - ends.max(), ends.min() - template.min()
-    if max(peak, dip) > TURN_DEPTH * span:
-        name, when = ("peak", template.argmax()) if peak > dip else ("dip", template.argmin())
-    else:
-        name, rising = ("rise", template) if ends[1] > ends[0] else ("fall", -template)
-        low = rising.argmin()
-        when = low + np.argmax(rising[low:] >= rising.min() + span / 2)
-    return ("early " if time[when] < EARLY else "late " if time[when] > LATE else "") + name
+    if max(peak, dip) > TURN_DEPTH * np.ptp(template):
+        return _timed("peak" if peak > dip else "dip", template)
+    return _timed("rise" if ends[1] > ends[0] else "fall", template)
+
+
+def _timed(shape: str, template: Floats) -> str:
+    """With "early" or "late", going by its turn or by the middle of its movement."""
+    rising = template if shape in ("rise", "dip") else -template
+    when = rising.argmin()
+    if shape in ("rise", "fall"):
+        when += np.argmax(rising[when:] >= rising.min() + np.ptp(rising[when:]) / 2)
+    time = when / (len(template) - 1)
+    return ("early " if time < EARLY else "late " if time > LATE else "") + shape
+
+
+def to_levels(tones: Floats) -> Floats:
+    """Stretch one set of tones so that their middles fill the levels."""
+    middles = without_ends(tones)
+    return 0.5 + N_LEVELS * (tones - middles.min()) / (np.ptp(middles) or 1)
+
+
+def chao_number(levels: Floats) -> str:
+    [middle] = without_ends(levels[None])
+    ends = middle[[0, -1]]
+    peak, dip = middle.max() - ends.max(), ends.min() - middle.min()
+    marks = [middle.mean()] * 2 if abs(ends[1] - ends[0]) < MIN_MOVE else list(ends)
+    digits = _digits(marks)
+    if max(peak, dip) >= MIN_MOVE:
+        turned = _digits([ends[0], middle.max() if peak > dip else middle.min(), ends[1]])
+        digits = turned if turned[1] not in (turned[0], turned[2]) else digits
+    return digits
+
+
+def _digits(levels: list[Any]) -> str:
+    return "".join(str(int(np.clip(level + 0.5, 1, N_LEVELS))) for level in levels)

@@ -3,14 +3,16 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.notices import collecting
 from ..io.tables.dataframes import column_names
-from ..metrics.model_parts import ContourModel
+from ..metrics.model_parts import CENTRES, ContourModel
 from ..metrics.step_passes import input_for
 from ..segments.steps import steps_of
 from ..transformers.pitch import SwipePitch
@@ -53,22 +55,33 @@ class TemplatePipeline(Pipeline):
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the steps, and take the means."""
-        self.__dict__.pop("templates_", None)
+        for name in "templates_", "template_names_", "former_templates_":
+            self.__dict__.pop(name, None)
         X, (name, last) = self._tracked(X), self.steps[-1]
         if "speaker" in column_names(X) and has_fit_parameter(last, "speakers"):
-            key = "speakers" if get_config()["enable_metadata_routing"] else f"{name}__speakers"
-            params = {key: X["speaker"].to_numpy()} | params
+            key = f"{name}__speakers"
+            if get_config()["enable_metadata_routing"]:
+                key = get_routing_for_object(last).fit.requests.get("speakers")
+            if key:
+                params = {"speakers" if key is True else key: X["speaker"].to_numpy()} | params
         super().fit(X, y, **params)
         parts = ContourModel(self)
         with collecting():  # fit has just given them
-            means = parts.apply(X).member_means()
-        self.templates_ = np.where(np.isnan(means), parts.templates(), means)
+            found = parts.apply(X)
+        if not hasattr(parts.last, "predict") and hasattr(parts.last, "labels_"):
+            is_member = parts.last.labels_ >= 0
+            members = pd.DataFrame(found.contours[is_member])
+            self.templates_ = members.groupby(parts.last.labels_[is_member]).mean().to_numpy()
+        elif any(hasattr(parts.last, name) for name in CENTRES):
+            means = found.member_means()
+            self.templates_ = np.where(np.isnan(means), parts.templates(), means)
         return self
 
-    @available_if(lambda self: hasattr(self, "predict"))
+    @available_if(lambda self: any(hasattr(self[-1], n) for n in ("predict", "fit_predict")))
     def fit_predict(self, X: Any, y: Any = None, **params: Any) -> Any:
         """Fit, and return the labels."""
-        return self.fit(X := self._tracked(X), y, **params).predict(X)
+        self.fit(X := self._tracked(X), y, **params)
+        return self.predict(X) if hasattr(self, "predict") else self[-1].labels_
 
     @available_if(lambda self: hasattr(self, "transform"))
     def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:

@@ -118,7 +118,7 @@ class Recipe:
     def contours(self) -> SyllableContours:
         """Return the step that makes the contours, not yet fitted."""
         step = _contour_step(self.table, self.center, self.gaps, self.reference, self.landmarks)
-        return step.set_params(scale=None if self.scale == "none" else "typical")
+        return step.set_params(scale=None if self.scale == "none" else self.scale)
 
     def clusterer(self, random_state: int = 0) -> Any:
         """Return the step that finds the templates, not yet fitted."""

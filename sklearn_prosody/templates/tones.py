@@ -5,18 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.types import Floats, Ints
-from ..dsp.sampling import without_ends
+from .._utils.types import Ints
 from ..editing.statuses import usable_rows
 from ..metrics.model_parts import ContourModel, ModelOutput
 from ..segments.speakers import speaker_names
 from ..segments.table import PITCH
 from .labelling import reference_finders, with_references
-from .naming import name_templates
-
-N_LEVELS = 5
-# In levels. A tone that moves less is level, and a turn that is less deep is none.
-MIN_MOVE = 0.5
+from .naming import chao_number, name_templates, to_levels
 
 
 def describe_tones(
@@ -90,25 +85,3 @@ def tones_of(found: ModelOutput, labels: Ints, table: pd.DataFrame) -> pd.DataFr
     tones["count"] = members.size().to_numpy()
     tones["chao"] = [chao_number(levels) for levels in means.to_numpy()]
     return tones.join(means.reset_index(drop=True).round(3))
-
-
-def to_levels(tones: Floats) -> Floats:
-    """Stretch one set of tones so that their middles fill the levels."""
-    middles = without_ends(tones)
-    return 0.5 + N_LEVELS * (tones - middles.min()) / (np.ptp(middles) or 1)
-
-
-def chao_number(levels: Floats) -> str:
-    [middle] = without_ends(levels[None])
-    ends = middle[[0, -1]]
-    peak, dip = middle.max() - ends.max(), ends.min() - middle.min()
-    marks = [middle.mean()] * 2 if abs(ends[1] - ends[0]) < MIN_MOVE else list(ends)
-    digits = _digits(marks)
-    if max(peak, dip) >= MIN_MOVE:
-        turned = _digits([ends[0], middle.max() if peak > dip else middle.min(), ends[1]])
-        digits = turned if turned[1] not in (turned[0], turned[2]) else digits
-    return digits
-
-
-def _digits(levels: list[Any]) -> str:
-    return "".join(str(int(np.clip(level + 0.5, 1, N_LEVELS))) for level in levels)

@@ -70,13 +70,16 @@ class SyllableContours(TransformerMixin, TableStep):
     gaps : {"longest", "bridge"}, default="longest"
         Keep the longest voiced run, which suits syllables; or interpolate across unvoiced
         gaps, which suits words and phrases.
-    scale : {None, "speaker", "typical"}, default=None
-        ``"speaker"`` divides by the speaker's range, from their 5th to their 95th percentile.
-        ``"typical"`` then multiplies by the mean range of the speakers of ``fit``, so that the
-        contours keep their unit.
+    scale : {None, "speaker", "range"}, default=None
+        A speaker's range runs from their 5th to their 95th percentile. ``"speaker"`` stretches or
+        shrinks it to the mean range of the speakers of ``fit``, and keeps their usual pitch and
+        the unit; ``"typical"`` is another word for it. ``"range"`` divides by it, and needs a
+        ``center``.
     landmarks : str or list of str, optional
-        Columns of times in seconds, in rising order. Time is warped so that each falls at the
-        same point of every contour: its mean position in ``fit``.
+        Columns of times in seconds, in rising order. They cut each contour into parts, and time
+        is warped so that a part has the same points in every contour. Its share of the points is
+        its mean share in the rows of ``fit`` that have voice in it. Where a row has none, its
+        contour is level, and :meth:`voiceless_points` marks those points.
     track : str, default="pitch"
         ``"pitch"`` (or ``"f0"``); another column of :func:`track_voice`, which are ``"intensity"``,
         ``"cpp"``, ``"hnr"``, ``"h1_h2"``, ``"h2_h4"``, ``"tilt"`` and ``"creak"``; or the name of
@@ -101,7 +104,7 @@ class SyllableContours(TransformerMixin, TableStep):
     speaker_recordings_ : dict
         Fingerprints of the recordings from which each was learned.
     typical_range_ : float
-        The mean of those ranges in the contours' unit, where ``scale`` is ``"typical"``.
+        The mean of those ranges in the contours' unit, where ``scale`` is ``"speaker"``.
     typical_duration_ : float
         The median duration of the segments in ``fit``, in seconds; NaN if they had no times.
     segmentation_ : dict or None
@@ -143,6 +146,7 @@ class SyllableContours(TransformerMixin, TableStep):
     # Until fit says otherwise.
     is_scaled_ = False
     typical_range_ = np.nan
+    scales_height_ = False  # as models of formats 1 and 2 do with no centre
     segmentation_: dict[str, str] | None = None
 
     def __init__(
@@ -206,6 +210,17 @@ class SyllableContours(TransformerMixin, TableStep):
             raise ValueError(f"contours must have shape {values.shape}; got {np.shape(contours)}.")
         return times, np.where(np.isnan(times), np.nan, TO_HZ[self.unit](contours * units + zeros))
 
+    def voiceless_points(self, X: Any) -> Mask:
+        """Mark the points, of shape (n_rows, n_points), in parts of a row that have no voice.
+
+        Only a row with ``landmarks`` has parts. A voiceless onset is such a part.
+        """
+        check_is_fitted(self)
+        table, tracks = self._read(X)
+        has_voice = self._has_voice(table, self._knots(table, tracks))
+        grid, edges = np.linspace(0, 1, self.n_points), np.r_[0, self.landmark_positions_, 1]
+        return ~(has_voice @ ((edges[:-1, None] <= grid) & (grid <= edges[1:, None])))
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """``point0``, ``point1`` and so on."""
         check_is_fitted(self)
@@ -222,10 +237,15 @@ class SyllableContours(TransformerMixin, TableStep):
         return PITCH if self.track == "f0" else self.track
 
     @property
+    def landmark_names(self) -> list[str]:
+        """``landmarks``, as a list."""
+        return [self.landmarks] if isinstance(self.landmarks, str) else list(self.landmarks or ())
+
+    @property
     def is_in_semitones(self) -> bool:
         """Whether the contours are pitch in semitones, of the speaker or of a typical one."""
         is_pitch = self.track_name == PITCH and not self.is_scaled_
-        return is_pitch and self.unit == "semitone" and self.scale != "speaker"
+        return is_pitch and self.unit == "semitone" and self.scale != "range"
 
     def reference_finder(self) -> SpeakerReferences:
         """Return what gives each row its speaker's reference, by this step's rules."""
@@ -247,7 +267,7 @@ class SyllableContours(TransformerMixin, TableStep):
         check_integer("n_points", self.n_points, 2, MAX_POINTS)
         check_option("unit", self.unit, UNITS)
         check_option("center", self.center, CENTERS)
-        check_option("scale", self.scale, (None, "speaker", "typical"))
+        check_option("scale", self.scale, (None, "speaker", "typical", "range"))
         check_option("segments", self.segments, ("given", "whole"))
         check_option("reference", self.reference, STATISTICS)
         check_option("speakers", self.speakers, SPEAKER_RULES)
@@ -267,8 +287,14 @@ class SyllableContours(TransformerMixin, TableStep):
         return table, row_tracks(table, self.track_name, self.n_jobs)
 
     def _fit(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:
+        if self.scale == "range" and self.center is None:
+            raise ValueError(
+                "scale='range' would divide the height of the voice too. Set center='speaker', or "
+                "use scale='speaker'."
+            )
+        self.__dict__.pop("scales_height_", None)
         knots = self._knots(table, tracks)
-        self.landmark_positions_ = self._mean_landmark_positions(knots[has_contour(knots)])
+        self.landmark_positions_ = self._landmark_positions(knots, self._has_voice(table, knots))
         durations = segment_durations(table, tracks, self._whole)
         durations = durations[~np.isnan(durations)]
         self.typical_duration_ = float(np.median(durations)) if len(durations) else np.nan
@@ -279,7 +305,7 @@ class SyllableContours(TransformerMixin, TableStep):
         if self.needs_speakers and "speaker" in table:
             learned = self.reference_finder().learn(table, tracks)
             self.speaker_references_, self.speaker_recordings_ = learned
-        if self.scale == "typical":
+        if self.scale not in (None, "range"):
             references = np.reshape(list(self.speaker_references_.values()), (-1, 2)).T
             if not references.size:  # the table's own columns then give them
                 references = self._speaker_references(table, tracks, has_contour(knots))
@@ -319,7 +345,9 @@ class SyllableContours(TransformerMixin, TableStep):
             zeros = self._in_unit(centres) if self.center == "speaker" else zeros
             if self.scale is not None:
                 units = self._range_in_unit(centres, ranges)
-                units = units / self.typical_range_ if self.scale == "typical" else units
+                units = units if self.scale == "range" else units / self.typical_range_
+                if self.center is None and not self.scales_height_:  # the centre stays in place
+                    zeros = self._in_unit(centres) * (1 - units)
         if self.center == "contour":
             zeros = points.mean(axis=1)
         elif self.center == "recording":
@@ -359,21 +387,33 @@ class SyllableContours(TransformerMixin, TableStep):
     def _knots(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:
         """For each row, the times of its first frame, its landmarks and its last frame."""
         spans = contour_spans(table, tracks, self._whole, self.gaps, self.min_voiced)
-        names = [self.landmarks] if isinstance(self.landmarks, str) else self.landmarks
-        if not names:
+        if not self.landmarks:
             return spans
-        starts, ends = segment_times(table, self._whole)
-        marks = np.column_stack([time_column(table, name, np.isnan(starts)) for name in names])
-        disordered = (np.diff(np.column_stack([starts, marks, ends])) < -1e-6).any(axis=1)
-        if disordered.any():
-            raise ValueError(
-                f"In row {table.index[disordered.argmax()]}, the landmarks {names} do not lie in "
-                "that order between start and end. They are seconds in the recording, like start."
-            )
+        marks = self._bounds(table)[:, 1:-1]
         return np.column_stack([spans[:, 0], marks.clip(spans[:, :1], spans[:, 1:]), spans[:, 1]])
 
-    def _mean_landmark_positions(self, knots: Floats) -> Floats:
-        if self.landmarks and not len(knots):
+    def _bounds(self, table: pd.DataFrame) -> Floats:
+        """For each row, its start, its landmarks and its end."""
+        starts, ends = segment_times(table, self._whole)
+        marks = (time_column(table, name, np.isnan(starts)) for name in self.landmark_names)
+        bounds = np.column_stack([starts, *marks, ends])
+        if (disordered := (np.diff(bounds) < -1e-6).any(axis=1)).any():
+            raise ValueError(
+                f"In row {table.index[disordered.argmax()]}, the landmarks {self.landmark_names} "
+                "do not lie in that order between start and end. They are seconds, like start."
+            )
+        return bounds
+
+    def _has_voice(self, table: pd.DataFrame, knots: Floats) -> Mask:
+        """For each part of each row. A part that is shorter than a contour must be half voiced."""
+        least = np.minimum(self.min_voiced, np.diff(self._bounds(table)) / 2)
+        return np.diff(knots) > (least.clip(0) if self.landmarks else -1)
+
+    def _landmark_positions(self, knots: Floats, has_voice: Mask) -> Floats:
+        if not self.landmarks:
+            return np.empty(0)
+        if not has_voice.any():
             raise ValueError("No segment has a contour, so the landmarks have no mean position.")
-        positions = (knots[:, 1:-1] - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])
-        return positions.sum(axis=0) / max(len(knots), 1)
+        shares = np.where(has_voice, np.diff(knots) / (knots[:, -1:] - knots[:, :1]), 0)
+        means = shares.sum(axis=0) / has_voice.sum(axis=0).clip(1)
+        return means.cumsum()[:-1] / means.sum()

@@ -9,6 +9,7 @@ from .._utils.arrays import as_floats
 from .._utils.compiling import compiled
 from .._utils.types import Floats, Ints
 from ..dsp.grid import first_frame_from
+from ..dsp.track import Track
 from ..segments.speakers import SpeakerReferences, recording_centres
 from ..segments.table import (
     UNTIMED,
@@ -184,6 +185,18 @@ def find_doubts(signs: Signs, level: Floats, speaker_range: Floats | float) -> n
         "partial": signs.coverage < MIN_COVERAGE,
     }
     return np.select(list(doubts.values()), list(doubts), "")
+
+
+def doubt_time(track: Track, start: float, end: float, doubt: Any) -> float:
+    """Where to listen for a segment's doubt: at its sharpest jump, or else at its widest gap."""
+    is_own = (track.times >= start) & (track.times < end) & ~np.isnan(track.values)
+    times, steps = track.times[is_own], np.abs(np.diff(12 * np.log2(track.values[is_own])))
+    if doubt not in ("jump", "bridge", "partial") or not len(steps):
+        return start
+    if doubt == "jump":
+        return times[np.argmax(steps / np.maximum(JUMP_SEMITONES, JUMP_SPEED * np.diff(times)))]
+    gap = np.argmax(np.diff(times) / (end - start) / FAR_GAP + steps / LEAP)
+    return times[gap + (gap > len(times) / 2)]  # on the side with less voice
 
 
 @compiled

@@ -6,8 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, TransformerMixin, clone
 from sklearn.utils import Tags, check_array
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import group_rows, object_array
@@ -27,6 +29,8 @@ MAX_CONDITION_GAP, DIFFERING_SHARE = 3.0, 0.02
 MIN_ROWS_TO_DOUBT = 3
 # Fewer rows give a poor mean and deviation. Two always become -1 and 1, whatever they hold.
 MIN_SURE_ROWS = 5
+# A label that owes more of its variance to the speaker is predicted worse after scaling.
+MAX_BETWEEN_SHARE = 1 / 3
 # These say whose a row is and where it lies, and so are no features.
 NOT_FEATURES = ["speaker", "start", "end", "nucleus", "channel", "word_id", "phrase_id"]
 
@@ -57,6 +61,8 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         The fitted clone.
     columns_ : list or None
         With no transformer, the columns that are standardised.
+    n_features_in_ : int
+        The number of the table's columns in ``fit``.
     speakers_ : list of str
         Those who had at least two rows in ``fit``.
     means_, scales_ : ndarray of shape (n_speakers, n_features)
@@ -96,8 +102,8 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         """Fit, and return the standardised features. They are made only once."""
         return self._scale(*self._fit(X, y, params))
 
-    def transform(self, X: Any) -> Floats:
-        """Standardise the features of each row.
+    def transform(self, X: Any, **params: Any) -> Floats:
+        """Standardise the features of each row. ``params`` go to the transformer.
 
         Returns
         -------
@@ -110,7 +116,8 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         if not len(table):
             return np.empty((0, len(self.typical_scale_)))
         if self.transformer_ is not None:
-            return self._scale(table, _as_matrix(self.transformer_.transform(table), table))
+            features = self.transformer_.transform(table, **self._routed("transform", params))
+            return self._scale(table, _as_matrix(features, table))
         for name in self.columns_ or ():
             require_column(table, name, "It was one of the features in fit.")
         return self._scale(table, _as_matrix(table[self.columns_], table))
@@ -123,6 +130,26 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         if hasattr(self.transformer_, "get_feature_names_out"):
             return self.transformer_.get_feature_names_out(input_features)
         return object_array([f"x{i}" for i in range(len(self.typical_scale_))])
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Say that the transformer gets what it asks for, such as ``sample_weight``."""
+        mapping = MethodMapping().add(caller="transform", callee="transform")
+        for caller in "fit", "fit_transform":
+            for callee in ["fit_transform"] if self._fits_in_one else ["fit", "transform"]:
+                mapping.add(caller=caller, callee=callee)
+        router = MetadataRouter(owner=type(self).__name__)
+        if self.transformer is None:
+            return router
+        return router.add(transformer=self.transformer, method_mapping=mapping)
+
+    @property
+    def _fits_in_one(self) -> bool:
+        return hasattr(self.transformer, "fit_transform")
+
+    def _routed(self, callee: str, params: dict[str, Any], caller: str = "transform") -> Any:
+        if get_config()["enable_metadata_routing"]:
+            return process_routing(self, caller, **params).transformer[callee]
+        return {} if (caller, callee) == ("fit", "transform") else params
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -149,8 +176,17 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         table = self._table(X)
         self.transformer_ = None if self.transformer is None else clone(self.transformer)
         self.columns_: list[Any] | None = None
-        if self.transformer_ is not None:
-            features = self.transformer_.fit_transform(table, y, **params)
+        self.n_features_in_ = table.shape[1]
+        if params and self.transformer is None:
+            raise TypeError(f"SpeakerScaler has no transformer to take {listing(params)}.")
+        if self.transformer_ is not None and self._fits_in_one:
+            routed = self._routed("fit_transform", params, "fit")
+            features = self.transformer_.fit_transform(table, y, **routed)
+        elif self.transformer_ is not None:  # a FrozenEstimator, for one
+            self.transformer_.fit(table, y, **self._routed("fit", params, "fit"))
+            features = self.transformer_.transform(
+                table, **self._routed("transform", params, "fit")
+            )
         elif (features := _numeric_columns(table)).shape[1]:
             self.columns_ = features.columns.tolist()
         else:
@@ -232,11 +268,20 @@ def _check_labels(labels: np.ndarray, table: pd.DataFrame, columns: list[Any]) -
             f"The column {listing(same)} of X is the label y, and would be taken for a feature. "
             "Drop it from X."
         )
-    kinds = pd.Series(labels).groupby(speaker_codes(table)[0]).nunique()
-    if len(kinds) < len(table) and kinds.max() == 1:
+    values = pd.Series(labels).infer_objects().dropna()
+    values = (
+        values.to_frame() if values.dtype.kind in "fiu" else pd.get_dummies(values, dtype=float)
+    )
+    speakers = values.groupby(speaker_codes(table)[0][values.index])
+    if (n_free := len(values) - speakers.ngroups) == 0:
+        return
+    # Variances, and not sums of squares, as a few rows a speaker differ between speakers by chance.
+    within = np.square(values - speakers.transform("mean")).to_numpy().sum() / n_free
+    if (share := 1 - within / values.var().sum()) > MAX_BETWEEN_SHARE:
+        how = f"differs between speakers, who account for {share:.0%} of its variance"
         notify(
-            "The label never changes within a speaker, so SpeakerScaler removes the very "
-            "differences that would predict it. Use StandardScaler in its place."
+            f"The label {how if within else 'never changes within a speaker'}, so SpeakerScaler "
+            "removes the very differences that would predict it. Use StandardScaler in its place."
         )
 
 

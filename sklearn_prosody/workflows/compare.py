@@ -14,11 +14,12 @@ from ..corpus.units.hierarchy import PLACE_COLUMNS
 from ..editing.corrections import CORRECTED, Corrections
 from ..editing.source import CorpusSource, PreparedSegments
 from ..features.prosody import ProsodyFeatures
+from ..features.sources import one_source
 from ..io.tables.writing import write_table
 from ..plotting.style import FigureStyle
 from ..report.comparison import prose
 from ..report.comparison.page import FIGURES, write_comparison
-from ..report.prose import describe_table
+from ..report.prose import describe_table, value_unit
 from ..segments.table import PITCH
 from ..stats.conditions.comparison import RECORDING, Comparison, Measures, Question
 from ..stats.conditions.design import point_times
@@ -51,9 +52,10 @@ def run_compare(
     source: CorpusSource,
     question: Question,
     choices: ContourChoices,
-    corrections: Path | None,
+    corrections: list[Path] | None,
     style: FigureStyle,
     features: bool,
+    sound: bool,
 ) -> str:
     corpus = choices.corpus(run, source)
     if corpus is not None:  # before the hours that tracking may take
@@ -65,18 +67,21 @@ def run_compare(
     names = [REPORT.name, *FIGURES, *(f"{name}.csv" for name in TABLES)]
     staging = run.claim("compare", names, source.inputs(corpus, corrections))
     loaded = load_segments(run, source, corpus, corrections, choices, centres_tracks=True)
+    if corpus is not None:
+        origins = np.where(loaded.table["origin"] == "detected", "the sound", "an annotation")
+        one_source(dict(zip(origins.tolist(), loaded.table["recording"], strict=True)))
     found = _compare(loaded, question, choices)
     if features:
         found.measures = _of_sound(found, run.n_jobs) if corpus else _of_contours(found)
     for name, table in zip(TABLES, _tables(found), strict=True):
         if table is not None:
             write_table(table, staging / f"{name}.csv")
-    write_comparison(found, staging, style, run.notices)
+    write_comparison(found, staging, style, run.notices, sound)
     return "\n".join(_summary(found, run.output))
 
 
 def _compares_recordings(
-    source: CorpusSource, corpus: Corpus, question: Question, corrections: Path | None
+    source: CorpusSource, corpus: Corpus, question: Question, corrections: list[Path] | None
 ) -> bool:
     """True if the conditions are labels of whole utterances, and nothing asks for their parts.
 
@@ -91,7 +96,7 @@ def _compares_recordings(
     if not needed <= set(corpus.rows):
         return False
     with collecting():  # they are told when the file is applied
-        fixes = [] if corrections is None else Corrections(corrections, source.encoding).items
+        fixes = Corrections(corrections or [], source.encoding).items
     if any(fix.key.get("start") for fix in fixes):
         return False
     return bool(pd.Series(sampled_seconds(corpus.recordings)).dropna().median() <= MAX_SECONDS)
@@ -120,7 +125,7 @@ def _of_sound(found: Comparison, n_jobs: int | None) -> Measures:
 
 def _of_contours(found: Comparison) -> Measures:
     """What can be measured with no recording."""
-    rows, unit = found.design.rows, prose.value_unit(found)
+    rows, unit = found.design.rows, value_unit(found.step)
     contours = found.contours[rows]
     peaks = contours.argmax(axis=1) / (contours.shape[1] - 1)
     measures = {
@@ -172,8 +177,8 @@ def _with_times(table: pd.DataFrame) -> pd.DataFrame:
 def _summary(found: Comparison, output: Path) -> Iterator[str]:
     yield f"Read {describe_table(found.table)}, and compared {len(found.design.rows):,} of them."
     yield prose.verdict(found)
-    for row in prose.stretch_rows(found)[:MAX_PRINTED]:
-        size = f"{row['difference']} {prose.value_unit(found)}"
+    for row in prose.stretch_rows(found, found.stretches[:MAX_PRINTED]):
+        size = f"{row['difference']} {value_unit(found.step)}"
         yield f"  {row['pair']}: {row['where']} of the contour, reaching {size} (p {row['p']})"
     if (n_more := len(found.stretches) - MAX_PRINTED) > 0:
         yield f"  and {n_more:,} more in {output / 'stretches.csv'}"

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .._utils.arrays import has_contour
 from .._utils.notices import count_of_each
 from .._utils.types import Floats, Ints
-from ..dsp.track import interpolated_values
+from ..dsp.track import PitchTrack, Track, interpolated_values
 from ..editing.corrections import CORRECTED_TEMPLATE
 from ..editing.source import CorpusSource
 from ..editing.statuses import described_columns, row_statuses, usable_rows
 from ..io.tables.writing import table_name, table_writer
+from ..report.prose import describe_landmarks
 from ..segments.table import PITCH, UNTIMED, add_columns, rows_with, scaled_rows
 from ..segments.tracks import row_tracks
 from ..transformers.contours import SyllableContours
@@ -36,7 +36,7 @@ def run_contours(
     run: Run,
     source: CorpusSource,
     choices: ContourChoices,
-    corrections: Path | None,
+    corrections: list[Path] | None,
     file_format: str,
 ) -> str:
     name, corpus = table_name("contours", file_format), choices.corpus(run, source)
@@ -55,14 +55,17 @@ def _points(table: pd.DataFrame, step: SyllableContours, tracks: list[str]) -> d
     usable = usable_rows([plain], table)
     rows = table[usable]
     times, hz = plain.to_pitch(rows, plain.fit_transform(rows))
+    times[is_voiceless := plain.voiceless_points(rows)] = np.nan
     found = {
         "time": np.where(rows_with(rows, "origin", UNTIMED)[:, None], np.nan, times).round(6),
-        "hz": np.where(scaled_rows(rows)[:, None], np.nan, hz).round(3),
-        "semitones": step.fit_transform(rows).round(4),
+        "hz": np.where(scaled_rows(rows)[:, None] | is_voiceless, np.nan, hz).round(3),
+        "semitones": np.where(is_voiceless, np.nan, step.fit_transform(rows)).round(4),
     }
     for name in PITCH, *tracks:
         found[name] = np.full(times.shape, np.nan)
         for track, own in row_tracks(rows, name):
+            if isinstance(track, PitchTrack):
+                track = Track(track.times, np.where(track.bridged, np.nan, track.f0))
             found[name][own] = interpolated_values(track, times[own]).round(4)
     found["bridged"] = np.where(np.isnan(times), np.nan, np.isnan(found.pop(PITCH)))
     return {name: fill_rows(values, usable) for name, values in found.items()}
@@ -72,7 +75,8 @@ def _tokens(table: pd.DataFrame, step: SyllableContours, points: dict[str, Float
     measures = described_columns(step, table)
     for name in "f0", *points:  # R's users would take the token's mean for the point's own value
         measures.pop(name, None)
-    columns = {"status": row_statuses([step], table, has_contour(points["semitones"])), **measures}
+    is_made = np.isfinite(points["semitones"]).sum(axis=1) > 0
+    columns = {"status": row_statuses([step], table, is_made), **measures}
     return add_columns(table.drop(columns=[PITCH, CORRECTED_TEMPLATE], errors="ignore"), columns)
 
 
@@ -102,5 +106,7 @@ def _summary(tokens: pd.DataFrame, step: SyllableContours, path: Path) -> Iterat
     else:
         scaled = ", and each speaker's range is scaled to the mean range" * bool(step.scale)
         yield f"Semitones count from {zero}{scaled}."
+    if step.landmarks:
+        yield f"In every contour, {describe_landmarks(step)}. A part with no voice is empty."
     stretch = "bridges unvoiced gaps" if step.gaps == "bridge" else "is the longest voiced run"
     yield f"A contour {stretch} (--gaps {step.gaps})."

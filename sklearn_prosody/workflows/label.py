@@ -34,7 +34,7 @@ def run_label(
     source: CorpusSource,
     file_format: str,
     speakers: str | None,
-    corrections: Path | None,
+    corrections: list[Path] | None,
 ) -> str:
     name = table_name("segments", file_format)
     check_option("--speakers", speakers or "auto", SPEAKER_RULES)
@@ -53,8 +53,8 @@ def run_label(
         raise ValueError(
             f"{run.output} holds a report, whose tables would be lost. Give -o another folder."
         )
-    fixes = None if corrections is None else Corrections(corrections, source.encoding)
-    staging = run.claim("label", [name], source.inputs(corpus, model_path, corrections))
+    fixes = Corrections(corrections, source.encoding) if corrections else None
+    staging = run.claim("label", [name], source.inputs(corpus, [model_path, *(corrections or ())]))
     if corpus is None:
         stream = with_references(source.contour_table(), labeller.finders())
     else:

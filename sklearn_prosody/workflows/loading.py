@@ -58,7 +58,7 @@ class ContourChoices:
             self.points,
             center=None if center == "none" else center,
             gaps=choose_gaps(table[table[PITCH].notna()]) if gaps == "auto" else gaps,
-            scale="typical" if self.scale == "speaker" else None,
+            scale=None if self.scale == "none" else self.scale,
             landmarks=self.landmarks,
             reference=self.reference,
         )
@@ -68,7 +68,7 @@ def load_segments(
     run: Run,
     source: CorpusSource,
     corpus: Corpus | None,
-    corrections: Path | None = None,
+    corrections: list[Path] | None = None,
     choices: ContourChoices | None = None,
     *,
     centres_tracks: bool = False,
@@ -83,7 +83,7 @@ def load_segments(
     choices = choices or ContourChoices()
     reference, gaps, landmarks = choices.reference, choices.gaps, choices.landmarks
     selection = source.selection()
-    fixes = None if corrections is None else Corrections(corrections, source.encoding)
+    fixes = Corrections(corrections, source.encoding) if corrections else None
     if fixes and not has_templates:
         fixes.drop_templates()
     contents: list[Any] = []
@@ -122,7 +122,7 @@ def load_segments(
     if fixes:
         print(describe_corrections(loaded.counts))
         if loaded.table.empty:
-            raise ValueError(f"{corrections} excludes every segment, so none is left to work on.")
+            raise ValueError(f"{fixes.name} excludes every segment, so none is left to work on.")
     _check_landmarks(loaded.table, landmarks or ())
     return loaded
 

@@ -1,12 +1,11 @@
 """The ``measure`` command: the features of every segment of a corpus of any size."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from ..corpus.companions import settled_alphabet
 from ..editing.selection import MEASURED
 from ..editing.source import CorpusSource
 from ..features.measurer import FeatureReader, chosen_groups, features_of, voice_needs
+from ..features.sources import are_syllables
 from ..features.speech import Listener
 from ..io.tables.writing import table_name
 from ..segments.speakers import SpeakerReferences, reference_columns
@@ -23,10 +22,11 @@ def run_measure(run: Run, source: CorpusSource, file_format: str, group_names: s
     keep_track = bool({*MEASURED, *reference_columns()} & set(selection.names) - set(names))
     reader = corpus.reader((), must_track=keep_track)
     options = replace(corpus.options, unit="syllable", tier=None, columns_from=())
-    with suppress(ValueError):  # each recording then tells of its own phones
-        options = settled_alphabet(options, corpus.recordings)
+    listener = Listener.of(corpus.recordings, options, voice_needs(groups))
     staging = run.claim("measure", [name], source.inputs(corpus))
-    job = FeatureReader(reader, Listener(options, voice_needs(groups)), groups)
+    spans = [each.times for each in corpus.recordings if each.times is not None]
+    given = source.unit == "syllable" if source.unit else are_syllables(corpus.recordings, spans)
+    job = FeatureReader(reader, listener, groups, given and bool(spans))
     stream = SegmentStream(run, corpus, job, lambda: [SpeakerReferences()] * keep_track, names)
     write_segments(stream, staging / name, selection)
     summary = f"Wrote {len(names)} features of {selection.n_kept:,} segments to {run.output / name}"

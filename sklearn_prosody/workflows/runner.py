@@ -27,6 +27,7 @@ from ..corpus.recording_reader import RecordingContents, filled_fields
 from ..dsp.pitch.settings import PitchSettings
 from ..dsp.track import PitchTrack
 from ..editing.selection import Selection
+from ..features.sources import one_source
 from ..io.annotations.tiers import Interval, Tier
 from ..io.files import file_stamp, replacing
 from ..io.tables.writing import table_writer
@@ -151,7 +152,7 @@ def _load(path: Path) -> list[Any]:
 
 
 def _track_fields(track: PitchTrack) -> dict[str, Any]:
-    names = "strength", "creak", "above_range", "settings", "measures"
+    names = "strength", "creak", "bridged", "above_range", "settings", "measures"
     shared = {name: getattr(track, name) for name in names}
     if track.settings is None:
         return shared | {"times": track.times, "f0": track.f0}
@@ -183,6 +184,7 @@ class SegmentStream:
         self.corpus, self.make_finders, self.features = corpus, make_finders, features
         self.runner = Runner(run, job, corpus.recordings)
         self._fields: set[str] = set()
+        self._sources: dict[str, str] = {}
         self._is_complete = True
 
     def passes(self) -> Iterator[Iterator[pd.DataFrame]]:
@@ -215,6 +217,9 @@ class SegmentStream:
         waiting: deque[tuple[int, int]] = deque()  # a batch, and the last recording that it awaits
         kept: dict[int, pd.DataFrame] = {}
         for number, (batch, results) in enumerate(batches):
+            names = self.corpus.names[batch.numbers.start : batch.numbers.stop]
+            self._sources |= {r.source: name for r, name in zip(results, names, strict=True) if r}
+            one_source(self._sources)
             if new_fields := filled_fields(results) - self._fields:
                 self._fields |= new_fields
                 self._is_complete &= not n_yielded and "speaker" not in new_fields

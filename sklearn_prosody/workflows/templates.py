@@ -6,15 +6,17 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from .._utils.notices import listing
+from .._utils.notices import collecting, listing
 from ..datasets.language import TEMPLATES
 from ..datasets.synthetic_corpus import write_corpus
+from ..editing.corrections import CORRECTED_TEMPLATE
 from ..editing.source import CorpusSource, PreparedSegments
 from ..editing.statuses import usable_rows
 from ..io.tables.writing import write_table
@@ -27,12 +29,11 @@ from ..report.review.page import check_review_column, write_review
 from ..report.templates import prose
 from ..report.templates.page import FIGURES, check_panels, write_report
 from ..segments.steps import find_steps
-from ..templates.labelling import label_tracked, template_table
-from ..templates.naming import name_templates
+from ..templates.labelling import inherit_templates, label_tracked, template_table
+from ..templates.naming import chao_number, name_templates, to_levels
 from ..templates.pipeline import TemplatePipeline
 from ..templates.recipe import Recipe, check_choices, choose_recipe
 from ..templates.run import TemplateRun
-from ..templates.tones import chao_number, to_levels
 from ..transformers.pitch import SwipePitch
 from .loading import ContourChoices, load_segments
 from .run import Run
@@ -49,16 +50,17 @@ def run_templates(
     choices: dict[str, Any],
     seed: int = 0,
     *,
-    corrections: Path | None = None,
+    corrections: list[Path] | None = None,
     refit: bool = False,
     landmarks: list[str] | None = None,
     style: FigureStyle | None = None,
     panels: str | None = None,
     review_by: str | None = None,
+    sound: bool = True,
 ) -> TemplateRun:
     """``choices`` are arguments of ``choose_recipe``."""
     check_choices(**choices)
-    if refit and corrections is None:
+    if refit and not corrections:
         raise ValueError(
             "--refit fits the model to corrected tokens. Add --corrections, or drop --refit."
         )
@@ -71,8 +73,14 @@ def run_templates(
     check_panels(panels, loaded.table)
     check_review_column(review_by, loaded.as_read)
     choices = choices | {"gaps": loaded.gaps, "landmarks": landmarks}
-    table = loaded.table if refit else loaded.uncorrected()
-    recipe, model = _fit(table, SwipePitch.from_settings(source.settings), seed, choices)
+    fit = partial(_fit, SwipePitch.from_settings(source.settings), seed, choices)
+    recipe, model = fit(loaded.table if refit else loaded.uncorrected())
+    if refit and recipe.seeds is None:  # seeds name their templates themselves
+        with collecting():  # the fit above has told what still holds
+            former, rows = fit(loaded.uncorrected())[1], loaded.table
+            rows = rows.drop(columns=CORRECTED_TEMPLATE, errors="ignore")
+            new, old = (label_tracked(m, rows)["template"].to_numpy() for m in (model, former))
+        inherit_templates(model, new, former, old)
     found = _labelled(loaded, recipe, model, seed, refit)
     save_model(model, staging / "model.npz")
     tables = {"templates": found.templates, "counts": found.counts, "tones": found.tones}
@@ -84,8 +92,8 @@ def run_templates(
         write_textgrids(
             corpus, contents, found.labelled, tiers, staging / GRID_FOLDER, "Writing TextGrids"
         )
-    write_review(found, staging, review_by)
-    write_report(found, staging, style or FigureStyle(), run.notices, panels)
+    write_review(found, staging, review_by, sound)
+    write_report(found, staging, style or FigureStyle(), run.notices, panels, sound)
     return found
 
 
@@ -111,7 +119,7 @@ def run_demo(run: Run) -> str:
 
 
 def _fit(
-    table: pd.DataFrame, pitch: SwipePitch, seed: int, choices: dict[str, Any]
+    pitch: SwipePitch, seed: int, choices: dict[str, Any], table: pd.DataFrame
 ) -> tuple[Recipe, TemplatePipeline]:
     recipe = choose_recipe(table[table["pitch"].notna()], random_state=seed, **choices)
     model = recipe.pipeline(pitch, seed)

@@ -1,8 +1,10 @@
 """Annotations of aligners and of conversations, and their times beside the sound's."""
 
 import json
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import samples
 import soundfile
@@ -251,3 +253,86 @@ def test_where_loudness_does_not_tell_the_order_of_the_tiers_does(tmp_path, chan
     with pytest.warns(UserWarning, match="half of the annotation"):
         assert speakers(tmp_path, channel, unit="word") == [speaker]
     assert speakers(tmp_path, channel, tier="Bob - words") == ["Bob"]
+
+
+def words_of(folder, document, seconds=2.0, **options):
+    write_tone(folder / "a.wav", seconds)
+    (folder / "a.json").write_text(json.dumps(document))
+    return rows(sp.read_corpus(folder, **options or {"unit": "word"}), "label", "start", "end")
+
+
+def test_a_recognisers_words_are_words_and_end_with_the_sound(tmp_path):
+    said = [(" pau", 0, 0.5), (" SP", 0.5, 1), (" [Music]", 1, 1.2), (" iver", 1.2, 2.3)]
+    words = [{"word": word, "start": start, "end": end} for word, start, end in said]
+    document = {"segments": [{"start": 0, "end": 2.3, "text": "all", "words": words}]}
+    assert words_of(tmp_path, document) == [["pau", 0, 0.5], ["SP", 0.5, 1], ["iver", 1.2, 2]]
+    assert sp.read_corpus(tmp_path, unit="word")["pause_after"][:2].tolist() == [0, 0.2]
+    assert words_of(tmp_path, document, tier="utterances") == [["all", 0, 2]]
+    with pytest.raises(ValueError, match="belong to this recording"):
+        words_of(tmp_path, document, seconds=0.4)
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "expected"),
+    [
+        ([" Hel", "lo", " there"], {}, [["Hello", 0, 1], ["there", 1, 1.5]]),
+        (["你", "好"], {}, [["你", 0, 0.5], ["好", 0.5, 1]]),
+        ([" Yes.", " I am."], {"tier": "utterances"}, [["Yes.", 0, 0.5], ["I am.", 0.5, 1]]),
+    ],
+)
+def test_whisper_cpp_and_transformers(tmp_path, texts, options, expected):
+    timed = list(enumerate(texts))
+    cpp = [{"text": text, "offsets": {"from": 500 * n, "to": 500 * n + 500}} for n, text in timed]
+    chunks = [{"text": text, "timestamp": [n / 2, n / 2 + 0.5]} for n, text in timed]
+    for document in {"transcription": cpp}, {"text": "".join(texts), "chunks": chunks}:
+        assert words_of(tmp_path, document, **options) == expected
+
+
+def test_other_json_with_times_is_listed_as_unread(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"items": [{"start_time": "0.5", "content": "a"}]}))
+    with pytest.warns(UserWarning, match=r"a\.json: It holds times in a layout that is not read"):
+        sp.read_corpus(write_tone(tmp_path / "a.wav"))
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("a.lab", ["0 1 sil", "1 2 hh+ah", "2 4 hh-ah+l -51.5", "4 5 ah-l"]),
+        ("a.lab", ["0 1 sil[2]", "1 2 hh[2]", "2 3 ah[2]", "3 4 ah[3]", "4 5 l[2]"]),
+        ("a.mlf", ["0 1 sil", "1 2 sil-hh+ah HULL", "2 4 hh-ah+l", "4 5 ah-l+sil"]),
+        ("a.mlf", ["0 1 s2 -1 sil", "1 2 s2 -1 hh -9 HULL", "2 3 s2 ah", "3 4 s4 -3", "4 5 s2 l"]),
+        ("a.mlf", ["0 1 sil_s2", "1 2 hh_s2 hh HULL", "2 3 ah_s2 ah", "3 4 ah_s3", "4 5 l_s2 l"]),
+    ],
+)
+def test_triphones_and_states_are_read_as_phones(tmp_path, name, lines):
+    text = "".join(re.sub(r"^(\d) (\d)", r"\g<1>000000 \g<2>000000", n) + "\n" for n in lines)
+    is_mlf = name.endswith("mlf")
+    (tmp_path / name).write_text(f'#!MLF!#\n"*/a.rec"\n{text}.\n' if is_mlf else text)
+    write_tone(tmp_path / "a.wav")
+    phones = sp.read_corpus(tmp_path, unit="phone")
+    assert rows(phones, "label", "end") == [["hh", 0.2], ["ah", 0.4], ["l", 0.5]]
+    assert rows(sp.read_corpus(tmp_path), "label", "start") == [["hh ah l", 0.1]]
+    assert not is_mlf or set(phones["word"]) == {"HULL"}
+
+
+def test_octal_escapes_and_a_time_with_no_label(tmp_path):
+    (tmp_path / "a.lab").write_text("0 1000000 \\344\\275\\240\n1000000 2000000 ax-h\n")
+    assert sp.read_tiers(tmp_path / "a.lab")["label"].tolist() == ["你", "ax-h"]
+    (tmp_path / "a.lab").write_text("signal a\n#\n0.1\n0.3 121 a\n0.4 121\n")
+    assert rows(sp.read_tiers(tmp_path / "a.lab"), "end", "label") == [
+        [0.1, ""],
+        [0.3, "a"],
+        [0.4, ""],
+    ]
+
+
+@pytest.mark.parametrize("column", ["label", "phone"])
+def test_a_table_of_phones_gives_only_its_vowels(tmp_path, column):
+    times, path = np.arange(6) / 10, write_tone(tmp_path / "a.wav")
+    labels = ["sil", "HH", "AH0", "L", "OW1", "Z"]
+    table = pd.DataFrame({"audio": path, "start": times, "end": times + 0.1, column: labels})
+    with pytest.warns(UserWarning):
+        assert sp.read_corpus(table, unit="vowel")[column].tolist() == ["AH0", "OW1"]
+        assert sp.read_corpus(table, unit="vowel", vowels=["OW"])[column].tolist() == ["OW1"]
+        with pytest.raises(ValueError, match="phones, and not rhymes"):
+            sp.read_corpus(table, unit="rhyme")

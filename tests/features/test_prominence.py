@@ -1,9 +1,12 @@
 """Prominence and boundaries, where the truth is planted, and on people's labels."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import soundfile
 from helpers import sawtooth, tracked
 from sklearn.metrics import roc_auc_score
 
@@ -86,6 +89,7 @@ def test_a_phrase_may_end_on_a_rise():
         for hz in (150, 96, 120)
     )
     assert up["boundary"][:-1].idxmax() == 3
+    assert down["pitch_reset"][3] < -1 < 1 < up["pitch_reset"][3]
     assert down["boundary"][3] == pytest.approx(level["boundary"][3], abs=0.01)
 
 
@@ -96,7 +100,7 @@ def test_a_pause_counts_whether_or_not_the_times_show_it():
     table.loc[3:, ["start", "end"]] += 0.4
     absorbed = table.assign(start=np.r_[0, table["end"][:-1]])
     for scores in map(sp.score_prominence, (table, absorbed)):
-        np.testing.assert_allclose(scores["pause"], [0, 0, 0.4, 0, 0, 0, 1], atol=0.05)
+        np.testing.assert_allclose(scores["pause"], [0, 0, 0.4, 0, 0, 0, np.nan], atol=0.05)
         assert scores["boundary"][:-1].idxmax() == 2 and scores["length"].abs().max() < 0.3
     vowels = chant().assign(start=lambda rows: rows["start"] + 0.1, pause_after=0.0)
     assert (sp.score_prominence(vowels)["pause"] == 0).all()
@@ -104,14 +108,43 @@ def test_a_pause_counts_whether_or_not_the_times_show_it():
 
 def test_only_neighbours_count_in_any_order_and_any_table(phrases):
     expected = sp.score_prominence(phrases)
-    assert expected.notna().all(axis=None) and (expected.dtypes == "float64").all()
+    unknown, is_last = (
+        ["pause", "pitch_reset", "loudness_reset"],
+        ~phrases["recording"].duplicated("last"),
+    )
+    assert expected[unknown].isna().eq(is_last, axis=0).all(axis=None) and is_last.any()
+    assert expected.drop(columns=unknown).notna().all(axis=None)
+    assert (expected.dtypes == "float64").all()
     for rows in (
         phrases.sample(frac=1, random_state=0),
         phrases[phrases["recording"] == 5],
         phrases[:0],
     ):
         pd.testing.assert_frame_equal(sp.score_prominence(rows), expected.loc[rows.index])
-    assert sp.score_prominence(phrases[:1]).notna().all(axis=None)
+    assert sp.score_prominence(phrases[:1]).drop(columns=unknown).notna().all(axis=None)
+
+
+def test_a_long_pause_has_its_length():
+    table = chant()
+    samples = np.insert(table["audio"][0][0], 12000, np.zeros(24000))
+    table.loc[3:, ["start", "end"]] += 1.5
+    scores = sp.score_prominence(table.assign(audio=[(samples, 16000)] * 7))
+    assert scores["pause"][2] == pytest.approx(1.5, abs=0.05)
+
+
+@pytest.mark.filterwarnings("ignore:Rows with no length")
+def test_a_word_with_no_length_changes_no_other(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.insert(chant()["audio"][0][0], 12000, [0] * 6400), 16000)
+    times = [(n / 4 + 0.4 * (n > 2), n / 4 + 0.25 + 0.4 * (n > 2)) for n in range(7)]
+    found = []
+    for extra in [], [(0.5, 0.5), (0.95, 0.95)]:  # between two words, and inside the pause
+        words = [{"word": "la", "start": start, "end": end} for start, end in times + extra]
+        (tmp_path / "a.json").write_text(json.dumps({"words": words}))
+        table = sp.read_corpus(tmp_path, unit="word")
+        found.append(table.join(sp.score_prominence(table)))
+    is_empty = found[1]["start"] == found[1]["end"]
+    assert is_empty.sum() == 2 and found[1]["prominence"][is_empty].isna().all()
+    pd.testing.assert_frame_equal(found[1][~is_empty].reset_index(drop=True), found[0], False)
 
 
 def test_each_speaker_of_a_recording_is_scored_alone():
@@ -130,7 +163,7 @@ def test_what_cannot_be_measured(corpus_folder):
     table.loc[2, "start"], table.loc[4, "end"] = np.nan, table.loc[4, "start"]
     with pytest.warns(UserWarning, match="no start or no end get NaN: row 2"):
         scores = sp.score_prominence(table)
-    assert scores.isna().all(axis=1).tolist() == [n == 2 or n >= 7 for n in range(14)]
+    assert scores.isna().all(axis=1).tolist() == [n in (2, 4) or n >= 7 for n in range(14)]
     f0 = 100 + 40 * np.exp(-(((np.arange(200) - 100) / 15) ** 2))
     with pytest.warns(UserWarning, match="no 'audio'"):
         scores = sp.score_prominence(tracked(f0, [(0, 0.35), (0.35, 0.65), (0.65, 1)]))

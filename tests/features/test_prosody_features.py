@@ -293,3 +293,62 @@ def test_a_recording_is_decoded_once_and_then_cached(tmp_path, monkeypatch):
 def test_the_list_of_features_is_the_one_that_the_code_writes():
     tool = runpy.run_path(str(ROOT / "tools" / "write_feature_list.py"))
     assert tool["PAGE"].read_text("utf-8") == tool["page"](), "run tools/write_feature_list.py"
+
+
+def test_sources_are_not_mixed(tmp_path):
+    marked = annotated(tmp_path, even_tier("phones", PHONES))
+    words = annotated(tmp_path, even_tier("words", [("yes", 25)]), name="words")
+    plain = shutil.copy(marked, tmp_path / "plain.wav")
+    step = sp.ProsodyFeatures("timing")
+    for first, second in (marked, plain), (plain, marked), (marked, words):
+        for call in step.fit, step.fit_transform, sp.ProsodyFeatures("timing").transform:
+            with pytest.raises(ValueError, match=f"{second.name} from .* annotations=False"):
+                call([first, second])
+        for fit in step.fit, step.fit_transform:
+            fit([first])
+            with pytest.raises(ValueError, match="recordings of fit"):
+                step.transform([second])
+    alike = sp.ProsodyFeatures("timing", annotations=False).fit([marked]).transform([marked, plain])
+    np.testing.assert_array_equal(*alike)
+    soundfile.write(tmp_path / "silent.wav", np.zeros(16000), 16000)
+    with pytest.warns(UserWarning, match="no voice"):
+        assert np.isnan(step.fit_transform([marked, tmp_path / "silent.wav"])[1]).all()
+
+
+def test_the_rows_of_a_table_of_syllables_are_its_syllables():
+    audio, edges = (sawtooth(lambda t: 140 + 20 * np.sin(3 * t), 2), 16000), np.arange(11) / 5
+    rows = pd.DataFrame({"audio": [audio] * 10, "start": edges[:-1], "end": edges[1:]})
+    found = measure(rows, "timing", "pitch")
+    assert (found["syllable_count"] == 1).all() and found["f0_syllable_slope"].notna().all()
+    np.testing.assert_allclose(found["syllable_duration"], 0.2)
+    assert measure(rows, "timing", rows_are_syllables=False)["syllable_count"].sum() < 5
+
+
+@pytest.mark.parametrize(
+    ("name", "is_one"),
+    [("mboshi_sentences/syllables.csv", True), ("griko_sentences/words.csv", False)],
+)
+def test_real_syllables_are_told_from_words(data, name, is_one):
+    counts = measure(sp.read_corpus(data / name)[:150], "timing")["syllable_count"]
+    assert (counts == 1).all() if is_one else (counts > 1).mean() > 0.25
+
+
+def test_vowels_that_touch_are_one_vocalic_interval(tmp_path):
+    phones = ["B", "IY1", ("AE0", 2), "D", "AA1", "N", ("UW1", 2)]
+    found = measure([annotated(tmp_path, even_tier("phones", phones))], "timing").iloc[0]
+    lengths = np.array([0.3, 0.1, 0.2])
+    assert found["vowel_npvi"] == pytest.approx(npvi(lengths))
+    assert found["vowel_varco"] == pytest.approx(100 * lengths.std(ddof=1) / lengths.mean())
+    assert found[["syllable_count", "vowel_duration"]].tolist() == pytest.approx([4, 0.15])
+
+
+def test_floats_at_the_scale_of_integers_have_no_level(spoken):
+    usual, large = spoken.samples, spoken.samples * 32768.0
+    with pytest.warns(UserWarning, match="row 1: Its samples go far beyond 1"):
+        found = measure([(usual, 16000), (large, 16000)])
+    assert found["intensity_mean"].isna().tolist() == [False, True]
+    np.testing.assert_allclose(*found.drop(columns="intensity_mean").to_numpy(), 0.01, 0.01)
+    with pytest.warns(UserWarning, match="far beyond 1"):
+        assert sp.track_voice(large, 16000)["intensity"].isna().all()
+        errors = sp.compare_prosody((usual, 16000), (large, 16000)).iloc[0]
+    assert np.isnan(errors["intensity_shift"]) and errors["intensity_error"] < 0.1

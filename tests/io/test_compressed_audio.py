@@ -7,6 +7,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 import soxr
@@ -327,3 +328,18 @@ def test_absurd_claims_are_refused_under_a_cap_on_memory_and_time(tmp_path):
     for line, (name, (_, message)) in zip(lines.splitlines(), files.items(), strict=True):
         assert name in line
         assert message in line
+
+
+@pytest.mark.parametrize("name", ["aac.mp4", "pcm.mov", "flac.mkv"])
+def test_times_count_from_a_videos_first_picture(tmp_path, name):
+    original = noise(6)
+    path = save(tmp_path / name, encode(original, RATE, *MEDIA[name], video=True, gap=(-RATE, 0.5)))
+    assert place(original[RATE : 2 * RATE], read(path)) / RATE == pytest.approx(1.5, abs=0.025)
+    late = round(4.5 * RATE)
+    excerpt = read_excerpt(path, 4.5, 5, None).samples(RATE)
+    assert abs(place(excerpt, read(path)) - late) <= 0.002 * RATE
+    # On the video's clock; and on that of its sound, as Praat sees it once it is saved by itself.
+    for start, duration in (1.5, 6.5), (1.0, 6.0):
+        word = pd.DataFrame({"tier": ["words"], "start": start, "end": start + 1, "label": "a"})
+        sp.write_tiers(word, path.with_suffix(".TextGrid"), duration=duration)
+        assert sp.read_corpus(path, unit="word")["start"][0] == pytest.approx(1.5, abs=0.025)

@@ -1,10 +1,14 @@
 """A workbook gives the clean CSV's result, or names the cause."""
 
+import tomllib
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
 from helpers import write_tone
+from packaging.requirements import Requirement
+from packaging.version import Version
 from samples import SEGMENTS
 
 import sklearn_prosody as sp
@@ -107,3 +111,11 @@ def test_a_csv_with_the_wrong_suffix(tmp_path):
     (tmp_path / "t.xlsx").write_text(SEGMENTS)
     with pytest.raises(ValueError, match=r"t\.xlsx is not a readable Excel workbook"):
         sp.read_corpus(tmp_path / "t.xlsx")
+
+
+def test_our_floor_for_calamine_is_one_that_pandas_takes():
+    from pandas.compat._optional import VERSIONS
+
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    [ours] = (each for each in map(Requirement, project["dependencies"]) if "calamine" in each.name)
+    assert Version(next(iter(ours.specifier)).version) >= Version(VERSIONS["python-calamine"])

@@ -5,11 +5,13 @@ import pytest
 from helpers import blobs
 from sklearn import metrics
 from sklearn.cluster import KMeans
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 import sklearn_prosody as sp
 
@@ -137,3 +139,23 @@ def test_a_kmeans_search_on_voiced_rows_in_two_processes(timit):
         pipe, grid, scoring=SCORING, refit="rmse", cv=2, n_jobs=2, error_score="raise"
     )
     assert search.fit(voiced).best_params_ == {"dctstylizer__n_components": 6}
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler(), RobustScaler(), MinMaxScaler()], ids=repr)
+def test_the_unit_of_a_scaled_column_changes_no_silhouette(scaler):
+    random = np.random.default_rng(0)
+    features = np.c_[random.normal(np.eye(3)[np.arange(150) % 3], 0.05), random.normal(size=150)]
+    features[0, 1] = np.nan
+    for join in scaler, make_column_transformer((scaler, [0, 1]), (scaler, [2, 3])):
+        for unit in 1, 1000:
+            given = features * [1, 1, 1, unit]
+            model = make_pipeline(SimpleImputer(), join, KMeans(3, random_state=0)).fit(given)
+            expected = metrics.silhouette_score(model[:-1].transform(given), model.predict(given))
+            assert sp.silhouette_scorer(model, given) == pytest.approx(expected, abs=1e-5)
+
+
+def test_prosody_features_are_scored_as_they_are_scaled(syllables):
+    steps = sp.ProsodyFeatures("pitch"), SimpleImputer(keep_empty_features=True), StandardScaler()
+    model = make_pipeline(*steps, KMeans(3, random_state=0)).fit(rows := syllables[:40])
+    expected = metrics.silhouette_score(model[:-1].transform(rows), model.predict(rows))
+    assert sp.silhouette_scorer(model, rows) == pytest.approx(expected, abs=1e-5)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import re
 from xml.etree import ElementTree
 
@@ -103,7 +104,10 @@ def test_a_phone_shows_every_column_under_its_heading(fitted, open_page):
     cells = page.locator(".tables tbody tr").first.locator("td")
     headings = cells.evaluate_all("all => all.map(td => getComputedStyle(td, '::before').content)")
     names = ["Contours", *read_csv(fitted / "templates.csv")["name"]]
-    assert headings == [f'"{name}"' for name in names]
+    # Firefox does not work out the value of a style.
+    quoted = [f'"{name}"' for name in names]
+    assert headings == (["attr(data-heading)"] * len(names) if page.is_firefox else quoted)
+    assert cells.evaluate_all("all => all.map(td => td.dataset.heading)") == names
     assert page.locator("td").evaluate_all(
         "all => all.every(td => td.getBoundingClientRect().right <= 375)"
     )
@@ -202,3 +206,31 @@ def test_a_large_run_stays_small_and_says_what_it_leaves_out(tmp_path, open_page
     ):
         assert said in text
     assert not clipped(page)
+
+
+@pytest.mark.parametrize(("seconds", "at"), [(6, 4.3), (40, 31.0)])
+def test_the_clip_of_a_doubt_holds_the_doubt(tmp_path, no_figures, seconds, at):
+    for n in range(3):
+        write_tone(tmp_path / f"{n}.wav", seconds, lambda t, n=n: 140 + n * t / 4 + 5 * np.sin(t))
+    times = np.arange(200 * seconds) / 200
+    leap = sp.PitchTrack(times, 140 + 5 * np.sin(times) + 70 * (times > at))
+    sp.write_pitch_tier(leap, tmp_path / "3.PitchTier")
+    write_tone(tmp_path / "3.wav", seconds, lambda t: np.interp(t, times, leap.f0))
+    options = "--unit", "file", "--k", 2, "--encoder", "none", "-j", 1
+    assert command("templates", tmp_path, *options, "-o", tmp_path / "out") == 0
+    assert read_csv(tmp_path / "out/segments.csv")["doubt"].tolist()[3] == "jump"
+    heard = sp.track_pitch(*sounds(tmp_path / "out", "play")[-1]).f0
+    assert min((heard < 160).mean(), (heard > 190).mean()) > 0.2
+    page = (tmp_path / "out/review.html").read_text("utf-8")
+    tokens = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["tokens"]
+    [(first, last)] = [token["shown"] for token in tokens if token["doubt"]]
+    assert first + 1 < at < last - 1
+
+
+def test_a_playing_clip_stops_at_its_button(fitted, open_page):
+    page = open_page(fitted / "report.html")
+    page.evaluate("player.loop = true")
+    for is_paused in False, True:
+        page.locator(".play").first.click()
+        assert page.locator(".playing").count() == (not is_paused)
+    assert page.evaluate("player.paused")

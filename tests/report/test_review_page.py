@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from browser import as_printed, clipped
+from browser import as_printed, clipped, download
 from helpers import command, read_csv, sawtooth
 
 import sklearn_prosody as sp
@@ -57,13 +57,6 @@ def choose(page, row):
     name = f"{row['recording']}, {row['start']:.2f} s"
     page.locator("#list button").filter(has_text=name).click()
     assert page.inner_text("#name") == name
-
-
-def download(page, path):
-    with page.expect_download() as started:
-        page.click("#download")
-    started.value.save_as(path)
-    return path
 
 
 def test_three_corrections_change_exactly_three_tokens(source, tmp_path, open_page):
@@ -226,3 +219,66 @@ def test_margins_and_disagreement():
     labelled = pd.DataFrame({"template": [0, 0, 0, 0, 0, 1, 1, 2, 2, 2, -1, 1, 1]})
     found = disagreeing(pd.Series([*"aaabbccccca", None, "a"]), labelled, is_seeds=False)
     assert np.flatnonzero(found).tolist() == [12]
+
+
+def test_the_page_opens_on_what_is_unchecked_and_explains_a_doubt(
+    source, output, tmp_path, open_page
+):
+    page, before = open_page(output / "review.html"), read_csv(output / "segments.csv")
+    choose(page, before.iloc[HALVED])
+    assert "doubtful: octave, as its pitch seems to be an octave off" in page.inner_text("#result")
+    page.keyboard.type("uk")
+    run(source, tmp_path, "--corrections", download(page, tmp_path / "c.csv"))
+    page = open_page(tmp_path / "review.html")
+    assert page.inner_text("#view option:checked").startswith("Not yet checked")
+    assert page.locator("#list li").count() == 29 and not any(
+        page.locator("#list .choice").all_inner_texts()
+    )
+
+
+def test_a_clip_can_be_stopped(output, open_page):
+    page = open_page(output / "review.html")
+    page.evaluate("player.loop = true")
+    for stop in "c", "Escape":
+        page.keyboard.press("c")
+        assert page.locator(".playing").count() == 1
+        page.keyboard.press(stop)
+        assert page.evaluate("player.paused") and not page.locator(".playing").count()
+
+
+def test_keys_correct_only_when_they_are_meant_to(output, open_page):
+    page = open_page(output / "review.html")
+    page.focus("#view")
+    page.keyboard.type("Doubtful", delay=20)
+    assert page.inner_text("#view option:checked").startswith("Doubtful")
+    assert page.inner_text("#tally").startswith("0 checked")
+    page.keyboard.type("\nx")
+    assert page.inner_text("#tally").startswith("1 checked")
+    page.evaluate("() => { window.n = 0; URL.createObjectURL = () => (n++, 'data:,') }")
+    page.focus("#download")
+    page.keyboard.type("\n  ")
+    assert page.evaluate("n") == 1
+
+
+def test_a_label_and_then_a_click_on_a_template_both_count(output, open_page):
+    page, row = open_page(output / "review.html"), read_csv(output / "segments.csv").iloc[0]
+    choose(page, row)
+    page.keyboard.type("lnew")
+    page.locator("#templates button svg").nth((row["template"] + 1) % 3).click(force=True, delay=50)
+    choose(page, row)
+    assert re.fullmatch("tone → new; template → .+", page.inner_text("#choice"))
+
+
+def test_no_page_has_sound_or_its_controls_if_so_asked(source, output, tmp_path, open_page):
+    run(source, tmp_path, "--no-sound")
+    given = "--by", "tone", "--no-features", "-j", 1
+    for name, options in ("with", ()), ("without", ["--no-sound"]):
+        assert command("compare", source, *given, *options, "-o", tmp_path / name) == 0
+    for path in output / "review.html", output / "report.html", tmp_path / "with/report.html":
+        assert "holds excerpts of the speakers' voices" in path.read_text("utf-8")
+    for path in *tmp_path.glob("*.html"), tmp_path / "without/report.html":
+        assert not re.search('data-sound="|"sound":|holds excerpts', path.read_text("utf-8"))
+    page = open_page(tmp_path / "review.html")
+    assert not re.search("Play|context|Hum", page.inner_text("body"))
+    page.keyboard.type(" chk")
+    assert page.inner_text("#tally").startswith("1 checked") and not page.problems

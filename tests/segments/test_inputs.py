@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from types import MappingProxyType, SimpleNamespace
 
 import joblib
 import numpy as np
@@ -390,3 +391,18 @@ def test_joblibs_multiprocessing_backend(listed, corpus_folder, tmp_path):
         found = [call() for call in calls]
     for call, each in zip(calls, found, strict=True):
         np.testing.assert_array_equal(each, call())
+
+
+def test_a_dataset_keeps_its_transform_and_the_names_of_its_classes(listed):
+    class Transformed(Dataset):
+        format = MappingProxyType({"type": "custom"})
+
+        def __iter__(self):
+            return (row | {"end": row["start"] + 0.05} for row in super().__iter__())
+
+    for kind, length in (Dataset, 0.1), (Transformed, 0.05):
+        given = kind(listed[:3].assign(end=listed["start"] + 0.1, mood=[1, 0, -1]))
+        given.features = {"mood": SimpleNamespace(names=["calm", "angry"]), "start": object()}
+        table = sp.read_corpus(given)
+        np.testing.assert_allclose(table["end"] - table["start"], length)
+        assert table["mood"].fillna("none").tolist() == ["angry", "calm", "none"]

@@ -38,7 +38,7 @@ def test_centres(reference, low):
     for center in "speaker", "recording":
         found = contour(table, center=center, reference=reference)
         np.testing.assert_allclose(found[:, 0], expected, atol=1e-9)
-    scaled = contour(table, center="speaker", scale="speaker", reference=reference)
+    scaled = contour(table, center="speaker", scale="range", reference=reference)
     np.testing.assert_allclose(scaled[:, 0], expected / 12, atol=1e-9)
     for rows in table, table.drop(columns="speaker"), sp.add_speaker_f0(table):
         levels = sp.describe_segments(rows, reference=reference)["level"]

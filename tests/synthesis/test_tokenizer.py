@@ -79,10 +79,10 @@ def test_every_segment_with_times_gets_a_token(tokenizer):
     spans = [(0, 0.2), (0.21, 0.39), (0.5, 0.5), (0.7, 0.9), (np.nan, np.nan)]
     silent = tracked(np.full(40, np.nan), speaker_f0=100)
     table = pd.concat([tracked(f0, spans, speaker_f0=100), silent], ignore_index=True)
-    with pytest.warns(UserWarning, match="get the token -1: row 4"):
+    with pytest.warns(UserWarning, match="get the token -1: row 2, 4"):
         tokens = tokenizer.transform(table)
     levels = tokenizer.inverse_transform(tokens).mean(axis=1)
-    np.testing.assert_allclose(levels, [3, 3, 3, 3, np.nan, 0], atol=0.6)
+    np.testing.assert_allclose(levels, [3, 3, np.nan, 3, np.nan, 0], atol=0.6)
     assert np.isnan(tokenizer.decode([[-1, -1]], table[PLAN][:1]).f0).all()
 
 

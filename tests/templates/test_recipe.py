@@ -9,8 +9,10 @@ from helpers import command, read_csv, sawtooth, tracked
 from scipy.stats import chi2_contingency
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import sklearn_prosody as sp
 from sklearn_prosody.datasets import make_contours
@@ -265,3 +267,44 @@ def test_branches_that_are_not_the_categories_are_not_called_tones(tmp_path, cap
         assert ("Chao" in said, "not those categories" in said) == (are_tones, not are_tones)
     assert read_csv(tmp_path / "tmm" / "tones.csv")["count"].sum() == len(table)
     assert (tmp_path / "tmm" / "figures" / "tones.pdf").exists()
+
+
+@pytest.mark.parametrize("dent", [0, 0.4])
+def test_the_names_of_tones_fit_their_chao_numbers(dent):
+    """Cantonese, with a consonant's fall at the start, and mostly high tokens."""
+    time, expected = (
+        np.linspace(0, 1, 20),
+        {"55": "high level", "25": "high rise", "33": "mid level"},
+    )
+    expected |= {"21": "low fall", "23": "low rise", "22": "low level"}
+    ends = [(5.2, 5.2), (1.9, 5.2), (3, 3), (2.1, 0.6), (1.8, 3.1), (2.1, 2.1)]
+    shapes = [2 * np.interp(time, [0.2, 1], each) + dent * (time < 0.08) * 4 for each in ends]
+    semitones = RANDOM.normal(np.repeat(shapes, [240, 12, 12, 12, 12, 12], axis=0), 0.05)
+    rows = pd.DataFrame(150 * 2 ** (semitones / 12)).add_prefix("f0_")
+    table = sp.read_contours(rows.assign(speaker="a", start=0, end=0.3))
+    model = sp.make_template_pipeline(table, 6, encoder="none", center="speaker", method="ward")
+    tones = sp.describe_tones(model.fit(table), table)
+    names = tones["name"].str.replace("late ", "")
+    assert dict(zip(tones["chao"], names, strict=True)) == expected
+
+
+def test_a_template_pipeline_does_what_a_pipeline_does(syllables):
+    def both(last):
+        steps = [("contours", sp.SyllableContours()), ("last", last)]
+        return [clone(kind(steps)) for kind in (sp.TemplatePipeline, Pipeline)]
+
+    ours, theirs = both(AgglomerativeClustering(4))
+    np.testing.assert_array_equal(
+        labels := ours.fit_predict(syllables), theirs.fit_predict(syllables)
+    )
+    contours = sp.SyllableContours().fit_transform(syllables)
+    np.testing.assert_allclose(sp.get_templates(ours)[2], contours[labels == 2].mean(axis=0))
+    assert not hasattr(both(PCA(2))[0], "fit_predict")
+    np.testing.assert_allclose(*(model.fit_transform(syllables) for model in both(PCA(2))))
+    with config_context(enable_metadata_routing=True):
+        for request in False, None, True, "who":
+            last = sp.TemplateClusterer(4, "tmm", random_state=0).set_fit_request(speakers=request)
+            ours, theirs = both(last)
+            given = {"speakers" if request is True else request: syllables["speaker"]}
+            theirs.fit(syllables, **given if request else {})
+            np.testing.assert_array_equal(ours.fit_predict(syllables), theirs.predict(syllables))

@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import config_context
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, cross_val_score
@@ -133,3 +136,45 @@ def test_search_and_save_with_prosody_features(corpus_folder, tmp_path):
     model = sp.load_model(tmp_path / "model.npz")
     np.testing.assert_array_equal(model.predict_proba(rows[:9]), search.predict_proba(rows[:9]))
     assert model[0].get_feature_names_out()[0] == "f0_median"
+
+
+class Weighed(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None, sample_weight=None):
+        self.weights_ = sample_weight
+        return self
+
+    def transform(self, X):
+        return X[NAMES]
+
+
+def test_metadata_is_routed_and_a_frozen_step_stays_frozen():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=NAMES)
+    table, weights = table.assign(speaker=["a", "b"] * 10), np.arange(20.0)
+    expected = sp.SpeakerScaler().fit_transform(table)
+    for is_routed in False, True:
+        with config_context(enable_metadata_routing=is_routed):
+            frozen = FrozenEstimator(Weighed().fit(table, sample_weight="mine"))
+            np.testing.assert_allclose(
+                (step := sp.SpeakerScaler(frozen)).fit_transform(table), expected
+            )
+            assert (step.transformer_.weights_, step.n_features_in_) == ("mine", 4)
+    with config_context(enable_metadata_routing=True):
+        step = sp.SpeakerScaler(Weighed().set_fit_request(sample_weight=True))
+        last = LogisticRegression().set_fit_request(sample_weight=True)
+        model = make_pipeline(step, last).fit(table, weights > 9, sample_weight=weights)
+        np.testing.assert_array_equal(model[0].transformer_.weights_, weights)
+        with pytest.raises(ValueError, match="sample_weight"):
+            sp.SpeakerScaler(Weighed()).fit(table, sample_weight=weights)
+
+
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_fit_tells_of_a_label_that_differs_mostly_between_speakers(as_classes, recwarn):
+    random, speakers = np.random.default_rng(0), np.arange(120) // 3
+    table = pd.DataFrame({"a": random.normal(size=120), "speaker": speakers})
+    for spread in 0, 2:
+        scores = spread * random.normal(size=40)[speakers] + random.normal(size=120)
+        recwarn.clear()
+        sp.SpeakerScaler().fit(
+            table, np.where(scores > 0, "good", "poor") if as_classes else scores
+        )
+        assert any("between speakers" in str(w.message) for w in recwarn) == bool(spread)

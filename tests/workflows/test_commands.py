@@ -137,7 +137,7 @@ def test_like_names_overlaps_and_clashing_columns(tmp_path):
         ["template 3", 0.4],
     ]
     segments = read_csv(tmp_path / "out" / "segments.csv")
-    assert segments["status"].tolist() == ["ok", "ok", "unvoiced"] * 3
+    assert segments["status"].tolist() == ["ok", "ok", "no times"] * 3
     assert set(segments["status_input"]) == {"mine"}
 
 

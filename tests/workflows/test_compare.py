@@ -132,7 +132,7 @@ def test_conditions_may_be_crossed(tmp_path, no_figures):
     out = tmp_path / "out"
     assert command("compare", f0_table(tmp_path), "--by", "kind", "--by", "word", "-o", out) == 0
     assert read_csv(out / "means.csv")["condition"].unique()[1] == "question / 1"
-    assert "21 of the 45 pairs" in part(out, "not-shown")
+    assert "25 of the 45 pairs" in part(out, "not-shown")
     assert_script_agrees(out)
 
 

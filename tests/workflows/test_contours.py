@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import soundfile
 from helpers import command, read_csv, sawtooth
+from vowels import pulsed_vowel
 
 import sklearn_prosody as sp
 
@@ -75,3 +76,59 @@ def test_scaling_evens_out_ranges_and_the_table_reads_back(tmp_path):
     np.testing.assert_allclose(
         [track.f0 for track in again["pitch"]], [row[3:] for row in rows], rtol=1e-4
     )
+
+
+def test_scaling_with_no_centre_leaves_the_height(tmp_path):
+    points, voices = np.linspace(-1, 1, 9), [("a", 100, 6), ("b", 193, 2)]
+    rows = pd.DataFrame([hz * 2 ** (points * half / 12) for _, hz, half in voices]).add_prefix(
+        "f0_"
+    )
+    rows.assign(speaker=["a", "b"], start=0, end=2).to_csv(path := tmp_path / "f0.csv", index=False)
+    table = long_table(path, tmp_path / "out", "--scale", "speaker", "--center", "none")
+    semitones = table.groupby("speaker")["semitones"]
+    np.testing.assert_allclose(100 * 2 ** (semitones.mean() / 12), [100, 193], rtol=1e-3)
+    np.testing.assert_allclose(semitones.max() - semitones.min(), 8, atol=0.01)
+    segments, options = sp.read_contours(path), {"scale": "speaker", "gaps": "longest"}
+    recipe = sp.choose_recipe(segments, 2, center="none", **options)
+    for step in sp.SyllableContours(center=None, **options), recipe.contours():
+        np.testing.assert_allclose(
+            step.fit_transform(segments).ravel(), table["semitones"], atol=1e-3
+        )
+    with pytest.raises(ValueError, match="height of the voice"):
+        sp.SyllableContours(center=None, scale="range").fit(segments)
+
+
+def test_a_part_keeps_its_points_though_most_tokens_have_no_voice_there(tmp_path):
+    nasal, voiceless = sawtooth(glide, 0.3), np.r_[np.zeros(1152), sawtooth(glide, 0.3)[1152:]]
+    tokens = [np.r_[np.zeros(1600), voiceless if n % 8 else nasal] for n in range(32)]
+    soundfile.write(tmp_path / "a.wav", np.concatenate(tokens), 16000)
+    starts = 0.1 + 0.4 * np.arange(32)
+    rows = pd.DataFrame({"audio": "a.wav", "start": starts, "end": starts + 0.3})
+    rows = rows.assign(rime=starts + 0.072, speaker=np.arange(32) // 8, kind=np.arange(32) % 2)
+    rows.to_csv(path := tmp_path / "a.csv", index=False)
+    table = long_table(path, tmp_path / "out", "--landmarks", "rime", "--points", 20)
+    assert set(table["status"]) == {"ok"}
+    hz, times = (table[name].to_numpy().reshape(32, 20) for name in ("hz", "time"))
+    assert (times[0] < 0.172).sum() == 4 and not np.isnan(hz[::8]).any()
+    assert (np.isnan(np.delete(hz, np.s_[::8], axis=0)) == (np.arange(20) < 4)).all()
+    given = "--landmarks", "rime", "--points", 20, "--by", "kind", "--no-features", "-j", 1
+    assert command("compare", path, *given, "-o", tmp_path / "compared") == 0
+    assert read_csv(tmp_path / "compared/differences.csv")["p"].isna().tolist()[:5] == [1] * 4 + [0]
+    for name in "means", "differences", "speakers":
+        assert ">rime<" in (tmp_path / f"compared/figures/{name}.svg").read_text("utf-8")
+    rows = sp.SwipePitch().transform(sp.read_corpus(path))
+    model = sp.make_template_pipeline(rows, 2, encoder="none", landmarks="rime").fit(rows)
+    assert sp.plotting.plot_templates(model).lines[-1].get_xdata()[0] == pytest.approx(
+        0.2, abs=0.02
+    )
+
+
+def test_pitch_that_is_drawn_through_creak_is_bridged(tmp_path):
+    creaky = [0.019, 0.013, 0.026, 0.016, 0.029, 0.021, 0.014]
+    periods = [*1 / np.geomspace(210, 170, 35), *creaky, *1 / np.geomspace(170, 220, 35)]
+    samples = pulsed_vowel(periods, np.repeat([1, 0.6, 1], [35, 7, 35]))
+    soundfile.write(tmp_path / "a.wav", samples, 16000, "FLOAT")
+    table = long_table(tmp_path / "a.wav", tmp_path / "out", "--unit", "file")
+    assert not np.isnan(sp.track_pitch(samples, 16000).f0[60:140]).any()
+    assert table["bridged"][table["time"].between(0.47, 0.54)].all()
+    assert not table["bridged"][~table["time"].between(0.42, 0.6)].any()

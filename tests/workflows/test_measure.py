@@ -94,8 +94,33 @@ def test_groups_conditions_and_parquet(corpus, tmp_path):
 def test_a_broken_annotation_is_a_listed_problem(corpus, tmp_path):
     (grid := min(corpus.glob("*/*.TextGrid"))).write_text("no TextGrid")
     assert measure(corpus, tmp_path / "out", "--unit", "file", "--groups", "timing") == 0
-    assert read_csv(tmp_path / "out/features.csv")["speech_rate"].notna().all()
+    assert read_csv(tmp_path / "out/features.csv")["speech_rate"].isna().tolist()[:2] == [
+        True,
+        False,
+    ]
     assert read_csv(tmp_path / "out/problems.csv")["cause"].str.contains(grid.name).any()
+
+
+def test_annotated_and_plain_recordings_are_not_mixed(corpus, tmp_path):
+    max(corpus.glob("*/*.TextGrid")).unlink()
+    options = "--unit", "file", "--groups", "timing"
+    assert "--no-annotations" in measure(corpus, tmp_path / "out", *options)
+    given = "compare", corpus, "--speaker", "folder", "--by", "phrase_final", "--no-features"
+    assert "from the sound. That alone" in command(*given, "-o", tmp_path / "compared")
+    assert measure(corpus, tmp_path / "out", *options, "--no-annotations") == 0
+    files = sp.read_corpus(corpus, unit="file", annotations=False)
+    expected = sp.ProsodyFeatures("timing").fit_transform(files)
+    np.testing.assert_allclose(
+        read_csv(tmp_path / "out/features.csv").iloc[:, -17:], expected, atol=1e-5
+    )
+
+
+def test_a_table_of_syllables_needs_no_annotation(corpus, tmp_path):
+    options = "--groups", "timing", "--no-annotations"
+    assert measure(corpus / "syllables.csv", tmp_path / "out", *options) == 0
+    found = read_csv(tmp_path / "out/features.csv")
+    assert (found["syllable_count"] == 1).all()
+    np.testing.assert_allclose(found["syllable_duration"], found["end"] - found["start"], atol=1e-5)
 
 
 @pytest.mark.parametrize(

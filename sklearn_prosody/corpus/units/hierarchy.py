@@ -208,7 +208,9 @@ def _spoken(
     with suppress(ValueError):
         for speaker, tier in find_tiers(tiers, names).items():
             if intervals := sorted(
-                i for i in tier.intervals if i.has_times and not is_pause(i.label)
+                i
+                for i in tier.intervals
+                if i.end > i.start and not tier.marks_pause(i.label, is_pause)
             ):
                 spoken[speaker] = intervals
     return spoken

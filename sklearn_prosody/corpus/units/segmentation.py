@@ -11,6 +11,7 @@ from ..._utils.checks import check_number
 from ..._utils.notices import listing
 from ...io.annotations.tiers import Interval, Tier
 from .alphabets import (
+    Alphabet,
     Arpabet,
     PhoneKind,
     alphabet_named,
@@ -182,6 +183,15 @@ class Segmentation:
             ]
         return list(_syllable_parts(found, spans, self))
 
+    def vowels_among(self, counts: Counter[str]) -> tuple[Alphabet, set[str]]:
+        """The alphabet of these phones, and those of them that get a row as vowels."""
+        alphabet = alphabet_of_tier(counts, self.alphabet, vowels := self.vowels)
+        if isinstance(alphabet, Arpabet) and vowels is not None and not isinstance(vowels, str):
+            # ARPAbet's other vowels are not wanted as vowels, and still make syllables.
+            named = {vowel.lower() for vowel in vowels}
+            return alphabet, {n for n in counts if {n.lower(), bare(n).lower()} & named}
+        return alphabet, {label for label in counts if kind_of(alphabet, label) is PhoneKind.VOWEL}
+
     def _marked_syllables(self, spans: Sequence[Tier]) -> list[Segment]:
         if self.unit != "syllable" or self.phone_tier is not None:
             return []
@@ -199,7 +209,7 @@ def _tier_segments(
         Segment(start, end, "tier", label, speaker=speaker)
         for speaker, tier in found.items()
         for start, end, label in tier.labelled()
-        if not (is_skipped and is_skipped(label))
+        if not (is_skipped and tier.marks_pause(label, is_skipped))
     ]
 
 
@@ -207,16 +217,11 @@ def _syllable_parts(
     found: dict[str | None, Tier], tiers: Sequence[Tier], options: Segmentation
 ) -> Iterator[Segment]:
     """Syllables, rhymes or vowels, from each speaker's phone tier."""
-    word_tiers, unit, vowels = find_tiers(tiers, WORD_TIERS), options.unit, options.vowels
+    word_tiers, unit = find_tiers(tiers, WORD_TIERS), options.unit
     for speaker, tier in found.items():
         if not (counts := Counter(_spoken_labels(tier))):
             continue
-        alphabet = alphabet_of_tier(counts, options.alphabet, vowels)
-        wanted = {label for label in counts if kind_of(alphabet, label) is PhoneKind.VOWEL}
-        if isinstance(alphabet, Arpabet) and vowels is not None and not isinstance(vowels, str):
-            # ARPAbet's other vowels are not wanted as vowels, and still make syllables.
-            named = {vowel.lower() for vowel in vowels}
-            wanted = {label for label in counts if {label.lower(), bare(label).lower()} & named}
+        alphabet, wanted = options.vowels_among(counts)
         phones = sorted(Interval(*i[:2], i.label.strip()) for i in tier.timed().intervals)
         # A phone with no times has no syllable, and keeps a row so that it is not lost.
         for phone in tier.labelled():

@@ -3,9 +3,8 @@
 import math
 import re
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +18,15 @@ TIMIT_TIERS = {".phn": "phones", ".wrd": "words", ".syl": "syllables"}
 XLABEL_TIERS = {".phones": "phones", ".words": "words", ".tones": "tones", ".esps": ""}
 HTK_UNITS_PER_SECOND = 10_000_000
 NUMBER = r"[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
+_IS_NUMBER = re.compile(NUMBER).fullmatch
 _TWO_TIMES = re.compile(rf"\s*+({NUMBER})\s++({NUMBER})(?:\s(.*))?")
-_XLABEL = re.compile(rf"\s*+({NUMBER})\s++\S++(.*)")
-# A full-context label has its phone between "-" and "+", and may end in a state's number.
-_FULL_CONTEXT = re.compile(r"[^-]++-([^+]++)\+[^=]++=.*?(?:\[(\d{1,3})\])?")
+_XLABEL = re.compile(rf"\s*+({NUMBER})(?:\s++\S++(.*)|\s*)")
+# A full-context label has its phone between "-" and "+".
+_FULL_CONTEXT = re.compile(r"[^-]++-([^+]++)\+[^=]++=.*")
+# So has a triphone, as in "hh-ah+l". At the edge of a word, it lacks a side.
+_TRIPHONE = re.compile(r"(?:[^-+\s]++-)?([^-+\s]++)(?:\+[^-+\s]++)?")
+# One state of a phone: "s2" or "ah[2]" or "ah_s2".
+_STATE = re.compile(r"(?:s|(.+)\[|(.+)_s)(\d{1,2})\]?")
 
 SHARED_SUFFIXES = (".ctm", ".mlf")
 _CTM = re.compile(rf"\s*+\S++\s++(\S++)\s++({NUMBER})\s++({NUMBER})\s++(\S++).*")
@@ -88,7 +92,7 @@ def read_lab(path: FilePath) -> list[Tier]:
     suffix = Path(path).suffix.lower()
     name = XLABEL_TIERS.get(suffix, "")
     if "#" not in texts:
-        return [Tier(name, htk_intervals(lines, path))]
+        return [Tier(name, _htk_levels(lines, path)[0])]
     header, body = texts[: texts.index("#")], lines[texts.index("#") + 1 :]
     intervals = _read_xlabel(body, are_points=suffix == ".tones")
     if suffix in XLABEL_TIERS:
@@ -99,34 +103,51 @@ def read_lab(path: FilePath) -> list[Tier]:
     return [Tier(name, intervals, is_point=suffix == ".tones")]
 
 
-def htk_intervals(lines: list[Line], path: FilePath) -> list[Interval]:
+def _htk_levels(lines: list[Line], path: FilePath) -> tuple[list[Interval], list[Interval]]:
+    """The lowest level, which is phones or words; and any words that stand beside its labels."""
     if not any(_TWO_TIMES.fullmatch(line.text) for line in lines[:2]):
         raise _only_text(path)
-    if not _has_whole_times(lines):
-        return _without_context(_spans(lines, 1))
+    is_htk = _has_whole_times(lines)
     # Under 10 ms in all is no HTK file: a transcript that opens with two numbers, or other units.
-    if max(float(line.text.split()[:2][-1]) for line in lines) < HTK_UNITS_PER_SECOND / 100:
+    if is_htk and max(float(n.text.split()[:2][-1]) for n in lines) < HTK_UNITS_PER_SECOND / 100:
         if len(lines) == 1:
             raise _only_text(path)
         raise lines[0].error("times in HTK's units of 100 ns, or seconds with a decimal point")
-    spans = _spans(lines, HTK_UNITS_PER_SECOND)
-    # A score, or the labels of higher levels, may follow the label.
-    return _without_context([span._replace(label=[*span.label.split(), ""][0]) for span in spans])
+    spans = _spans(lines, HTK_UNITS_PER_SECOND if is_htk else 1)
+    # Scores, and the labels of higher levels, may follow the label.
+    levels = [
+        [_unescaped(field, path) for field in [first, *filterfalse(_IS_NUMBER, others)]]
+        for first, *others in ((s.label.split() if is_htk else [s.label]) or [""] for s in spans)
+    ]
+    phones, words = _joined_states(spans, levels), list[Interval]()
+    labels = [names[0] for _, names in phones]
+    has_context = any(re.fullmatch(r"[^-\s]++-[^+\s]++\+\S++", label) for label in labels)
+    for number, (span, names) in enumerate(phones):
+        found = _FULL_CONTEXT.fullmatch(names[0]) or _TRIPHONE.fullmatch(names[0])
+        labels[number] = found[1] if found and has_context else names[0]
+        if names[1:]:  # an aligner writes each word beside its first phone
+            words.append(span._replace(label=names[-1]))
+        elif words and labels[number] not in ("sp", "sil") and span.end > words[-1].end:
+            words[-1] = words[-1]._replace(end=span.end)
+    return [span._replace(label=n) for (span, _), n in zip(phones, labels, strict=True)], words
 
 
-def _without_context(spans: list[Interval]) -> list[Interval]:
-    """The phones of HTS's full-context labels, each joined from its states if it has those."""
-    phones: list[Interval] = []
-    last_state = math.inf
-    for span in spans:
-        if not (match := _FULL_CONTEXT.fullmatch(span.label)):
-            return spans
-        state = int(match[2] or 0)
-        if state > last_state and match[1] == phones[-1].label and span.end >= phones[-1].end:
-            phones[-1] = phones[-1]._replace(end=span.end)
-        else:
-            phones.append(span._replace(label=match[1]))
-        last_state = state
+def _joined_states(
+    spans: list[Interval], levels: list[list[str]]
+) -> list[tuple[Interval, list[str]]]:
+    """If each line is a state of a phone, the phones. Each has its names from the lowest level."""
+    states = [_STATE.fullmatch(names[0]) for names in levels]
+    if not all(states) or not (states[0] and (states[0][1] or states[0][2] or levels[0][1:])):
+        return list(zip(spans, levels, strict=True))
+    phones: list[tuple[Interval, list[str]]] = []
+    last = "", math.inf
+    for span, (_, *above), state in zip(spans, levels, filter(None, states), strict=True):
+        name, number = state[1] or state[2] or "", int(state[3])
+        if above or name != last[0] or (name and number <= last[1]):
+            # The phone is named beside its first state, or else only in the states' own names.
+            phones.append((span, above if not name or above[:1] == [name] else [name, *above]))
+        phones[-1] = phones[-1][0]._replace(end=max(span.end, phones[-1][0].end)), phones[-1][1]
+        last = name, number
     return phones
 
 
@@ -250,18 +271,7 @@ def _ctm_tiers(lines: list[Line], name: str) -> list[Tier]:
 def _mlf_tiers(path: FilePath, lines: list[Line], name: str) -> list[Tier]:
     # Of alternatives, the first is the best.
     lines = list(takewhile(lambda line: line.text.strip() != "///", lines))
-    spans = [
-        span._replace(label=_unescaped(span.label, path)) for span in htk_intervals(lines, path)
-    ]
-    words: list[Interval] = []
-    with suppress(ValueError):  # HTS's states were joined, and name no words
-        # An aligner writes each word beside its first phone, after any score.
-        for span, line in list(zip(spans, lines, strict=True)):
-            above = [field for field in line.text.split()[3:] if not re.fullmatch(NUMBER, field)]
-            if above:
-                words.append(span._replace(label=_unescaped(above[-1], path)))
-            elif words and span.label not in ("sp", "sil") and span.end > words[-1].end:
-                words[-1] = words[-1]._replace(end=span.end)
+    spans, words = _htk_levels(lines, path)
     if words and not any(len(span.label.split()) > 1 for span in spans):
         return [Tier("phones", spans), Tier("words", words)]
     return [Tier(name, spans, content=name or "words")]

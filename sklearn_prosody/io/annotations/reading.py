@@ -30,6 +30,8 @@ from .praat import read_textgrid, write_textgrid
 from .tiers import SPEAKER_SEPARATOR, Interval, NotAnAnnotationError, Tier, append_lanes
 
 UNKNOWN_SPEAKER = "unknown"
+# Text with a space between words; or, in a script that has none, too long to be a word.
+_IS_PHRASE = re.compile(r"\w\W*\s\W*\w|[\u0e00-\u0eff]{16}|[\u3040-\u9fff]{6}")
 
 # In order of preference, where two files of one recording have a tier of the same name.
 ANNOTATION_SUFFIXES = (
@@ -44,14 +46,18 @@ def read_json(path: FilePath) -> list[Tier]:
         document = json.loads(text, parse_int=float)
     except (ValueError, RecursionError) as error:
         # A broken annotation must not pass for a note of some other kind.
-        is_annotation = re.search(r'"(tiers|segments|word_segments)"\s*:', text)
+        is_annotation = re.search(
+            r'"(tiers|segments|word_segments|transcription|chunks)"\s*:', text
+        )
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise (ValueError if is_annotation else NotAnAnnotationError)(
             f"{path} is not whole JSON ({cause}). Export it again."
         ) from None
     document = document if isinstance(document, dict) else {}
-    if tiers := _aligner_tiers(document, path) or _whisper_tiers(document):
+    if tiers := _aligner_tiers(document, path) or _whisper_tiers(_as_whisper(document)):
         return tiers
+    if re.search(r'(?i)"(start|begin|offset|timestamp)\w*"\s*:\s*["[{]?\s*\d', text):
+        notify("It holds times in a layout that is not read. Convert it to a TextGrid.", str(path))
     raise NotAnAnnotationError(
         f"{path} is not an annotation: it has neither the 'tiers' of the Montreal Forced Aligner "
         "nor the timed 'segments' or 'words' of Whisper. Give the output of one of those."
@@ -76,6 +82,27 @@ def _aligner_tiers(document: dict[str, Any], path: FilePath) -> list[Tier]:
     return tiers
 
 
+def _as_whisper(document: dict[str, Any]) -> dict[str, Any]:
+    """whisper.cpp and transformers each give one list, of segments or of words or their pieces."""
+    pieces: list[dict[str, Any]] = []
+    for each in _records(document, "transcription") + _records(document, "chunks"):
+        match each:
+            case {"text": str(text), "offsets": {"from": float(start), "to": float(end)}}:
+                pieces.append({"text": text, "start": start / 1000, "end": end / 1000})
+            case {"text": str(text), "timestamp": [start, end]}:
+                pieces.append({"text": text, "start": start, "end": end})
+    pieces = [piece for piece in pieces if piece["text"].strip()]
+    if not pieces or any(_IS_PHRASE.search(piece["text"].strip()) for piece in pieces):
+        return {"segments": pieces} | document
+    words, has_spaces = pieces[:1], any(piece["text"].startswith(" ") for piece in pieces)
+    for piece in pieces[1:]:
+        if has_spaces and not piece["text"].startswith(" "):
+            words[-1] |= {"text": words[-1]["text"] + piece["text"], "end": piece["end"]}
+        else:
+            words.append(piece)
+    return {"words": words} | document
+
+
 def _whisper_tiers(document: dict[str, Any]) -> list[Tier]:
     """Whisper's segments are called utterances, since a tier of "segments" holds phones."""
     segments = [each for each in _records(document, "segments") if {"text", "words"} & set(each)]
@@ -93,8 +120,9 @@ def _whisper_tiers(document: dict[str, Any]) -> list[Tier]:
         return []
     has_speakers = any(speaker for _, speaker in found)
     return [
-        Tier(f"{speaker or UNKNOWN_SPEAKER}{SPEAKER_SEPARATOR}" * has_speakers + name, intervals)
+        Tier(prefix * has_speakers + name, intervals, is_recognised=True)
         for (name, speaker), intervals in found.items()
+        for prefix in [f"{speaker or UNKNOWN_SPEAKER}{SPEAKER_SEPARATOR}"]
     ]
 
 

@@ -1,7 +1,7 @@
 """What every annotation format is read into, and written from."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -33,12 +33,26 @@ class Tier:
     span: tuple[float, float] | None = None  # the time domain, where the format has one
     speaker: str | None = None  # where the format tells it apart from the name
     content: str = ""  # what the format says that the tier holds, such as ELAN's tier type
+    is_recognised: bool = False  # by a speech recogniser, which writes no label for a pause
+
+    def marks_pause(self, label: str, is_pause: Callable[[str], bool]) -> bool:
+        return is_pause(label) and not (self.is_recognised and label.strip().isalpha())
 
     def labelled(self) -> list[Interval]:
         return [interval for interval in self.intervals if interval.label.strip()]
 
     def timed(self) -> "Tier":
         return replace(self, intervals=[each for each in self.intervals if each.has_times])
+
+    def cut_at(self, duration: float) -> "Tier":
+        """A recogniser's last times may overshoot. If most do, they are of another recording."""
+        n_late = sum(each.start >= duration for each in self.intervals)
+        if not self.is_recognised or 2 * n_late > len(self.intervals):
+            return self
+        cut = [
+            Interval(min(s, duration), min(e, duration), label) for s, e, label in self.intervals
+        ]
+        return replace(self, intervals=cut)
 
     def earlier_by(self, seconds: float) -> "Tier":
         def moved(start: float, end: float) -> tuple[float, float]:

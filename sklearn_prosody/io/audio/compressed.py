@@ -3,6 +3,7 @@
 import io
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from itertools import chain, groupby
 from pathlib import Path
@@ -25,6 +26,7 @@ _GUESSED_LENGTHS = ("mp3", "aac", "ac3", "eac3", "amr")  # from the first frames
 _LARGEST_MP3_FRAME = 2881  # bytes; a larger packet has junk before its frame
 _BLOCK_SAMPLES = 1 << 16
 _LEAST_GAP = 0.1  # seconds; smaller jumps in a file's clock are rounding and jitter
+_LEAST_LEAD = 0.01  # seconds; a sound that starts sooner after its picture starts with it
 _RUN_UP = 1.0  # seconds that a decoder needs to settle after a seek
 
 
@@ -41,6 +43,7 @@ class CompressedFile:
 
     def __init__(self, source: str | bytes, name: str) -> None:
         self.source, self.name = source, name
+        self.lead = 0.0  # by which the sound starts after the picture; known from the first frame
 
     def sound(self, channel: int | None) -> Sound:
         """The samples are counted, since a length in a header may be a guess, or absent."""
@@ -53,7 +56,8 @@ class CompressedFile:
                 return self._blocks(unread.pop() if unread else self._frames(), first)
 
             n_channels = first.layout.nb_channels
-            return Sound.from_stream(read, n_channels, first.sample_rate, channel, self.name)
+            sound = Sound.from_stream(read, n_channels, first.sample_rate, channel, self.name)
+            return replace(sound, lead=self.lead)
 
     def excerpt(self, start: float, end: float, channel: int | None) -> Sound:
         with closing(self._frames(start - _RUN_UP)) as frames:
@@ -79,7 +83,7 @@ class CompressedFile:
 
         n_channels = like.layout.nb_channels
         try:
-            for kind, run in groupby(frames, _kind):
+            for kind, run in groupby(chain([self.lead], frames), _kind):
                 if kind is None:
                     silence = np.zeros((_BLOCK_SAMPLES, n_channels), np.float32)
                     length = round(sum(run) * like.sample_rate)
@@ -123,12 +127,16 @@ class CompressedFile:
             "protocol_whitelist": "none",
             "codec_whitelist": _sound_decoders(),  # or opening a video would decode pictures
         }
+        # Before version 19, a tag that is not Unicode is an error. macOS 13 has no later version.
+        is_old = int(av.__version__.partition(".")[0]) < 19
+        lenient: dict[str, Any] = {"metadata_errors": "replace"} if is_old else {}
         try:
             return av.open(
                 part,
                 "r",
                 format="mp3" if is_mp3(part) else None,
                 container_options=options,
+                **lenient,
             )
         except av.FFmpegError as error:
             raise ValueError(
@@ -146,6 +154,9 @@ class CompressedFile:
         while (frame := next(frames, None)) is not None:
             if frame.pts is not None:
                 time = frame.pts * tick
+                if due is None and not part.start:
+                    self.lead = _lead(container, time)
+                    check_duration(self.name, self.lead)
                 due = time if due is None else due
                 # A clock that creeps ahead of the samples leaves no gap; one that jumps does.
                 if (gap := time - due - drift) > _LEAST_GAP:
@@ -159,7 +170,7 @@ class CompressedFile:
             if due is not None:
                 due += frame.samples / frame.sample_rate
                 if skip > 2 * _RUN_UP and tick:
-                    container.seek(round((due + skip) / tick), stream=stream)
+                    container.seek(round((due + max(skip - self.lead, 0)) / tick), stream=stream)
                     frames, skip = self._decoded(container, stream, (0, 0)), 0
 
     def _decoded(self, container: Any, stream: Any, promise: tuple[int, int]) -> Iterator[Any]:
@@ -211,6 +222,19 @@ class CompressedFile:
                 "Export the one that you want as a file of its own."
             )
         return played[0]
+
+
+def _lead(container: Any, first_sample: float) -> float:
+    """Times count from a video's first picture, as they do in a player and in ELAN."""
+    from av.stream import Disposition
+
+    starts = [
+        float(track.start_time * track.time_base)
+        for track in container.streams.video
+        if track.start_time is not None and not track.disposition & Disposition.attached_pic
+    ]
+    lead = first_sample - min(starts, default=first_sample)
+    return lead if lead > _LEAST_LEAD else 0.0
 
 
 def _kind(frame: Any) -> tuple[str, str, int] | None:

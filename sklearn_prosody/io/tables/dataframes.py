@@ -52,7 +52,13 @@ def _convert(X: Any) -> pd.DataFrame | None:
     if not hasattr(X, "column_names"):
         return None
     # A Dataset's own conversion leaves its audio encoded, to be decoded one recording at a time.
-    return X.to_pandas() if hasattr(X, "to_pandas") else from_rows(list(X))
+    # But it skips what with_transform has set.
+    is_plain = hasattr(X, "to_pandas") and getattr(X, "format", {}).get("type") != "custom"
+    table = X.to_pandas() if is_plain else from_rows(list(X))
+    for name, feature in (getattr(X, "features", None) or {}).items():
+        if hasattr(feature, "names") and name in table and table[name].dtype.kind in "iuf":
+            table[name] = table[name].map(dict(enumerate(feature.names)))  # a ClassLabel
+    return table
 
 
 def _with_stacked_channels(cell: Any) -> Any:

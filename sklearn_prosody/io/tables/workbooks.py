@@ -37,7 +37,7 @@ def read_workbook(path: FilePath) -> Workbook:
             )
     except _TooLargeError as error:
         raise ValueError(f"{path} {error}. Save the table's sheet as CSV.") from None
-    except (KeyboardInterrupt, SystemExit):
+    except (KeyboardInterrupt, SystemExit, ImportError):  # the last names what to upgrade
         raise
     except BaseException as error:  # a panic in calamine is no Exception
         raise ValueError(

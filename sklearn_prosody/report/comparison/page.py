@@ -12,7 +12,14 @@ from matplotlib.axes import Axes
 from ..._utils.notices import Notice
 from ...metrics.model_parts import contour_axis_label
 from ...plotting.condition_curves import MAX_BANDS, plot_conditions
-from ...plotting.layout import TIME, place_legend, set_height, split_into_panels, time_axis
+from ...plotting.layout import (
+    TIME,
+    place_legend,
+    say_if_partial,
+    set_height,
+    split_into_panels,
+    time_axis,
+)
 from ...plotting.style import (
     GREY,
     GRID,
@@ -27,25 +34,37 @@ from ...plotting.style import (
 from ...stats.conditions.comparison import Comparison
 from ...stats.conditions.design import ALPHA, point_times, speaker_curves
 from ..examples import Examples, best_examples
-from ..prose import describe_table, shown_of
-from ..rendering import PageFigure, figure_files, publish_figure, write_report_page
+from ..prose import describe_table, shown_of, value_unit
+from ..rendering import (
+    MAX_PANELS,
+    PageFigure,
+    figure_files,
+    publish_figure,
+    with_landmarks,
+    write_report_page,
+)
 from . import prose
 
-MAX_ROWS = 30
-
 FIGURES = figure_files(("means", "bands", "differences", "speakers", "components", "scores"))
-# What keeps the page small and readable for any corpus.
-MAX_CONDITIONS, MAX_PAIRS, MAX_SPEAKERS, MAX_DOTS = 12, 21, 24, 60
+# These limit what illustrates a result, and never the results: examples, and speakers' own curves.
+MAX_CARDS, MAX_SPEAKERS, MAX_DOTS = 12, 24, 60
+# So many conditions can share one pair of axes, and so many have lines that can be told apart.
+MAX_TOGETHER, MAX_LINES = 12, 40
+# Pairs that do not differ fill the figure of differences up to so many panels.
+USUAL_PAIRS = 21
+# No browser opens a table with more findings.
+MAX_ROWS = 20_000
 
 
 def write_comparison(
-    found: Comparison, folder: Path, style: FigureStyle, notices: Sequence[Notice]
+    found: Comparison, folder: Path, style: FigureStyle, notices: Sequence[Notice], sound: bool
 ) -> None:
     features = found.feature_differences
-    examples = Examples(found.tokens, found.contours, found.loaded.source.settings.channel)
+    examples = Examples(found.tokens, found.contours, found.loaded.source.settings.channel, sound)
     with style:
         names, cards = prose.condition_names(found), _cards(found, examples)
         stretches = found.stretches.nsmallest(MAX_ROWS, "p").sort_index()
+        untested = found.pairs[found.pairs["p"].isna()].astype(object)
         write_report_page(
             "comparison/page.html",
             folder,
@@ -56,7 +75,10 @@ def write_comparison(
             prose=prose,
             corpus=describe_table(found.table),
             names=names,
-            counts=found.counts.nlargest(MAX_ROWS, "tokens").sort_index().to_dict("records"),
+            counts=found.counts.to_dict("records"),
+            untested=[f"{names[a]} − {names[b]}" for a, b in untested[["a", "b"]].to_numpy()],
+            value_unit=value_unit(found.step),
+            has_voices=examples.has_voices,
             figures=comparison_figures(found, folder, style),
             stretches=prose.stretch_rows(found, stretches),
             components=_findings(found.component_differences, "component", names),
@@ -88,18 +110,19 @@ def _findings(tests: pd.DataFrame, kind: str, names: dict[Any, str]) -> dict[str
 
 
 def _cards(found: Comparison, examples: Examples) -> list[dict[str, Any]]:
-    design, levels, names = found.design, shown_conditions(found), prose.condition_names(found)
+    design, names = found.design, list(prose.condition_names(found).values())
     means = found.means["mean"].to_numpy().reshape(len(design.levels), -1)
-    numbers, closest = design.levels.get_indexer(levels), []
+    means = pd.DataFrame(means).ffill(axis=1).bfill(axis=1).to_numpy()  # across voiceless parts
+    numbers, closest = found.counts.nlargest(MAX_CARDS, "tokens").sort_index().index, []
     cards: list[dict[str, Any]] = []
-    for k, (level, number) in enumerate(zip(levels, numbers, strict=True)):
+    for number in numbers:
         rows, speakers = (
             each[design.conditions == number] for each in (design.rows, design.speakers)
         )
         distances = np.square(found.contours[rows] - means[number]).sum(axis=1)
         durations, doubtful = (found.tokens[name].iloc[rows] for name in ("duration", "doubtful"))
         closest.append(rows[best_examples(distances, durations, doubtful, speakers)])
-        cards.append({"name": names[level], "colour": colour(k)})
+        cards.append({"name": names[number], "colour": colour(number)})
         if found.step.is_in_semitones:
             seconds = durations.dropna().median()
             cards[-1]["hum"] = examples.hum(means[number], bool(found.step.center), seconds)
@@ -111,71 +134,90 @@ def _cards(found: Comparison, examples: Examples) -> list[dict[str, Any]]:
 def _not_shown(found: Comparison, examples: Examples) -> Iterator[str]:
     """What the page leaves out of the analysis, so as to stay small."""
     design, unit = found.design, found.unit
-    n_pairs, n_speakers = len(found.differences) // found.step.n_points, len(design.speaker_names)
+    n_levels, n_speakers = len(design.levels), len(design.speaker_names)
     yield from examples.finish(len(design.rows), "tokens", "tokens")
-    what = "conditions in its figures, namely those with the most tokens"
-    yield from shown_of(MAX_CONDITIONS, len(design.levels), what, "means")
-    what = "pairs in its figures, namely those with the smallest p"
-    yield from shown_of(MAX_PAIRS, n_pairs, what, "differences")
+    yield from shown_of(MAX_CARDS, n_levels, "conditions with examples", "means")
+    what = "pairs in its figure of differences, namely those with the smallest p"
+    yield from shown_of(len(_drawn_pairs(found)), len(found.pairs), what, "differences")
+    yield from shown_of(MAX_ROWS, len(found.stretches), "stretches in its table", "stretches")
+    if n_levels > MAX_LINES:
+        yield f"With over {MAX_LINES} conditions, the {unit}s' means and the scores are not drawn."
+        return
     what = f"{unit}s in its figures, taken evenly from the sorted names"
     yield from shown_of(MAX_SPEAKERS, n_speakers, what, "speaker_means")
     if n_speakers > MAX_DOTS:
         yield f"The figure of scores has dots for at most {MAX_DOTS} {unit}s of a condition."
-    yield from shown_of(MAX_ROWS, len(design.levels), "conditions in its table of counts", "means")
-    yield from shown_of(MAX_ROWS, len(found.stretches), "stretches in its table", "stretches")
-
-
-def shown_conditions(found: Comparison) -> list[Any]:
-    """Those with the most tokens, in their own order."""
-    return found.counts.nlargest(MAX_CONDITIONS, "tokens").sort_index()["condition"].tolist()
 
 
 def comparison_figures(
     found: Comparison, folder: Path, style: FigureStyle
 ) -> dict[str, PageFigure]:
-    label, levels = contour_axis_label(found.step), shown_conditions(found)
-    means, unit = _of_conditions(found.means, levels), prose.value_unit(found)
-    differences = _surest_pairs(found.differences)
-    plots: dict[str, Any] = {
-        "means": lambda ax: plot_conditions(means, ylabel=label, ax=ax),
-        "differences": lambda ax: plot_conditions(
-            differences, ylabel=f"Difference in {unit}", ax=ax
-        ),
+    label, levels = contour_axis_label(found.step), found.design.levels.tolist()
+    means = _listed(found.means, levels)
+    curves: dict[str, Any] = {
+        "means": partial(_bands, means, levels, label),
+        "differences": partial(_differences, found),
         "components": partial(_components, found, label),
-        "scores": partial(_scores, found, levels),
     }
-    if len(levels) > MAX_BANDS:
-        plots["bands"] = partial(_bands, means, levels, label)
-    if len(found.design.speaker_names) > 1:
-        curves = _of_conditions(found.speaker_curves, levels)
-        names = curves["speaker"].unique()
-        # Evenly through the list, as speakers' names often sort by their group.
-        shown = names[np.linspace(0, len(names) - 1, min(len(names), MAX_SPEAKERS)).astype(int)]
-        curves = curves[curves["speaker"].isin(shown)]
-        plots["speakers"] = lambda ax: plot_conditions(curves, ylabel=label, ax=ax)
+    if len(levels) <= MAX_TOGETHER:
+        curves |= {"bands": curves["means"]} if len(levels) > MAX_BANDS else {}
+        curves["means"] = lambda ax: plot_conditions(means, ylabel=label, ax=ax)
+    if len(found.design.speaker_names) > 1 and len(levels) <= MAX_LINES:
+        curves["speakers"] = partial(_speakers, found, levels, label)
+    plots = {name: with_landmarks(draw, found.step) for name, draw in curves.items()}
+    if len(levels) <= MAX_LINES:
+        plots["scores"] = partial(_scores, found, levels)
     return {
         name: publish_figure(name, draw, (8, 3.9), folder, style) for name, draw in plots.items()
     }
 
 
-def _of_conditions(table: pd.DataFrame, levels: list[Any]) -> pd.DataFrame:
-    rows = table[table["condition"].isin(levels)]
-    return rows.assign(condition=pd.Categorical(rows["condition"], levels))
+def _listed(table: pd.DataFrame, levels: list[Any]) -> pd.DataFrame:
+    return table.assign(condition=pd.Categorical(table["condition"], levels))
 
 
-def _surest_pairs(differences: pd.DataFrame) -> pd.DataFrame:
-    pairs = differences.groupby(["a", "b"], sort=False).ngroup()
-    lowest = differences["p_uncorrected"].groupby(pairs).min().fillna(1)
-    return differences[pairs.isin(lowest.nsmallest(MAX_PAIRS).index)]
+def _drawn_pairs(found: Comparison) -> pd.Index:
+    """Each that differs, each condition's surest, and then the next surest."""
+    pairs = found.pairs.sort_values(["p", "p_uncorrected"], kind="stable")
+    is_new = ~pd.Series(pairs[["a", "b"]].to_numpy().ravel()).duplicated().to_numpy()
+    is_due = is_new.reshape(-1, 2).any(axis=1) | (pairs["p"] < ALPHA).to_numpy()
+    order = pairs.index[np.argsort(~is_due, kind="stable")]
+    return order[: np.clip(is_due.sum(), USUAL_PAIRS, MAX_PANELS)]
+
+
+def _differences(found: Comparison, ax: Axes) -> None:
+    drawn, rows = _drawn_pairs(found), found.differences
+    label = f"Difference in {value_unit(found.step)}"
+    plot_conditions(rows[(rows.index // found.step.n_points).isin(drawn)], ylabel=label, ax=ax)
+    what = "pairs, those with the smallest p"
+    if not (found.pairs["p"].drop(drawn) < ALPHA).any():
+        what = "pairs; no other was found to differ"
+    say_if_partial(ax, len(drawn), len(found.pairs), what)
+
+
+def _speakers(found: Comparison, levels: list[Any], label: str, ax: Axes) -> None:
+    curves, names = _listed(found.speaker_curves, levels), found.design.speaker_names
+    # Evenly through the list, as speakers' names often sort by their group.
+    shown = names[np.linspace(0, len(names) - 1, min(len(names), MAX_SPEAKERS)).astype(int)]
+    plot_conditions(curves[curves["speaker"].isin(shown)], ylabel=label, ax=ax)
+    say_if_partial(ax, len(shown), len(names), f"{found.unit}s")
 
 
 def _bands(means: pd.DataFrame, levels: list[Any], label: str, ax: Axes) -> None:
-    time = point_times(means).unique()
-    for k, panel in enumerate(split_into_panels(ax, levels, TIME, label)):
-        own = means[means["condition"] == levels[k]]
-        panel.plot(time, means["mean"].to_numpy().reshape(len(levels), -1).T, color=GRID, lw=0.8)
-        panel.fill_between(time, own["low"], own["high"], **band_style(k))
-        panel.plot(time, own["mean"], lw=1.8, **line_style(k))
+    """A panel for each condition. Too many for that share panels, and have a legend in each."""
+    time, names = point_times(means).unique(), all_renamed(levels)
+    mean, low, high = (
+        means[n].to_numpy().reshape(len(levels), -1) for n in ("mean", "low", "high")
+    )
+    groups = np.array_split(range(len(levels)), min(len(levels), MAX_PANELS))
+    titles = levels if len(groups) == len(levels) else [""] * len(groups)
+    for own, panel in zip(groups, split_into_panels(ax, titles, TIME, label), strict=True):
+        panel.plot(time, mean.T if len(levels) <= MAX_LINES else mean[own].T, color=GRID, lw=0.8)
+        for k in own:
+            panel.fill_between(time, low[k], high[k], **band_style(k))
+            panel.plot(time, mean[k], lw=1.8, label=f" {names[k]}", **line_style(k % MAX_LINES))
+        if titles is not levels:
+            panel.legend(fontsize="x-small", frameon=False, loc="upper left")
         time_axis(panel)
 
 
@@ -196,8 +238,8 @@ def _components(found: Comparison, label: str, ax: Axes) -> None:
 
 
 def _scores(found: Comparison, levels: list[Any], ax: Axes) -> None:
-    means = _of_conditions(found.component_means, levels)
-    own = _of_conditions(speaker_curves(found.design_of(found.components.scores)), levels)
+    means = _listed(found.component_means, levels)
+    own = _listed(speaker_curves(found.design_of(found.components.scores)), levels)
     own = own.groupby(["condition", "point"], observed=True).head(MAX_DOTS)
     panels = split_into_panels(ax, _titles(found), "Score, in standard deviations")
     for number, panel in enumerate(panels):
@@ -208,7 +250,7 @@ def _scores(found: Comparison, levels: list[Any], ax: Axes) -> None:
         for k, row in enumerate(means[means["point"] == number].itertuples()):
             panel.plot([row.low, row.high], [k, k], color=colour(k), lw=1.6)
             panel.plot(row.mean, k, "o", color=colour(k), ms=4.5)
-    ax.set_yticks(range(len(levels)), all_renamed(levels, 16))
+    ax.set_yticks(range(len(levels)), all_renamed(levels, 24))
     ax.set_ylim(len(levels) - 0.4, -0.5)
     height = ax.figure.bbox.height / ax.figure.dpi
     set_height(ax, height * max(1, (len(levels) + 2) / 9))

@@ -1,29 +1,25 @@
 """What can be said of a comparison in words, on the screen and in its report."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn import config_context
 
-from ... import __version__
 from ..._utils.notices import counted, listing
-from ...dsp.measures import measure_unit
 from ...plotting.style import all_renamed, renamed
 from ...segments.table import PITCH
 from ...stats.conditions.comparison import CROSSED, RECORDING, Comparison
 from ...stats.conditions.contrasts import BETWEEN, MIXED, WITHIN
 from ...stats.conditions.design import ALPHA, ITEM, SPEAKER, TOKEN
+from ..examples import MAX_NAME
 from ..prose import (
-    CENTERS,
-    STRETCHES,
-    alignment,
-    choice_sentences,
     choosing_script,
-    describe_table,
+    contour_methods,
     reading_script,
-    tracking,
+    value_unit,
 )
 
 TESTS = {
@@ -36,35 +32,22 @@ ITEM_NAMES = ("item", "text", "sentence", "stimulus", "prompt")
 MAX_DOUBTFUL = 0.25
 FEW_DF = 7
 OF_SYLLABLES = ("phones", "tier", "detected")
-WORKS = {
-    "Camacho 2007": "Camacho, A. (2007). SWIPE: A sawtooth waveform inspired pitch estimator for "
-    "speech and music. PhD thesis, University of Florida.",
-    "Clark 1973": "Clark, H. H. (1973). The language-as-fixed-effect fallacy. Journal of Verbal "
-    "Learning and Verbal Behavior, 12, 335–359.",
-    "Worsley 1994": "Worsley, K. J. (1994). Local maxima and the expected Euler characteristic of "
-    "excursion sets of χ², F and t fields. Advances in Applied Probability, 26, 13–42.",
-}
 
 
 def factor(found: Comparison) -> str:
     return " and ".join(renamed(name, 60) for name in found.question.by)
 
 
-def value_unit(found: Comparison) -> str:
-    if found.step.track_name != PITCH:
-        return measure_unit(found.step.track_name)
-    return "units of scaled F0" if found.step.is_scaled_ else "semitones"
-
-
 def condition_names(found: Comparison) -> dict[Any, str]:
-    return dict(zip(found.design.levels, all_renamed(found.design.levels, 40), strict=True))
+    return dict(zip(found.design.levels, all_renamed(found.design.levels, MAX_NAME), strict=True))
 
 
 def verdict(found: Comparison) -> str:
-    lowest = found.differences.groupby(["a", "b"])["p"].min()
+    lowest = found.pairs["p"]
     n_tested, n_differ = int(lowest.count()), int((lowest < ALPHA).sum())
+    rest = f" {counted(len(lowest) - n_tested, 'pair')} could not be tested." * lowest.hasnans
     if not n_tested:
-        return "These data cannot tell whether the conditions differ."
+        return "Not tested: these data cannot tell whether the conditions differ."
     if n_differ == len(lowest):
         who = "The two conditions differ" if n_differ == 1 else "All pairs of conditions differ"
     elif n_differ:
@@ -72,7 +55,7 @@ def verdict(found: Comparison) -> str:
         who += "s" * (n_differ == 1)
     else:
         reach = found.differences[["low", "high"]].abs().max(axis=None)
-        why = f"these data allow a difference of up to {reach:,.1f} {value_unit(found)}"
+        why = f"these data allow a difference of up to {reach:,.1f} {value_unit(found.step)}"
         if reach > np.nanmax(found.contours) - np.nanmin(found.contours):
             why = "these data are too few to rule out even a very large difference"
         text = (
@@ -81,8 +64,8 @@ def verdict(found: Comparison) -> str:
         )
         if (found.component_differences["p"] < ALPHA).any():
             text += " A separate test, of their principal components, did find a difference."
-        return text
-    return f"{who} somewhere in the contour. {scope(found)}"
+        return text + rest
+    return f"{who} somewhere in the contour.{rest} {scope(found)}"
 
 
 def scope(found: Comparison) -> str:
@@ -123,7 +106,7 @@ def cautions(found: Comparison) -> Iterator[str]:
             "Each recording has one condition, and these are the contours of its syllables. To "
             "compare the tunes of longer stretches, add --unit phrase or --unit file."
         )
-    tested = found.differences.dropna(subset="p")
+    tested = found.pairs.dropna(subset="p")
     is_between = tested["design"].isin([BETWEEN, MIXED]).any()
     if is_between and design.unit == SPEAKER and found.step.center in (SPEAKER, RECORDING):
         yield (
@@ -131,7 +114,7 @@ def cautions(found: Comparison) -> Iterator[str]:
             "level was subtracted. So you cannot see whether one group is higher throughout. To "
             "see that, add --center none."
         )
-    n_pairs = len(tested) // found.step.n_points
+    n_pairs = len(tested)
     if question.reference is None and n_pairs > 3 and tested["df"].median() < FEW_DF:
         yield (
             f"There are few {found.unit}s for testing {n_pairs:,} pairs of conditions, so a true "
@@ -148,24 +131,30 @@ def cautions(found: Comparison) -> Iterator[str]:
 
 
 def result_cells(row: Any, names: dict[Any, str]) -> dict[str, str]:
-    """One row of differences as text, with three digits of the largest number."""
+    """One result as text, with three digits of the largest number, and no false 0."""
     values = row.difference, row.low, row.high
     decimals = int(np.clip(2 - np.floor(np.log10(np.abs(values).max() or 1)), 0, 8))
+    decimals += sum(0 < np.abs(values).min() < 0.5 / 10 ** (decimals + n) for n in range(3))
     difference, low, high = (f"{value:+,.{decimals}f}".replace("-", "−") for value in values)
     return {
         "pair": f"{names[row.a]} − {names[row.b]}",
         "difference": difference,
         "interval": f"{low} to {high}",
         "effect": "–" if np.isnan(row.effect_size) else f"{row.effect_size:+.1f}".replace("-", "−"),
-        # Rounded down, as 0.0497 would otherwise read as no finding.
-        "p": "< 0.001" if row.p < 0.001 else f"= {np.floor(1000 * row.p) / 1000:.3f}",
+        "p": p_text(row.p),
     }
 
 
-def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> list[dict[str, str]]:
+def p_text(p: float) -> str:
+    """Three decimals, or more where those would make a finding read as none."""
+    decimals = next(n for n in count(3) if (round(p, n) < ALPHA) == (p < ALPHA))
+    return "< 0.001" if p < 0.001 else f"= {p:.{decimals}f}"
+
+
+def stretch_rows(found: Comparison, stretches: pd.DataFrame) -> list[dict[str, str]]:
     names, last = condition_names(found), found.step.n_points - 1
     rows = []
-    for row in (found.stretches if stretches is None else stretches).itertuples():
+    for row in stretches.itertuples():
         start, end, peak = (f"{point / last:.0%}" for point in (row.first, row.last, row.point))
         where = f"at {start}" if row.first == row.last else f"from {start} to {end}"
         rows.append(result_cells(row, names) | {"where": where, "peak": peak})
@@ -173,19 +162,26 @@ def stretch_rows(found: Comparison, stretches: pd.DataFrame | None = None) -> li
 
 
 def methods(found: Comparison) -> str:
-    loaded = found.loaded
-    sentences = [f"Using sklearn-prosody {__version__}, we analysed {describe_table(found.table)}."]
-    sentences += tracking(found.table, loaded.source.settings)
-    sentences += [*choice_sentences(loaded), *_contour_methods(found), *_test_methods(found)]
-    if found.differences["p"].isna().all():
-        return " ".join(sentences)
-    sentences.append(
-        f"Scores on the first {counted(len(found.components.names), 'principal component')} "
-        "of the contours were compared by the same test, with Bonferroni's correction over "
-        "components and pairs."
-    )
-    if (features := found.feature_differences) is not None:
-        n_tested = features.loc[features["p"].notna(), "feature"].nunique()
+    step, n_doubtful = found.step, found.counts["doubtful"].sum()
+    sentences = list(contour_methods(found.loaded, step, found.table, found.tokens["status"]))
+    if np.isnan(found.design.X[found.design.rows]).any():
+        sentences.append(
+            "A part with no voice was left out of the means and the tests at its points."
+        )
+    if n_doubtful and step.track_name == PITCH:
+        sentences.append(
+            f"Of the {len(found.design.rows):,} contours, {n_doubtful:,} had signs of a tracking "
+            "error, and were kept."
+        )
+    sentences += _test_methods(found)
+    if found.component_differences["p"].notna().any():
+        sentences.append(
+            f"Scores on the first {counted(len(found.components.names), 'principal component')} "
+            "of the contours were compared by the same test, with Bonferroni's correction over "
+            "components and pairs."
+        )
+    features = found.feature_differences
+    if features is not None and (n_tested := features.dropna(subset="p")["feature"].nunique()):
         kind = "acoustic features" if found.measures.are_of_sound else "measures of the contours"
         sentences.append(
             f"We compared {n_tested} {kind} in the same way, as a separate family of tests."
@@ -193,32 +189,9 @@ def methods(found: Comparison) -> str:
     return " ".join(sentences)
 
 
-def _contour_methods(found: Comparison) -> Iterator[str]:
-    step = found.step
-    is_pitch, center = step.track_name == PITCH, step.center or "none"
-    what = STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
-    if not is_pitch and step.gaps == "longest":
-        what = f"longest unbroken stretch of {step.track_name}"
-    unit = " on the table's own scale" if step.is_scaled_ else f" in {value_unit(found)}"
-    text = f"Each segment's {what} was resampled to {step.n_points} points{unit}"
-    if center != "none" or (is_pitch and not found.step.is_scaled_):
-        text += f", {CENTERS[center].format(reference=step.reference)}"
-    yield f"{text}."
-    landmarks = [step.landmarks] if isinstance(step.landmarks, str) else step.landmarks
-    yield from alignment(landmarks, SPEAKER if step.scale else "none")
-    n_used, n_doubtful = len(found.design.rows), found.counts["doubtful"].sum()
-    if n_left := len(found.table) - n_used:
-        yield f"We left out {counted(n_left, 'segment')} that lacked a contour or a label."
-    if n_doubtful and is_pitch:
-        yield (
-            f"Of the {n_used:,} contours, {n_doubtful:,} had signs of a tracking error, "
-            "and were kept."
-        )
-
-
 def _test_methods(found: Comparison) -> Iterator[str]:
     design, unit = found.design, found.unit
-    tested = found.differences.dropna(subset="p").drop_duplicates(["a", "b"])
+    tested = found.pairs.dropna(subset="p")
     if design.unit != SPEAKER:
         yield f"All tokens were of one speaker, so the {unit} was the unit of analysis."
         if design.unit == ITEM:
@@ -229,12 +202,14 @@ def _test_methods(found: Comparison) -> Iterator[str]:
             f"Within each condition, contours were averaged for {first}each {unit}, so that the "
             f"{unit} was the unit of analysis."
         )
-    pairs = "in pairs" if len(design.levels) > 2 else "with each other"
-    if found.question.reference is not None:
-        pairs = f"with {listing(found.differences['b'][:1])}"
     if tested.empty:
         yield f"There were too few {unit}s or items to compare the conditions."
         return
+    n_compared, pairs = len({*tested["a"], *tested["b"]}), "in pairs"
+    if found.question.reference is not None:
+        n_compared, pairs = len(tested), f"with {listing(tested['b'][:1])}"
+    elif len(tested) == 1:
+        pairs = "with each other"
     kinds = tested["design"].value_counts()
     tests = [
         TESTS[kind].format(unit=unit) + f" ({counted(n, 'pair')})" * (len(kinds) > 1)
@@ -242,15 +217,23 @@ def _test_methods(found: Comparison) -> Iterator[str]:
     ]
     how = "by Welch's t test" if unit == TOKEN else "; or ".join(tests)
     yield (
-        f"At each point, the {len(design.levels)} conditions of {listing(found.question.by)} were "
-        f"compared {pairs}, {how}."
+        f"At each point, {counted(n_compared, 'condition')} of {listing(found.question.by)} "
+        f"{'were' if n_compared > 1 else 'was'} compared {pairs}, {how}."
     )
-    if design.unit == SPEAKER and design.items is not None:
+    if n_untested := len(found.pairs) - len(tested):
+        yield f"There were too few {unit}s or items to test {counted(n_untested, 'further pair')}."
+    paired = found.differences.query(f"design == {WITHIN!r} and p == p")["n_a"]
+    if design.unit == SPEAKER and (paired < len(design.speaker_names)).any():
+        sizes = " to ".join(f"{n:,}" for n in sorted({paired.min(), paired.max()}))
+        yield f"A paired test took only the {unit}s who had both its conditions, who were {sizes}."
+    # An item that only one speaker says is a part of that speaker's own variance.
+    said_by = pd.Series(design.speakers).groupby(design.items) if design.items is not None else None
+    if is_crossed := said_by is not None and said_by.nunique().max() > 1:
         yield (
             f"The {design.n_items:,} items were taken as random too, by adding the variances by "
             f"{unit}s and by items (after Clark 1973)."
         )
-    if (design.unit == SPEAKER and design.items is not None) or set(kinds.index) != {WITHIN}:
+    if is_crossed or set(kinds.index) != {WITHIN}:
         yield "Satterthwaite's degrees of freedom were lowered where a variance was uncertain."
     yield (
         "The p values and 95% confidence bands were corrected for testing all points by random "
@@ -258,11 +241,6 @@ def _test_methods(found: Comparison) -> Iterator[str]:
     )
     if len(tested) > 1:
         yield f"They were also corrected for the {len(tested):,} pairs by Bonferroni's method."
-
-
-def references(text: str) -> list[str]:
-    """The works that this text cites."""
-    return [work for cited, work in WORKS.items() if cited in text]
 
 
 def script(found: Comparison) -> str:
@@ -277,13 +255,15 @@ def script(found: Comparison) -> str:
     if found.question.reference is not None:
         options += f", reference={found.question.reference!r}"
     with config_context(print_changed_only=True):
-        step = repr(found.step)
+        step, step_marks = repr(found.step), found.step.landmark_names
     return "\n".join(
         [
             *reading_script(found.loaded),
             *choosing_script(found.loaded),
             f"step = sp.{step}",
+            *[f"segments = segments.dropna(subset={step_marks!r})"] * bool(step_marks),
             "contours = step.fit_transform(segments)",
+            *['contours[step.voiceless_points(segments)] = float("nan")'] * bool(step_marks),
             "condition = " + f" + {CROSSED!r} + ".join(columns),
             f"differences = sp.compare_contours(contours, condition, {options})",
         ]

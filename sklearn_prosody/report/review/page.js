@@ -12,7 +12,7 @@ const NO_CONTOUR = {
 };
 const KEYS = {
   ArrowLeft: "previous", ArrowUp: "previous", ArrowRight: "next", ArrowDown: "next", " ": "listen", c: "context", h: "hum",
-  k: "keep", x: "exclude", u: "up", d: "down", z: "undo", l: "label",
+  k: "keep", x: "exclude", u: "up", d: "down", z: "undo", l: "label", Backspace: "reset", Delete: "reset",
 };
 
 function element(tag, properties, ...children) {
@@ -22,20 +22,19 @@ function element(tag, properties, ...children) {
 }
 
 function complain(text) {
-  Object.assign(byId("notice"), { textContent: text, hidden: false });
+  if (!byId("notice").textContent.includes(text)) byId("notice").append(`${text} `);
+  byId("notice").hidden = false;
 }
 
-for (const token of tokens) token.id = JSON.stringify(token.key);
-const choices = new Choices(data.corpus, data.applied, complain);
-const views = [...data.views, { title: "Checked" }];
+const choices = new Choices(data, complain);
+const views = [{ ...data.views[0], title: "Not yet checked", isChecked: false }, ...data.views, { title: "Checked", isChecked: true }];
 const past = [];  // what each change replaced, for undoing
 let view, listed, place, token, samples, pictures, stretch, offered;
+let isDeaf = false;  // after L with no label, so that what is typed next corrects nothing
 
 // Choices outlive a run, and the next run's templates may have other names.
-const templateNumber = value => {
-  const number = templates.findIndex(template => template.value == value);
-  return number < 0 && /^\d+$/.test(value) && value < templates.length ? +value : number;
-};
+const templateNumbers = new Map(data.templateNumbers);
+const templateNumber = value => templateNumbers.get(value) ?? templates.findIndex(template => template.value === value);
 const isStale = ([action, column, value]) => action == "relabel" && column == "template" && templateNumber(value) < 0;
 const rowsOf = token => choices.get(token.id).filter(row => !isStale(row));
 const templateOf = token => {
@@ -80,8 +79,8 @@ function listItem(token, number) {
 function showView(number, at = 0) {
   view = views[number];
   byId("view").value = number;
-  listed = view.tokens?.map(i => tokens[i]) ?? tokens.filter(token => rowsOf(token).length);
-  const total = view.total ?? choices.all().length, hidden = total - listed.length;
+  listed = (view.tokens?.map(i => tokens[i]) ?? tokens).filter(token => view.isChecked !== !rowsOf(token).length);
+  const hidden = view.isChecked === false ? 0 : (view.total ?? choices.all().length) - listed.length;
   byId("count").textContent = `${listed.length.toLocaleString("en")} token${listed.length == 1 ? "" : "s"}` +
     (hidden > 0 ? `; ${hidden.toLocaleString("en")} more are not on this page` : "");
   byId("list").replaceChildren(...listed.map(listItem));
@@ -92,6 +91,7 @@ function showView(number, at = 0) {
     byId("levels").replaceChildren(...column.values.map(value => element("option", { value })));
   }
   byId("token").hidden = !listed.length;
+  byId("empty").hidden = listed.length > 0;
   token = undefined;
   showTally();
   if (listed.length) showToken(at);
@@ -101,7 +101,8 @@ function showToken(number) {
   place = Math.min(listed.length - 1, Math.max(0, number));
   token = listed[place];
   [samples, pictures, stretch] = [token.sound && decodeSound(token.sound), {}, null];
-  choices.inStorage(() => sessionStorage.setItem(choices.prefix, JSON.stringify([view.title, token.id])));
+  choices.inStorage(() => sessionStorage.setItem(choices.prefix, JSON.stringify([view.title, token.id, data.run?.name])));
+  if (columns.length) byId("label").value = labelOf(token, columnNumber());
   refresh();
   const list = byId("list"), { offsetTop, offsetHeight } = list.children[place];
   list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
@@ -120,11 +121,11 @@ function refresh() {
     template ? `The model's template: ${templates[token.template].name}` : NO_CONTOUR[token.status] ?? token.status,
     ...Object.entries(measures).filter(pair => pair[1] !== undefined).map(([name, value]) => ` · ${name} ${value.toFixed(2).replace("-0.00", "0.00")}`),
     token.margin < 0 ? " · another template is nearer" : "",
-    element("span", { className: "doubt" }, token.doubt ? ` · doubtful: ${token.doubt}` : ""));
-  byId("choice").textContent = inWords(rows);
-  if (columns.length) byId("label").value = labelOf(token, columnNumber());
+    element("span", { className: "doubt" }, token.doubt ? ` · doubtful: ${token.doubt}, as its pitch ${data.doubts[token.doubt]}` : ""));
+  byId("choice").textContent = isDeaf ? "There is no label to change here. The keys are off until you press Enter or Escape." : inWords(rows);
+  if (columns.length && document.activeElement != byId("label")) byId("label").value = labelOf(token, columnNumber());
   const canShift = !data.isScaled && token.f0?.length;
-  const can = { listen: samples, context: samples, hum: canShift, up: canShift, down: canShift, undo: past.length };
+  const can = { listen: samples, context: samples, hum: canShift, up: canShift, down: canShift, undo: past.length, reset: rows.length };
   // A correction with no times would be taken for one of the whole recording.
   can.keep = can.exclude = token.hasTimes;
   byId("label").disabled = !token.hasTimes;
@@ -152,8 +153,8 @@ function showSignal() {
       template: own && { times: token.times, values: own.points.map(value => plotted(hertz(zero + value * token.unit))) },
     });
     parts.push(own ? "The dots are the pitch, and the dashed line is the template." : "The dots are the pitch.");
-    if (!samples) parts.push("There is no sound for this token.");
-    if (token.isCut) parts.push("Only the beginning of this long token is shown and played.");
+    if (!samples && byId("autoplay")) parts.push("There is no sound for this token.");
+    if (token.isCut) parts.push("Only a part of this long token is shown and played.");
     if (token.frames.some(time => addedOctaves(token, time))) parts.push("Unless you choose a template, the next run picks one for the shifted pitch.");
     if (stretch) parts.push("A shift now moves only the marked stretch.");
     else if (!data.isScaled) parts.push("Drag to shift only a part.");
@@ -161,39 +162,53 @@ function showSignal() {
   byId("caption").textContent = parts.join(" ");
 }
 
+// A template's key is the digit in its name, as for tone 3; or else its number; or else a free one.
+function withKeys(numbers) {
+  const named = numbers.map(k => templates[k].name.match(/^\D*(\d)\D*$/)?.[1]);
+  const keys = named.map(digit => (named.indexOf(digit) == named.lastIndexOf(digit) ? digit : undefined));
+  const free = (...digits) => digits.find(digit => digit.length == 1 && !keys.includes(digit));
+  numbers.forEach((k, i) => (keys[i] ??= free(String(k))));
+  numbers.forEach((_, i) => (keys[i] ??= free(..."0123456789")));
+  return new Map(keys.map((key, i) => [key, numbers[i]]));
+}
+
 // With more templates than digits, the digits go to the nearest ones.
 function showTemplates() {
   const own = templateOf(token), contour = own < 0 ? [] : contourOf(token).values;
   const distance = k => (k == own ? -1 : templates[k].points.reduce((sum, value, i) => sum + (value - contour[i]) ** 2, 0));
-  offered = own < 0 ? [] : [...templates.keys()];
-  if (offered.length > N_KEYS) offered = offered.sort((a, b) => distance(a) - distance(b)).slice(0, N_KEYS);
-  const values = [...contour, ...offered.flatMap(k => templates[k].points)];
-  byId("templates").replaceChildren(...offered.map((k, digit) => {
-    const { points, colour, name } = templates[k];
+  const all = own < 0 ? [] : [...templates.keys()];
+  offered = withKeys(all.length > N_KEYS ? all.sort((a, b) => distance(a) - distance(b)).slice(0, N_KEYS) : all);
+  const values = [...contour, ...[...offered.values()].flatMap(k => templates[k].points)], box = byId("templates");
+  box.hidden = own < 0;
+  [...offered].forEach(([key, k], i) => {
+    // The buttons stay, or a click that also ends the typing of a label would be lost.
+    const button = box.children[i] ?? box.appendChild(element("button", {})), { points, colour, name } = templates[k];
     const picture = sketch([[points, colour + "90", 5], [contour, "#1c2128", 1.4]], Math.min(...values), Math.max(...values));
-    const button = element("button", { onclick: () => setTemplate(k) }, picture, name, element("kbd", {}, digit));
+    button.replaceChildren(picture, name, element("kbd", {}, key));
+    button.onclick = () => setTemplate(k);
     button.setAttribute("aria-pressed", k == own);
-    return button;
-  }));
+  });
   byId("axis").hidden = own < 0;
   byId("others").hidden = own < 0 || templates.length <= N_KEYS;
   byId("template").value = own;
 }
 
 function showTally() {
-  const all = choices.all(), nChanged = all.filter(([, rows]) => without(rows, "keep").length).length;
-  byId("tally").textContent = `${all.length} checked, ${nChanged} corrected; ${choices.changed.size} not yet applied`;
+  const all = choices.all(), nChanged = all.filter(({ rows }) => without(rows, "keep").length).length, nUnsaved = choices.unsaved().length;
+  byId("tally").textContent = `${all.length} checked, ${nChanged} corrected; ${choices.unapplied().length} not yet applied`;
+  byId("unsaved").style.visibility = nUnsaved ? "visible" : "hidden";
 }
 
 function moveTo(number) {
   if (number < 0 || number >= listed.length) return;
   showToken(number);
-  if (byId("autoplay").checked) actions.listen();
+  stop();
+  if (byId("autoplay")?.checked) actions.listen();
 }
 
 function change(rows, goesOn) {
   past.push([views.indexOf(view), token, choices.get(token.id)]);
-  choices.set(token.id, rows);
+  choices.set({ ...token, rows });
   refresh();
   if (goesOn) moveTo(place + 1);
 }
@@ -204,40 +219,48 @@ function setTemplate(k) {
   change(relabelled(rows, "template", templates[k].value, isShifted ? null : templates[token.template].value), true);
 }
 
-function playStretch(from, to) {
+function playStretch(button, from, to) {
   const at = time => Math.max(0, Math.round((time - token.shown[0]) * data.rate));
-  if (samples) play(wavAddress(samples.slice(at(from), at(to)), data.rate));
+  if (samples) play(wavAddress(samples.slice(at(from), at(to)), data.rate), document.querySelector(`[data-do="${button}"]`));
 }
 
 const actions = {
   previous: () => moveTo(place - 1),
   next: () => moveTo(place + 1),
-  listen: () => playStretch(...(stretch ?? [token.start, token.end])),
-  context: () => playStretch(...token.shown),
+  listen: () => playStretch("listen", ...(stretch ?? [token.start, token.end])),
+  context: () => playStretch("context", ...token.shown),
   hum() {
     const isInside = (_, i) => token.frames[i] >= token.start && token.frames[i] <= token.end;
-    play(wavAddress(humOf(token.frames.filter(isInside), pitchOf(token).filter(isInside), data.rate), data.rate));
+    play(wavAddress(humOf(token.frames.filter(isInside), pitchOf(token).filter(isInside), data.rate), data.rate), document.querySelector('[data-do="hum"]'));
   },
   keep() {
     const rows = without(rowsOf(token), "exclude");
     change(rows.length ? rows : [choice("keep")], true);
   },
   exclude: () => change([...without(rowsOf(token), "keep", "exclude"), choice("exclude")], true),
-  up: () => change(shifted(rowsOf(token), "octave up", stretch)),
-  down: () => change(shifted(rowsOf(token), "octave down", stretch)),
+  up: () => change(shifted(rowsOf(token), 1, stretch)),
+  down: () => change(shifted(rowsOf(token), -1, stretch)),
+  reset: () => change([]),
   undo() {
     const [number, earlier, rows] = past.pop();
-    choices.set(earlier.id, rows);
-    showView(number);
+    choices.set({ ...earlier, rows });
+    if (view != views[number] || !listed.includes(earlier)) showView(number);
     if (listed.includes(earlier)) showToken(listed.indexOf(earlier));
   },
-  label: () => byId("label").select(),
+  label() {
+    isDeaf = !columns.length || !token.hasTimes;
+    if (isDeaf) refresh();
+    else byId("label").select();
+  },
 };
 
 function download() {
-  const rows = choices.all().flatMap(([key, own]) => own.filter(row => !isStale(row)).map(row => [...key, ...row]));
-  const href = URL.createObjectURL(new Blob([asCsv(data.header, rows)], { type: "text/csv" }));
+  const saved = choices.noteDownload();
+  const lines = choices.all().flatMap(({ key, rows }) => rows.filter(row => !isStale(row)).map(row => [...key, ...row]));
+  const href = URL.createObjectURL(new Blob([asCsv(data.header, lines, saved)], { type: "text/csv" }));
   element("a", { href, download: "corrections.csv" }).click();
+  byId("download").blur();  // or Space would press it again
+  showTally();
 }
 
 document.addEventListener("click", event => {
@@ -245,26 +268,32 @@ document.addEventListener("click", event => {
   if (event.detail) button?.blur();  // or Space would press it again
   actions[button?.dataset.do]?.();
 });
+document.addEventListener("pointerdown", () => (isDeaf = false));
 document.addEventListener("keydown", event => {
-  if (event.key == "Escape" && token) {
-    stretch = null;
-    refresh();
+  if (token && (event.key == "Escape" || (event.key == "Enter" && isDeaf))) {
+    [stretch, isDeaf] = [null, false];
+    if (columns.length) byId("label").value = labelOf(token, columnNumber());
     event.target.blur?.();
+    refresh();
   }
   const isTaken = event.target.matches("input[list], select") || (event.key == " " && event.target.matches("button, input, summary"));
-  if (!token || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
-  const name = KEYS[event.key] ?? KEYS[event.key.toLowerCase()], k = /^\d$/.test(event.key) ? offered[event.key] : undefined;
+  if (!token || isTaken || isDeaf || event.ctrlKey || event.metaKey || event.altKey) return;
+  const name = KEYS[event.key] ?? KEYS[event.key.toLowerCase()], k = offered.get(event.key);
   if (!name && k === undefined) return;
   event.preventDefault();
   if (event.repeat && !event.key.startsWith("Arrow")) return;  // a key that is held marks one token
   if (!name) setTemplate(k);
-  else if (!document.querySelector(`[data-do="${name}"]`)?.disabled) actions[name]();
+  else if (name == "label" || document.querySelector(`[data-do="${name}"]:enabled`)) actions[name]();
 });
-byId("label").addEventListener("change", ({ target }) => {
+byId("label").onchange = ({ target }) => {
   const number = columnNumber(), value = target.value.trim();
   if (value != labelOf(token, number)) change(relabelled(rowsOf(token), columns[number].name, value, token.labels[number]));
-});
-byId("label").addEventListener("keydown", event => event.key == "Enter" && event.target.blur());
+};
+byId("label").onkeydown = event => {
+  if (event.key != "Enter" || event.isComposing) return;
+  event.target.onchange(event);
+  event.target.blur();
+};
 byId("signal").addEventListener("pointerdown", down => {
   const canvas = byId("signal");
   const time = event => +Math.min(token.end, Math.max(token.start, timeAt(canvas, token.shown, event.clientX))).toFixed(3);
@@ -278,30 +307,53 @@ byId("signal").addEventListener("pointerdown", down => {
   canvas.onlostpointercapture = () => (canvas.onpointermove = null);
   canvas.onpointermove(down);
 });
+// Typing in a list picks its entries one after another, so the keys stay with it until Enter.
 for (const [id, use] of [["view", showView], ["template", setTemplate]]) {
-  byId(id).addEventListener("change", ({ target }) => {
-    use(+target.value);
-    target.blur();  // so that the keys work
-  });
+  const list = byId(id);
+  let isTyped = false;
+  list.onpointerdown = list.onblur = () => (isTyped = false);
+  list.onchange = () => {
+    if (!isTyped || id == "view") use(+list.value);
+    if (!isTyped) list.blur();
+  };
+  list.onkeydown = ({ key }) => {
+    if (key != "Enter") isTyped = true;
+    else if (isTyped) {
+      list.blur();
+      if (id == "template") use(+list.value);
+    }
+  };
 }
 byId("download").onclick = download;
 byId("clear").onclick = () => {
-  if (!confirm(`Forget your choices for ${choices.changed.size} tokens?`)) return;
-  choices.forget();
+  if (!confirm(`Forget your choices for ${choices.unapplied().length} tokens?`)) return;
+  choices.set(...choices.unapplied());
   past.length = 0;
   showView(views.indexOf(view), place);
 };
-addEventListener("storage", () => {
+// Another tab's choices show at once. The place, a marked stretch and a half-typed label stay.
+addEventListener("storage", ({ key }) => {
+  if (!key?.startsWith(choices.prefix)) return;
+  const before = choices.now;
   choices.load();
-  showView(views.indexOf(view), place);
+  const changed = new Set(changes(before, choices.now).map(({ id }) => id));
+  listed.forEach((each, i) => changed.has(each.id) && byId("list").children[i].replaceWith(listItem(each, i)));
+  if (token) refresh();
+  else showView(views.indexOf(view));
 });
 for (const event of ["resize", "beforeprint"]) addEventListener(event, () => token && showSignal());
 
-byId("view").append(...views.map((view, value) => element("option", { value }, view.title + (view.tokens ? ` (${view.total.toLocaleString("en")})` : ""))));
+byId("view").append(...views.map((view, value) => element("option", { value }, view.title + (view.isChecked === undefined ? ` (${view.total.toLocaleString("en")})` : ""))));
 byId("template").append(...templates.map((template, value) => element("option", { value }, template.name)));
-const nStale = choices.all().filter(([, rows]) => rows.some(isStale)).length;
+const nStale = choices.all().filter(({ rows }) => rows.some(isStale)).length;
 if (nStale) complain(`Earlier choices name templates that this run does not have, and are left out of the download: ${nStale}.`);
+if (choices.nReplaced) {
+  complain(`For ${choices.nReplaced} of the tokens, this run's corrections differ from choices that were made here earlier, and take their place. To keep those too, give --corrections both files.`);
+}
+// A reload returns to its token. A new run opens on what is still to be checked.
 let last = [];
 choices.inStorage(() => (last = JSON.parse(sessionStorage.getItem(choices.prefix)) ?? []));
+if ((last[2] ?? undefined) != data.run?.name) last = [];
 showView(Math.max(0, views.findIndex(view => view.title == last[0])));
+if (!listed.length) showView(1);
 if (listed.some(token => token.id == last[1])) showToken(listed.findIndex(token => token.id == last[1]));

@@ -1,6 +1,5 @@
 """``review.html``: the tokens that most need a listener, and a way to correct them."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,15 +21,18 @@ from ...editing.correction_file import (
     KEEP,
     KEY_COLUMNS,
     Correction,
+    digest,
     token_keys,
 )
 from ...editing.corrections import CORRECTED
 from ...plotting.style import colour, shortened
 from ...segments.table import PITCH, UNSET, UNTIMED, row_channels
-from ...templates.labelling import label_tracked
+from ...templates.labelling import label_tracked, template_numbers
 from ...templates.run import TemplateRun
+from ...transformers.describe import doubt_time
 from ...transformers.inputs import fill_rows
-from ..examples import RATE, compact_excerpt
+from ..examples import RATE, clip_around, compact_excerpt
+from ..prose import DOUBTS
 from ..rendering import MAX_TEXT, write_page
 
 # With these limits thirty tokens fit, however long they are, and the page stays under 20 MB.
@@ -131,20 +133,21 @@ def check_review_column(name: str | None, table: pd.DataFrame) -> None:
         )
 
 
-def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> None:
-    review = _ReviewContents(run, column)
+def write_review(run: TemplateRun, folder: Path, column: str | None, has_sound: bool) -> None:
+    review = _ReviewContents(run, column, has_sound)
     applied = review.applied()
     is_carried = len(htmlsafe_json_dumps(applied)) <= CORRECTION_BYTES
-    source = run.loaded.source
-    identity = repr((source.path.resolve(), source.segmentation().kind())).encode()
+    source, fixes, numbers = run.loaded.source, run.loaded.corrections, template_numbers(run.model)
+    identity = str(source.path.resolve()), source.segmentation().kind(), source.settings.channel
     data: dict[str, Any] = {
-        "corpus": hashlib.blake2b(identity, digest_size=8).hexdigest(),
+        "corpus": digest(identity),
         "header": COLUMNS,
         "rate": RATE,
+        "doubts": DOUBTS,
         "isScaled": run.is_scaled,
         "isCentredOnItself": run.recipe.center == "contour",
         "templates": [
-            _template(k, name, points)
+            _template(k, name, points, numbers)
             for k, (name, points) in enumerate(
                 zip(run.templates["name"], review.templates, strict=True)
             )
@@ -152,8 +155,12 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
         "columns": [
             {"name": name, "values": _levels(texts)} for name, texts in review.labels.items()
         ],
+        "templateNumbers": [pair for pair in numbers.items() if len(pair[0]) <= MAX_TEXT],
         "applied": applied if is_carried else [],
     }
+    if fixes and is_carried:  # what places this run in the page's log; times are in milliseconds
+        edited = max(Path(file).stat().st_mtime_ns // 10**6 for file in fixes.sources)
+        data["run"] = {"name": digest((edited, applied)), "saved": fixes.saved, "edited": edited}
     rows, tokens = review.tokens(DATA_BYTES - len(htmlsafe_json_dumps(data)))
     places = np.full(len(run.table), -1)
     places[rows] = np.arange(len(rows))
@@ -169,6 +176,8 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
         is_carried=is_carried,
         has_confidence="confidence" in run.labelled,
         is_scaled=run.is_scaled,
+        has_sound=any("sound" in token for token in tokens),
+        can_hum=has_sound and not run.is_scaled,
         axis_label=run.parts.axis_label(),
         other_columns=review.other_columns,
     )
@@ -177,8 +186,8 @@ def write_review(run: TemplateRun, folder: Path, column: str | None = None) -> N
 class _ReviewContents:
     """Tokens have their corrected pitch, and the labels that they had before any correction."""
 
-    def __init__(self, run: TemplateRun, column: str | None) -> None:
-        self.run, self.templates = run, run.parts.templates()
+    def __init__(self, run: TemplateRun, column: str | None, has_sound: bool) -> None:
+        self.run, self.templates, self.has_sound = run, run.parts.templates(), has_sound
         self.table, self.labelled, self.contours = run.table, run.labelled, run.contours
         self.actions = np.full(len(run.table), "", object)
         if run.loaded.corrections:
@@ -229,12 +238,13 @@ class _ReviewContents:
     def _tokens(self, rows: Ints) -> Iterator[dict[str, Any]]:
         table, labelled = self.table.iloc[rows], self.labelled.iloc[rows]
         times, zeros, units = self._frames_of_contours(rows)
-        parts = _keys(self.table, rows), table.to_dict("records"), labelled.to_dict("records")
+        keys = _keys(self.run.loaded.as_read, np.flatnonzero(self.run.loaded.is_selected)[rows])
+        parts = keys, table.to_dict("records"), labelled.to_dict("records")
         channels = row_channels(table).tolist()
         for i, (row, key, segment, result) in enumerate(zip(rows, *parts, strict=True)):
             name = next((segment[n] for n in ("recording", "audio") if n in segment), None)
             token = {
-                "key": key,
+                **key,
                 "name": shortened(f"Contour {row + 1}" if name is None else name, MAX_NAME),
                 "about": {
                     n: shortened(segment[n], MAX_NAME)
@@ -259,7 +269,7 @@ class _ReviewContents:
             channel = (
                 self.run.loaded.source.settings.channel if channels[i] == UNSET else channels[i]
             )
-            yield token | _signal(segment, channel)
+            yield token | _signal(segment, result["doubt"], channel, self.has_sound)
 
     def _frames_of_contours(self, rows: Ints) -> tuple[Floats, Floats, Floats]:
         """Each point's time, and the semitones of a contour's 0 and of its unit."""
@@ -270,63 +280,67 @@ class _ReviewContents:
         zeros, ones = (FROM_HZ["semitone"](hz[:, 0]) for hz in (zeros, ones))
         return fill_rows(times, is_ok), fill_rows(zeros, is_ok), fill_rows(ones - zeros, is_ok)
 
-    def applied(self) -> list[tuple[list[Any], list[list[Any]]]]:
-        """Each corrected token's key and corrections, so that the next download holds them too."""
+    def applied(self) -> list[dict[str, Any]]:
+        """Each corrected token and its corrections, so that the next download holds them too."""
         loaded = self.run.loaded
         if not loaded.corrections:
             return []
         own = loaded.corrections.match(loaded.as_read)
         keys = _keys(loaded.as_read, np.fromiter(own, int))
         found = [
-            (key, list(map(_cells, items))) for key, items in zip(keys, own.values(), strict=True)
+            key | {"rows": list(map(_cells, items))}
+            for key, items in zip(keys, own.values(), strict=True)
         ]
-        others: dict[tuple[Any, ...], list[list[Any]]] = {}
+        others: dict[str, dict[str, Any]] = {}
         for item in loaded.corrections.unused():
-            others.setdefault(tuple(item.key.get(n, "") for n in KEY_COLUMNS), []).append(
-                _cells(item)
-            )
-        return found + [(list(key), cells) for key, cells in others.items()]
+            key = [item.key.get(name, "") for name in KEY_COLUMNS]
+            token = others.setdefault(digest(key), {"id": digest(key), "key": key, "rows": []})
+            token["rows"].append(_cells(item))
+        return [*found, *others.values()]
 
 
-def _template(number: int, name: str, points: Floats) -> dict[str, Any]:
+def _template(number: int, name: str, points: Floats, numbers: dict[str, int]) -> dict[str, Any]:
     """A correction gives its name, which outlasts a new numbering, unless that is too long."""
     shown = shortened(name, MAX_NAME)
-    value = name if shown == name else str(number)
+    value = str(number) if shown != name and numbers.get(str(number)) == number else name
     return {"name": shown, "value": value, "colour": colour(number), "points": _rounded(points, 2)}
 
 
-def _keys(table: pd.DataFrame, rows: Ints) -> list[list[Any]]:
-    keys = token_keys(table, rows).reindex(columns=KEY_COLUMNS)
+def _keys(table: pd.DataFrame, rows: Ints) -> list[dict[str, Any]]:
+    """Each token's ``id``, and the cells that name it in a file."""
     columns = [
         [round(time, 4) if np.isfinite(time) else "" for time in cells.tolist()]
         if name in ("start", "end")
         else label_texts(cells).tolist()
-        for name, cells in keys.items()
+        for name, cells in token_keys(table, rows).items()
     ]
     # A long text only tells tokens apart where their times do not, and a page has no room for it.
     return [
-        ["" if len(str(c)) > 4 * MAX_TEXT else c for c in key] for key in zip(*columns, strict=True)
+        {"id": name, "key": ["" if len(str(cell)) > 4 * MAX_TEXT else cell for cell in key]}
+        for *key, name in zip(*columns, strict=True)
     ]
 
 
 def _cells(item: Correction) -> list[Any]:
-    column = item.column if item.action == "relabel" else ""
-    return [item.action, column, item.value, *(t if np.isfinite(t) else "" for t in item.stretch)]
+    *cells, first, last, octaves = item.effect
+    times = (time if np.isfinite(time) else "" for time in (first, last))
+    return [*cells, *times, octaves if octaves > 1 else ""]
 
 
-def _signal(segment: dict[str, Any], channel: int | None) -> dict[str, Any]:
+def _signal(
+    segment: dict[str, Any], doubt: str, channel: int | None, has_sound: bool
+) -> dict[str, Any]:
     """The token's F0 and sound, with some of what lies around it."""
     start, end, track = segment["start"], segment["end"], segment[PITCH]
     if np.isnan(start + end) or track is None:
         return {}
-    has_sound = isinstance(segment.get("audio"), str) and segment["origin"] != UNTIMED
     first, last = start, end
     found: dict[str, Any] = {"start": start, "end": end}
-    if has_sound:
-        first = max(0, start - CONTEXT)
-        last = min(end + CONTEXT, first + MAX_SECONDS)
+    if has_sound and isinstance(segment.get("audio"), str) and segment["origin"] != UNTIMED:
+        around = max(0, start - CONTEXT), end + CONTEXT
+        first, last = clip_around(doubt_time(track, start, end, doubt), *around, MAX_SECONDS)
         if excerpt := compact_excerpt(segment["audio"], first, last, channel):
-            found |= {"sound": excerpt[0], "isCut": last < end}
+            found |= {"sound": excerpt[0], "isCut": last < end or first > start}
             last = min(last, first + excerpt[1])
     frames = np.flatnonzero((track.times >= first) & (track.times <= last) & ~np.isnan(track.f0))
     frames = frames[:: len(frames) // MAX_FRAMES + 1]

@@ -28,7 +28,14 @@ from ...plotting import (
     save_figure,
 )
 from ...plotting.codes import MAX_CODES
-from ...plotting.layout import Draw, Size, label_axes, place_legend, split_into_panels
+from ...plotting.layout import (
+    Draw,
+    Size,
+    label_axes,
+    place_legend,
+    say_if_partial,
+    split_into_panels,
+)
 from ...plotting.style import (
     all_renamed,
     colour,
@@ -40,10 +47,19 @@ from ...plotting.style import (
     warn_of_unused_names,
 )
 from ...plotting.template_curves import draw_panels, draw_templates, legend_names
+from ...segments.table import PITCH
 from ...templates.run import NOT_GROUPINGS, TemplateRun
-from ..examples import Examples, best_examples, svg_height, svg_points
-from ..prose import describe_table, shown_of
-from ..rendering import PageFigure, figure_files, publish_figure, write_report_page
+from ...transformers.describe import doubt_time
+from ..examples import MAX_NAME, Examples, best_examples, svg_height, svg_points
+from ..prose import DOUBTS, describe_table, shown_of
+from ..rendering import (
+    MAX_PANELS,
+    PageFigure,
+    figure_files,
+    publish_figure,
+    with_landmarks,
+    write_report_page,
+)
 from . import prose
 from .prose import template_names
 
@@ -54,7 +70,7 @@ MAX_ACROSS = 7
 
 NAMES = ("templates", "panels", "valleys", "tones", "dendrogram", "codes", "dimensions", "som")
 FIGURES = figure_files(NAMES)
-MAX_PANELS, MAX_LEGEND, MAX_PLOTTED = 24, 12, 20_000
+MAX_LEGEND, MAX_PLOTTED = 12, 20_000
 
 
 def write_report(
@@ -63,9 +79,11 @@ def write_report(
     style: FigureStyle,
     notices: Sequence[Notice],
     panels: str | None,
+    sound: bool,
 ) -> None:
+    examples = Examples(run.labelled, run.contours, run.loaded.source.settings.channel, sound)
     with style:
-        _write(run, folder, write_figures(run, folder, style, panels), notices, panels)
+        _write(run, folder, write_figures(run, folder, style, panels), notices, panels, examples)
     warn_of_unused_names(style)
 
 
@@ -75,10 +93,11 @@ def _write(
     figures: dict[str, PageFigure],
     notices: Sequence[Notice],
     panels: str | None,
+    examples: Examples,
 ) -> None:
     labelled, ok = run.labelled, run.labelled[run.is_ok]
-    examples = Examples(labelled, run.contours, run.loaded.source.settings.channel)
-    cards, doubtful = _cards(run, examples), _doubtful(run, examples)
+    # The doubts come first, so that the budget of sound has room for them.
+    doubtful, cards = _doubtful(run, examples), _cards(run, examples)
     write_report_page(
         "templates/page.html",
         folder,
@@ -94,7 +113,7 @@ def _write(
         figures=figures,
         panels=panels,
         voices=all_renamed(
-            (voice.speaker or "All contours" for voice in run.recipe.test.voices), 40
+            (voice.speaker or "All contours" for voice in run.recipe.test.voices), MAX_NAME
         ),
         has_bands=len(run.templates) <= MAX_LEGEND,
         not_shown=list(_not_shown(run, examples, panels)),
@@ -103,6 +122,8 @@ def _write(
         breakdowns=_breakdowns(run),
         doubts=ok["doubt"][ok["doubtful"]].value_counts().to_dict(),
         doubtful=doubtful,
+        meanings=DOUBTS,
+        has_voices=examples.has_voices,
     )
 
 
@@ -115,7 +136,7 @@ def _breakdowns(run: TemplateRun) -> list[dict[str, Any]]:
         kept = totals[totals.index.isin(totals.nlargest(MAX_ROWS).index)]
         cells = cells[cells["condition"].isin(kept.index)].fillna(0)
         by_place = {(cell.condition, cell.template): cell for cell in cells.itertuples()}
-        levels = list(zip(kept.index, all_renamed(kept.index, 40), kept, strict=True))
+        levels = list(zip(kept.index, all_renamed(kept.index, MAX_NAME), kept, strict=True))
         parts = [
             {
                 "templates": [(k, colour(k), names[k]) for k in part],
@@ -156,7 +177,7 @@ def _not_shown(run: TemplateRun, examples: Examples, panels: str | None) -> Iter
     """What the page leaves out of the analysis, so as to stay small."""
     n_ok, k = run.is_ok.sum(), len(run.templates)
     yield from examples.finish(n_ok, "contours", "segments")
-    what = "templates on cards and in its tables, namely the largest"
+    what = "templates with examples and in its tables, namely the largest"
     yield from shown_of(MAX_CARDS, k, what, "templates.csv and counts")
     if k > MAX_LEGEND:
         yield f"With more than {MAX_LEGEND} templates, the figures have no bands and no legend."
@@ -180,14 +201,19 @@ def _shown_templates(run: TemplateRun) -> pd.DataFrame:
 
 
 def _cards(run: TemplateRun, examples: Examples) -> list[dict[str, Any]]:
-    labelled, templates, shown = run.labelled, run.parts.templates(), _shown_templates(run)
+    labelled, templates, shown = (
+        run.labelled,
+        run.parts.templates(),
+        run.templates.query("count > 0"),
+    )
     members = [np.flatnonzero(labelled["template"] == k) for k in shown["template"]]
     bands = [np.percentile(run.contours[rows], [10, 25, 75, 90], axis=0) for rows in members]
     low, high = float(np.min(bands)), float(np.max(bands))
     is_centred = run.recipe.center != "none"
-    names, cards = _shown_names(run), []
+    names, cards, largest = _shown_names(run), [], set(_shown_templates(run)["template"])
     for row, band in zip(shown.itertuples(), bands, strict=True):
         template = templates[row.template]
+        is_heard = not run.is_scaled and row.template in largest
         seconds = None if np.isnan(row.duration) else row.duration
         cards.append(
             {
@@ -199,13 +225,14 @@ def _cards(run: TemplateRun, examples: Examples) -> list[dict[str, Any]]:
                 "inner": _outline(band[1], band[2], low, high),
                 "outer": _outline(band[0], band[3], low, high),
                 "ticks": [(f"{tick:g}", svg_height(tick, low, high)) for tick in _ticks(low, high)],
-                "hum": not run.is_scaled and examples.hum(template, is_centred, row.duration),
+                "hum": is_heard and examples.hum(template, is_centred, row.duration),
             }
         )
     owner = next((n for n in ("speaker", "audio", "recording") if n in labelled), "template")
     columns = [labelled[name] for name in ("distance", "voiced_duration", "doubtful", owner)]
     closest = [rows[best_examples(*(each.iloc[rows] for each in columns))] for rows in members]
-    examples.fill(cards, closest, (low, high))
+    sizes = [None if k in largest else 0 for k in shown["template"]]
+    examples.fill(cards, [rows[:n] for rows, n in zip(closest, sizes, strict=True)], (low, high))
     return cards
 
 
@@ -218,7 +245,8 @@ def _doubtful(run: TemplateRun, examples: Examples) -> list[dict[str, Any]]:
         row = run.labelled.iloc[position]
         both = contour, template = run.contours[position], templates[row["template"]]
         limits = np.min(both) - 0.5, np.max(both) + 0.5
-        items.append(item := examples.one(position, limits))
+        time = doubt_time(run.table[PITCH].iloc[position], row["start"], row["end"], row["doubt"])
+        items.append(item := examples.one(position, limits, time))
         item |= {
             "doubt": row["doubt"],
             "span": np.ptp(contour),
@@ -259,10 +287,10 @@ def write_figures(
 def _plots(run: TemplateRun, panels: str | None) -> dict[str, tuple[Size, Draw]]:
     rows = np.flatnonzero(run.is_ok)
     rows = rows[sample_rows(len(rows), MAX_PLOTTED, np.random.RandomState(0))]
-    model = run.model
-    plots: dict[str, tuple[Size, Draw]] = {"templates": ((7.6, 3.7), partial(_overview, run, rows))}
+    model, marked = run.model, partial(with_landmarks, step=run.parts.part()[0])
+    plots = {"templates": ((7.6, 3.7), marked(partial(_overview, run, rows)))}
     if panels is not None:
-        plots["panels"] = (8, 4), partial(_panels, run, run.table[panels][run.is_ok])
+        plots["panels"] = (8, 4), marked(partial(_panels, run, run.table[panels][run.is_ok]))
     if any(voice.valleys for voice in run.recipe.test.voices):
         plots["valleys"] = (7.6, 3.2), lambda ax: plot_valleys(run.recipe.test, ax=ax)
     if run.tones is not None:
@@ -297,6 +325,7 @@ def _panels(run: TemplateRun, groups: pd.Series, ax: Axes) -> None:
     draw_panels(
         ax, run.contours[rows], labels, groups[is_shown], _legend(run), run.parts.axis_label()
     )
+    say_if_partial(ax, MAX_PANELS, groups.nunique(dropna=False), "values, the commonest")
 
 
 def _tone_charts(run: TemplateRun, speakers: Any, ax: Axes) -> None:
@@ -308,6 +337,7 @@ def _tone_charts(run: TemplateRun, speakers: Any, ax: Axes) -> None:
         limits += plot_tone_chart(run.tones, speaker, ax=panel).get_ylim()
         panel.title.set_text(title)
     ax.set_ylim(min(limits), max(limits))
+    say_if_partial(ax, len(speakers), len(set(run.labelled["speaker"][run.is_ok])), "speakers")
     names = _legend(run) or []
     place_legend(ax, [(legend_line(k), name) for k, name in enumerate(names)])
 

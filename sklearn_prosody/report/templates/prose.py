@@ -9,15 +9,9 @@ from ...editing.statuses import NO_REFERENCE, NO_TIMES
 from ...plotting.style import own_name
 from ...templates.run import TemplateRun
 from ..prose import (
-    CENTERS,
-    STRETCHES,
-    alignment,
-    choice_sentences,
     choosing_script,
-    describe_table,
-    left_out,
+    contour_methods,
     reading_script,
-    tracking,
 )
 
 ENCODERS = {
@@ -61,13 +55,14 @@ def cautions(run: TemplateRun) -> Iterator[str]:
         and table["speaker_f0"].isna().mean() >= 0.5
     ):
         yield (
-            "Most speakers have under a second of voiced speech, which is too little to find their "
-            "usual pitch. So only the contours' shapes count, and not their height."
+            "Most speakers have under a second of voice between --fmin and --fmax, which is too "
+            "little to find their usual pitch. So only the contours' shapes count, and not their "
+            "height."
         )
     elif run.recipe.center == "speaker" and (n_left := (table["status"] == NO_REFERENCE).sum()):
         yield (
             f"{counted(n_left, 'segment')} got no template, because the speaker is unnamed or says "
-            "too little for their usual pitch to be found."
+            "too little between --fmin and --fmax for their usual pitch to be found."
         )
     if (
         run.seeds is not None
@@ -118,42 +113,29 @@ def settings(run: TemplateRun) -> str:
 
 
 def methods(run: TemplateRun) -> str:
-    recipe, loaded = run.recipe, run.loaded
-    sentences = [
-        f"We analysed {describe_table(run.table)}.",
-        *tracking(run.table, loaded.source.settings),
-        *choice_sentences(loaded),
-    ]
-    centring = CENTERS[recipe.center].format(reference=recipe.reference)
-    sentences.append(
-        f"Each segment's {STRETCHES[recipe.gaps]} was resampled to {run.contours.shape[1]} points"
-        f"{' in semitones' * (not run.is_scaled)}. {_contour_counts(run)} The contours were "
-        f"{centring}."
-    )
-    sentences += alignment(recipe.landmarks, recipe.scale)
+    recipe, loaded, step = run.recipe, run.loaded, run.parts.part()[0]
+    sentences = list(contour_methods(loaded, step, run.table, run.labelled["status"]))
+    if step.landmarks and step.voiceless_points(run.table[run.is_ok]).any():
+        sentences.append("Across a part with no voice, a contour was held level.")
     if recipe.encoder in ENCODERS:
-        sentences.append(f"They were reduced to five numbers by {ENCODERS[recipe.encoder]}.")
+        size = counted(run.output.codes.shape[1], "number")
+        sentences.append(f"The contours were reduced to {size} by {ENCODERS[recipe.encoder]}.")
     method = "a self-organising map" if recipe.encoder == "som" else METHODS[recipe.method]
     if run.seeds is not None:
         n_seeds = counted((run.seeds >= 0).sum(), "labelled contour")
         method = f"a mixture of t distributions that was anchored by {n_seeds}"
     if trim := getattr(run.parts.last, "trim", 0):
         method += f", fitted without the {trim:.0%} that lay furthest from the mean"
-    sentences.append(f"They were grouped into {recipe.k} templates by {method}.")
-    if loaded.corrections and not run.is_refitted:
-        sentences.append("The model was fitted before the corrections were applied.")
+    sentences.append(f"The contours were grouped into {recipe.k} templates by {method}.")
+    if loaded.corrections:
+        when = "after" if run.is_refitted else "before"
+        sentences.append(f"The model was fitted {when} the corrections were applied.")
     sentences.append(
         f"Each template is the mean of its{' corrected' * bool(loaded.corrections)} contours."
     )
+    if run.has_tones:
+        sentences.append("The templates were written as tones on five levels (Chao 1930).")
     return " ".join(sentences)
-
-
-def _contour_counts(run: TemplateRun) -> str:
-    if run.is_ok.all():
-        return "Every segment gave a contour."
-    others = [f"{count:,} {why}" for why, count in left_out(run.labelled["status"]).items()]
-    made = f"A contour was made for {counted(run.is_ok.sum(), 'segment')}."
-    return f"{made} Of the others, {', and '.join(others)}." if others else made
 
 
 def script(run: TemplateRun) -> str:
@@ -168,8 +150,12 @@ def script(run: TemplateRun) -> str:
     arguments = ", ".join(f"{name}={value!r}" for name, value in choices.items())
     lines.append(f"model = sp.make_template_pipeline(\n    {fitted}, {arguments}\n)")
     seeds = "" if run.recipe.seeds is None else f", {fitted}[{run.recipe.seeds!r}]"
-    lines += [f"model.fit({fitted}{seeds})", "labelled = sp.label_segments(model, segments)"]
-    return "\n".join(lines)
+    lines.append(f"model.fit({fitted}{seeds})")
+    if hasattr(run.model, "former_templates_"):
+        lines.append("# The templates answer to the names that they had when they were reviewed.")
+        names = "template_names_", "former_templates_"
+        lines += [f"model.{name} = {getattr(run.model, name)!r}" for name in names]
+    return "\n".join([*lines, "labelled = sp.label_segments(model, segments)"])
 
 
 def template_names(run: TemplateRun) -> list[str]:

@@ -110,8 +110,12 @@ class Comparison:
                 "No segment can be used: each lacks its times, a landmark, or a speaker with a "
                 "second of voiced speech to centre on. For the last, give --center none."
             )
-        self.contours = fill_rows(step.fit_transform(self.table[usable]), usable)
-        self.design = self.design_of(self.contours)
+        self.contours = fill_rows(step.fit_transform(rows := self.table[usable]), usable)
+        measured = self.contours
+        if step.landmarks:  # the level line across a part with no voice is no evidence
+            measured = measured.copy()
+            measured[usable] = np.where(step.voiceless_points(rows), np.nan, measured[usable])
+        self.design = self.design_of(measured)
         self.differences = self.design.differences(question.reference)
         self.stretches = find_stretches(self.differences)
         self.means = self.design.means()
@@ -131,12 +135,19 @@ class Comparison:
         return RECORDING if column == RECORDING else self.design.unit
 
     @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each pair of conditions. Its ``p`` is its smallest, or NaN with no test."""
+        columns = {"p": "min", "p_uncorrected": "min", "design": "last", "df": "median"}
+        known = self.differences.assign(design=self.differences["design"].replace("", None))
+        return known.groupby(["a", "b"], sort=False).agg(columns).reset_index()
+
+    @cached_property
     def speaker_curves(self) -> pd.DataFrame:
         return speaker_curves(self.design)
 
     @cached_property
     def components(self) -> Components:
-        return Components.of(self.design)
+        return Components.of(self.contours, self.design.rows)
 
     @cached_property
     def component_means(self) -> pd.DataFrame:

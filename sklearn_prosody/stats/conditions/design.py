@@ -214,14 +214,6 @@ class ConditionDesign:
                 f"{listing(names[is_short], 3)}. Only those with both were compared there."
             )
 
-    def speaker_means(self) -> SpeakerMeans:
-        """Of the tokens that have every point."""
-        kept = self._is_whole[self.rows]
-        items = None if self.items is None else self.items[kept]
-        return SpeakerMeans(
-            self.X, self.rows[kept], self.conditions[kept], self.speakers[kept], items
-        )
-
     @property
     def _units(self) -> Ints:
         if self.unit == SPEAKER:
@@ -232,20 +224,16 @@ class ConditionDesign:
     def _crossed_items(self) -> Ints | None:
         return self.items if self.unit == SPEAKER else None
 
-    def _blocks(self) -> Iterator[tuple[Ints, SpeakerMeans]]:
-        """Each set of columns that the same tokens have, with its means."""
+    def blocks(self, units: Ints, items: Ints | None) -> Iterator[tuple[Ints, SpeakerMeans]]:
+        """Each set of columns that the same tokens have, with the means of these units."""
         partial = np.flatnonzero(~self._is_whole[self.rows])
         missing = np.isnan(self.X[self.rows[partial]]).T
-        patterns, items = key_numbers(missing, np.ndarray.tobytes), self._crossed_items
+        patterns = key_numbers(missing, np.ndarray.tobytes)
         for pattern in range(patterns.max() + 1):
             columns, kept = np.flatnonzero(patterns == pattern), np.ones(len(self.rows), bool)
             kept[partial] = ~missing[columns[0]]
             X = self.X.take(columns, axis=1) if patterns.any() else self.X
-            labels = (
-                self.conditions[kept],
-                self._units[kept],
-                None if items is None else items[kept],
-            )
+            labels = self.conditions[kept], units[kept], None if items is None else items[kept]
             if kept.any():
                 yield columns, SpeakerMeans(X, self.rows[kept], *labels)
 
@@ -260,7 +248,7 @@ class ConditionDesign:
         skewness = np.zeros(shape)
         angles = np.full((n_curves, shape[1] - 1), UNRELATED)
         design, n_units = np.full(shape, "", object), np.zeros((*shape, 2), int)
-        for columns, means in self._blocks():
+        for columns, means in self.blocks(self._units, self._crossed_items):
             has_next, is_whole = np.diff(columns) == 1, is_curve and len(columns) == shape[1]
             for curve in range(n_curves):
                 found, at = estimate(means, curve), (curve, columns)
@@ -327,7 +315,8 @@ def point_times(table: pd.DataFrame) -> pd.Series:
 def find_stretches(differences: pd.DataFrame, alpha: float = ALPHA) -> pd.DataFrame:
     """A row for each run of points, ``first`` to ``last``, at which a pair differs one way.
 
-    Its other columns are those of the point in it where the difference is largest.
+    Its p is the smallest in it. Its other columns are those of the point where the difference is
+    largest.
     """
     found = differences[differences["p"] < alpha].reset_index(drop=True)
     keys = found[["a", "b"]].assign(sign=found["difference"] > 0, gap=found["point"] - found.index)
@@ -335,6 +324,7 @@ def find_stretches(differences: pd.DataFrame, alpha: float = ALPHA) -> pd.DataFr
         keys.ne(keys.shift()).any(axis=1).cumsum()
     )
     peaks = found.loc[runs["size"].idxmax()].reset_index(drop=True)
+    peaks["p"] = runs["p"].min().to_numpy()
     peaks.insert(2, "first", runs["point"].min().to_numpy())
     peaks.insert(3, "last", runs["point"].max().to_numpy())
     return peaks
@@ -342,16 +332,20 @@ def find_stretches(differences: pd.DataFrame, alpha: float = ALPHA) -> pd.DataFr
 
 def speaker_curves(design: ConditionDesign) -> pd.DataFrame:
     """A row for each ``speaker``, ``condition`` and ``point``, with that speaker's ``mean``."""
-    means = design.speaker_means()
-    order, n_points = np.lexsort([means.conditions, means.speakers]), design.X.shape[1]
-    return pd.DataFrame(
-        {
-            "speaker": design.speaker_names.take(means.speakers[order].repeat(n_points)),
-            "condition": design.levels.take(means.conditions[order].repeat(n_points)),
-            "point": np.tile(np.arange(n_points), len(order)),
-            "mean": means.values[order].ravel(),
-        }
-    )
+    parts = [
+        pd.DataFrame(
+            {
+                "speaker": means.speakers.repeat(len(columns)),
+                "condition": means.conditions.repeat(len(columns)),
+                "point": np.tile(columns, len(means.values)),
+                "mean": means.values.ravel(),
+            }
+        )
+        for columns, means in design.blocks(design.speakers, design.items)
+    ]
+    curves = pd.concat(parts).sort_values(["speaker", "condition", "point"], ignore_index=True)
+    names = {"speaker": design.speaker_names, "condition": design.levels}
+    return curves.assign(**{name: levels.take(curves[name]) for name, levels in names.items()})
 
 
 @dataclass(frozen=True)
@@ -364,12 +358,12 @@ class Components:
     scores: Floats  # in standard deviations, and NaN for a token that was not used
 
     @classmethod
-    def of(cls, design: ConditionDesign) -> "Components":
-        mean, axes, variances = principal_axes(design.X[design.rows])
+    def of(cls, contours: Floats, rows: Ints) -> "Components":
+        mean, axes, variances = principal_axes(contours[rows])
         n = max(1, min(N_COMPONENTS, int((variances > 1e-9 * variances[0]).sum())))
         deviations = np.sqrt(variances[:n]).clip(1e-12)
-        scores = np.full((len(design.X), n), np.nan)
-        scores[design.rows] = (design.X[design.rows] - mean) @ axes[:n].T / deviations
+        scores = np.full((len(contours), n), np.nan)
+        scores[rows] = (contours[rows] - mean) @ axes[:n].T / deviations
         shares = variances[:n] / (variances.sum() or 1)
         return cls(mean, axes[:n] * deviations[:, None], shares, scores)
 
