@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.notices import collecting
+from .._utils.notices import collecting, notify
 from .._utils.types import Floats
 from ..corpus.recording_reader import detected_syllables
 from ..segments.recording import Recording
 
 # A table's rows are syllables if they typically last so many seconds, as phones and phrases do
-# not, and if few hold two vowels. Marked syllables do in up to 3% of rows, and words in over 15%.
-SYLLABLE_SECONDS, MAX_DOUBLE_SHARE = (0.1, 1.0), 0.08
-ENOUGH_ROWS = 200
+# not, and if few hold two vowels. Marked syllables do in up to 7% of rows, and words in over 15%.
+SYLLABLE_SECONDS, DOUBLE_SHARES = (0.1, 1.0), (0.07, 0.15)
+ENOUGH_ROWS = 400
 
 
 def one_source(names: Mapping[Any, str]) -> str | None:
@@ -42,4 +42,11 @@ def are_syllables(recordings: Sequence[Recording], spans: Sequence[Floats]) -> b
             counts += np.diff(nuclei.searchsorted(spans[number])).ravel().tolist()
         if len(counts) >= ENOUGH_ROWS:
             break
-    return bool(counts) and bool(np.mean(np.array(counts) > 1) <= MAX_DOUBLE_SHARE)
+    share = np.mean(np.array(counts or [2]) > 1)
+    found = bool(share < np.mean(DOUBLE_SHARES))
+    if DOUBLE_SHARES[0] < share < DOUBLE_SHARES[1]:
+        notify(
+            f"The table's rows may be syllables or words, and are taken to be "
+            f"{'syllables' if found else 'words'}. Say which, with rows_are_syllables or --unit."
+        )
+    return found

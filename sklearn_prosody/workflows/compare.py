@@ -118,6 +118,8 @@ def _of_sound(found: Comparison, n_jobs: int | None) -> Measures:
     given = found.loaded.source.options()
     names = "annotations", "vowels", "phone_tier", "encoding", "min_pause"
     options = {name: given[name] for name in names if name in given}
+    if unit := found.loaded.source.unit:
+        options["rows_are_syllables"] = unit == "syllable"
     step = ProsodyFeatures(**options, n_jobs=n_jobs, verbose=True)
     values = step.fit_transform(found.table[found.design.is_used])
     return Measures(values, step.describe_features().drop(columns="source"), are_of_sound=True)
