@@ -71,7 +71,7 @@ def accents_from_sound(words: pd.DataFrame) -> dict[str, Any]:
 
 
 def trained(words: pd.DataFrame) -> dict[str, Any]:
-    cues = words.loc[:, "length":"loudness_reset"]
+    cues = words.loc[:, "length":"loudness_reset"].fillna({"pause": 1}).fillna(0)
     options = {"groups": words["audio"], "cv": GroupKFold(5), "method": "decision_function"}
     scores = cross_val_predict(LogisticRegression(), cues, words["is_accented"], **options)
     task = "The same, by a logistic regression on the cues"

@@ -1,6 +1,7 @@
 """Vowels with planted voice quality."""
 
 import numpy as np
+from scipy.signal import lfilter
 
 FORMANTS = ((650, 90), (1150, 110), (2500, 160))
 
@@ -28,3 +29,14 @@ def pulsed_vowel(f0=120.0, jitter=0.0, shimmer=0.0, rate=16000, seconds=1.5):
             decay = np.exp(-np.pi * 2 * width * since) - np.exp(-8000 * since)
             samples[own] += height * decay * np.sin(2 * np.pi * hz * since) * 100 / hz
     return samples, *(100 * abs(np.diff(x)).mean() / x.mean() for x in (periods, heights))
+
+
+def vowel_of_periods(periods, strengths, rate=16000):
+    """A vowel with a pulse at the end of each period, between two silences."""
+    pulses = np.zeros(round(sum(periods) * rate) + 1)
+    pulses[np.rint(np.cumsum(periods) * rate).astype(int)] = strengths
+    samples = lfilter([1], [1, -0.9], np.pad(pulses, 4000))
+    for hz, width in (650, 90), (1200, 110), (2600, 160):
+        radius = np.exp(-np.pi * width / rate)
+        samples = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hz / rate), radius**2], samples)
+    return samples / samples.std() + 0.005 * np.random.RandomState(0).standard_normal(len(samples))

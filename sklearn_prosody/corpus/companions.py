@@ -127,10 +127,10 @@ def settled_alphabet(options: Segmentation, recordings: Sequence[Recording]) -> 
     """The options with the alphabet of the phones, which one recording alone may leave open."""
 
     def some_tiers() -> Iterator[list[Tier]]:
-        # In an order that soon reaches every part of the corpus. Only the labels matter here.
+        # In an order that soon reaches every part of the corpus.
         for number in np.random.RandomState(0).permutation(len(annotated)):
             with suppress(ValueError, OSError):
-                yield annotated[number].read_tiers(16_000)
+                yield annotated[number].read_tiers(None)
 
     annotated = [each for each in recordings if each.companions or each.shared_tiers]
     with collecting():  # what is wrong with an annotation is told when it is read

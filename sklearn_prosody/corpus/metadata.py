@@ -40,7 +40,7 @@ class Metadata:
             self.name, table.index[is_blank], len(table), f"has no {self.heading}", "Fill it in."
         )
         self.table = table[~is_blank]
-        self.cells = _names(self.table[self.key])
+        self.cells = list(map(cell_text, self.table[self.key].tolist()))
         if len(set(self.cells)) < len(self.cells):
             repeated = self.table[self.key][self.table[self.key].duplicated()]
             raise ValueError(
@@ -73,7 +73,7 @@ class Metadata:
                 f"{self.name} goes by paths, and some audio is in memory. Put its columns in the "
                 "table instead."
             )
-        keys = _names(rows[column])
+        keys = list(map(cell_text, rows[column].tolist()))
         distinct = list(dict.fromkeys(keys))
         if column == "speaker":
             places = self._match_speakers(distinct)
@@ -143,11 +143,6 @@ class Metadata:
             notify(f"{self.name}: no recording matches {listing(unused, 3)}.")
         if undescribed:
             notify(f"{self.name} has no row for {listing(undescribed, 3)}.")
-
-
-def _names(column: pd.Series) -> list[str]:
-    """One gap turns a column of whole numbers into floats, and 3.0 is still speaker 3."""
-    return [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in column.tolist()]
 
 
 def _by_fold(names: Iterable[str]) -> defaultdict[str, list[str]]:

@@ -22,7 +22,6 @@ class PitchValues(NamedTuple):
     strength: Floats | None = None
     creak: Floats | None = None
     above_range: float = 0.0
-    bridged: Mask | None = None
 
 
 class Track:
@@ -114,8 +113,6 @@ class PitchTrack(Track):
         How periodic each frame is, voiced or not; NaN if the tracker gives none.
     creak : ndarray of shape (n_frames,)
         The probability that each frame is creaky voice; NaN if the tracker gives none.
-    bridged : ndarray of bool of shape (n_frames,)
-        The frames whose pitch was not measured, but drawn straight through creak.
     above_range : float
         The seconds of voice whose pitch lay above ``fmax``, and which are left unvoiced.
     settings : PitchSettings or None
@@ -141,7 +138,6 @@ class PitchTrack(Track):
     f0: Floats
     strength: Floats
     creak: Floats
-    bridged: Mask
     above_range: float
     settings: PitchSettings | None
     measures: dict[str, Floats]
@@ -155,7 +151,6 @@ class PitchTrack(Track):
         settings: PitchSettings | None = None,
         *,
         creak: Any = None,
-        bridged: Any = None,
         above_range: float = 0.0,
         measures: dict[str, Floats] | None = None,
         source: tuple[Any, ...] | None = None,
@@ -172,7 +167,6 @@ class PitchTrack(Track):
             self.__dict__[name] = values
         self.__dict__.update(
             f0=f0,
-            bridged=np.zeros(len(f0), bool) if bridged is None else np.asarray(bridged, bool),
             above_range=above_range,
             settings=settings,
             measures=measures or {},

@@ -28,9 +28,8 @@ def usable_rows(steps: Sequence[Any], table: pd.DataFrame) -> Mask:
 def lack_needed_times(steps: Sequence[Any], table: pd.DataFrame) -> Mask:
     needs_times = any(step.segments == "given" for step in steps)
     is_lacking = lacks_times(table) if needs_times else np.zeros(len(table), bool)
-    for names in (step.landmarks or [] for step in steps if len(table)):
-        for name in [names] if isinstance(names, str) else names:
-            is_lacking = is_lacking | np.isnan(time_column(table, name, may_be_empty=True))
+    for name in (n for step in steps if len(table) for n in getattr(step, "landmark_names", ())):
+        is_lacking = is_lacking | np.isnan(time_column(table, name, may_be_empty=True))
     return is_lacking
 
 

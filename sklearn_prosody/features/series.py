@@ -7,7 +7,7 @@ from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE, runs_of
 from ..dsp.summaries import Statistics
 from ..dsp.track import FROM_HZ
 from ..dsp.voice import BAND_EDGES, Frames
-from .speech import HOP, VOICE_FRAMES, Speech, Units, unmarked_units
+from .speech import HOP, VOICE_FRAMES, Speech, Units, loud_cores
 
 # All in Hz. Bands of the spectrum, for its balance and for its change; and of the envelope.
 VOICED_BANDS = ((50, 250), (250, 500), (500, 1000), (1000, 2000), (2000, 3600), (3600, 7000))
@@ -37,7 +37,11 @@ def summarise(
         stretches = np.array([[audible[0, 0] * HOP, min(audible[-1, 1] * HOP, speech.duration)]])
     heard = _first_and_last_speech(spans, stretches)
     if are_syllables:
-        units, heard = unmarked_units(np.unique(spans, axis=0), stretches, frames), spans
+        own, heard = np.unique(spans, axis=0), spans
+        vowels = loud_cores(own, frames)
+        holders = own[own[:, 0].searchsorted(vowels.mean(axis=1) + TIME_TOLERANCE) - 1]
+        vowels = vowels.clip(holders[:, :1], holders[:, 1:])  # or a row would add to the next
+        units = Units(own, vowels, stretches, vowels)
     stats = Statistics(_without_silent_ends(spans, heard, speech.duration, min_pause))
     is_voiced = frames["f0"] > 0
     is_speech = _inside(stretches, times) | is_voiced

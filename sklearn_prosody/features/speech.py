@@ -134,7 +134,7 @@ class Listener:
     def source(self, recording: Recording) -> str:
         """As far as its annotation shows. One that marks no speech may be of a silent recording."""
         try:
-            marked = Marked.on(tiers := recording.read_tiers(16_000), self.options)
+            marked = Marked.on(tiers := recording.read_tiers(None), self.options)
         except (ValueError, OSError):
             return ""
         return "" if tiers and not marked.stretches else marked.source
@@ -176,12 +176,7 @@ class Listener:
         if marked.vowels:
             vowels = _spans(marked.vowels, speaker)
             return Units(syllables, vowels, stretches, _joined(vowels, TOUCHING))
-        return unmarked_units(syllables, stretches, frames)
-
-
-def unmarked_units(syllables: Floats, stretches: Floats, frames: Frames) -> Units:
-    vowels = _loud_cores(syllables, np.arange(len(frames["f0"])) * HOP, frames)
-    return Units(syllables, vowels, stretches, vowels)
+        return Units(syllables, cores := loud_cores(syllables, frames), stretches, cores)
 
 
 def _is_scream(track: PitchTrack) -> bool:
@@ -212,11 +207,11 @@ def _joined(spans: Floats, min_gap: float) -> Floats:
     return np.array([starts[is_gap[:-1]], ends[is_gap[1:]]]).T
 
 
-def _loud_cores(syllables: Floats, times: Floats, frames: Frames) -> Floats:
+def loud_cores(syllables: Floats, frames: Frames) -> Floats:
     """What stands in for each syllable's vowel."""
     if not len(syllables):
         return syllables
-    places = places_within(times, syllables)
+    places = places_within(times := np.arange(len(frames["f0"])) * HOP, syllables)
     level = np.concatenate([np.where(frames["f0"] > 0, frames["intensity"], np.nan), [np.nan]])
     peaks = np.fmax.reduceat(level, places.ravel())[::2]
     owners = places[:, 0].searchsorted(np.arange(len(times)), "right") - 1

@@ -96,7 +96,7 @@ def found_tiers(recording: Recording, annotations: Any) -> list[Tier]:
         with decoding(recording.encoding):
             return _table_tiers(annotations, recording.audio)
     if annotations is None or is_path(annotations):
-        found = recording.read_tiers(recording.sound.sample_rate, recording.sound.duration)
+        found = recording.read_tiers(recording.sound)
         if not found and annotations is not None and recording.companions:
             load_tiers(recording.companions[0])  # it says what is wrong with the file
         return found

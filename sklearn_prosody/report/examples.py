@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -32,19 +33,16 @@ def best_examples(distances: Any, durations: pd.Series, doubtful: Any, owners: A
     return order[np.argsort(turns.to_numpy(), kind="stable")[:N_EXAMPLES]]
 
 
+@dataclass
 class Examples:
-    """The tokens on a page. ``tokens`` has their measures, and ``contours`` their points."""
+    """The tokens on a page, with sound until its budget is spent."""
 
-    def __init__(
-        self, tokens: pd.DataFrame, contours: Floats, channel: int | None, has_sound: bool
-    ) -> None:
-        self.tokens, self.contours, self.has_sound = tokens, contours, has_sound
-        self.clips = ClipEncoder(channel, BUDGET_BYTES * has_sound)
-        self.shown: list[dict[str, Any]] = []
-
-    @property
-    def has_voices(self) -> bool:
-        return any(item["sound"] for item in self.shown)
+    tokens: pd.DataFrame  # their measures
+    contours: Floats
+    channel: int | None
+    has_sound: bool
+    bytes_left: int = BUDGET_BYTES
+    shown: list[dict[str, Any]] = field(default_factory=list)
 
     def fill(
         self, cards: list[dict[str, Any]], rows: Sequence[Ints], limits: tuple[float, float]
@@ -57,7 +55,11 @@ class Examples:
     def hum(self, semitones: Floats, is_centred: bool, seconds: float) -> str | None:
         """A centred contour is hummed at the tokens' usual pitch."""
         usual = FROM_HZ["semitone"](self.tokens["f0"].dropna().median()) if is_centred else 0
-        return self.clips.hum(TO_HZ["semitone"](semitones + usual), np.nan_to_num(seconds))
+        hz = TO_HZ["semitone"](semitones + usual).clip(40, 1200)
+        length = round(np.clip(np.nan_to_num(seconds), *HUM_SECONDS) * RATE)
+        f0 = np.interp(np.linspace(0, len(hz) - 1, length), range(len(hz)), hz)
+        phase, numbers = 2 * np.pi * np.cumsum(f0) / RATE, np.arange(1, 7)[:, None]
+        return self._packed((np.sin(numbers * phase) / numbers**1.5).sum(axis=0))
 
     def one(
         self, position: int, limits: tuple[float, float], doubt_at: float | None = None
@@ -68,7 +70,8 @@ class Examples:
         first, last = start, min(end, start + MAX_SECONDS)
         if doubt_at is not None:
             first, last = clip_around(doubt_at, start, end, DOUBT_SECONDS)
-        channel = int(row_channels(self.tokens.iloc[[position]])[0])
+        own = int(row_channels(self.tokens.iloc[[position]])[0])
+        clip = first - MARGIN, last + MARGIN, self.channel if own == UNSET else own
         # The start and end of an untimed contour are no place in its recording.
         is_timed, audio = row.get("origin") != UNTIMED, row.get("audio")
         # This name has the folders that tell it from another recording's.
@@ -79,7 +82,7 @@ class Examples:
             "label": plain_text(row["label"]) if "label" in row else None,
             "speaker": renamed(row["speaker"], MAX_NAME) if "speaker" in row else None,
             "line": svg_points(self.contours[position], *limits),
-            "sound": is_timed and self.clips.excerpt(audio, first, last, channel),
+            "sound": is_timed and self._packed(_read(audio, *clip)),
             "is_cut": doubt_at is None and last < end,
         }
         if item["sound"] and (first, last) != (start, end):
@@ -105,6 +108,20 @@ class Examples:
         if n_cut := sum(bool(item["sound"] and item["is_cut"]) for item in self.shown):
             said.append(f"Of those, {n_cut:,} play only their first {MAX_SECONDS:g} seconds.")
         return said
+
+    def _packed(self, samples: Floats | None) -> str | None:
+        """A data URI, if there is room for it."""
+        if samples is None or not self.has_sound:
+            return None
+        ramp = np.arange(len(samples)) / (FADE * RATE)
+        samples = samples * np.minimum(ramp, ramp[::-1]).clip(max=1)
+        file = io.BytesIO()
+        soundfile.write(file, 0.6 * samples / (np.abs(samples).max() or 1), RATE, format="WAV")
+        uri = "data:audio/wav;base64," + base64.b64encode(file.getvalue()).decode()
+        if len(uri) > self.bytes_left:
+            return None
+        self.bytes_left -= len(uri)
+        return uri
 
 
 def clip_around(time: float, start: float, end: float, seconds: float) -> tuple[float, float]:
@@ -142,33 +159,3 @@ def compact_excerpt(
     file, loud = io.BytesIO(), 0.9 * samples / (np.abs(samples).max() or 1)
     soundfile.write(file, loud, RATE, format="RAW", subtype="ULAW")
     return base64.b64encode(file.getvalue()).decode(), len(samples) / RATE
-
-
-class ClipEncoder:
-    """Gives data URIs until the budget is spent, and None from then on."""
-
-    def __init__(self, channel: int | None, n_bytes: int = BUDGET_BYTES) -> None:
-        self.channel, self.bytes_left = channel, n_bytes
-
-    def excerpt(self, audio: Any, start: float, end: float, channel: int = UNSET) -> str | None:
-        own = self.channel if channel == UNSET else channel
-        samples = _read(audio, start - MARGIN, end + MARGIN, own) if self.bytes_left else None
-        return None if samples is None else self._pack(samples)
-
-    def hum(self, hz: Floats, seconds: float) -> str | None:
-        length = round(np.clip(seconds, *HUM_SECONDS) * RATE)
-        f0 = np.interp(np.linspace(0, len(hz) - 1, length), range(len(hz)), hz.clip(40, 1200))
-        phase = 2 * np.pi * np.cumsum(f0) / RATE
-        numbers = np.arange(1, 7)[:, None]
-        return self._pack((np.sin(numbers * phase) / numbers**1.5).sum(axis=0))
-
-    def _pack(self, samples: Floats) -> str | None:
-        ramp = np.arange(len(samples)) / (FADE * RATE)
-        samples = samples * np.minimum(ramp, ramp[::-1]).clip(max=1)
-        file = io.BytesIO()
-        soundfile.write(file, 0.6 * samples / (np.abs(samples).max() or 1), RATE, format="WAV")
-        uri = "data:audio/wav;base64," + base64.b64encode(file.getvalue()).decode()
-        if len(uri) > self.bytes_left:
-            return None
-        self.bytes_left -= len(uri)
-        return uri

@@ -114,19 +114,7 @@ def contour_methods(
     )
     yield from _tracking(table)
     yield from choice_sentences(loaded)
-    is_pitch = step.track_name == PITCH
-    what = STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
-    if not is_pitch and step.gaps == "longest":
-        what = f"longest unbroken stretch of {step.track_name}"
-    unit = "on the table's own scale" if step.is_scaled_ else f"in {value_unit(step)}"
-    zero = ", relative to 100 Hz" * step.is_in_semitones
-    if step.center is not None:
-        zero = f", {CENTERS[step.center].format(reference=step.reference)}"
-    yield f"Each segment's {what} was resampled to {step.n_points} points {unit}{zero}."
-    if step.landmarks:
-        yield f"Time was warped piecewise linearly, so that {describe_landmarks(step)}."
-    if step.scale:
-        yield "Each speaker's range (5th to 95th percentile) was scaled to the mean range."
+    yield from describe_step(step)
     is_used = (statuses == OK).to_numpy()
     if is_used.all():
         yield "Every segment gave a contour."
@@ -141,15 +129,28 @@ def contour_methods(
         )
 
 
+def describe_step(step: SyllableContours) -> Iterator[str]:
+    is_pitch = step.track_name == PITCH
+    what = STRETCHES[step.gaps] if is_pitch else f"{step.track_name} track"
+    if not is_pitch and step.gaps == "longest":
+        what = f"longest unbroken stretch of {step.track_name}"
+    unit = "on the table's own scale" if step.is_scaled_ else f"in {value_unit(step)}"
+    zero = ", relative to 100 Hz" * step.is_in_semitones
+    if step.center is not None:
+        zero = f", {CENTERS[step.center].format(reference=step.reference)}"
+    yield f"Each segment's {what} was resampled to {step.n_points} points {unit}{zero}."
+    if step.landmarks:
+        pairs = zip(step.landmark_names, step.landmark_positions_, strict=True)
+        places = " and ".join(f"{name!r} lay at {position:.0%}" for name, position in pairs)
+        yield f"Time was warped piecewise linearly, so that {places} of every contour."
+    if step.scale:
+        yield "Each speaker's range (5th to 95th percentile) was scaled to the mean range."
+
+
 def value_unit(step: SyllableContours) -> str:
     if step.track_name != PITCH:
         return measure_unit(step.track_name)
     return "units of scaled F0" if step.is_scaled_ else "semitones"
-
-
-def describe_landmarks(step: SyllableContours) -> str:
-    pairs = zip(step.landmark_names, step.landmark_positions_, strict=True)
-    return " and ".join(f"{name!r} lies at {position:.0%}" for name, position in pairs)
 
 
 def references(text: str) -> list[str]:
@@ -165,8 +166,8 @@ def _tracking(table: pd.DataFrame) -> Iterator[str]:
             f"F0 was tracked every {pitch.hop * 1000:g} ms between {pitch.fmin:g} and "
             f"{pitch.fmax:g} Hz with {TRACKERS[pitch.method]}."
         )
-    if any(track.bridged.any() for track in tracks):
-        yield "Short stretches of creak with no measurable F0 were interpolated."
+    if any((track.f0[track.creak > 0.5] > 0).any() for track in tracks):
+        yield "F0 was carried through short stretches of creak."
     if any(track.settings is None for track in tracks):
         yield f"F0 was measured beforehand{' for some recordings' * bool(pitch)}."
 

@@ -16,11 +16,13 @@ from markupsafe import Markup
 
 from .. import __version__
 from .._utils.notices import Notice, sentences
+from .._utils.types import Floats
 from ..editing.source import PreparedSegments
 from ..io.files import write_text
 from ..plotting.layout import MM_PER_INCH, Draw, Size, drawn, mark_landmarks
 from ..plotting.lettering import render
-from ..plotting.style import FigureStyle, shortened
+from ..plotting.style import FigureStyle, shortened, warn_of_unused_names
+from .examples import Examples
 from .prose import choice_sentences, left_out, references
 
 MAX_TEXT, MAX_NOTICES = 400, 50
@@ -57,26 +59,61 @@ def write_page(template: str, path: Path, **values: Any) -> None:
     write_text(path, pages.get_template(template).render(**values))
 
 
-def write_report_page(
-    template: str,
-    folder: Path,
-    loaded: PreparedSegments,
-    statuses: pd.Series,
-    notices: Sequence[Notice],
-    **values: Any,
-) -> None:
-    """With the ``facts`` of any run: what it left out, its notices, and the software's versions."""
-    versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
-    told = _without_folders(notices, loaded.source.path)
-    facts = {
-        "left_out": left_out(statuses),
-        "notices": told[:MAX_NOTICES],
-        "n_more_notices": len(told[MAX_NOTICES:]),
-        "choices": choice_sentences(loaded),
-        "versions": versions | {name: version(name) for name in LIBRARIES},
-    }
-    values |= {"facts": facts, "title": loaded.source.title(), "references": references}
-    write_page(template, folder / "report.html", **values)
+@dataclass(frozen=True)
+class Report:
+    """What the user asked of a run's ``report.html``, and what the run has told them."""
+
+    folder: Path
+    loaded: PreparedSegments
+    style: FigureStyle
+    has_sound: bool
+    notices: Sequence[Notice]
+
+    def examples(self, tokens: pd.DataFrame, contours: Floats) -> Examples:
+        return Examples(tokens, contours, self.loaded.source.settings.channel, self.has_sound)
+
+    def write(self, template: str, examples: Examples, **values: Any) -> None:
+        """With the ``facts`` of any run: what it left out, its notices, and the versions."""
+        versions = {"sklearn-prosody": __version__, "Python": platform.python_version()}
+        told = _without_folders(self.notices, self.loaded.source.path)
+        facts = {
+            "left_out": left_out(examples.tokens["status"]),
+            "notices": told[:MAX_NOTICES],
+            "n_more_notices": len(told[MAX_NOTICES:]),
+            "choices": choice_sentences(self.loaded),
+            "has_voices": any(item["sound"] for item in examples.shown),
+            "references": references,
+            "versions": versions | {name: version(name) for name in LIBRARIES},
+        }
+        title = self.loaded.source.title()
+        write_page(template, self.folder / "report.html", facts=facts, title=title, **values)
+        warn_of_unused_names(self.style)
+
+    def figure(self, name: str, draw: Draw, size: Size, step: Any = None) -> PageFigure:
+        """Write the files of ``figure_files([name])``, and return the figure for the page.
+
+        ``draw`` is called for each width, on new axes. ``size`` is in inches, for a wide screen.
+        If each panel shows the contours of a ``step``, it gets that step's landmarks.
+        """
+
+        def marked(ax: Any) -> None:
+            draw(ax)
+            mark_landmarks(ax.figure.axes, step)
+
+        (folder := self.folder / "figures").mkdir(exist_ok=True)
+        figure = drawn(marked, size, style := self.style)
+        files = {kind: _rendered(figure, kind, style) for kind in reversed(KINDS)}
+        for kind, content in files.items():
+            (folder / f"{name}.{kind}").write_bytes(content)
+        on_screen = replace(style, width_mm=None, font_size=FigureStyle.font_size)
+        if on_screen == style:
+            narrow = wide = _data_uri(figure, style, files["svg"])
+        else:
+            narrow = wide = _data_uri(drawn(marked, size, on_screen), on_screen)
+        if size[0] * MM_PER_INCH > 1.05 * NARROW_MM:
+            on_phone = replace(on_screen, width_mm=NARROW_MM)
+            narrow = _data_uri(drawn(marked, size, on_phone), on_phone)
+        return PageFigure(wide, narrow, round(size[0] * PIXELS_PER_INCH), figure)
 
 
 def _without_folders(notices: Sequence[Notice], source: Path) -> list[str]:
@@ -94,41 +131,6 @@ def _breakable(name: str) -> Markup:
 
 def figure_files(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(f"figures/{name}.{kind}" for name in names for kind in KINDS)
-
-
-def with_landmarks(draw: Draw, step: Any) -> Draw:
-    """For a figure all of whose panels show contours."""
-
-    def marked(ax: Any) -> None:
-        draw(ax)
-        mark_landmarks(ax.figure.axes, step)
-
-    return marked
-
-
-def publish_figure(
-    name: str, draw: Draw, size: Size, folder: Path, style: FigureStyle | None = None
-) -> PageFigure:
-    """Write the files of ``figure_files([name])``, and return the figure for a page.
-
-    ``draw`` is called for each width, on new axes. ``size`` is in inches, for a wide screen.
-    """
-    style = style or FigureStyle()
-    (folder / "figures").mkdir(exist_ok=True)
-    figure = drawn(draw, size, style)
-    files = {kind: _rendered(figure, kind, style) for kind in reversed(KINDS)}
-    for kind, content in files.items():
-        (folder / "figures" / f"{name}.{kind}").write_bytes(content)
-    on_screen = replace(style, width_mm=None, font_size=FigureStyle.font_size)
-    if on_screen == style:
-        wide = _data_uri(figure, style, files["svg"])
-    else:
-        wide = _data_uri(drawn(draw, size, on_screen), on_screen)
-    narrow = wide
-    if size[0] * MM_PER_INCH > 1.05 * NARROW_MM:
-        on_phone = replace(on_screen, width_mm=NARROW_MM)
-        narrow = _data_uri(drawn(draw, size, on_phone), on_phone)
-    return PageFigure(wide, narrow, round(size[0] * PIXELS_PER_INCH), figure)
 
 
 def _rendered(figure: Any, kind: str, style: FigureStyle, dpi: float = 300) -> bytes:

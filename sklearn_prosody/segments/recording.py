@@ -52,6 +52,8 @@ from .table import (
 
 # Transcripts and notes beside a recording have these suffixes too.
 _MAY_BE_OTHER = (".txt", ".lab", ".mlf", ".json", ".words", ".phones", ".tones")
+CODEC_PADDING = 0.15  # seconds that AAC may add to a sound
+NO_SOUND = 16_000, math.nan, 0.0
 
 
 @dataclass(eq=False)
@@ -112,14 +114,14 @@ class Recording:
     @property
     def tiers(self) -> list[Tier]:
         if self._tiers is None:
-            sound = self.sound
-            self._tiers = self.read_tiers(sound.sample_rate, sound.duration, sound.lead)
+            self._tiers = self.read_tiers(self.sound)
         return self._tiers
 
-    def read_tiers(
-        self, sample_rate: float, duration: float = math.nan, lead: float = 0.0
-    ) -> list[Tier]:
-        """Of two files' tiers with one name, the preferred format's is kept."""
+    def read_tiers(self, sound: Sound | None) -> list[Tier]:
+        """With no sound, only the labels are sure. Of two tiers of one name, the first is kept."""
+        rate, duration, lead = (
+            (sound.sample_rate, sound.duration, sound.lead) if sound else NO_SOUND
+        )
         tiers: list[Tier] = []
         audio = os.fspath(self.audio) if is_path(self.audio) else None
         for path in self.files(ANNOTATION_SUFFIXES):
@@ -129,7 +131,7 @@ class Recording:
                 decoding(self.encoding),
                 suppress(*(NotAnAnnotationError, NotTextError) if may_be_other else ()),
             ):
-                own = load_tiers(path, sample_rate, audio)
+                own = load_tiers(path, rate, audio)
                 offset = _offset(tier_span(own), duration, lead)
                 if any(tier.is_recognised for tier in own):  # it heard the sound alone
                     offset = -lead
@@ -209,7 +211,9 @@ def _offset(span: tuple[float, float], duration: float, lead: float) -> float:
     start, end = span
     misfits = {start - lost: abs(end - start - duration + lost) for lost in (0, lead)}
     offset = min(misfits, key=misfits.__getitem__)
-    is_best = misfits[offset] <= END_TOLERANCE and misfits[offset] < abs(end - duration)
+    is_best = misfits[offset] <= END_TOLERANCE + CODEC_PADDING * bool(lead) and misfits[
+        offset
+    ] < abs(end - duration)
     return offset if is_best else 0.0
 
 

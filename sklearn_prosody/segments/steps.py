@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import Tags
 
@@ -34,6 +35,8 @@ def steps_of(model: Any) -> list[Any]:
     """The estimators that run one after another, inside searches and nested Pipelines."""
     if hasattr(model, "best_estimator_"):
         return steps_of(model.best_estimator_)
+    if isinstance(model, FrozenEstimator):
+        return steps_of(model.estimator)
     if isinstance(model, Pipeline):
         return [inner for _, step in model.steps for inner in steps_of(step)]
     return [] if model in (None, "passthrough") else [model]

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils.arrays import as_floats, has_contour, object_array
 from .._utils.checks import check_integer, check_option
 from .._utils.types import Floats, Mask
+from ..dsp.measures import has_full_scale
 from ..dsp.sampling import fill_values, sampling_times
 from ..dsp.track import FROM_HZ, TO_HZ
 from ..segments.speakers import (
@@ -37,6 +38,7 @@ from ..segments.tracks import (
     DEFAULT_MIN_VOICED,
     RowTracks,
     contour_spans,
+    holds_tracks,
     row_tracks,
     segment_durations,
     with_pitch,
@@ -336,8 +338,12 @@ class SyllableContours(TransformerMixin, TableStep):
         is_pitch = self.track_name == PITCH
         if is_pitch:
             self._check_same_scale(table)
+        is_ours = self.track == "intensity" and not holds_tracks(table, self.track)
+        is_absolute = is_ours and self.center is None
         for track, rows in tracks:
             fill_values(points, rows, track.times, self._in_unit(track.values))
+            if is_absolute and not has_full_scale(track.values, f"Row {table.index[rows[0]]}"):
+                points[rows] = np.nan
         zeros: Floats = np.zeros(len(table))
         units: Floats = np.ones(len(table))
         if self.needs_speakers:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, TransformerMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_array
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import MetadataRouter, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import group_rows, object_array
@@ -103,7 +104,7 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         return self._scale(*self._fit(X, y, params))
 
     def transform(self, X: Any, **params: Any) -> Floats:
-        """Standardise the features of each row. ``params`` go to the transformer.
+        """Standardise the features of each row. ``params`` are routed to the transformer.
 
         Returns
         -------
@@ -116,8 +117,8 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         if not len(table):
             return np.empty((0, len(self.typical_scale_)))
         if self.transformer_ is not None:
-            features = self.transformer_.transform(table, **self._routed("transform", params))
-            return self._scale(table, _as_matrix(features, table))
+            own = process_routing(self, "transform", **params).step.transform if params else {}
+            return self._scale(table, _as_matrix(self.transformer_.transform(table, **own), table))
         for name in self.columns_ or ():
             require_column(table, name, "It was one of the features in fit.")
         return self._scale(table, _as_matrix(table[self.columns_], table))
@@ -132,24 +133,8 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         return object_array([f"x{i}" for i in range(len(self.typical_scale_))])
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Say that the transformer gets what it asks for, such as ``sample_weight``."""
-        mapping = MethodMapping().add(caller="transform", callee="transform")
-        for caller in "fit", "fit_transform":
-            for callee in ["fit_transform"] if self._fits_in_one else ["fit", "transform"]:
-                mapping.add(caller=caller, callee=callee)
-        router = MetadataRouter(owner=type(self).__name__)
-        if self.transformer is None:
-            return router
-        return router.add(transformer=self.transformer, method_mapping=mapping)
-
-    @property
-    def _fits_in_one(self) -> bool:
-        return hasattr(self.transformer, "fit_transform")
-
-    def _routed(self, callee: str, params: dict[str, Any], caller: str = "transform") -> Any:
-        if get_config()["enable_metadata_routing"]:
-            return process_routing(self, caller, **params).transformer[callee]
-        return {} if (caller, callee) == ("fit", "transform") else params
+        """Say that the transformer gets what it asks for, as it would in a ``Pipeline``."""
+        return Pipeline([("step", self.transformer)]).get_metadata_routing()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -179,14 +164,10 @@ class SpeakerScaler(MetaEstimatorMixin, TransformerMixin, TableStep):
         self.n_features_in_ = table.shape[1]
         if params and self.transformer is None:
             raise TypeError(f"SpeakerScaler has no transformer to take {listing(params)}.")
-        if self.transformer_ is not None and self._fits_in_one:
-            routed = self._routed("fit_transform", params, "fit")
-            features = self.transformer_.fit_transform(table, y, **routed)
-        elif self.transformer_ is not None:  # a FrozenEstimator, for one
-            self.transformer_.fit(table, y, **self._routed("fit", params, "fit"))
-            features = self.transformer_.transform(
-                table, **self._routed("transform", params, "fit")
-            )
+        if self.transformer_ is not None:
+            prefix = "" if get_config()["enable_metadata_routing"] else "step__"
+            named = {prefix + name: value for name, value in params.items()}
+            features = Pipeline([("step", self.transformer_)]).fit_transform(table, y, **named)
         elif (features := _numeric_columns(table)).shape[1]:
             self.columns_ = features.columns.tolist()
         else:

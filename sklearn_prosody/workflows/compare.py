@@ -20,6 +20,7 @@ from ..plotting.style import FigureStyle
 from ..report.comparison import prose
 from ..report.comparison.page import FIGURES, write_comparison
 from ..report.prose import describe_table, value_unit
+from ..report.rendering import Report
 from ..segments.table import PITCH
 from ..stats.conditions.comparison import RECORDING, Comparison, Measures, Question
 from ..stats.conditions.design import point_times
@@ -76,7 +77,7 @@ def run_compare(
     for name, table in zip(TABLES, _tables(found), strict=True):
         if table is not None:
             write_table(table, staging / f"{name}.csv")
-    write_comparison(found, staging, style, run.notices, sound)
+    write_comparison(found, Report(staging, loaded, style, sound, run.notices))
     return "\n".join(_summary(found, run.output))
 
 

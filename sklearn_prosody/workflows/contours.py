@@ -10,12 +10,13 @@ from sklearn.base import clone
 
 from .._utils.notices import count_of_each
 from .._utils.types import Floats, Ints
+from ..dsp.measures import has_full_scale
 from ..dsp.track import PitchTrack, Track, interpolated_values
 from ..editing.corrections import CORRECTED_TEMPLATE
 from ..editing.source import CorpusSource
 from ..editing.statuses import described_columns, row_statuses, usable_rows
 from ..io.tables.writing import table_name, table_writer
-from ..report.prose import describe_landmarks
+from ..report.prose import describe_step
 from ..segments.table import PITCH, UNTIMED, add_columns, rows_with, scaled_rows
 from ..segments.tracks import row_tracks
 from ..transformers.contours import SyllableContours
@@ -24,12 +25,6 @@ from .loading import ContourChoices, load_segments
 from .run import Run
 
 BLOCK_ROWS = 100_000
-ZEROS = {
-    "speaker": "each speaker's {reference} pitch",
-    "recording": "each recording's {reference} pitch",
-    "contour": "each contour's own mean",
-    None: "100 Hz",
-}
 
 
 def run_contours(
@@ -64,8 +59,12 @@ def _points(table: pd.DataFrame, step: SyllableContours, tracks: list[str]) -> d
     for name in PITCH, *tracks:
         found[name] = np.full(times.shape, np.nan)
         for track, own in row_tracks(rows, name):
-            if isinstance(track, PitchTrack):
-                track = Track(track.times, np.where(track.bridged, np.nan, track.f0))
+            if isinstance(track, PitchTrack):  # creak has too few pulses to measure
+                track = Track(track.times, np.where(track.creak > 0.5, np.nan, track.f0))
+            elif name == "intensity" and not has_full_scale(
+                track.values, rows["audio"].iloc[own[0]]
+            ):
+                continue
             found[name][own] = interpolated_values(track, times[own]).round(4)
     found["bridged"] = np.where(np.isnan(times), np.nan, np.isnan(found.pop(PITCH)))
     return {name: fill_rows(values, usable) for name, values in found.items()}
@@ -99,14 +98,4 @@ def _long(tokens: pd.DataFrame, numbers: Ints, points: dict[str, Floats]) -> Ite
 def _summary(tokens: pd.DataFrame, step: SyllableContours, path: Path) -> Iterator[str]:
     counts = count_of_each(Counter(tokens["status"]))
     yield f"Wrote {len(tokens):,} tokens ({counts}), of {step.n_points} points each, to {path}"
-    zero = ZEROS[step.center].format(reference=step.reference)
-    if step.is_scaled_:
-        unit = "The F0 came already scaled, so hz is empty and semitones is in the table's unit"
-        yield f"{unit}{f', from {zero}' * bool(step.center)}."
-    else:
-        scaled = ", and each speaker's range is scaled to the mean range" * bool(step.scale)
-        yield f"Semitones count from {zero}{scaled}."
-    if step.landmarks:
-        yield f"In every contour, {describe_landmarks(step)}. A part with no voice is empty."
-    stretch = "bridges unvoiced gaps" if step.gaps == "bridge" else "is the longest voiced run"
-    yield f"A contour {stretch} (--gaps {step.gaps})."
+    yield from describe_step(step)

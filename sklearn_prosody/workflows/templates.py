@@ -25,6 +25,7 @@ from ..neural.denoising import StackedDenoisingAutoencoder
 from ..persistence import save_model
 from ..plotting.style import FigureStyle
 from ..report.prose import describe_table
+from ..report.rendering import Report
 from ..report.review.page import check_review_column, write_review
 from ..report.templates import prose
 from ..report.templates.page import FIGURES, check_panels, write_report
@@ -93,7 +94,7 @@ def run_templates(
             corpus, contents, found.labelled, tiers, staging / GRID_FOLDER, "Writing TextGrids"
         )
     write_review(found, staging, review_by, sound)
-    write_report(found, staging, style or FigureStyle(), run.notices, panels, sound)
+    write_report(found, Report(staging, loaded, style or FigureStyle(), sound, run.notices), panels)
     return found
 
 

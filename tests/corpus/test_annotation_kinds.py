@@ -336,3 +336,20 @@ def test_a_table_of_phones_gives_only_its_vowels(tmp_path, column):
         assert sp.read_corpus(table, unit="vowel", vowels=["OW"])[column].tolist() == ["OW1"]
         with pytest.raises(ValueError, match="phones, and not rhymes"):
             sp.read_corpus(table, unit="rhyme")
+
+
+def test_a_numeral_with_no_times_is_no_pause(tmp_path):
+    words = [{"word": "in", "start": 0, "end": 0.5}, {"word": "2014"}]
+    words += [{"word": "too", "start": 1.1, "end": 1.5}]
+    with pytest.warns(UserWarning, match="no start or no end"):
+        words_of(tmp_path, {"words": words})
+        first = sp.read_corpus(tmp_path, unit="word").iloc[0]
+    assert (first["pause_after"], first["phrase_final"]) == (0, False)
+
+
+def test_htk_names_may_be_numerals_or_quoted(tmp_path):
+    lines = 'r -3.0 "NEW YORK"', "t -3.0 2 -9", "uw -3", "m -3.0 \\'EM"
+    text = "".join(f"{n}000000 {n + 1}000000 {line}\n" for n, line in enumerate(lines))
+    (tmp_path / "a.mlf").write_text(f'#!MLF!#\n"*/a.rec"\n{text}///\n0 1000000 s\n.\n')
+    words = sp.read_tiers(tmp_path / "a.mlf").query("tier == 'words'")
+    assert rows(words, "label", "end") == [["NEW YORK", 0.1], ["2", 0.3], ["'EM", 0.4]]

@@ -8,6 +8,7 @@ import soundfile
 from helpers import cents, sawtooth
 from joblib import parallel_config
 from scipy.signal import lfilter
+from vowels import vowel_of_periods
 
 import sklearn_prosody as sp
 from sklearn_prosody.datasets import make_utterance, make_voice, make_vowel
@@ -79,21 +80,10 @@ def test_pitch_above_the_range_is_unvoiced_and_told(make, f0, fmax):
     assert np.nanmedian(sp.track_pitch(make(f0), RATE, fmax=1000).f0) == pytest.approx(f0, 0.01)
 
 
-def pulsed_vowel(periods, strengths):
-    """A vowel with a pulse at the end of each period, between two silences."""
-    pulses = np.zeros(round(sum(periods) * RATE) + 1)
-    pulses[np.rint(np.cumsum(periods) * RATE).astype(int)] = strengths
-    samples = lfilter([1], [1, -0.9], np.pad(pulses, 4000))
-    for hz, width in (650, 90), (1200, 110), (2600, 160):
-        radius = np.exp(-np.pi * width / RATE)
-        samples = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hz / RATE), radius**2], samples)
-    return samples / samples.std() + 0.005 * np.random.RandomState(0).standard_normal(len(samples))
-
-
 def test_a_contour_runs_through_creak_on_its_own_octave():
     creaky = [0.019, 0.013, 0.026, 0.016, 0.029, 0.021, 0.014]
     periods = [*1 / np.geomspace(210, 170, 35), *creaky, *1 / np.geomspace(170, 220, 35)]
-    track = sp.track_pitch(pulsed_vowel(periods, np.repeat([1, 0.6, 1], [35, 7, 35])), RATE)
+    track = sp.track_pitch(vowel_of_periods(periods, np.repeat([1, 0.6, 1], [35, 7, 35])), RATE)
     middle, whole = np.abs(track.times - 0.505) < 0.04, np.abs(track.times - 0.5) < 0.22
     assert track.creak[middle].mean() > 0.6
     assert track.creak[np.abs(track.times - 0.33) < 0.04].max() < 0.3

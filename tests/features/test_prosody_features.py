@@ -321,6 +321,7 @@ def test_the_rows_of_a_table_of_syllables_are_its_syllables():
     found = measure(rows, "timing", "pitch")
     assert (found["syllable_count"] == 1).all() and found["f0_syllable_slope"].notna().all()
     np.testing.assert_allclose(found["syllable_duration"], 0.2)
+    pd.testing.assert_frame_equal(measure(rows[::3], "timing", "pitch"), found[::3])
     assert measure(rows, "timing", rows_are_syllables=False)["syllable_count"].sum() < 5
 
 
@@ -350,5 +351,7 @@ def test_floats_at_the_scale_of_integers_have_no_level(spoken):
     np.testing.assert_allclose(*found.drop(columns="intensity_mean").to_numpy(), 0.01, 0.01)
     with pytest.warns(UserWarning, match="far beyond 1"):
         assert sp.track_voice(large, 16000)["intensity"].isna().all()
+        step = sp.SyllableContours(track="intensity", center=None, segments="whole")
+        assert np.isnan(step.fit_transform([(large, 16000)])).all()
         errors = sp.compare_prosody((usual, 16000), (large, 16000)).iloc[0]
     assert np.isnan(errors["intensity_shift"]) and errors["intensity_error"] < 0.1

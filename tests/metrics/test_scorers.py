@@ -7,6 +7,7 @@ from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
@@ -151,7 +152,9 @@ def test_the_unit_of_a_scaled_column_changes_no_silhouette(scaler):
             given = features * [1, 1, 1, unit]
             model = make_pipeline(SimpleImputer(), join, KMeans(3, random_state=0)).fit(given)
             expected = metrics.silhouette_score(model[:-1].transform(given), model.predict(given))
-            assert sp.silhouette_scorer(model, given) == pytest.approx(expected, abs=1e-5)
+            frozen = make_pipeline(FrozenEstimator(model[:-1]), model[-1])
+            for each in model, frozen:
+                assert sp.silhouette_scorer(each, given) == pytest.approx(expected, abs=1e-5)
 
 
 def test_prosody_features_are_scored_as_they_are_scaled(syllables):

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline, make_union
 
 import sklearn_prosody as sp
 from sklearn_prosody._utils.arrays import pair_numbers
-from sklearn_prosody.report.examples import ClipEncoder
+from sklearn_prosody.report.examples import Examples
 from sklearn_prosody.segments.recording import pitch_settings, recordings_of
 from sklearn_prosody.segments.table import recording_numbers, to_pandas
 from sklearn_prosody.transformers import inputs
@@ -150,8 +150,11 @@ def test_syllables_are_found_on_each_channel():
 
 
 def test_the_report_plays_the_rows_channel(dialogue):
-    path = dialogue["audio"][0]
-    assert ClipEncoder(0).excerpt(path, 0.2, 0.8, 1) == ClipEncoder(1).excerpt(path, 0.2, 0.8)
+    def sound(rows, channel):
+        return Examples(rows, np.zeros((1, 2)), channel, True).one(0, (0, 1))["sound"]
+
+    row = pd.DataFrame({"audio": [str(dialogue["audio"][0])], "start": 0.2, "end": 0.8})
+    assert sound(row.assign(channel=1), 0) == sound(row, 1) != sound(row, 0)
 
 
 @pytest.mark.parametrize("cells", [["radio", "A", "A"], ["BBC", 4, 1], [True] * 3, [0.5, 1, 1]])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import soundfile
 from helpers import command, read_csv, sawtooth
-from vowels import pulsed_vowel
+from vowels import vowel_of_periods
 
 import sklearn_prosody as sp
 
@@ -126,7 +126,7 @@ def test_a_part_keeps_its_points_though_most_tokens_have_no_voice_there(tmp_path
 def test_pitch_that_is_drawn_through_creak_is_bridged(tmp_path):
     creaky = [0.019, 0.013, 0.026, 0.016, 0.029, 0.021, 0.014]
     periods = [*1 / np.geomspace(210, 170, 35), *creaky, *1 / np.geomspace(170, 220, 35)]
-    samples = pulsed_vowel(np.array(periods), np.repeat([1, 0.6, 1], [35, 7, 35]))
+    samples = vowel_of_periods(periods, np.repeat([1, 0.6, 1], [35, 7, 35]))
     soundfile.write(tmp_path / "a.wav", samples, 16000, "FLOAT")
     table = long_table(tmp_path / "a.wav", tmp_path / "out", "--unit", "file")
     assert not np.isnan(sp.track_pitch(samples, 16000).f0[60:140]).any()

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...dsp.grid import TIME_TOLERANCE
@@ -132,6 +133,8 @@ class Hierarchy:
         phones = _spoken(spans, options.phone_tiers, is_silent_phone)
         phrases = _spoken(spans, PHRASE_TIERS, is_pause_among_words)
         speech = {s: words[s] + syllables[s] + phones[s] for s in words | syllables | phones}
+        for speaker, gaps in _unplaced_words(spans).items():
+            speech[speaker] = speech.get(speaker, []) + gaps
         if not speech and detected:
             speaker = next(iter(phrases)) if len(phrases) == 1 else None
             speech = {speaker: [Interval(segment.start, segment.end, "") for segment in detected]}
@@ -214,6 +217,18 @@ def _spoken(
             ):
                 spoken[speaker] = intervals
     return spoken
+
+
+def _unplaced_words(tiers: Sequence[Tier]) -> dict[str | None, list[Interval]]:
+    """A word with no times, as whisperX leaves a numeral, fills the gap between its neighbours."""
+    gaps = defaultdict(list)
+    with suppress(ValueError):
+        for speaker, tier in find_tiers(tiers, WORD_TIERS).items():
+            timed = [(n, word) for n, word in enumerate(tier.intervals) if word.has_times]
+            for (first, before), (last, after) in pairwise(timed):
+                if last > first + 1 and after.start > before.end:
+                    gaps[speaker].append(Interval(before.end, after.start, ""))
+    return gaps
 
 
 def _places(talk: SpeakerUnits, segments: Sequence[Segment]) -> Iterator[tuple[Any, ...]]:

@@ -148,13 +148,11 @@ def decide(frames: JudgedFrames, times: Floats, settings: PitchSettings) -> Pitc
     findings = np.column_stack([voicing, logits[:, CREAKY], too_high])
     findings[is_hum] = SILENT_LOGIT
     voicing, creak, lastingly_high = _without_short_runs(findings).T.copy()
-    is_lost = voicing <= 0
     _bridge_creak(octaves, voicing, creak)
     places = times * FRAME_RATE
     f0, strength = _read_at(places, octaves.clip(low, high), voicing, threshold)
     creak = np.interp(places, np.arange(len(creak)), expit(creak))
-    bridged = np.interp(places, np.arange(len(voicing)), is_lost & (voicing > 0)) > 1e-3
-    return PitchValues(f0, strength, creak, int((lastingly_high > 0).sum()) / FRAME_RATE, bridged)
+    return PitchValues(f0, strength, creak, int((lastingly_high > 0).sum()) / FRAME_RATE)
 
 
 @compiled

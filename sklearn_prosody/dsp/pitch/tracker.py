@@ -188,7 +188,7 @@ def track_sound(
         )
     beside = [MEASURES[name].analysis(sound, settings.hop) for name in measures]
     found, *results = sound.analyse(_TRACKERS[settings.method](sound, settings), *beside, *others)
-    f0, strength, creak, above_range, bridged = PitchValues(*found)
+    f0, strength, creak, above_range = PitchValues(*found)
     if above_range >= MIN_SECONDS_ABOVE_RANGE:
         notify(
             f"The pitch rises above fmax={settings.fmax:g} Hz, and is left unvoiced there. The "
@@ -202,7 +202,6 @@ def track_sound(
         strength,
         settings,
         creak=creak,
-        bridged=bridged,
         above_range=above_range,
         measures=dict(zip(measures, results, strict=False)),
         source=source,

@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import replace
-from itertools import filterfalse, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,8 @@ TIMIT_TIERS = {".phn": "phones", ".wrd": "words", ".syl": "syllables"}
 XLABEL_TIERS = {".phones": "phones", ".words": "words", ".tones": "tones", ".esps": ""}
 HTK_UNITS_PER_SECOND = 10_000_000
 NUMBER = r"[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
-_IS_NUMBER = re.compile(NUMBER).fullmatch
+# In HTK, the names of higher levels may follow the label, and a score may follow each name.
+_NAME = re.compile(rf'("[^"]*+"|\S++)(?:\s++{NUMBER}(?!\S))?')
 _TWO_TIMES = re.compile(rf"\s*+({NUMBER})\s++({NUMBER})(?:\s(.*))?")
 _XLABEL = re.compile(rf"\s*+({NUMBER})(?:\s++\S++(.*)|\s*)")
 # A full-context label has its phone between "-" and "+".
@@ -105,6 +106,8 @@ def read_lab(path: FilePath) -> list[Tier]:
 
 def _htk_levels(lines: list[Line], path: FilePath) -> tuple[list[Interval], list[Interval]]:
     """The lowest level, which is phones or words; and any words that stand beside its labels."""
+    # Of alternatives, the first is the best.
+    lines = list(takewhile(lambda line: line.text.strip() != "///", lines))
     if not any(_TWO_TIMES.fullmatch(line.text) for line in lines[:2]):
         raise _only_text(path)
     is_htk = _has_whole_times(lines)
@@ -114,10 +117,9 @@ def _htk_levels(lines: list[Line], path: FilePath) -> tuple[list[Interval], list
             raise _only_text(path)
         raise lines[0].error("times in HTK's units of 100 ns, or seconds with a decimal point")
     spans = _spans(lines, HTK_UNITS_PER_SECOND if is_htk else 1)
-    # Scores, and the labels of higher levels, may follow the label.
     levels = [
-        [_unescaped(field, path) for field in [first, *filterfalse(_IS_NUMBER, others)]]
-        for first, *others in ((s.label.split() if is_htk else [s.label]) or [""] for s in spans)
+        [_unescaped(name, path) for name in (_NAME.findall(label) if is_htk else [label]) or [""]]
+        for *_, label in spans
     ]
     phones, words = _joined_states(spans, levels), list[Interval]()
     labels = [names[0] for _, names in phones]
@@ -269,8 +271,6 @@ def _ctm_tiers(lines: list[Line], name: str) -> list[Tier]:
 
 
 def _mlf_tiers(path: FilePath, lines: list[Line], name: str) -> list[Tier]:
-    # Of alternatives, the first is the best.
-    lines = list(takewhile(lambda line: line.text.strip() != "///", lines))
     spans, words = _htk_levels(lines, path)
     if words and not any(len(span.label.split()) > 1 for span in spans):
         return [Tier("phones", spans), Tier("words", words)]
@@ -278,10 +278,10 @@ def _mlf_tiers(path: FilePath, lines: list[Line], name: str) -> list[Tier]:
 
 
 def _unescaped(text: str, path: FilePath) -> str:
-    """HTK may quote a name, and writes each byte beyond ASCII as three octal digits."""
+    """HTK may quote a name, escapes an apostrophe, and writes a byte beyond ASCII in octal."""
 
     def characters(match: re.Match[str]) -> str:
         return decode(bytes(int(code, 8) for code in match[0].split("\\")[1:]), path)
 
     text = text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
-    return re.sub(r"(?:\\[23][0-7]{2})++", characters, text)
+    return re.sub(r"(?:\\[23][0-7]{2})++", characters, text).replace("\\'", "'")

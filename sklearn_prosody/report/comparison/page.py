@@ -1,15 +1,13 @@
 """The ``report.html`` of a comparison, and its figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..._utils.notices import Notice
 from ...metrics.model_parts import contour_axis_label
 from ...plotting.condition_curves import MAX_BANDS, plot_conditions
 from ...plotting.layout import (
@@ -23,26 +21,17 @@ from ...plotting.layout import (
 from ...plotting.style import (
     GREY,
     GRID,
-    FigureStyle,
     all_renamed,
     band_style,
     colour,
     line_style,
     normalised_time,
-    warn_of_unused_names,
 )
 from ...stats.conditions.comparison import Comparison
 from ...stats.conditions.design import ALPHA, point_times, speaker_curves
 from ..examples import Examples, best_examples
 from ..prose import describe_table, shown_of, value_unit
-from ..rendering import (
-    MAX_PANELS,
-    PageFigure,
-    figure_files,
-    publish_figure,
-    with_landmarks,
-    write_report_page,
-)
+from ..rendering import MAX_PANELS, PageFigure, Report, figure_files
 from . import prose
 
 FIGURES = figure_files(("means", "bands", "differences", "speakers", "components", "scores"))
@@ -52,25 +41,20 @@ MAX_CARDS, MAX_SPEAKERS, MAX_DOTS = 12, 24, 60
 MAX_TOGETHER, MAX_LINES = 12, 40
 # Pairs that do not differ fill the figure of differences up to so many panels.
 USUAL_PAIRS = 21
+SIZE = 8, 3.9  # inches
 # No browser opens a table with more findings.
 MAX_ROWS = 20_000
 
 
-def write_comparison(
-    found: Comparison, folder: Path, style: FigureStyle, notices: Sequence[Notice], sound: bool
-) -> None:
-    features = found.feature_differences
-    examples = Examples(found.tokens, found.contours, found.loaded.source.settings.channel, sound)
-    with style:
+def write_comparison(found: Comparison, report: Report) -> None:
+    features, examples = found.feature_differences, report.examples(found.tokens, found.contours)
+    with report.style:
         names, cards = prose.condition_names(found), _cards(found, examples)
         stretches = found.stretches.nsmallest(MAX_ROWS, "p").sort_index()
         untested = found.pairs[found.pairs["p"].isna()].astype(object)
-        write_report_page(
+        report.write(
             "comparison/page.html",
-            folder,
-            found.loaded,
-            found.tokens["status"],
-            notices,
+            examples,
             found=found,
             prose=prose,
             corpus=describe_table(found.table),
@@ -78,15 +62,13 @@ def write_comparison(
             counts=found.counts.to_dict("records"),
             untested=[f"{names[a]} − {names[b]}" for a, b in untested[["a", "b"]].to_numpy()],
             value_unit=value_unit(found.step),
-            has_voices=examples.has_voices,
-            figures=comparison_figures(found, folder, style),
+            figures=comparison_figures(found, report),
             stretches=prose.stretch_rows(found, stretches),
             components=_findings(found.component_differences, "component", names),
             features=None if features is None else _findings(features, "feature", names),
             cards=cards,
             not_shown=list(_not_shown(found, examples)),
         )
-    warn_of_unused_names(style)
 
 
 def _findings(tests: pd.DataFrame, kind: str, names: dict[Any, str]) -> dict[str, Any]:
@@ -149,9 +131,7 @@ def _not_shown(found: Comparison, examples: Examples) -> Iterator[str]:
         yield f"The figure of scores has dots for at most {MAX_DOTS} {unit}s of a condition."
 
 
-def comparison_figures(
-    found: Comparison, folder: Path, style: FigureStyle
-) -> dict[str, PageFigure]:
+def comparison_figures(found: Comparison, report: Report) -> dict[str, PageFigure]:
     label, levels = contour_axis_label(found.step), found.design.levels.tolist()
     means = _listed(found.means, levels)
     curves: dict[str, Any] = {
@@ -164,12 +144,10 @@ def comparison_figures(
         curves["means"] = lambda ax: plot_conditions(means, ylabel=label, ax=ax)
     if len(found.design.speaker_names) > 1 and len(levels) <= MAX_LINES:
         curves["speakers"] = partial(_speakers, found, levels, label)
-    plots = {name: with_landmarks(draw, found.step) for name, draw in curves.items()}
+    figures = {name: report.figure(name, draw, SIZE, found.step) for name, draw in curves.items()}
     if len(levels) <= MAX_LINES:
-        plots["scores"] = partial(_scores, found, levels)
-    return {
-        name: publish_figure(name, draw, (8, 3.9), folder, style) for name, draw in plots.items()
-    }
+        figures["scores"] = report.figure("scores", partial(_scores, found, levels), SIZE)
+    return figures
 
 
 def _listed(table: pd.DataFrame, levels: list[Any]) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """The ``report.html`` of the templates, and its figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ..._utils.arrays import sample_rows
-from ..._utils.notices import Notice, first_few, listing
+from ..._utils.notices import first_few, listing
 from ..._utils.types import Floats
 from ...cluster.som import SOMClusterer
 from ...cluster.template_clusterer import LINKAGES
 from ...metrics.scorers import shape_r2
 from ...plotting import (
-    FigureStyle,
     plot_code_dimensions,
     plot_codes,
     plot_dendrogram,
@@ -28,14 +26,7 @@ from ...plotting import (
     save_figure,
 )
 from ...plotting.codes import MAX_CODES
-from ...plotting.layout import (
-    Draw,
-    Size,
-    label_axes,
-    place_legend,
-    say_if_partial,
-    split_into_panels,
-)
+from ...plotting.layout import place_legend, say_if_partial, split_into_panels
 from ...plotting.style import (
     all_renamed,
     colour,
@@ -44,7 +35,6 @@ from ...plotting.style import (
     renamed,
     shortened,
     told_apart,
-    warn_of_unused_names,
 )
 from ...plotting.template_curves import draw_panels, draw_templates, legend_names
 from ...segments.table import PITCH
@@ -52,14 +42,7 @@ from ...templates.run import NOT_GROUPINGS, TemplateRun
 from ...transformers.describe import doubt_time
 from ..examples import MAX_NAME, Examples, best_examples, svg_height, svg_points
 from ..prose import DOUBTS, describe_table, shown_of
-from ..rendering import (
-    MAX_PANELS,
-    PageFigure,
-    figure_files,
-    publish_figure,
-    with_landmarks,
-    write_report_page,
-)
+from ..rendering import MAX_PANELS, PageFigure, Report, figure_files
 from . import prose
 from .prose import template_names
 
@@ -73,58 +56,31 @@ FIGURES = figure_files(NAMES)
 MAX_LEGEND, MAX_PLOTTED = 12, 20_000
 
 
-def write_report(
-    run: TemplateRun,
-    folder: Path,
-    style: FigureStyle,
-    notices: Sequence[Notice],
-    panels: str | None,
-    sound: bool,
-) -> None:
-    examples = Examples(run.labelled, run.contours, run.loaded.source.settings.channel, sound)
-    with style:
-        _write(run, folder, write_figures(run, folder, style, panels), notices, panels, examples)
-    warn_of_unused_names(style)
-
-
-def _write(
-    run: TemplateRun,
-    folder: Path,
-    figures: dict[str, PageFigure],
-    notices: Sequence[Notice],
-    panels: str | None,
-    examples: Examples,
-) -> None:
+def write_report(run: TemplateRun, report: Report, panels: str | None) -> None:
     labelled, ok = run.labelled, run.labelled[run.is_ok]
-    # The doubts come first, so that the budget of sound has room for them.
-    doubtful, cards = _doubtful(run, examples), _cards(run, examples)
-    write_report_page(
-        "templates/page.html",
-        folder,
-        run.loaded,
-        labelled["status"],
-        notices,
-        corpus=describe_table(run.table),
-        run=run,
-        prose=prose,
-        n_ok=len(ok),
-        shape_r2=shape_r2(run.contours, labelled["template"].to_numpy()),
-        stability=run.stability,
-        figures=figures,
-        panels=panels,
-        voices=all_renamed(
-            (voice.speaker or "All contours" for voice in run.recipe.test.voices), MAX_NAME
-        ),
-        has_bands=len(run.templates) <= MAX_LEGEND,
-        not_shown=list(_not_shown(run, examples, panels)),
-        uncounted=_uncounted(run),
-        cards=cards,
-        breakdowns=_breakdowns(run),
-        doubts=ok["doubt"][ok["doubtful"]].value_counts().to_dict(),
-        doubtful=doubtful,
-        meanings=DOUBTS,
-        has_voices=examples.has_voices,
-    )
+    examples, voices = report.examples(labelled, run.contours), run.recipe.test.voices
+    with report.style:
+        report.write(
+            "templates/page.html",
+            examples,
+            corpus=describe_table(run.table),
+            run=run,
+            prose=prose,
+            n_ok=len(ok),
+            shape_r2=shape_r2(run.contours, labelled["template"].to_numpy()),
+            stability=run.stability,
+            figures=write_figures(run, report, panels),
+            panels=panels,
+            voices=all_renamed((voice.speaker or "All contours" for voice in voices), MAX_NAME),
+            has_bands=len(run.templates) <= MAX_LEGEND,
+            doubtful=_doubtful(run, examples),  # first, so that the budget of sound has room
+            cards=_cards(run, examples),
+            not_shown=list(_not_shown(run, examples, panels)),
+            uncounted=_uncounted(run),
+            breakdowns=_breakdowns(run),
+            doubts=ok["doubt"][ok["doubtful"]].value_counts().to_dict(),
+            meanings=DOUBTS,
+        )
 
 
 def _breakdowns(run: TemplateRun) -> list[dict[str, Any]]:
@@ -273,38 +229,29 @@ def check_panels(column: str | None, table: pd.DataFrame) -> None:
         )
 
 
-def write_figures(
-    run: TemplateRun, folder: Path, style: FigureStyle, panels: str | None
-) -> dict[str, PageFigure]:
-    figures = {
-        name: publish_figure(name, draw, size, folder, style)
-        for name, (size, draw) in _plots(run, panels).items()
-    }
-    save_figure(figures["templates"].figure, folder / "templates.png", dpi=200)
-    return figures
-
-
-def _plots(run: TemplateRun, panels: str | None) -> dict[str, tuple[Size, Draw]]:
+def write_figures(run: TemplateRun, report: Report, panels: str | None) -> dict[str, PageFigure]:
     rows = np.flatnonzero(run.is_ok)
     rows = rows[sample_rows(len(rows), MAX_PLOTTED, np.random.RandomState(0))]
-    model, marked = run.model, partial(with_landmarks, step=run.parts.part()[0])
-    plots = {"templates": ((7.6, 3.7), marked(partial(_overview, run, rows)))}
+    model, step = run.model, run.parts.part()[0]
+    plots: dict[str, Any] = {"templates": (partial(_overview, run, rows), (7.6, 3.7), step)}
     if panels is not None:
-        plots["panels"] = (8, 4), marked(partial(_panels, run, run.table[panels][run.is_ok]))
+        plots["panels"] = partial(_panels, run, run.table[panels][run.is_ok]), (8, 4), step
     if any(voice.valleys for voice in run.recipe.test.voices):
-        plots["valleys"] = (7.6, 3.2), lambda ax: plot_valleys(run.recipe.test, ax=ax)
+        plots["valleys"] = lambda ax: plot_valleys(run.recipe.test, ax=ax), (7.6, 3.2)
     if run.tones is not None:
-        speakers = run.tones["speaker"].unique()[:MAX_PANELS]
-        plots["tones"] = (min(8, 1 + 2.2 * len(speakers)), 3), partial(_tone_charts, run, speakers)
+        speakers = run.tones["speaker"].unique()
+        plots["tones"] = partial(_tone_charts, run, speakers), (min(8, 1 + 2.2 * len(speakers)), 3)
     if run.recipe.method in LINKAGES:
-        plots["dendrogram"] = (7.6, 3.4), lambda ax: plot_dendrogram(model, ax=ax)
+        plots["dendrogram"] = lambda ax: plot_dendrogram(model, ax=ax), (7.6, 3.4)
     if isinstance(run.parts.last, SOMClusterer):
-        plots["som"] = (5.6, 4.7), lambda ax: plot_som(model, ax=ax)
+        plots["som"] = lambda ax: plot_som(model, ax=ax), (5.6, 4.7)
     elif run.output.has_code:
         table = run.table.iloc[rows[sample_rows(len(rows), MAX_CODES, np.random.RandomState(0))]]
-        plots["codes"] = (3.6, 3.1), partial(_codes, run, table)
-        plots["dimensions"] = (5.2, 3.2), partial(_dimensions, run, table)
-    return plots
+        plots["codes"] = partial(_codes, run, table), (3.6, 3.1)
+        plots["dimensions"] = lambda ax: plot_code_dimensions(model, table, ax=ax), (5.2, 3.2)
+    figures = {name: report.figure(name, *plot) for name, plot in plots.items()}
+    save_figure(figures["templates"].figure, report.folder / "templates.png", dpi=200)
+    return figures
 
 
 def _legend(run: TemplateRun, shares: Any = None) -> list[str] | None:
@@ -330,14 +277,13 @@ def _panels(run: TemplateRun, groups: pd.Series, ax: Axes) -> None:
 
 def _tone_charts(run: TemplateRun, speakers: Any, ax: Axes) -> None:
     limits: list[float] = []
-    for speaker, panel in zip(
-        speakers, split_into_panels(ax, speakers, y="Chao level"), strict=True
-    ):
+    panels = split_into_panels(ax, speakers[:MAX_PANELS], y="Chao level")
+    for speaker, panel in zip(speakers, panels, strict=False):
         title = panel.get_title()  # of all the names together, so that they stay different
         limits += plot_tone_chart(run.tones, speaker, ax=panel).get_ylim()
         panel.title.set_text(title)
     ax.set_ylim(min(limits), max(limits))
-    say_if_partial(ax, len(speakers), len(set(run.labelled["speaker"][run.is_ok])), "speakers")
+    say_if_partial(ax, len(panels), len(speakers), "speakers")
     names = _legend(run) or []
     place_legend(ax, [(legend_line(k), name) for k, name in enumerate(names)])
 
@@ -350,7 +296,3 @@ def _codes(run: TemplateRun, table: pd.DataFrame, ax: Axes) -> None:
             for k, name in enumerate(all_renamed(template_names(run)))
         ]
         place_legend(ax, entries)
-
-
-def _dimensions(run: TemplateRun, table: pd.DataFrame, ax: Axes) -> None:
-    label_axes(plot_code_dimensions(run.model, table, ax=ax), y=run.parts.axis_label())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from ..._utils.notices import counted, listing, plain_text
-from ...editing.statuses import NO_REFERENCE, NO_TIMES
+from ...editing.statuses import NO_REFERENCE
 from ...plotting.style import own_name
 from ...templates.run import TemplateRun
 from ..prose import (
@@ -78,8 +78,6 @@ def cautions(run: TemplateRun) -> Iterator[str]:
             f"another label, and got that label's template. Check the label and the pitch of "
             f"{listing(places, 3)}."
         )
-    if run.recipe.landmarks and (n_left := (table["status"] == NO_TIMES).sum()):
-        yield f"{counted(n_left, 'segment')} got no template, for lack of a time or a landmark."
     is_detected = table["origin"] == "detected"
     if run.loaded.source.unit == "phrase":
         return

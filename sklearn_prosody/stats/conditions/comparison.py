@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,7 @@ from .design import ITEM, SPEAKER, Components, ConditionDesign, find_stretches, 
 RECORDING, CROSSED = "recording", " / "
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(NamedTuple):
     condition: pd.Series
     speaker_column: str | None  # None, if there is one speaker
     item_column: str | None
@@ -103,8 +102,7 @@ class Comparison:
         self, loaded: PreparedSegments, question: Question, labels: Labels, step: SyllableContours
     ) -> None:
         self.loaded, self.question, self.step, self.table = loaded, question, step, loaded.table
-        self.condition = labels.condition
-        self.speaker_column, self.item_column = labels.speaker_column, labels.item_column
+        self.condition, self.speaker_column, self.item_column = labels
         if not (usable := usable_rows([step], self.table)).any():
             raise ValueError(
                 "No segment can be used: each lacks its times, a landmark, or a speaker with a "
