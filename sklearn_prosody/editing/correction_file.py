@@ -40,7 +40,8 @@ FIXED_COLUMNS = ("audio", "recording", "channel", "start", "end", "speaker", PIT
 NUMBERS = ("from", "to", "octaves")
 COLUMNS = (*KEY_COLUMNS, "action", "column", "value", *NUMBERS)
 # Notes, and the row numbers that R and pandas write. Any other column might narrow a correction.
-_UNREAD = re.compile(r"notes?|comments?|column_1|unnamed: 0", re.IGNORECASE)
+_NOTE = re.compile(r"notes?|comments?", re.IGNORECASE)
+_UNREAD = re.compile(rf"{_NOTE.pattern}|column_1|unnamed: 0", re.IGNORECASE)
 # The page names an empty column so. It says how far in the page's log the file reaches.
 _SAVED = re.compile(r"saved (\d+)")
 
@@ -54,6 +55,7 @@ class Correction:
     value: str
     stretch: tuple[float, float]
     octaves: int  # upwards
+    note: str
 
     @property
     def effect(self) -> tuple[Any, ...]:
@@ -134,7 +136,8 @@ def _correction(cells: dict[str, Any], place: str) -> Correction:
         fault = "has a later time in the column 'from' than in the column 'to'. Swap them."
     else:
         octaves = OCTAVES.get(action, 0) * int(count)
-        return Correction(place, key, action, column, value, stretch, octaves)
+        note = "; ".join(cell_text(cell) for n, cell in given.items() if _NOTE.fullmatch(n))
+        return Correction(place, key, action, column, value, stretch, octaves, note)
     raise ValueError(f"{place} {fault}")
 
 

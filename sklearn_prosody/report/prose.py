@@ -69,7 +69,7 @@ LEFT_OUT = {
     UNREADABLE: "lay in a recording that could not be read",
     NO_TIMES: "lacked a start, an end or a landmark",
     NO_REFERENCE: "had no speaker with enough voiced speech to find their usual pitch",
-    EXCLUDED: "were excluded by the corrections",
+    EXCLUDED: "had been excluded by the corrections",
     UNLABELLED: "lacked a condition, a speaker or an item",
 }
 

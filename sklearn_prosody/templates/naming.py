@@ -18,6 +18,8 @@ LEVEL_SHARE, LEVEL_SEMITONES = 0.15, (0.75, 1.5)
 TURN_DEPTH = 0.25
 EARLY, LATE = 0.36, 0.63
 N_LEVELS = 5  # of Chao (1930)
+# A template with less than this share of the usual number of members holds strays, and is no tone.
+STRAY_SHARE = 0.1
 # In levels. A tone that moves less is level, and a turn that is less deep is none.
 MIN_MOVE = 0.5
 # By a Chao number's length, and by whether it ends upwards.
@@ -75,7 +77,9 @@ def name_templates(model: Any) -> list[str]:
     if getattr(step, "is_in_semitones", False):
         least = float(np.clip(least, *LEVEL_SEMITONES))
     if np.ptp(means) > least:
-        names = _tone_names(to_levels(templates))
+        labels = getattr(parts.last, "labels_", np.arange(len(templates)))
+        counts = np.bincount(labels[labels >= 0], minlength=len(templates))
+        names = _tone_names(to_levels(templates, counts))
     else:
         names = [_shape(each) if np.ptp(each) >= least else "level" for each in templates]
     for name, count in Counter(names).items():
@@ -131,9 +135,9 @@ def _timed(shape: str, template: Floats) -> str:
     return ("early " if time < EARLY else "late " if time > LATE else "") + shape
 
 
-def to_levels(tones: Floats) -> Floats:
-    """Stretch one set of tones so that their middles fill the levels."""
-    middles = without_ends(tones)
+def to_levels(tones: Floats, counts: Any) -> Floats:
+    """Stretch one set of tones so that their middles fill the levels. Strays do not set them."""
+    middles = without_ends(tones[np.asarray(counts) >= STRAY_SHARE * np.mean(counts)])
     return 0.5 + N_LEVELS * (tones - middles.min()) / (np.ptp(middles) or 1)
 
 

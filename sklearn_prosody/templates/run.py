@@ -99,7 +99,9 @@ class TemplateRun:
 
     def verdict(self) -> str:
         missed = " These templates are not those categories; the default method follows them."
-        return self.recipe.verdict() + missed * self.misses_categories
+        early = " This test was made before the corrections."
+        is_early = self.loaded.corrections is not None and not self.is_refitted
+        return self.recipe.verdict() + early * is_early + missed * self.misses_categories
 
     @cached_property
     def tones(self) -> pd.DataFrame | None:

@@ -79,7 +79,7 @@ def tones_of(found: ModelOutput, labels: Ints, table: pd.DataFrame) -> pd.DataFr
     members = pd.DataFrame(found.contours[found.usable, points]).groupby(keys)
     means = members.mean().add_prefix("point").rename_axis(["speaker", "template"])
     for _, own in means.groupby("speaker"):
-        means.loc[own.index] = to_levels(own.to_numpy())
+        means.loc[own.index] = to_levels(own.to_numpy(), members.size()[own.index])
     tones = means.index.to_frame(index=False)
     tones["name"] = np.take(name_templates(found.parts.model), tones["template"])
     tones["count"] = members.size().to_numpy()

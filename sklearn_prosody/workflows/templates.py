@@ -155,7 +155,7 @@ def _labelled(
     run = TemplateRun(loaded, table, recipe, model, labelled, templates, seed, refit)
     if not run.has_tones:
         return run
-    chao = [chao_number(each) for each in to_levels(model.templates_)]
+    chao = [chao_number(each) for each in to_levels(model.templates_, templates["count"])]
     return replace(run, templates=template_table(model, labelled, chao))
 
 

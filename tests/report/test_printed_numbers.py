@@ -135,7 +135,7 @@ def test_the_numbers_of_a_comparison(tmp_path, no_figures, options):
         assert said("That left # of the # speakers, as no segment of 's7'", text) == [7, 8]
         assert said("like these #", text) == [used["speaker"].nunique()]
     if "side" in by:
-        assert "Not tested, for lack of speakers or items: alone − even; alone − odd." in text
+        assert "Not tested, for lack of speakers: alone − even; alone − odd." in text
 
 
 @pytest.mark.parametrize(

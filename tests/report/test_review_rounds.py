@@ -112,6 +112,18 @@ def test_a_token_is_the_same_under_other_options(source, open_page):
     assert page.inner_text("#tally") == "1 checked, 1 corrected; 0 not yet applied"
 
 
+def test_a_run_on_other_tokens_keeps_the_templates_and_notes_of_the_rest(source, open_page):
+    first = run(source, "a")
+    names = read_csv(first.with_name("segments.csv"))["template_name"]
+    row = {"recording": "a", "start": 1, "action": "relabel", "value": names[0], "note": "=unsure"}
+    pd.DataFrame([row]).to_csv(saved := source.parent / "own.csv", index=False)
+    options = "--corrections", saved, "--where", "tone > 1 and start > 1"
+    page = open_page(run(source, "a", *options, fit=("--k", 2, "--method", "kmeans")))
+    assert not page.is_visible("#notice")
+    assert done(rerun(page, source, "b")) == {1: "relabel"}
+    assert read_csv(source.parent / "corrections.csv")["note"].tolist() == ["'=unsure"]
+
+
 def test_a_renamed_folder_has_its_choices_or_the_page_has_warned(source, open_page):
     page = open_page(run(source, "a"))
     assert not page.is_visible("#unsaved")

@@ -103,6 +103,15 @@ def test_a_speaker_who_lacks_a_condition_is_left_out_aloud():
     pd.testing.assert_frame_equal(found, compare(X, rows, (rows["speaker"] > 0).to_numpy()))
 
 
+def test_a_test_that_uses_every_speaker_does_not_say_that_some_were_left_out():
+    X, rows = study(n_speakers=12)
+    kept = ~((rows["speaker"] < 3) & (rows["condition"] == "a"))
+    kept &= ~(rows["speaker"].between(3, 5) & (rows["condition"] == "b"))
+    X[rows["speaker"] == 0] = np.where(np.arange(X.shape[1]) < 2, np.nan, X[rows["speaker"] == 0])
+    found = compare(X, rows, kept.to_numpy())  # a warning would be an error
+    assert set(found["design"]) == {"mixed"}
+
+
 def test_one_speakers_tokens_or_items_are_the_unit():
     X, rows = study(n_speakers=1, n_items=10)
     with pytest.warns(UserWarning, match="that speaker only"):

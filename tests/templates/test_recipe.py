@@ -1,6 +1,7 @@
 """The recipe that the command chooses, and the templates, names and tones that come of it."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from helpers import command, read_csv, sawtooth, tracked
 from scipy.stats import chi2_contingency
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.cluster import AgglomerativeClustering
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -308,3 +309,15 @@ def test_a_template_pipeline_does_what_a_pipeline_does(syllables):
             given = {"speakers" if request is True else request: syllables["speaker"]}
             theirs.fit(syllables, **given if request else {})
             np.testing.assert_array_equal(ours.fit_predict(syllables), theirs.predict(syllables))
+
+
+def test_a_stray_template_moves_no_other_name_or_chao_number():
+    table = sp.datasets.make_contours("3 levels", n_speakers=1)
+    stray = replace(table["pitch"][0], f0=table["pitch"][0].f0 / 4)
+    table.loc[0, "pitch"] = stray
+    model = make_pipeline(
+        sp.SyllableContours(center="speaker"), KMeans(4, random_state=0, n_init=9)
+    )
+    tones = sp.describe_tones(model.fit(table), table).query("count > 1")
+    assert sorted(tones["chao"]) == ["11", "33", "55"]
+    assert {"high level", "mid level"} < set(tones["name"])

@@ -50,6 +50,8 @@ def verdict(found: Comparison) -> str:
         return "Not tested: these data cannot tell whether the conditions differ."
     if n_differ == len(lowest):
         who = "The two conditions differ" if n_differ == 1 else "All pairs of conditions differ"
+        if n_differ > 1 and found.question.reference is not None:
+            who = f"Each other condition differs from {listing(found.pairs['b'][:1])}"
     elif n_differ:
         who = f"Of the {n_tested:,} pairs of conditions tested, {n_differ:,} differ"
         who += "s" * (n_differ == 1)
@@ -189,9 +191,15 @@ def methods(found: Comparison) -> str:
     return " ".join(sentences)
 
 
+def needed_units(found: Comparison) -> str:
+    """What a pair that was not tested has too few of."""
+    has_items = found.design.unit == SPEAKER and found.design.items is not None
+    return f"{found.unit}s" + " or items" * has_items
+
+
 def _test_methods(found: Comparison) -> Iterator[str]:
     design, unit = found.design, found.unit
-    tested = found.pairs.dropna(subset="p")
+    tested, lacking = found.pairs.dropna(subset="p"), needed_units(found)
     if design.unit != SPEAKER:
         yield f"All tokens were of one speaker, so the {unit} was the unit of analysis."
         if design.unit == ITEM:
@@ -203,7 +211,7 @@ def _test_methods(found: Comparison) -> Iterator[str]:
             f"{unit} was the unit of analysis."
         )
     if tested.empty:
-        yield f"There were too few {unit}s or items to compare the conditions."
+        yield f"There were too few {lacking} to compare the conditions."
         return
     n_compared, pairs = len({*tested["a"], *tested["b"]}), "in pairs"
     if found.question.reference is not None:
@@ -221,7 +229,7 @@ def _test_methods(found: Comparison) -> Iterator[str]:
         f"{'were' if n_compared > 1 else 'was'} compared {pairs}, {how}."
     )
     if n_untested := len(found.pairs) - len(tested):
-        yield f"There were too few {unit}s or items to test {counted(n_untested, 'further pair')}."
+        yield f"There were too few {lacking} to test {counted(n_untested, 'further pair')}."
     paired = found.differences.query(f"design == {WITHIN!r} and p == p")["n_a"]
     if design.unit == SPEAKER and (paired < len(design.speaker_names)).any():
         sizes = " to ".join(f"{n:,}" for n in sorted({paired.min(), paired.max()}))

@@ -37,6 +37,9 @@ const templateNumbers = new Map(data.templateNumbers);
 const templateNumber = value => templateNumbers.get(value) ?? templates.findIndex(template => template.value === value);
 const isStale = ([action, column, value]) => action == "relabel" && column == "template" && templateNumber(value) < 0;
 const rowsOf = token => choices.get(token.id).filter(row => !isStale(row));
+// A token that this run did not select may have a template of another run, and keeps it.
+const onPage = new Set(tokens.map(token => token.id));
+const savedRows = token => (data.isSelection && !onPage.has(token.id) ? token.rows : rowsOf(token));
 const templateOf = token => {
   const value = newLabel(rowsOf(token), "template");
   return value === undefined || token.template < 0 ? token.template : templateNumber(value);
@@ -256,7 +259,7 @@ const actions = {
 
 function download() {
   const saved = choices.noteDownload();
-  const lines = choices.all().flatMap(({ key, rows }) => rows.filter(row => !isStale(row)).map(row => [...key, ...row]));
+  const lines = choices.all().flatMap(token => savedRows(token).map(row => [...token.key, ...row, choices.applied.get(token.id)?.note ?? ""]));
   const href = URL.createObjectURL(new Blob([asCsv(data.header, lines, saved)], { type: "text/csv" }));
   element("a", { href, download: "corrections.csv" }).click();
   byId("download").blur();  // or Space would press it again
@@ -345,7 +348,7 @@ for (const event of ["resize", "beforeprint"]) addEventListener(event, () => tok
 
 byId("view").append(...views.map((view, value) => element("option", { value }, view.title + (view.isChecked === undefined ? ` (${view.total.toLocaleString("en")})` : ""))));
 byId("template").append(...templates.map((template, value) => element("option", { value }, template.name)));
-const nStale = choices.all().filter(({ rows }) => rows.some(isStale)).length;
+const nStale = choices.all().filter(token => savedRows(token).length < token.rows.length).length;
 if (nStale) complain(`Earlier choices name templates that this run does not have, and are left out of the download: ${nStale}.`);
 if (choices.nReplaced) {
   complain(`For ${choices.nReplaced} of the tokens, this run's corrections differ from choices that were made here earlier, and take their place. To keep those too, give --corrections both files.`);

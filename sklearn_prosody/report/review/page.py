@@ -1,5 +1,6 @@
 """``review.html``: the tokens that most need a listener, and a way to correct them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,7 +142,8 @@ def write_review(run: TemplateRun, folder: Path, column: str | None, has_sound: 
     identity = str(source.path.resolve()), source.segmentation().kind(), source.settings.channel
     data: dict[str, Any] = {
         "corpus": digest(identity),
-        "header": COLUMNS,
+        "header": (*COLUMNS, "note"),
+        "isSelection": not run.loaded.is_selected.all(),
         "rate": RATE,
         "doubts": DOUBTS,
         "isScaled": run.is_scaled,
@@ -287,16 +289,14 @@ class _ReviewContents:
             return []
         own = loaded.corrections.match(loaded.as_read)
         keys = _keys(loaded.as_read, np.fromiter(own, int))
-        found = [
-            key | {"rows": list(map(_cells, items))}
-            for key, items in zip(keys, own.values(), strict=True)
-        ]
-        others: dict[str, dict[str, Any]] = {}
+        others = defaultdict(list)
         for item in loaded.corrections.unused():
-            key = [item.key.get(name, "") for name in KEY_COLUMNS]
-            token = others.setdefault(digest(key), {"id": digest(key), "key": key, "rows": []})
-            token["rows"].append(_cells(item))
-        return [*found, *others.values()]
+            others[tuple(item.key.get(name, "") for name in KEY_COLUMNS)].append(item)
+        keys += [{"id": digest(key), "key": key} for key in others]
+        return [
+            key | {"rows": list(map(_cells, items)), "note": _notes(items)}
+            for key, items in zip(keys, [*own.values(), *others.values()], strict=True)
+        ]
 
 
 def _template(number: int, name: str, points: Floats, numbers: dict[str, int]) -> dict[str, Any]:
@@ -319,6 +319,10 @@ def _keys(table: pd.DataFrame, rows: Ints) -> list[dict[str, Any]]:
         {"id": name, "key": ["" if len(str(cell)) > 4 * MAX_TEXT else cell for cell in key]}
         for *key, name in zip(*columns, strict=True)
     ]
+
+
+def _notes(items: list[Correction]) -> str:
+    return "; ".join(dict.fromkeys(item.note for item in items if item.note))
 
 
 def _cells(item: Correction) -> list[Any]:

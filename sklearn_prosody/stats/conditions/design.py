@@ -17,7 +17,7 @@ from ..._utils.types import Floats, Ints, Mask
 from ...dsp.components import principal_axes
 from ...io.tables.cells import NO_VALUE, namesakes
 from ...transformers.inputs import CONTOUR_STEPS, refuse_segments
-from .contrasts import Estimate, SpeakerMeans
+from .contrasts import WITHIN, Estimate, SpeakerMeans
 from .simultaneous import UNRELATED, corrected_p, critical_t, skew_allowance
 
 SPEAKER, ITEM, TOKEN = "speaker", "item", "token"
@@ -194,7 +194,8 @@ class ConditionDesign:
         if differences is None:
             return
         pairs = differences.groupby(["a", "b"], sort=False, observed=True)
-        pairs = pairs.agg({"p": "count", "n_a": "max", "n_b": "max"}).reset_index()
+        summary = {"p": "count", "n_a": "max", "n_b": "max", "design": "first"}
+        pairs = pairs.agg(summary).reset_index()
         names = pairs["a"].astype(str) + " - " + pairs["b"].astype(str)
         if (untested := pairs["p"] == 0).any():
             needs = f"two {self.unit}s" + " and two items" * (self._crossed_items is not None)
@@ -208,7 +209,8 @@ class ConditionDesign:
         is_present[self.conditions, self._units] = True
         units = is_present.sum(axis=1)
         totals = sum(units[self.levels.get_indexer(pairs[side])] for side in "ab")
-        if (is_short := ~untested & (pairs["n_a"] + pairs["n_b"] < totals)).any():
+        is_paired = ~untested & (pairs["design"] == WITHIN)
+        if (is_short := is_paired & (pairs["n_a"] + pairs["n_b"] < totals)).any():
             yield (
                 f"Some {self.unit}s have only one of the two conditions in "
                 f"{listing(names[is_short], 3)}. Only those with both were compared there."
