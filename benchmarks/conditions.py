@@ -42,6 +42,17 @@ def hum(hz: float) -> Condition:
     return lambda x, rate, random: (mixed(x, buzz(hz, len(x), rate, random), 20), rate)
 
 
+def rumble(low: float, high: float, snr: float) -> Condition:
+    """Noise between two frequencies."""
+
+    def add(samples: np.ndarray, rate: int, random: np.random.RandomState) -> Clip:
+        band = signal.butter(4, (low, high), "bandpass", fs=rate, output="sos")
+        noise = signal.sosfilt(band, random.standard_normal(len(samples) + rate))[rate:]
+        return mixed(samples, noise, snr), rate
+
+    return add
+
+
 def babble(talkers: list[Clip], snr: float) -> Condition:
     """Eight other voices at once."""
 

@@ -11,12 +11,17 @@ import pandas as pd
 import soundfile
 from common import data_folder, import_pysptk, show, timed
 from conditions import Clip, Condition
+from sklearn.metrics import f1_score
 
 import sklearn_prosody as sp
 from sklearn_prosody.datasets.source_filter import pink_noise
+from sklearn_prosody.dsp.grid import covered
 
 Track = tuple[np.ndarray, np.ndarray]  # times, and f0 with 0 or NaN where unvoiced
 Case = tuple[Clip, Track]
+SETS = "fda_f0", "keele_f0", "arctic_f0"
+# Speakers whose results played no part in the design or the training of today's network.
+SET_ASIDE = "f4", "m5", "jmk"
 MAIN = {
     "Clean": conditions.clean,
     "10 dB": conditions.pink(10),
@@ -71,11 +76,20 @@ TRACKERS = {
 }
 
 
-def laryngograph(name: str) -> list[Case]:
+def laryngograph(name: str, keep: Callable[[str], bool] = bool) -> list[Case]:
     """Recordings with their reference, less the frames that its makers marked as unreliable."""
     return [
         (soundfile.read(path), tuple(pd.read_csv(path.with_suffix(".f0.csv")).dropna().values.T))
         for path in sorted(data_folder(name).glob("*.flac"))
+        if keep(path.name)
+    ]
+
+
+def pooled_sets(set_aside: bool) -> list[Case]:
+    return [
+        case
+        for name in SETS
+        for case in laryngograph(name, lambda file: file.startswith(SET_ASIDE) == set_aside)
     ]
 
 
@@ -138,19 +152,33 @@ def by_condition(scores: pd.Series) -> pd.DataFrame:
     return scores.unstack().loc[list(TRACKERS), list(MAIN)].rename_axis("Tracker")
 
 
-def show_main_scores(sets: dict[str, list[Case]]) -> None:
-    n_wrong = []
-    for name, cases in sets.items():
-        scores = main_scores(cases)
-        frame = by_condition(scores["frame"])
-        n_wrong.append(frame * sum(len(times) for _, (times, _) in cases))
-        mean = np.exp(np.log(frame).mean(axis=1))
-        more = {"Geometric mean": mean, "As a share of SwiftF0's": mean / mean["SwiftF0"]}
-        show(f"{name}: frame error %", frame.assign(**more).reset_index(), 3)
-        gross, cents = by_condition(scores["gross"]), by_condition(scores["cents"])["Clean"]
-        show(f"{name}: gross error %", gross.assign(**{"Median cents": cents}).reset_index())
-    pooled = sum(n_wrong)
-    show("Both sets: frame error as a share of Praat's", pooled.div(pooled.loc["Praat"])[:1], 3)
+def show_main_scores(title: str, cases: list[Case]) -> None:
+    scores = main_scores(cases)
+    frame, gross, cents = (by_condition(scores[name]) for name in ("frame", "gross", "cents"))
+    mean = np.exp(np.log(frame).mean(axis=1))
+    more = {
+        "Geometric mean": mean,
+        "As a share of SwiftF0's": mean / mean["SwiftF0"],
+        "Gross, clean": gross["Clean"],
+        "Cents, clean": cents["Clean"],
+        "Cents, 0 dB": cents["0 dB"],
+    }
+    show(f"{title}: frame error %", frame.assign(**more).reset_index())
+
+
+def creak_f1(names: pd.Series) -> float:
+    """Over the frames of vowels, at a threshold of 0.5."""
+    folder, pairs = data_folder("allsstar_creak"), []
+    vowels = pd.read_csv(folder / "phones.csv").query("phone.str[-1].str.isdigit()")
+    creaks = pd.read_csv(folder / "phonation.csv").query("phonation == 'creaky'")
+    for name in names:
+        track = sp.track_pitch(*soundfile.read(folder / name))
+        in_vowel, is_marked = (
+            covered(track.times, rows.loc[rows["audio"] == name, ["start", "end"]].to_numpy())
+            for rows in (vowels, creaks)
+        )
+        pairs.append(np.c_[is_marked, track.creak > 0.5][in_vowel])
+    return f1_score(*np.concatenate(pairs).T)
 
 
 def speeds(cases: list[Case]) -> list[dict[str, Any]]:
@@ -228,7 +256,13 @@ def noise_and_bias(tracker: Callable[..., Track]) -> dict[str, float]:
 if __name__ == "__main__":
     real = laryngograph("fda_f0")
     show("Times real time", speeds(real))
-    show_main_scores({"fda_f0": real, "keele_f0": laryngograph("keele_f0")})
+    watched, aside = pooled_sets(False), pooled_sets(True)
+    parts = {"All three sets": watched + aside, "Watched": watched, "Set aside": aside}
+    for title, cases in (parts | {name: laryngograph(name) for name in SETS}).items():
+        show_main_scores(title, cases)
+    names = pd.read_csv(data_folder("allsstar_creak") / "metadata.csv")["audio"]
+    speakers = {"All": names, "Watched": names[::2], "Set aside": names[1::2]}
+    show("allsstar_creak: F1", [{title: creak_f1(own) for title, own in speakers.items()}], 3)
     show("fda_f0, harder: frame error %", frame_error_table(harder_sets(real)), 1)
     lost = {
         name: 100 * np.mean(~(paired(TRACKERS["robust"], low_frames(name))[0] > 0))

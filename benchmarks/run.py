@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 SCRIPTS = (
-    "pitch classic_swipe syllables templates verdicts contrasts emotion voice feature_speed "
-    "prominence synthesis clustering autoencoder nuisance_speed functions cores commands "
-    "obin_beliao liu_ghosh_scherer leakage"
+    "pitch classic_swipe syllables templates verdicts contrasts emotion voice steadiness "
+    "feature_speed prominence synthesis clustering autoencoder nuisance_speed functions cores "
+    "commands obin_beliao liu_ghosh_scherer leakage"
 )
 
 if __name__ == "__main__":

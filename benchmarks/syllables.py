@@ -1,6 +1,7 @@
 """Syllables found in the sound alone, beside findsylls, against marked syllables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import conditions
@@ -20,17 +21,25 @@ CONDITIONS = {
     "Telephone": conditions.telephone,
     "Room": conditions.reverberation,
     "Hum": conditions.hum(100),
+    "Rumble": conditions.rumble(20, 200, 10),
 }
 Finder = Callable[[Any], np.ndarray]
 
 
 def references() -> dict[str, pd.DataFrame]:
-    return {
-        "emodb": sp.read_corpus(data_folder("emodb") / "syllables.csv"),
-        "timit_sample": sp.read_corpus(data_folder("timit_sample")),
-        "librispeech_mfa": sp.read_corpus(data_folder("librispeech_mfa")),
-        "thai_sentences": sp.read_corpus(data_folder("thai_sentences") / "syllables.csv"),
-    }
+    tables = "emodb", "mboshi_sentences", "mandarin_sentences", "thai_sentences"
+    found = {name: sp.read_corpus(data_folder(name) / "syllables.csv") for name in tables}
+    return found | {n: sp.read_corpus(data_folder(n)) for n in ("timit_sample", "librispeech_mfa")}
+
+
+def is_set_aside(name: str, table: pd.DataFrame) -> pd.Series:
+    """Speakers, or else every second sentence, whose results played no part in the design."""
+    paths = table["audio"].map(Path)
+    if name == "emodb":
+        return paths.map(lambda path: path.name.startswith(("12", "13")))
+    folders = paths.map(lambda path: path.parent)
+    owners = folders if folders.nunique() > 1 else paths
+    return owners.isin(sorted(set(owners))[1::2])
 
 
 def ours(audio: Any) -> np.ndarray:
@@ -60,11 +69,16 @@ def hits(marked: np.ndarray, found: np.ndarray) -> tuple[int, int]:
 
 def evaluate(finder: Finder, reference: pd.DataFrame) -> dict[str, float]:
     marked = {path: rows[["start", "end"]].to_numpy() for path, rows in reference.groupby("audio")}
-    finder(reference["audio"][0])
+    finder(reference["audio"].iloc[0])
     found, seconds = timed(lambda: [finder(path) for path in marked])
     totals = np.sum([hits(*pair) for pair in zip(marked.values(), found, strict=True)], axis=0)
     syllable_f1, onset_f1 = 200 * totals / (len(reference) + sum(map(len, found)))
-    return {"Syllable F1": syllable_f1, "Onset F1": onset_f1, "Seconds": seconds}
+    rates = [
+        [len(spans) / max(np.sum(spans[:, 1] - spans[:, 0]), 0.01) for spans in each]
+        for each in (marked.values(), found)
+    ]
+    scores = {"Syllable F1": syllable_f1, "Onset F1": onset_f1, "Seconds": seconds}
+    return scores | {"Rate: 100 r": 100 * np.corrcoef(rates)[0, 1]}
 
 
 def degraded(condition: conditions.Condition) -> Finder:
@@ -81,24 +95,53 @@ def counts(finder: Finder, name: str) -> dict[str, float]:
     return {title: 100 * share.mean() for title, share in shares.items()}
 
 
-def phrase_breaks(name: str) -> dict[str, object]:
-    """Pauses between phrases in the sound alone, against those in the annotation."""
-    marked = sp.read_corpus(data_folder(name), unit="phrase")
-    totals = np.zeros(4)
-    for path, rows in marked.groupby("audio"):
-        found = sp.read_corpus(soundfile.read(path), unit="phrase")
-        theirs, ours = (np.c_[each["end"][:-1], each["start"][1:]] for each in (rows, found))
+def totals(title: str, folder: Path, sentences: pd.DataFrame) -> dict[str, object]:
+    """For sentences of which only the number of syllables is known."""
+    found = np.array([len(ours(str(folder / path))) for path in sentences["audio"]])
+    known = sentences["syllables"].to_numpy()
+    return {
+        "Set": title,
+        "Found, as % of the known": 100 * found.sum() / known.sum(),
+        "Mean error of a sentence, %": 100 * np.mean(np.abs(found / known - 1)),
+    }
+
+
+def counted_sentences() -> Iterator[dict[str, object]]:
+    griko, learners = data_folder("griko_sentences"), data_folder("speechocean")
+    table = pd.read_csv(griko / "metadata.csv")
+    yield totals("griko_sentences", griko, table)
+    yield totals("griko_sentences, set aside", griko, table[is_set_aside("griko", table)])
+    # The network learned from the other speakers.
+    table = pd.read_csv(learners / "metadata.csv").query("speaker % 4 == 0")
+    yield totals("speechocean", learners, table)
+    yield totals("speechocean, set aside", learners, table.query("speaker % 8 == 4"))
+
+
+def pauses(name: str, condition: conditions.Condition) -> dict[str, float]:
+    """Pauses in the sound alone, against those in the annotation. They meet if they overlap."""
+    folder, random, totals = data_folder(name), np.random.RandomState(0), np.zeros(4)
+    if name == "griko_sentences":
+        paths = pd.read_csv(folder / "metadata.csv")["audio"]
+        marked = pd.read_csv(folder / "silences.csv").query("inside == 1 and end - start > 0.149")
+    else:
+        paths = sp.read_corpus(folder, unit="file")["audio"]
+        marked = sp.find_pauses(paths.to_frame())
+    for path in paths:
+        found = sp.find_pauses([condition(*soundfile.read(folder / path), random)])
+        own = marked[marked["audio"] == path]
+        theirs, ours = (each[["start", "end"]].to_numpy() for each in (own, found))
         meet = (theirs[:, :1] < ours[:, 1]) & (ours[:, 0] < theirs[:, 1:])
         totals += len(theirs), meet.any(axis=1).sum(), len(ours), meet.any(axis=0).sum()
-    return {"Set": name} | dict(zip(("Marked", "Found", "Claimed", "Real"), totals, strict=True))
+    return dict(zip(("Marked", "Found", "Claimed", "Real"), totals, strict=True))
 
 
 if __name__ == "__main__":
     finders = {"find_syllables": ours, "findsylls": findsylls}
     marked = references()
     rows = [
-        {"Set": name, "Finder": title} | evaluate(finder, reference)
-        for name, reference in marked.items()
+        {"Set": name + part, "Finder": title} | evaluate(finder, rows)
+        for name, whole in marked.items()
+        for part, rows in (("", whole), (", set aside", whole[is_set_aside(name, whole)]))
         for title, finder in finders.items()
     ]
     show("Syllables from the sound alone", rows, 1)
@@ -113,4 +156,10 @@ if __name__ == "__main__":
         for name, condition in CONDITIONS.items()
     ]
     show("timit_sample in bad conditions", pd.DataFrame(rows).drop(columns="Seconds"), 1)
-    show("Phrase breaks", map(phrase_breaks, ("librispeech_mfa", "timit_sample")), 0)
+    show("Syllables counted", counted_sentences(), 1)
+    rows = [
+        {"Set": name, "Condition": title} | pauses(name, condition)
+        for name in ("librispeech_mfa", "timit_sample", "griko_sentences")
+        for title, condition in (("Clean", conditions.clean), ("Rumble", CONDITIONS["Rumble"]))
+    ]
+    show("Pauses", rows, 0)

@@ -54,6 +54,7 @@ from .transformers.windows import SpectrogramWindows as SpectrogramWindows
 __version__: str
 
 from .editing.corrections import apply_corrections as apply_corrections
+from .features.pauses import find_pauses as find_pauses
 from .features.prominence import score_prominence as score_prominence
 from .features.prosody import ProsodyFeatures as ProsodyFeatures
 from .features.voice_table import track_voice as track_voice

@@ -179,7 +179,7 @@ def _upgrade_version_2(model: Any) -> None:
         for inner in filter(None, [scaler.transformer, getattr(scaler, "transformer_", None)]):
             _upgrade_version_2(inner)
     for step in find_steps(model, ProsodyFeatures):
-        step.rows_are_syllables = False
+        step.rows_are_syllables, step.left_out_ = False, ["run_length", "run_duration"]
 
 
 _DAMAGE = (

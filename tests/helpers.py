@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from scipy import signal
 
 import sklearn_prosody as sp
 from sklearn_prosody.cli.app import main
@@ -22,6 +23,13 @@ def sawtooth(f0=150.0, seconds=1.0, rate=16000):
     phase = 2 * np.pi * np.cumsum(pitch) / rate
     top = int(min(rate / 2, 4000) / pitch.max() - 0.01)
     return 0.3 * sum(np.sin(k * phase) / k for k in range(1, top + 1))
+
+
+def rumble(low, high, length):
+    """Noise between two frequencies, at 16 kHz, with a deviation of 1."""
+    band = signal.butter(4, (low, high), "bandpass", fs=16000, output="sos")
+    noise = signal.sosfilt(band, np.random.RandomState(0).standard_normal(length + 16000))[16000:]
+    return noise / noise.std()
 
 
 def cents(f0, reference):

@@ -197,3 +197,16 @@ def test_a_model_of_format_2_keeps_its_way_of_scaling(tmp_path, monkeypatch, sca
     np.testing.assert_allclose(
         found, plain / 4 * (step.typical_range_ if scale == "typical" else 1)
     )
+
+
+def test_features_of_version_2_keep_the_columns_that_their_classifier_knows(tmp_path):
+    sounds = [(sp.datasets.make_utterance(random_state=seed).samples, 16000) for seed in range(3)]
+    step = sp.ProsodyFeatures("timing").set_output(transform="pandas")
+    old = step.fit_transform(sounds).drop(columns=["run_length", "run_duration"])
+    sp.save_model(make_pipeline(step, scaler := StandardScaler().fit(old)), tmp_path / "old.npz")
+    model = sp.load_model(rewritten(tmp_path / "old.npz", lambda m, a: m.update(version=2)))
+    np.testing.assert_array_equal(model.transform(sounds), scaler.transform(old))
+    assert list(model[0].describe_features().index) == list(old)
+    sp.save_model(model, tmp_path / "again.npz")
+    assert sp.load_model(tmp_path / "again.npz").transform(sounds).shape == old.shape
+    assert "run_length" in model.fit(sounds).get_feature_names_out()

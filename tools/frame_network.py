@@ -1,9 +1,10 @@
 """Training for sklearn_prosody.dsp.network: its twin in torch, and the fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -12,7 +13,7 @@ from sklearn_prosody.neural.modules import Objective
 from sklearn_prosody.neural.plan import TrainingPlan
 from sklearn_prosody.neural.training import train
 
-PIECE_FRAMES = 128
+PIECE_STEPS = 128
 # Each frame's inputs, its label from 0 to 1 for each output, and its weight for each output.
 Example = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -28,16 +29,18 @@ class _Twin(Objective):
         self.output = nn.Linear(width, n_outputs)
 
     def forward(self, pieces: Tensor) -> Tensor:
-        hidden = self.add_noise(pieces[..., : self.n_inputs], self.input_noise)
+        # One piece's noise serves the whole batch, as drawing it takes longer than the layers do.
+        inputs = pieces[..., : self.n_inputs].float()
+        hidden = inputs + self.input_noise * self.normal_like(inputs[0])
         for i, (layer, dilation) in enumerate(zip(self.layers, self.dilations, strict=True)):
             length = hidden.shape[1] - 2 * dilation
             taps = [hidden[:, k * dilation : k * dilation + length] for k in range(3)]
             hidden = torch.relu(layer(torch.cat(taps, dim=2))) + (taps[1] if i else 0)
-        reach = sum(self.dilations)
-        labels, weights = pieces[:, reach:-reach, self.n_inputs :].chunk(2, dim=2)
-        return functional.binary_cross_entropy_with_logits(self.output(hidden), labels, weights)
+        reach, logits = sum(self.dilations), self.output(hidden)
+        labels, weights = pieces[:, reach:-reach, self.n_inputs :].float().chunk(2, dim=2)
+        return functional.binary_cross_entropy_with_logits(logits, labels, weights)
 
-    def export(self) -> FrameNetwork:
+    def export(self, stride: int) -> FrameNetwork:
         def plain(tensor: Tensor) -> np.ndarray:
             return np.ascontiguousarray(tensor.detach())
 
@@ -47,29 +50,36 @@ class _Twin(Objective):
             plain(torch.stack([layer.bias for layer in self.layers])),
             plain(self.output.weight.T),
             plain(self.output.bias),
+            stride,
         )
 
 
+def _pieces(examples: Iterable[Example], stride: int, reach: int) -> tuple[np.ndarray, int]:
+    """Equal stretches of steps, each with its context; and the number of a step's inputs."""
+    rows = []
+    for example in examples:
+        # Blank steps part the examples, as they surround a recording.
+        padded = (np.pad(a, ((reach * stride, -len(a) % stride), (0, 0))) for a in example)
+        parts = [each.astype(np.float16).reshape(len(each) // stride, -1) for each in padded]
+        rows.append(np.hstack(parts))
+    windows = sliding_window_view(np.concatenate(rows), PIECE_STEPS + 2 * reach, 0, writeable=True)
+    return windows[::PIECE_STEPS].transpose(0, 2, 1), parts[0].shape[1]
+
+
 def fit_network(
-    examples: Sequence[Example],
+    examples: Iterable[Example],
+    stride: int,
     dilations: Sequence[int],
     width: int,
     plan: TrainingPlan,
-    input_noise: float = 0.0,
-    seed: int = 0,
+    input_noise: float,
 ) -> FrameNetwork:
     """Save the result with ``np.savez(path, **network._asdict())``."""
-    reach = sum(dilations)
-    # Blank frames part the examples, as they surround a recording.
-    frames = np.concatenate(
-        [np.pad(np.column_stack(e).astype(np.float32), ((reach, 0), (0, 0))) for e in examples]
-    )
-    windows = np.lib.stride_tricks.sliding_window_view(frames, PIECE_FRAMES + 2 * reach, axis=0)
-    pieces = np.ascontiguousarray(windows[::PIECE_FRAMES].transpose(0, 2, 1))
-    n_inputs = examples[0][0].shape[1]
+    pieces, n_inputs = _pieces(examples, stride, sum(dilations))
     torch.set_num_threads(1)  # sums then come in one order, and a rerun gives the same weights
-    torch.manual_seed(seed)
-    twin = _Twin(n_inputs, (frames.shape[1] - n_inputs) // 2, dilations, width, input_noise)
-    losses = train(twin, [pieces], plan, np.random.RandomState(seed)).losses
-    print(f"{len(frames) / 360_000:.1f} hours; final loss {np.mean(losses[-10:]):.4f}")
-    return twin.export()
+    torch.manual_seed(0)
+    twin = _Twin(n_inputs, (pieces.shape[2] - n_inputs) // 2, dilations, width, input_noise)
+    losses = train(twin, [pieces], plan, np.random.RandomState(0)).losses
+    hours = len(pieces) * PIECE_STEPS * stride / 360_000
+    print(f"{hours:.1f} hours; final loss {np.mean(losses[-10:]):.4f}")
+    return twin.export(stride)

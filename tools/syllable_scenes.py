@@ -1,22 +1,27 @@
 """Marked speech, in other voices, tempos, rooms and channels: the syllable network's examples.
 
-Praat changes the voice. All else is done to the power in each band, which is quick.
+All is done to the power in each band, which is quick.
 """
 
 from functools import cache
 
 import numpy as np
-import parselmouth
-import soxr
 from frame_network import Example
-from marked_speech import MarkedSpeech
-from parselmouth import praat
+from marked_speech import MarkedSpeech, frame_labels
 from scipy import signal
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 from voicing_sounds import Random, between
 
-from sklearn_prosody.dsp.nuclei import BAND_CORNERS, HOP, RATE, band_level_analysis, syllable_inputs
+from sklearn_prosody.dsp.nuclei import (
+    BAND_CORNERS,
+    HOP,
+    INSIDE,
+    LATE,
+    RATE,
+    band_level_analysis,
+    syllable_inputs,
+)
 from sklearn_prosody.dsp.sound import Sound
 
 # The level in dB of each band in each frame, and the syllables as in MarkedSpeech, in frames.
@@ -33,26 +38,6 @@ def levels_of(samples: np.ndarray) -> np.ndarray:
 
 def as_spoken(speech: MarkedSpeech) -> Take:
     return levels_of(speech.samples), speech.syllables / HOP
-
-
-def in_another_voice(speech: MarkedSpeech, random: Random, stretch: float) -> Take:
-    f0 = between(random, 70, 420)
-    formants, liveliness = random.uniform(0.87, 1.13) * (f0 / 150) ** 0.1, random.uniform(0.5, 1.5)
-    sound = parselmouth.Sound(soxr.resample(speech.samples, RATE * formants, RATE), RATE)
-    edit = praat.call(sound, "To Manipulation", 0.01, 65 * formants, 450 * formants)
-    melody, timing = (praat.call(edit, f"Extract {name} tier") for name in ("pitch", "duration"))
-    if praat.call(melody, "Get number of points"):
-        mean = praat.call(melody, "Get mean (points)", 0, 0)
-        # Semitones, as of lexical tones.
-        tone = f"{random.uniform(0, 5)} * sin({random.uniform(5, 20)} * x + {random.uniform(0, 7)})"
-        pitch = f"{f0} * (self / {mean}) ^ {liveliness} * 2 ^ ({tone} / 12)"
-        praat.call(melody, "Formula", f"max(55, min(650, {pitch}))")
-    praat.call(timing, "Add point", 0, stretch * formants)
-    praat.call([edit, melody], "Replace pitch tier")
-    praat.call([edit, timing], "Replace duration tier")
-    praat.run(f"random_initializeWithSeedUnsafelyButPredictably: {random.randint(2**31)}")
-    samples = praat.call(edit, "Get resynthesis (overlap-add)").values[0]
-    return levels_of(samples), speech.syllables * stretch / HOP
 
 
 def held_note(random: Random) -> Take:
@@ -76,24 +61,13 @@ def held_note(random: Random) -> Take:
 def scene(take: Take, random: Random) -> Example:
     levels, syllables = _retimed(*_excerpt(*take, random), random)
     levels = _said_otherwise(levels, syllables, random)
-    labels = _labels(syllables, len(levels))
-    levels = _recorded(levels, labels[:, 2] > 0.5, random)
+    labels = frame_labels(syllables, len(levels))[:, : LATE + 1]
+    levels = _recorded(levels, labels[:, INSIDE] > 0.5, random)
     if len(syllables) < 3 and random.rand() < 0.35:  # cut tight, as word lists often are
         first = max(round(syllables[0, 0]) + random.randint(-6, 3), 0)
         kept = slice(first, max(round(syllables[-1, 3]) + random.randint(-3, 6), first + 5))
         levels, labels = levels[kept], labels[kept]
     return syllable_inputs(levels), labels, np.ones_like(labels)
-
-
-def _labels(syllables: np.ndarray, n_frames: int) -> np.ndarray:
-    """The heart of a vowel, the start of a syllable, and any part of a syllable."""
-    start, vowel, vowel_end, end = syllables.T[..., None]
-    frame = np.arange(n_frames)
-    flat = np.maximum((vowel_end - vowel) / 4 - 1, (vowel_end - vowel) / 2 - 8).clip(0)
-    nucleus = np.exp(-0.5 * ((np.abs(frame - (vowel + vowel_end) / 2) - flat).clip(0) / 1.8) ** 2)
-    onset = np.exp(-0.5 * ((frame - start) / 1.5) ** 2)
-    inside = (frame >= start - 0.5) & (frame < end - 0.5)
-    return np.column_stack([each.max(axis=0) for each in (nucleus, onset, inside)])
 
 
 def _wobble(random: Random, length: int, smoothing: float) -> np.ndarray:
@@ -110,8 +84,10 @@ def _colour(random: Random, tilt: float, ripple: float) -> np.ndarray:
 
 def _excerpt(levels: np.ndarray, syllables: np.ndarray, random: Random) -> Take:
     """Put silence around the speech. Now and then, keep only one or two of its syllables."""
-    if len(syllables) > 3 and random.rand() < 0.25:
-        first = random.randint(len(syllables) - 1)
+    if len(syllables) > 3 and random.rand() < 0.35:
+        # A long one is most like a word said alone.
+        chances = (syllables[:, 3] - syllables[:, 0]) ** 3
+        first = random.choice(len(syllables), p=chances / chances.sum())
         syllables = syllables[first : first + random.choice([1, 1, 1, 2])]
         frame = np.arange(len(levels))
         outside = np.maximum(syllables[0, 0] + 1 - frame, frame + 2 - syllables[-1, 3]).clip(0)
@@ -125,7 +101,7 @@ def _excerpt(levels: np.ndarray, syllables: np.ndarray, random: Random) -> Take:
 def _retimed(levels: np.ndarray, syllables: np.ndarray, random: Random) -> Take:
     """Change the tempo. In slow speech it is the rhymes that grow, most of all before a pause."""
     n_frames = len(levels)
-    stretch = between(random, 0.65, 1.15) * np.exp(0.2 * _wobble(random, n_frames, 5))
+    stretch = between(random, 0.65, 1.2) * np.exp(0.2 * _wobble(random, n_frames, 5))
     is_final = np.r_[syllables[1:, 0] > syllables[:-1, 3] + 10, True]
     drawl = between(random, 1, 2.2) if random.rand() < 0.15 else 1
     murmur = levels[:, CENTRES < 500].max(axis=1)
@@ -209,6 +185,10 @@ def _recorded(levels: np.ndarray, is_speech: np.ndarray, random: Random) -> np.n
     if random.rand() < 0.15:  # hum
         shape = _colour(random, 4, 6) - 30 * SLOPE
         power += 10 ** ((random.uniform(-50, -18) + shape - shape.max()) / 10)
+    if random.rand() < 0.15:  # rumble
+        shape = -np.log2(CENTRES / between(random, 40, 300)).clip(0) * between(random, 15, 70)
+        swell = random.choice([0, 0, 5]) * _wobble(random, length, between(random, 5, 60))
+        power += sound(random.uniform(-35, 0), shape) * 10 ** (swell[:, None] / 10)
     gains, is_telephone = _colour(random, 5, 3), random.rand() < 0.15
     if is_telephone or random.rand() < 0.1:
         top = random.uniform(3200, 3900) if is_telephone else random.uniform(3500, 7000)

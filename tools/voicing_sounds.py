@@ -1,6 +1,7 @@
 """What happens to a voice on its way to a recording: rooms, noise, hum and channels, at 8 kHz."""
 
 import numpy as np
+import soxr
 from scipy import signal
 from scipy.ndimage import gaussian_filter1d
 
@@ -44,13 +45,34 @@ def babble(random: Random, length: int, talkers: list[np.ndarray]) -> np.ndarray
     return sum(np.resize(np.roll(x, random.randint(len(x))) / x.std(), length) for x in chosen)
 
 
-def hum(random: Random, length: int) -> np.ndarray:
-    hz = random.choice([50, 60, 100, 120, between(random, 50, 400)]) * random.uniform(0.997, 1.003)
-    phase, slope = 2 * np.pi * hz * np.arange(length) / RATE, random.uniform(0, 2)
+def recorded_noise(random: Random, length: int, noises: list[np.ndarray]) -> np.ndarray:
+    """``noises`` are at 16 kHz."""
+    whole, rate = noises[random.randint(len(noises))], 2 * RATE * between(random, 0.6, 1.5)
+    places = random.randint(len(whole)) + np.arange(round((length + 9) * rate / RATE))
+    return soxr.resample(whole.take(places, mode="wrap").astype(float), rate, RATE)[:length]
+
+
+def rumble(random: Random, length: int) -> np.ndarray:
+    """Wind, traffic or a hand on the microphone."""
+    band = between(random, 8, 30), between(random, 40, 300)
+    low = signal.butter(random.randint(2, 7), band, "bandpass", fs=RATE, output="sos")
+    swell = random.choice([0, 0, 5]) * drift(random, length, between(random, 300, 8000))
+    return signal.sosfilt(low, random.standard_normal(length + RATE))[RATE:] * 10 ** (swell / 20)
+
+
+def mains_hz(random: Random) -> float:
+    return random.choice([50, 60, 100, 120]) * random.uniform(0.996, 1.004)
+
+
+def hum(random: Random, length: int, hz: float) -> np.ndarray:
+    wander = 1 + random.choice([0, 0.0005]) * drift(random, length, 2 * RATE)
+    phase, slope = 2 * np.pi * hz * np.cumsum(wander) / RATE, random.uniform(0, 2)
+    phase = (phase % (2 * np.pi)).astype(np.float32)  # whose sine is several times as quick
     numbers = np.arange(1, min(between(random, 1, 40), 3900 / hz) + 0.01, random.choice([1, 1, 2]))
     gains = numbers**-slope * 10 ** (random.normal(0, random.choice([0, 6]), len(numbers)) / 20)
-    return sum(
-        g * np.sin(k * phase + random.uniform(0, 7)) for k, g in zip(numbers, gains, strict=True)
+    return np.float64(1) * sum(
+        g * np.sin(k * phase + random.uniform(0, 7))
+        for k, g in zip(numbers.tolist(), gains.tolist(), strict=True)
     )
 
 

@@ -17,8 +17,9 @@ from sklearn_prosody.dsp.pitch.salience import RATE
 PER_MS = RATE // 1000
 VOICED_ABOVE = 0.07
 SOURCES = "voicing", "aspiration", "frication"
-# The columns of the truth. In creak, the pitch is that of the voice's own octave.
-PITCH, CREAK, MACHINE = range(3)
+# The columns of the truth. In creak, the pitch is that of the voice's own octave. The last is how
+# probable it is that a frame with a pitch is voiced.
+PITCH, CREAK, MACHINE, VOICED = range(4)
 
 
 class Clip(NamedTuple):
@@ -37,8 +38,8 @@ class Creak(NamedTuple):
 
 
 def draw_voice(random: Random) -> Voice:
-    ranges = (65, 100), (90, 300), (250, 560), (500, 1100)
-    f0 = between(random, *ranges[random.choice(4, p=[0.22, 0.68, 0.07, 0.03])])
+    ranges = (48, 100), (90, 300), (250, 560), (500, 1200)
+    f0 = between(random, *ranges[random.choice(4, p=[0.28, 0.54, 0.1, 0.08])])
     return Voice(
         f0=f0,
         formant_scale=np.clip(f0 / 115, 0.9, 4) ** 0.2 * random.uniform(0.9, 1.12),
@@ -170,7 +171,11 @@ def phonate(
     # A voice that sinks this low is heard as creak or not, as the listener pleases.
     creaky = np.select([degree > 0.3, (degree > 0.1) | (f0 < 70)], [1, np.nan], 0)
     creaky[(degree > 0.1) & (voicing < 0.25)] = np.nan
-    truth = np.c_[f0 * is_voiced, np.where(is_voiced, creaky, 0), 0 * f0]
+    # As on a laryngograph, voicing lasts from the first full period to the last.
+    time, period = np.arange(len(f0)), 1000 / f0
+    before, after = (np.interp(time + shift * period, time, is_voiced) for shift in (-0.75, 0.4))
+    is_timed = is_voiced * before * after > 0.5
+    truth = np.c_[f0 * is_timed, np.where(is_voiced, creaky, 0), 0 * f0, is_timed]
     return Clip(soxr.resample(samples, SAMPLE_RATE, RATE), truth)
 
 
@@ -192,7 +197,12 @@ def speech(random: Random, seconds: float) -> Clip:
     # The folds run fast or slow as they start and stop.
     edges = gaussian_filter1d((voicing < VOICED_ABOVE) * 1.0, 14)
     semitones += edges * (random.uniform(-1, 3) + 3 * drift(random, n, 80))
-    f0 = np.logaddexp(voice.f0 * 2 ** (semitones / 12) / 6, between(random, 52, 66) / 6) * 6
+    f0 = (
+        np.logaddexp(
+            voice.f0 * 2 ** (semitones / 12) / 6, min(0.8 * voice.f0, between(random, 52, 66)) / 6
+        )
+        * 6
+    )
     samples, truth = phonate(random, gestures, voicing, f0.clip(max=1500), voice, creak)
     soft = signal.lfilter(
         *signal.butter(1, between(random, 1, 4) * min(voice.f0, 600), fs=RATE), samples
@@ -209,11 +219,11 @@ def speech(random: Random, seconds: float) -> Clip:
 
 def held_vowel(random: Random) -> Clip:
     """An ordinary vowel, held for so long that it sets the noise floor."""
-    voice, n = draw_voice(random), round(between(random, 2000, 7000))
+    voice, n = draw_voice(random), round(between(random, 2000, 10_000))
     semitones = random.choice([0, 0, 0.1, 0.3]) * drift(random, n, between(random, 100, 400))
     hz = random.choice([100, 120, max(voice.f0, 70)], p=[0.2, 0.2, 0.6])  # also where hum lies
     f0, vowel = hz * 2 ** (semitones / 12), draw_vowel(random)
-    voice = replace(voice, f0=hz, jitter=between(random, 0.002, 0.012))
+    voice = replace(voice, f0=hz, jitter=between(random, 0.002, 0.015))
     still = Creak(*np.zeros((3, n)))
     return phonate(random, [vowel._replace(seconds=n / 1000)], np.ones(n), f0, voice, still)
 
@@ -224,9 +234,10 @@ def held_note(random: Random, seconds: float) -> Clip:
     wobble = random.choice([0, 0, 0.05, 0.1, 0.5, 3])
     step = (np.arange(n) > random.randint(n)) * random.uniform(-9, 9) * (random.rand() < 0.3)
     semitones = wobble * drift(random, n, between(random, 40, 400)) + step
-    f0 = (between(random, 61, random.choice([600, 600, 1900])) * 2 ** (semitones / 12)).clip(
-        61, 1900
-    )
+    hz = between(random, *[(46, 600), (46, 600), (500, 1900)][random.randint(3)])
+    if seconds < 4 and random.rand() < 0.1:  # too short for hum
+        hz = random.choice([50, 60, 100, 120])
+    f0 = (hz * 2 ** (semitones / 12)).clip(46, 1900)
     if is_vowel:
         vowel, still = [draw_vowel(random)._replace(seconds=n / 1000)], Creak(*np.zeros((3, n)))
         creak = draw_creak(random, semitones, np.ones(n)) if random.rand() < 0.4 else still
@@ -238,7 +249,7 @@ def held_note(random: Random, seconds: float) -> Clip:
         lowest = 1 if top < 8 or f0.max() > 600 or random.rand() < 0.8 else random.randint(2, 4)
         numbers = range(lowest, min(top, int(3900 / f0.max())) + 1)
         samples = sum(np.sin(k * phase) / k**slope for k in numbers)
-        truth = np.c_[f0, 0 * f0, np.full(n, np.nan if wobble or seconds < 1 else 1)]
+        truth = np.c_[f0, 0 * f0, np.full(n, np.nan if wobble or seconds < 1 else 1), 1 + 0 * f0]
     swell = random.choice([500, 4000])  # samples: as syllables do, or slowly
     loudness = 10 ** (random.choice([0, 0, 2, 5]) * drift(random, len(samples), swell) / 20)
     if not is_vowel and loudness.std():

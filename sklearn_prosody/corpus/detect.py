@@ -38,8 +38,8 @@ def find_syllables(
 ) -> pd.DataFrame:
     """Find syllables in the sound alone.
 
-    A small neural network, trained on synthetic speech, marks where each syllable starts and where
-    its nucleus, the heart of its vowel, lies. Only sound that is near a tracked voice is searched,
+    A small neural network, trained on speech in 59 languages, marks where each syllable starts and
+    where its nucleus, the heart of its vowel, lies. Only sound near a tracked voice is searched,
     so noise, hum and whisper give no syllables. The level of the recording does not matter.
 
     Parameters

@@ -10,14 +10,13 @@ from .._utils.compiling import compiled_fast
 from .._utils.notices import notify
 from .._utils.types import Floats
 from .grid import frame_count
+from .rumble import above_rumble
 from .sound import Analysis, Sound
 
 # Seconds. Three periods of a 60 Hz voice, so that single pulses leave no ripple.
 INTENSITY_WINDOW = 0.05
 # Samples are first summed in cells of about a millisecond, and the window weighs those.
 CELL_SECONDS, CELLS_PER_CHUNK = 0.001, 1 << 14
-# A variance this small beside the mean square is the rounding of a constant.
-ROUNDING = 1e-12
 # In dB. No gain or filter takes a recording so far over full scale: its samples have another scale.
 MAX_LEVEL = 20
 
@@ -35,11 +34,11 @@ def intensity_analysis(sound: Sound, hop: float) -> Analysis:
         lead = min(start, margin)
         samples = chunk[margin - lead : margin + sound.n_samples - start]
         centres = np.arange(first, stop) * (hop * rate) - (start - lead)
-        power = _windowed_variance(samples, centres, cell, reach)
+        power = _windowed_power(samples, centres, cell, reach)
         bels = np.log10(power, out=np.full(len(power), np.nan), where=power > 0)
         return np.round(10 * bels - 20 * math.log10(sound.full_scale), 2).astype(np.float32)
 
-    return Analysis(rate, step, margin, intensity_in, np.concatenate)
+    return above_rumble(Analysis(rate, step, margin, intensity_in, np.concatenate))
 
 
 def has_full_scale(intensity: Floats, name: str) -> bool:
@@ -54,30 +53,25 @@ def has_full_scale(intensity: Floats, name: str) -> bool:
 
 
 @compiled_fast
-def _windowed_variance(samples: Floats, centres: Floats, cell: int, reach: float) -> Floats:
-    """The variance, so that an offset adds no power, under a bell that reaches so many samples."""
+def _windowed_power(samples: Floats, centres: Floats, cell: int, reach: float) -> Floats:
+    """The mean square under a bell that reaches so many samples."""
     n_cells = (len(samples) + cell - 1) // cell
-    counts, sums, squares = np.empty(n_cells), np.empty(n_cells), np.empty(n_cells)
+    counts, squares = np.empty(n_cells), np.empty(n_cells)
     for c in range(n_cells):
-        part, total, square = samples[c * cell : (c + 1) * cell], 0.0, 0.0
+        part, square = samples[c * cell : (c + 1) * cell], 0.0
         for i in range(len(part)):
-            total += part[i]
             square += np.float64(part[i]) * part[i]
-        counts[c], sums[c], squares[c] = len(part), total, square
-    variances = np.empty(len(centres))
+        counts[c], squares[c] = len(part), square
+    powers = np.empty(len(centres))
     for frame in range(len(centres)):
         middle, width = centres[frame] / cell - 0.5, reach / cell
-        count = total = square = 0.0
+        count = square = 0.0
         low, high = max(0, math.ceil(middle - width)), min(n_cells, int(middle + width) + 1)
         for c in range(np.uint32(low), np.uint32(high)):
-            place = (c - middle) / width
-            weight = (1 - place * place) * (1 - place * place)
-            count += weight * counts[c]
-            total += weight * sums[c]
-            square += weight * squares[c]
-        spread = square - total * total / count
-        variances[frame] = spread / count if spread > ROUNDING * square else 0.0
-    return variances
+            weight = (1 - ((c - middle) / width) ** 2) ** 2
+            count, square = count + weight * counts[c], square + weight * squares[c]
+        powers[frame] = square / count
+    return powers
 
 
 class Measure(NamedTuple):

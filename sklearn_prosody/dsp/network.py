@@ -9,30 +9,35 @@ import numpy as np
 from .._utils.compiling import compiled_fast
 from .._utils.types import Floats, Ints
 
-# The hidden units of so many frames fit in the processor's cache.
-BLOCK_FRAMES = 1500
+# The hidden units of so many steps fit in the processor's cache.
+BLOCK_STEPS = 1000
 
 
 class FrameNetwork(NamedTuple):
-    """Each layer looks at a frame, and at those that lie its dilation away on either side."""
+    """It takes ``stride`` frames as one step, and gives the outputs of each.
+
+    Each layer looks at a step, and at those that lie its dilation away on either side.
+    """
 
     dilations: Ints
     weights: Floats  # one under another, the matrix of each tap of each layer
     biases: Floats
     output_weights: Floats
     output_biases: Floats
+    stride: int
 
     def run(self, inputs: Floats) -> Floats:
         """From float32 ``(n_frames, n_inputs)`` to ``(n_frames, n_outputs)``; beyond lie zeros."""
-        reach = int(self.dilations.sum())
-        padded = np.zeros((len(inputs) + 2 * reach, inputs.shape[1]), np.float32)
-        padded[reach:-reach] = inputs
-        outputs = np.empty((len(inputs), len(self.output_biases)), np.float32)
-        for first in range(0, len(inputs), BLOCK_FRAMES):
-            block = padded[first : first + BLOCK_FRAMES + 2 * reach]
+        reach, stride = int(self.dilations.sum()), int(self.stride)
+        n_frames, n_steps = len(inputs), -(-len(inputs) // stride)
+        padded = np.zeros((n_steps + 2 * reach, stride * inputs.shape[1]), np.float32)
+        padded[reach:].reshape(-1, inputs.shape[1])[:n_frames] = inputs
+        outputs = np.empty((n_steps, len(self.output_biases)), np.float32)
+        for first in range(0, n_steps, BLOCK_STEPS):
+            block = padded[first : first + BLOCK_STEPS + 2 * reach]
             hidden = _hidden_layers(block, self.dilations, self.weights, self.biases)
-            outputs[first : first + BLOCK_FRAMES] = hidden @ self.output_weights
-        return outputs + self.output_biases
+            outputs[first : first + BLOCK_STEPS] = hidden @ self.output_weights
+        return (outputs + self.output_biases).reshape(n_steps * stride, -1)[:n_frames]
 
 
 @cache

@@ -21,15 +21,15 @@ def hann(size: int) -> Floats:
     return (np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32)
 
 
+def bels(power: Floats) -> Floats:
+    """On most processors, NumPy's log10 takes several times as long as its log."""
+    return np.log(power + 1e-36) * (1 / math.log(10))
+
+
 def bin_magnitudes(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
     """Magnitude spectra of ``count`` windows, centred at ``first + i * step``."""
-    return magnitudes_of(complex_spectra(samples, window, first, step, count))
-
-
-def complex_spectra(samples: Floats, window: Floats, first: int, step: int, count: int) -> Floats:
-    """The same spectra, each bin as its real and then its imaginary part."""
     frames = frames_at(samples, window, np.arange(first, first + count * step, step))
-    return rfft(frames, overwrite_x=True).view(np.float32)
+    return _magnitudes(rfft(frames, overwrite_x=True).view(np.float32))
 
 
 @compiled_fast
@@ -46,7 +46,7 @@ def frames_at(samples: Floats, window: Floats, centres: Ints) -> Floats:
 
 
 @compiled_fast
-def magnitudes_of(spectra: Floats) -> Floats:
+def _magnitudes(spectra: Floats) -> Floats:
     """NumPy's abs guards its range, and is slower."""
     magnitudes = np.empty((len(spectra), spectra.shape[1] // 2), np.float32)
     parts, flat = spectra.flat, magnitudes.flat

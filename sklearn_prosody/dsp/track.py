@@ -22,6 +22,8 @@ class PitchValues(NamedTuple):
     strength: Floats | None = None
     creak: Floats | None = None
     above_range: float = 0.0
+    below_range: float = 0.0
+    high_f0: Floats | None = None
 
 
 class Track:
@@ -115,6 +117,8 @@ class PitchTrack(Track):
         The probability that each frame is creaky voice; NaN if the tracker gives none.
     above_range : float
         The seconds of voice whose pitch lay above ``fmax``, and which are left unvoiced.
+    high_f0 : ndarray of shape (n_frames,) or None
+        The pitch of those frames, and NaN in the others; None if there are next to none.
     settings : PitchSettings or None
         How the track was made; None for a track made elsewhere.
     measures : dict of str to ndarray of shape (n_frames,)
@@ -139,6 +143,7 @@ class PitchTrack(Track):
     strength: Floats
     creak: Floats
     above_range: float
+    high_f0: Floats | None
     settings: PitchSettings | None
     measures: dict[str, Floats]
     source: tuple[Any, ...] | None
@@ -152,6 +157,7 @@ class PitchTrack(Track):
         *,
         creak: Any = None,
         above_range: float = 0.0,
+        high_f0: Floats | None = None,
         measures: dict[str, Floats] | None = None,
         source: tuple[Any, ...] | None = None,
     ) -> None:
@@ -168,12 +174,18 @@ class PitchTrack(Track):
         self.__dict__.update(
             f0=f0,
             above_range=above_range,
+            high_f0=high_f0,
             settings=settings,
             measures=measures or {},
             source=source,
         )
         if settings is not None:
             self.__dict__.update(hop=settings.hop, _covers_recording=True)
+
+    @property
+    def any_f0(self) -> Floats:
+        """``f0``, with ``high_f0`` where the voice rises above the range."""
+        return self.f0 if self.high_f0 is None else np.fmax(self.f0, self.high_f0)
 
     def __repr__(self) -> str:
         return f"PitchTrack({len(self.f0)} frames, {np.isfinite(self.f0).sum()} voiced)"

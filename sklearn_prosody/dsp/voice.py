@@ -16,19 +16,24 @@ from .._utils.compiling import compiled_fast
 from .._utils.parallel import map_on_spare_cores
 from .._utils.types import Floats, Ints
 from .grid import nearest_samples
+from .rumble import above_rumble
 from .sound import Analysis, Sound
-from .spectra import frames_at, hann
+from .spectra import bels, frames_at, hann
 
 REACH = 2
 # Samples at 16 kHz: 1/75 s, as in Praat's cross-correlation method.
 HNR_WINDOW = 213
-# A cycle is sought this share of a period either side of where the pitch track puts it.
-SEARCH = 0.1
+# A stretch of voice is sought again this share of a period either side of where the pitch track
+# puts it. A single cycle strays further.
+SEARCH, CYCLE_SEARCH = 0.1, 0.25
+# A cycle is known by the part around its peak, as its ends belong to the cycles beside it. That
+# part begins this share of a period before the peak, and lasts for this share.
+LEAD, SPAN = 0.25, 0.75
 # Two cycles less alike than this are not compared; nor, as in Praat, if one is so much stronger.
 MIN_LIKENESS, MAX_AMPLITUDE_RATIO = 0.5, 1.6
 # In noise, a match can slip by one swing of a formant. So a period that differs from the last by
 # this share counts only if the cycles are this much alike.
-SLIP, SURE_LIKENESS = 0.08, 0.9
+SLIP, SURE_LIKENESS = 0.08, 0.85
 TAPS, STEPS = 12, 32
 # Loops run over whole multiples of so many samples, and mask the rest. Left to itself, the compiler
 # takes the rest one by one, which for a single cycle is most of the time.
@@ -39,8 +44,8 @@ Frames: TypeAlias = dict[str, Floats]
 RATE, CHUNK_SECONDS = 16_000, 5
 # 40 ms, which holds three periods of a 75 Hz voice.
 WINDOW = 640
-# Seconds. Windows that overlap by half leave out nothing, so a summary needs no more frames.
-SUMMARY_HOP = WINDOW / RATE / 2
+# Seconds. With frames further apart, a summary would depend on where they happen to fall.
+SUMMARY_HOP = 0.01
 BIN_HZ = RATE // WINDOW
 # Hz. Harmonics lie below the first, so that a telephone's sample rate gives the same cepstrum.
 CEPSTRUM_TOP = 3600
@@ -58,6 +63,8 @@ BAND_EDGES = np.array(
      4300, 5000, 5900, 7000]
 )  # fmt: skip
 TILT_BANDS = BAND_EDGES.searchsorted([1000, CEPSTRUM_TOP]).tolist()
+# No voice's spectrum falls to this share of its power from one band to the next but one, and stays.
+CLIFF = 10**-3.5
 MIN_HNR, MAX_HNR = -10, 60  # dB; single precision can show no more
 # 8.7 minutes, or 32 MB. A longer recording is decoded again, so that memory stays bounded.
 MAX_KEPT_SAMPLES = 1 << 23
@@ -69,7 +76,7 @@ def keeping(sound: Sound) -> list[Analysis]:
     """What keeps the samples from the pass that tracks the pitch, unless they are too many."""
     if (length := sound.length_at(RATE)) > MAX_KEPT_SAMPLES:
         return []
-    return [Analysis(RATE, length, MARGIN, lambda _, samples: samples, lambda chunks: chunks[0])]
+    return [above_rumble(Analysis(RATE, length, MARGIN, lambda _, x: x, lambda chunks: chunks[0]))]
 
 
 def measure_voice(
@@ -82,29 +89,41 @@ def measure_voice(
     """
     centres = nearest_samples(times, RATE).clip(0, sound.length_at(RATE) - 1)
     periods = np.where((f0 >= LOWEST_PITCH) & (f0 <= HIGHEST_PITCH), RATE / f0, np.nan)
-    # A resampler dulls the top tenth of what a sample rate can hold.
-    n_bands = int(np.count_nonzero(BAND_EDGES[1:] <= 0.46 * sound.sample_rate))
     step, wanted = CHUNK_SECONDS * RATE, set(names)
 
     def voice_in(start: int, chunk: Floats) -> Frames:
         own = slice(*centres.searchsorted([start, start + step]))
-        return _measure(chunk, centres[own] + (MARGIN - start), periods[own], wanted, n_bands)
+        return _measure(chunk, centres[own] + (MARGIN - start), periods[own], wanted)
 
     def join(chunks: list[Frames]) -> Frames:
-        if len(chunks) == 1:
-            return chunks[0]
-        return {name: np.concatenate([each.pop(name) for each in chunks]) for name in [*chunks[0]]}
+        frames = {
+            name: np.concatenate([each.pop(name) for each in chunks]) for name in [*chunks[0]]
+        }
+        if "bands" in frames:
+            n_held = _count_held(frames["bands"], sound.sample_rate)
+            frames["bands"][:, n_held:] = np.nan
+            frames["tilt"] += 0 if n_held >= TILT_BANDS[1] else np.nan
+        return frames
 
     if not kept:
-        return sound.analyse(Analysis(RATE, step, MARGIN, voice_in, join))[0]
+        return sound.analyse(above_rumble(Analysis(RATE, step, MARGIN, voice_in, join)))[0]
     starts = range(0, sound.length_at(RATE), step)
     calls = ((start, kept[0][start : start + step + 2 * MARGIN]) for start in starts)
     return join(map_on_spare_cores(voice_in, calls, len(starts)))
 
 
-def _measure(
-    samples: Floats, centres: Ints, periods: Floats, wanted: set[str], n_bands: int
-) -> Frames:
+def _count_held(bands: Floats, sample_rate: float) -> int:
+    """The bands that a recording holds. One that was resampled upwards ends in a cliff."""
+    density = bands.sum(axis=0) / np.diff(BAND_EDGES)
+    above = np.maximum.accumulate(density[::-1])[::-1]
+    # The band between the two holds the cliff itself.
+    is_cliff = (above[2:] < CLIFF * density[:-2]) & (BAND_EDGES[1:-2] >= CEPSTRUM_TOP)
+    # A resampler dulls the top tenth of what a sample rate can hold.
+    top = BAND_EDGES[1:-2].min(where=is_cliff, initial=int(0.46 * sample_rate))
+    return int(np.count_nonzero(BAND_EDGES[1:] <= top))
+
+
+def _measure(samples: Floats, centres: Ints, periods: Floats, wanted: set[str]) -> Frames:
     voiced = np.flatnonzero(periods > 0)
     cycles, rows, frames = (samples, centres[voiced], periods[voiced]), [], {}
     names: list[str] = []
@@ -124,7 +143,6 @@ def _measure(
             spectra = rfft(frames_at(samples, hann(WINDOW), centres), overwrite_x=True)
             power = np.square(spectra.view(np.float32), out=spectra.view(np.float32))
             bands = power @ _band_members()
-            bands[:, n_bands:] = np.nan
             low, high = TILT_BANDS
             own = bands[voiced]
             tilt = 10 * np.log10(own[:, low:high].sum(axis=1) / own[:, :low].sum(axis=1))
@@ -166,7 +184,7 @@ def _peak_prominence(squares: Floats, periods: Floats) -> Floats:
     places = np.rint((seconds - QUEFRENCIES[0]) / QUEFRENCY_STEP).astype(int)
     near = np.minimum(abs(places + NEAR_PERIOD), len(QUEFRENCIES) - 1)
     peaks = np.log10(abs(cepstra[np.arange(len(places)), near]).max(axis=0))
-    slope, height = (np.log10(abs(cepstra[:, ::2]) + 1e-3) @ line).T
+    slope, height = (bels(abs(cepstra[:, ::2]) + 1e-3) @ line).T
     is_seen = (places >= 0) & (places < len(QUEFRENCIES))
     return np.where(is_seen, 20 * (peaks - height - slope * seconds), np.nan)
 
@@ -226,15 +244,20 @@ def compare_cycles(
         size, n_cycles = int(period + 0.5), max(round(span / period), int(span > 0))
         length = max(HNR_WINDOW, size)
         first = centres[frame] - (length + size) // 2
-        found[0, frame] = _match(samples, first, length, period, delays, work)[1]
-        offset = _mean(samples, centres[frame] - size, 2 * size)
+        found[0, frame] = _match(samples, first, length, period, SEARCH, delays, work)[1]
         for cycle in range(n_cycles):
             first = centres[frame] + int((cycle - n_cycles / 2) * period)
-            peak = _peak(samples, first, size, offset)
+            peak = _peak(samples, first, size)
             for side in range(2):
                 lag = period if side else -period
                 lags[side], likeness[side] = _match(
-                    samples, peak - size // 2, size, lag, delays, work
+                    samples,
+                    peak - int(LEAD * size),
+                    int(SPAN * size),
+                    lag,
+                    CYCLE_SEARCH,
+                    delays,
+                    work,
                 )
             step = 2 * abs(lags[1] + lags[0]) / (lags[1] - lags[0])
             if min(likeness[0], likeness[1]) < (SURE_LIKENESS if step > SLIP else MIN_LIKENESS):
@@ -242,7 +265,7 @@ def compare_cycles(
             found[1, frame] += step
             n_timed += 1
             for side in range(3):
-                amplitudes[side] = _amplitude(samples, peak + lags[side], 0.2 * period, offset)
+                amplitudes[side] = _amplitude(samples, peak + lags[side], 0.2 * period)
             before, after, own = amplitudes[0], amplitudes[1], amplitudes[2]
             if max(before, after, own) < MAX_AMPLITUDE_RATIO * min(before, after, own):
                 found[2, frame] += abs(own - before) / (own + before)
@@ -264,31 +287,23 @@ def _mask(i: np.uint32, size: int) -> np.float32:
 
 
 @compiled_fast
-def _mean(samples: Floats, first: int, size: int) -> np.float32:
-    total = np.float32(0)
-    for i in range(_padded(size)):
-        total += samples[_at(first) + i] * _mask(i, size)
-    return total / np.float32(size)
-
-
-@compiled_fast
-def _peak(samples: Floats, first: int, size: int, mean: np.float32) -> int:
-    """The sample that lies furthest from the mean."""
+def _peak(samples: Floats, first: int, size: int) -> int:
+    """The sample that lies furthest from zero."""
     peak, height = np.int64(first), np.float32(0)
     for i in range(_at(first), _at(first + size)):
-        if abs(samples[i] - mean) > height:
-            peak, height = np.int64(i), abs(samples[i] - mean)
+        if abs(samples[i]) > height:
+            peak, height = np.int64(i), abs(samples[i])
     return int(peak)
 
 
 @compiled_fast
-def _amplitude(samples: Floats, centre: float, reach: float, mean: np.float32) -> float:
+def _amplitude(samples: Floats, centre: float, reach: float) -> float:
     """The root mean square under a bell."""
     count = square = np.float32(0)
     first = math.ceil(centre - reach)
     offset, step = np.float32((first - centre) / reach), np.float32(1 / reach)
     for i in range(_padded(int(centre + reach) + 1 - first)):
-        place, value = offset + np.float32(np.int32(i)) * step, samples[_at(first) + i] - mean
+        place, value = offset + np.float32(np.int32(i)) * step, samples[_at(first) + i]
         weight = max(np.float32(1) - place * place, np.float32(0)) ** 2
         weight *= weight
         count, square = count + weight, square + weight * value * value
@@ -297,17 +312,23 @@ def _amplitude(samples: Floats, centre: float, reach: float, mean: np.float32) -
 
 @compiled_fast
 def _match(
-    samples: Floats, first: int, length: int, lag: float, delays: Floats, work: Floats
+    samples: Floats,
+    first: int,
+    length: int,
+    lag: float,
+    search: float,
+    delays: Floats,
+    work: Floats,
 ) -> tuple[float, float]:
     """The lag near ``lag`` at which these samples recur, and how well they correlate there."""
     zero, size, own, other = np.float32(0), _padded(length), work[0], work[1]
-    reach = int(SEARCH * abs(lag)) + 2
-    low, mean = first + round(lag) - reach, _mean(samples, first, length)
+    reach = int(search * abs(lag)) + 2
+    low = first + round(lag) - reach
     power = energy = zero
     for i in range(size):
-        own[i] = (samples[_at(first) + i] - mean) * _mask(i, length)
+        own[i] = samples[_at(first) + i] * _mask(i, length)
         power += own[i] * own[i]
-        energy += (samples[_at(low) + i] - mean) ** 2 * _mask(i, length)
+        energy += samples[_at(low) + i] ** 2 * _mask(i, length)
 
     best = before = last = np.float32(0)
     place = 0.0
@@ -322,7 +343,7 @@ def _match(
             if top > best:
                 best, place = top, start - 1 + np.float64(shift)
         before, last = last, score
-        energy += (samples[_at(start + length)] - mean) ** 2 - (samples[_at(start)] - mean) ** 2
+        energy += samples[_at(start + length)] ** 2 - samples[_at(start)] ** 2
     if best <= 0:
         return lag, 0.0 if power > 0 else -1.0
 
@@ -331,18 +352,16 @@ def _match(
     steps = round(place * STEPS)
     start, weights = steps // STEPS - TAPS // 2, delays[steps % STEPS]
     for i in range(_padded(length + 2)):
-        value = -mean
+        value = zero
         for tap in range(TAPS):
             value += weights[tap] * samples[_at(start + tap) + i]
         other[i] = value
-    total = xy = xd = yy = yd = dd = zero
+    xy = xd = yy = yd = dd = zero
     for i in range(size):
         x, y = own[i], other[i + _at(1)] * _mask(i, length)
         d = (other[i + _at(2)] - other[i]) * _mask(i, length)
         xy, xd, yy, yd, dd = xy + x * y, xd + x * d, yy + y * y, yd + y * d, dd + d * d
-        total += y
-    spread = np.float64(yy) - total * total / length
-    determinant = spread * dd - np.float64(yd) * yd
+    determinant = np.float64(yy) * dd - np.float64(yd) * yd
     if determinant <= 0 or xy <= 0:
         return lag, 0.0
     gain = (np.float64(xy) * dd - np.float64(xd) * yd) / determinant

@@ -226,7 +226,8 @@ def _octaves(times: Floats, start: float, end: float, items: list[Correction]) -
 
 
 def _moved(track: Any, octaves: Floats) -> PitchTrack:
-    moved = replace(track, f0=track.f0 * 2**octaves)
+    high_f0 = None if track.high_f0 is None else track.high_f0 * 2**octaves
+    moved = replace(track, f0=track.f0 * 2**octaves, high_f0=high_f0)
     # With its fingerprint, a model still knows the recording.
     uncorrected = getattr(track, "uncorrected", track.f0)
     moved.__dict__.update(fingerprint=track.fingerprint, uncorrected=uncorrected)

@@ -20,6 +20,7 @@ PVI, RHYTHM, VARCO = "Grabe and Low (2002)", "Ramus et al. (1999)", "White and M
 HNR, CPP, SAUCE = "Boersma (1993)", "Hillenbrand et al. (1994)", "Shue et al. (2011)"
 SHAPE, DECLINATION = "Grabe et al. (2007)", "Lieberman et al. (1985)"
 ALIGNMENT, ENVELOPE = "Silverman and Pierrehumbert (1990)", "Tilsen and Johnson (2008)"
+FLUENCY = "Towell et al. (1996)"
 SOURCES = {
     HNR: "Accurate short-term analysis of the fundamental frequency and the harmonics-to-noise "
     "ratio of a sampled sound. Proceedings of the Institute of Phonetic Sciences, Amsterdam, 17.",
@@ -43,6 +44,7 @@ SOURCES = {
     "Phonology I.",
     ENVELOPE: "Low-frequency Fourier analysis of speech rhythm. Journal of the Acoustical Society "
     "of America, 124.",
+    FLUENCY: "The development of fluency in advanced learners of French. Applied Linguistics, 17.",
     VARCO: "Calibrating rhythm: first language and second language studies. Journal of "
     "Phonetics, 35.",
 }
@@ -140,7 +142,8 @@ PITCH = [
     Feature("f0_peak_position", "%", position("pitch"),
             "How far through the speech the highest pitch comes."),
     Feature("f0_peak_alignment", "%", percent("syllable_alignment"),
-            "How far through its syllable the highest pitch comes, as a mean over syllables.",
+            "How far through its syllable the highest pitch comes, as a mean over syllables. Pitch "
+            "within about half a semitone of the highest counts too.",
             ALIGNMENT),
     Feature("f0_rise_speed", f"{ST}/s", of("pitch_rise"),
             "The mean speed of pitch where it rises.", GEMAPS),
@@ -149,9 +152,11 @@ PITCH = [
     Feature("f0_vowel_speed", f"{ST}/s", of("vowel_speed", "median"),
             "The median speed of pitch in vowels, up or down."),
     Feature("f0_rising_share", "%", percent("rising"),
-            "The share of the vowels' time in which pitch rises by 10 semitones a second or more."),
+            "The share of the vowels' time in which pitch rises. A rise of 5 to 15 semitones a "
+            "second counts in part."),
     Feature("f0_falling_share", "%", percent("falling"),
-            "The share of the vowels' time in which pitch falls by 10 semitones a second or more."),
+            "The share of the vowels' time in which pitch falls. A fall of 5 to 15 semitones a "
+            "second counts in part."),
     Feature("f0_syllable_sd", ST, of("syllable_pitch", "sd"),
             "The standard deviation of the syllables' mean pitch."),
     Feature("f0_syllable_step", ST, of("syllable_step_pitch"),
@@ -236,6 +241,11 @@ TIMING = [
             "The mean length of the pauses, and 0 if there is none.", PAUSES),
     Feature("pause_share", "%", lambda s: 100 * s["pause", "sum"] / s.durations,
             "The share of the duration that the pauses fill.", PAUSES),
+    Feature("run_length", "syllables",
+            lambda s: s["syllable_length", "count"] / (s["pause", "count"] + 1),
+            "The mean length of a run, which is the speech between two pauses.", FLUENCY),
+    Feature("run_duration", "s", lambda s: speaking_time(s) / (s["pause", "count"] + 1),
+            "The mean time that a run of speech between two pauses lasts.", FLUENCY),
     Feature("syllable_duration", "s", of("syllable_length"), "The mean length of the syllables."),
     Feature("syllable_varco", "%", variation("syllable_length"),
             "The standard deviation of the syllables' lengths, over their mean.", VARCO),
@@ -287,8 +297,9 @@ VOICE = [
             "The mean level of the second harmonic over the fourth, not corrected for formants.",
             SAUCE),
     Feature("h2_h4_sd", DB, of("h2_h4", "sd"), "The standard deviation of H2–H4."),
-    Feature("f0_roughness", ST, of("pitch_roughness", "median"),
-            "The median size of the second difference of pitch, from frame to frame."),
+    Feature("f0_roughness", ST, of("pitch_roughness"),
+            "The mean size of the second difference of pitch from frame to frame, with each "
+            "counted up to half a semitone."),
     Feature("intensity_roughness", DB, of("level_roughness"),
             "The mean size of the second difference of intensity, from frame to frame."),
     Feature("creak_share", "%", percent("creaky"),

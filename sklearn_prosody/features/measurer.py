@@ -12,7 +12,7 @@ import numpy as np
 from .._utils.notices import listing, notify
 from .._utils.types import Floats
 from ..corpus.recording_reader import RecordingContents, RecordingReader
-from ..dsp.grid import check_inside
+from ..dsp.grid import TIME_TOLERANCE, check_inside
 from ..dsp.measures import has_full_scale
 from ..segments.recording import Recording
 from .catalogue import GROUPS, VOICE_NEEDS, Feature
@@ -73,6 +73,24 @@ def measure_rows(
     if "intensity" in groups and not has_full_scale(speech.frames["intensity"], recording.name):
         values[[feature.name for feature in features].index("intensity_mean")] = np.nan
     return values.T, speech.source
+
+
+def pauses_of_rows(
+    hear: Listener, recording: Recording, spans: Floats, speakers: np.ndarray
+) -> tuple[list[Floats], str]:
+    """For each row, its pauses' starts and ends and the syllables before each; and their source."""
+    speech, (starts, ends) = hear(recording), np.where(np.isinf(spans), 0, spans).T
+    check_inside(starts, ends, speech.duration, recording.name)
+    found: list[Floats] = []
+    for (start, end), speaker in zip(spans, speakers, strict=True):
+        if (units := speech.units.get(speech.whose(speaker))) is None:
+            found.append(np.empty((0, 3)))
+            continue
+        starts, ends = units.stretches[:-1, 1], units.stretches[1:, 0]
+        is_inside = (starts > start + TIME_TOLERANCE) & (ends < end - TIME_TOLERANCE)
+        counts = np.sort(units.syllables.mean(axis=1)).searchsorted([start, *starts[is_inside]])
+        found.append(np.c_[starts[is_inside], ends[is_inside], np.diff(counts)])
+    return found, speech.source
 
 
 @dataclass(frozen=True)

@@ -84,12 +84,13 @@ class ProsodyFeatures(TransformerMixin, TableStep):
     Notes
     -----
     Tracks in a ``pitch`` column are used as they are, so for other settings of the tracker, put
-    :class:`SwipePitch` before this step. Where this step tracks the pitch itself, it seeks it up to
-    1,200 Hz in a recording that has more than 3% of its voice above 600 Hz, as a scream has.
+    :class:`SwipePitch` before this step. With the default ``fmax``, pitch that rises above it, as
+    a scream does, is measured too.
 
     See Also
     --------
     SpeakerScaler : Standardise these features within each speaker.
+    find_pauses : The pauses that the group ``"timing"`` counts, one to a row.
     track_voice : The measures of voice quality, frame by frame.
 
     References
@@ -111,6 +112,7 @@ class ProsodyFeatures(TransformerMixin, TableStep):
     _learns = False  # it also measures with no fit
     source_: str | None = None
     rows_are_syllables_: bool | None = None
+    left_out_: Sequence[str] = ()  # columns that came later than a saved model
 
     def __init__(
         self,
@@ -146,6 +148,7 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         chosen_groups(self.groups)
         Segmentation(min_pause=self.min_pause)
         self.source_ = self.rows_are_syllables_ = None
+        self.__dict__.pop("left_out_", None)
         if X is not None and not isinstance(X, Iterator):  # a generator is left for transform
             with collecting():  # transform tells of them
                 table, recordings, spans, listener = self._read(X)
@@ -172,7 +175,8 @@ class ProsodyFeatures(TransformerMixin, TableStep):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns' names, such as ``f0_median`` and ``speech_rate``."""
-        return object_array([feature.name for feature in features_of(chosen_groups(self.groups))])
+        names = (feature.name for feature in features_of(chosen_groups(self.groups)))
+        return object_array([name for name in names if name not in self.left_out_])
 
     def describe_features(self) -> pd.DataFrame:
         """Say what each column is.
@@ -186,6 +190,7 @@ class ProsodyFeatures(TransformerMixin, TableStep):
             (each.name, group, each.unit, each.definition, each.source)
             for group in chosen_groups(self.groups)
             for each in GROUPS[group]
+            if each.name not in self.left_out_
         ]
         names = ["name", "group", "unit", "definition", "source"]
         return pd.DataFrame(rows, columns=names).set_index("name")
@@ -246,4 +251,5 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         for recording, (own, source) in zip(recordings, results, strict=True):
             values[recording.rows] = own
             sources.setdefault(source, recording.name)
-        return values, one_source(sources), given
+        is_kept = [feature.name not in self.left_out_ for feature in features_of(groups)]
+        return values[:, is_kept], one_source(sources), given

@@ -4,21 +4,29 @@ import numpy as np
 
 from .._utils.types import Floats, Mask
 from ..dsp.grid import END_TOLERANCE, TIME_TOLERANCE, runs_of
+from ..dsp.spectra import bels
 from ..dsp.summaries import Statistics
 from ..dsp.track import FROM_HZ
 from ..dsp.voice import BAND_EDGES, Frames
-from .speech import HOP, VOICE_FRAMES, Speech, Units, loud_cores
+from .speech import HOP, Speech, Units, loud_cores
 
 # All in Hz. Bands of the spectrum, for its balance and for its change; and of the envelope.
 VOICED_BANDS = ((50, 250), (250, 500), (500, 1000), (1000, 2000), (2000, 3600), (3600, 7000))
 UNVOICED_BANDS = ((50, 500), (2000, 3600), (3600, 7000))
 FLUX_BANDS = ((50, 1000), (1000, 3600), (3600, 7000))
+FLUX_FRAMES = 2
 FIRST_FORMANT = (250, 1000)
 MODULATION_BANDS = ((2, 4), (4, 8), (8, 16))
 TREMOR_BANDS = MODULATION_BANDS[1:]
 FILTER_REACH = 50  # frames
-# Semitones a second. No voice glides faster than the first; slower than the second, it is level.
+# Pitch is smoothed over these five frames before its movement is measured.
+SMOOTHING = np.hanning(7)[1:-1].astype(np.float32)
+# Semitones a second. No voice glides faster than the first; at the second, it is half level.
 MAX_GLIDE, LEVEL_GLIDE = 300, 10
+# Semitones under a syllable's peak at which a frame's say in the peak's time has fallen to 1 / e.
+PEAK_DEPTH = 0.5
+# Semitones. A sharper corner in the pitch is a consonant's doing, or an error.
+MAX_ROUGHNESS = 0.5
 # The share of a row's voiced stretch that counts as its start, and as its end.
 EDGE_SHARE = 0.2
 # dB under a frame's whole power. Weaker bands hold the recording's noise more than the voice.
@@ -54,26 +62,27 @@ def summarise(
     pitch = FROM_HZ["semitone"](frames["f0"]).astype(np.float32)
     level = frames["intensity"] * spoken
     melody = {"pitch": pitch, "voiced_level": level * voiced}
-    series = melody | _pitch_series(pitch, vowel) | _level_series(level, spoken)
+    smooth = _smoothed(pitch, level)
+    series = melody | _pitch_series(pitch, smooth, vowel) | _level_series(level, spoken)
     series |= {
         "unvoiced_level": level * unvoiced,
         "pitch_times_level": pitch * level,
         "voiced": is_voiced * spoken,
         "creaky": np.where(frames["creak"] > 0.5, 1, 0 * frames["creak"] * voiced),
     }
-    stats.add(times, series, ranked=("pitch", "level", "vowel_speed", "pitch_roughness"))
     if voice := dict(speech.voice):
         if "bands" in voice:
-            kinds = (each[VOICE_FRAMES] for each in (voiced, unvoiced, vowel))
-            voice |= _spectrum_series(voice.pop("bands"), *kinds)
-        stats.add(times[VOICE_FRAMES].copy(), voice, ranked=["h1_h2"])
+            voice |= _spectrum_series(voice.pop("bands"), voiced, unvoiced, vowel)
+        series |= voice
+    ranked = "pitch", "level", "vowel_speed", "h1_h2"
+    stats.add(times, series, ranked=ranked)
 
     first, last = stats["pitch", "first_time"], stats["pitch", "last_time"]
     edge = EDGE_SHARE * (last - first) + HOP / 2
     stats.add(times, melody, "start_", np.array([first, first + edge]).T)
     stats.add(times, melody, "end_", np.array([last - edge, last + HOP / 2]).T)
     middles = (units.vowels[:, 0] + units.vowels[:, 1]) / 2
-    each = _syllable_series(units, times, pitch, level)
+    each = _syllable_series(units, times, smooth, level)
     _add_units(stats, "syllable", units.syllables, _nuclei(units.syllables, middles), each)
     stats.add(middles, {"vowel_length": units.vowels[:, 1] - units.vowels[:, 0]})
     _add_units(stats, "vocalic", units.vocalic, units.vocalic.mean(axis=1), {})
@@ -108,10 +117,10 @@ def _without_silent_ends(spans: Floats, heard: Floats, duration: float, min_paus
     return np.where([onsets - starts < least, ends - offsets < least], spans.T, heard.T).T
 
 
-def _change(values: Floats) -> Floats:
-    """From the value before, along the last axis."""
+def _change(values: Floats, lag: int = 1) -> Floats:
+    """From an earlier value, along the last axis."""
     change = np.empty_like(values)
-    change[..., :1], change[..., 1:] = np.nan, values[..., 1:] - values[..., :-1]
+    change[..., :lag], change[..., lag:] = np.nan, values[..., lag:] - values[..., :-lag]
     return change
 
 
@@ -119,23 +128,33 @@ def _rises_and_falls(name: str, speed: Floats) -> Frames:
     return {
         f"{name}_rise": np.where(speed > 0, speed, np.nan),
         f"{name}_fall": np.where(speed < 0, -speed, np.nan),
-        f"{name}_roughness": abs(_change(speed)) * HOP,
     }
 
 
-def _pitch_series(pitch: Floats, vowel: Floats) -> Frames:
-    speed = _change(pitch) / HOP
+def _smoothed(pitch: Floats, level: Floats) -> Floats:
+    """For measures of movement. The faint frames at the ends of a vowel are the least sure."""
+    is_heard = np.isfinite(pitch + level)
+    weights = np.where(is_heard, 10 ** (level / 20), 0)
+    sums, totals = (
+        np.convolve(each, SMOOTHING)[len(SMOOTHING) // 2 :][: len(pitch)]
+        for each in (np.where(is_heard, weights * pitch, 0), weights)
+    )
+    return sums / totals + 0 * pitch
+
+
+def _pitch_series(pitch: Floats, smooth: Floats, vowel: Floats) -> Frames:
+    speed = _change(smooth) / HOP
     speed[abs(speed) > MAX_GLIDE] = np.nan
     in_vowels = speed * vowel
-    measured = 0 * in_vowels
     return (
         _rises_and_falls("pitch", speed)
         | _tremor_series(pitch, vowel)
         | {
             "vowel_pitch": pitch * vowel,
+            "pitch_roughness": abs(_change(_change(pitch))).clip(max=MAX_ROUGHNESS),
             "vowel_speed": abs(in_vowels),
-            "rising": measured + (in_vowels >= LEVEL_GLIDE),
-            "falling": measured + (in_vowels <= -LEVEL_GLIDE),
+            "rising": (in_vowels / LEVEL_GLIDE - 0.5).clip(0, 1),
+            "falling": (-in_vowels / LEVEL_GLIDE - 0.5).clip(0, 1),
         }
     )
 
@@ -169,6 +188,7 @@ def _level_series(level: Floats, spoken: Floats) -> Frames:
     for (low, high), taps in _MODULATION_FILTERS.items():
         swing = np.convolve(loudness, taps)[FILTER_REACH:][: len(level)]
         series[f"modulation_{low}_{high}"] = swing * spoken
+    series["level_roughness"] = abs(_change(_change(level)))
     return series | _rises_and_falls("level", _change(level) / HOP)
 
 
@@ -192,8 +212,8 @@ _NAMES = [
 def _spectrum_series(bands: Floats, voiced: Floats, unvoiced: Floats, vowel: Floats) -> Frames:
     held, floor = np.count_nonzero(~np.isnan(bands[0])), 10 ** (-BAND_FLOOR / 10)
     shares = bands[:, :held].T / bands[:, :held].sum(axis=1)
-    steps = abs(_change(10 * np.log10(shares + floor)))
-    wide, flux = 10 * np.log10(_WIDE[:, :held] @ shares + floor), _FLUX[:, :held] @ steps
+    steps = abs(_change(10 * bels(shares + floor), FLUX_FRAMES))
+    wide, flux = 10 * bels(_WIDE[:, :held] @ shares + floor), _FLUX[:, :held] @ steps
     for values, members in (wide, _WIDE), (flux, _FLUX):
         values[members[:, held:].any(axis=1)] = np.nan
     wide[: len(VOICED_BANDS)] *= voiced
@@ -211,11 +231,13 @@ def _spectrum_series(bands: Floats, voiced: Floats, unvoiced: Floats, vowel: Flo
 
 def _syllable_series(units: Units, times: Floats, pitch: Floats, level: Floats) -> Frames:
     each = Statistics(units.syllables)
-    each.add(times, {"pitch": pitch, "level": level})
+    # The highest frame of a level or dipping syllable is a matter of chance, so all get a vote.
+    height = np.exp((pitch - 20).clip(-40, 40) / PEAK_DEPTH)
+    each.add(times, {"pitch": pitch, "level": level, "height": height})
     return {
         "pitch": each["pitch", "mean"],
         "level": each["level", "max"],
-        "alignment": (each["pitch", "peak_time"] - each.starts) / each.durations,
+        "alignment": (each["height", "centre"] - each.starts) / each.durations,
         "slope": each["pitch", "slope"],
         "curve": each["pitch", "curve"],
         "movement": each["pitch", "sd"],

@@ -13,24 +13,23 @@ from ..corpus.speaker_channels import in_own_channel
 from ..corpus.units.hierarchy import Hierarchy
 from ..corpus.units.segmentation import Segment, Segmentation
 from ..corpus.units.tier_names import find_tiers
-from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times, runs_of
+from ..dsp.grid import TIME_TOLERANCE, check_inside, frame_times
 from ..dsp.measures import intensity_analysis
 from ..dsp.nuclei import band_level_analysis, detect_syllables
 from ..dsp.pitch.settings import DEFAULT_FMAX
-from ..dsp.pitch.tracker import track_sound
+from ..dsp.pitch.tracker import ABOVE_RANGE
 from ..dsp.summaries import places_within
-from ..dsp.track import PitchTrack, nearest_values
+from ..dsp.track import nearest_values
 from ..dsp.voice import SUMMARY_HOP, Frames, keeping, measure_voice
 from ..io.annotations.tiers import Tier
 from ..segments.recording import Recording
 
-HOP = 0.01
-VOICE_FRAMES = slice(None, None, round(SUMMARY_HOP / HOP))
+HOP = SUMMARY_HOP
 # With no phones, a vowel is the voiced part of a syllable that is within this many dB of its peak.
 VOWEL_DEPTH = 6.0
+# A frame near that limit counts in part, over this many dB either way.
+VOWEL_BLUR = 3.0
 TOUCHING = 0.002  # seconds; times that were rounded may leave such a gap
-# If this share of the voice lies above the default range, pitch is sought up to so many Hz.
-SCREAM_SHARE, SCREAM_FMAX = 0.03, 1200
 
 
 class Units(NamedTuple):
@@ -46,7 +45,7 @@ class Units(NamedTuple):
 class Speech:
     duration: float
     frames: Frames  # HOP apart
-    voice: Frames  # voice quality and the spectrum, at the VOICE_FRAMES of those
+    voice: Frames  # voice quality and the spectrum, in the same frames
     units: dict[str | None, Units]  # of each speaker whom the annotation names, and of everyone
     detected: Floats | None  # the syllables that every other call would detect, if any were sought
     source: str  # of the units; "" if there is no speech
@@ -100,27 +99,21 @@ class Listener:
     def __call__(self, recording: Recording, must_detect: bool = False) -> Speech:
         sound, read = recording.sound, self._read_annotation(recording)
         marked = read or Marked()
-        detects, is_ours = must_detect or not marked.syllables, recording.track is None
+        detects = must_detect or not marked.syllables
         analyses = [band_level_analysis()] * detects + (keeping(sound) if self.voice else [])
         with collecting() as notices:
             track, (intensity, *results) = recording.listen(
                 intensity_analysis(sound, HOP), *analyses
             )
-        levels = results.pop(0) if detects else None
-        found = detected = (
-            None if levels is None else detect_syllables(levels, track, sound.duration)
-        )
-        if is_ours and _is_scream(track):
-            fmax = min(SCREAM_FMAX, sound.sample_rate / 4)
-            track = track_sound(sound, replace(recording.settings, fmax=fmax))[0]
-            found = None if levels is None else detect_syllables(levels, track, sound.duration)
-        else:
-            tell(notices)
+        found = detect_syllables(results.pop(0), track, sound.duration) if detects else None
+        # A scream lies above the default range, and would have no pitch at all.
+        is_open = track.settings is not None and track.settings.fmax == DEFAULT_FMAX
+        tell([notice for notice in notices if not is_open or notice.kind != ABOVE_RANGE])
         times = frame_times(sound.duration, HOP)
-        f0, creak = nearest_values(track, times, track.f0, track.creak)
+        f0, creak = nearest_values(track, times, track.any_f0 if is_open else track.f0, track.creak)
         frames, voice = {"f0": f0, "creak": creak, "intensity": intensity}, {}
         if self.voice:
-            voice = measure_voice(sound, times[VOICE_FRAMES], f0[VOICE_FRAMES], self.voice, results)
+            voice = measure_voice(sound, times, f0, self.voice, results)
         speakers = {segment.speaker for segment in marked.stretches}
         units = {
             speaker: self._units(marked, speaker, None if marked.syllables else found, frames)
@@ -129,7 +122,7 @@ class Listener:
         source = marked.source * bool(len(units[None].stretches))
         if read is None and not self.falls_back:
             units, source = {}, ""
-        return Speech(sound.duration, frames, voice, units, detected, source)
+        return Speech(sound.duration, frames, voice, units, found, source)
 
     def source(self, recording: Recording) -> str:
         """As far as its annotation shows. One that marks no speech may be of a silent recording."""
@@ -166,10 +159,7 @@ class Listener:
         frames: Frames,
     ) -> Units:
         syllables = _spans(marked.syllables, speaker) if found is None else found[:, :2]
-        if marked.stretches:
-            stretches = _spans(marked.stretches, speaker)
-        else:
-            stretches = np.concatenate([syllables, _voice_runs(frames) * HOP])
+        stretches = _spans(marked.stretches, speaker) if marked.stretches else syllables
         stretches = _joined(stretches, self.options.min_pause)
         if found is not None and marked.stretches:
             syllables = syllables[stretches.ravel().searchsorted(found[:, 2]) % 2 == 1]
@@ -177,21 +167,6 @@ class Listener:
             vowels = _spans(marked.vowels, speaker)
             return Units(syllables, vowels, stretches, _joined(vowels, TOUCHING))
         return Units(syllables, cores := loud_cores(syllables, frames), stretches, cores)
-
-
-def _is_scream(track: PitchTrack) -> bool:
-    """Frightened speech can lie above the default range, and would then have no pitch at all."""
-    voiced = track.hop * np.count_nonzero(track.f0 > 0)
-    is_default = track.settings is not None and track.settings.fmax == DEFAULT_FMAX
-    return is_default and bool(0 < track.above_range >= SCREAM_SHARE * voiced)
-
-
-def _voice_runs(frames: Frames) -> np.ndarray:
-    """The runs of voiced frames, with any creak that they begin with or end in."""
-    is_voiced = frames["f0"] > 0
-    runs = runs_of(is_voiced | (frames["creak"] > 0.5))
-    before, through = is_voiced.nonzero()[0].searchsorted(runs).T
-    return runs[through > before]
 
 
 def _spans(segments: Sequence[Segment], speaker: str | None) -> Floats:
@@ -215,8 +190,8 @@ def loud_cores(syllables: Floats, frames: Frames) -> Floats:
     level = np.concatenate([np.where(frames["f0"] > 0, frames["intensity"], np.nan), [np.nan]])
     peaks = np.fmax.reduceat(level, places.ravel())[::2]
     owners = places[:, 0].searchsorted(np.arange(len(times)), "right") - 1
-    is_core = (level[:-1] > peaks[owners] - VOWEL_DEPTH) & (owners >= 0)
-    core = np.flatnonzero(is_core & (np.arange(len(times)) < places[owners, 1]))
-    counts, sums = np.bincount(owners[core]), np.bincount(owners[core], times[core])
+    shares = np.minimum((level[:-1] - peaks[owners] + VOWEL_DEPTH) / (2 * VOWEL_BLUR) + 0.5, 1)
+    core = (shares > 0) & (owners >= 0) & (np.arange(len(times)) < places[owners, 1])
+    counts, sums = (np.bincount(owners[core], each[core]) for each in (shares, shares * times))
     counts, sums = counts[counts > 0], sums[counts > 0]
     return (sums / counts)[:, None] + counts[:, None] * [-HOP / 2, HOP / 2]

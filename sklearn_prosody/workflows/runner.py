@@ -152,7 +152,7 @@ def _load(path: Path) -> list[Any]:
 
 
 def _track_fields(track: PitchTrack) -> dict[str, Any]:
-    names = "strength", "creak", "above_range", "settings", "measures"
+    names = "strength", "creak", "above_range", "high_f0", "settings", "measures"
     shared = {name: getattr(track, name) for name in names}
     if track.settings is None:
         return shared | {"times": track.times, "f0": track.f0}

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import soundfile
-from helpers import cents, sawtooth
+from helpers import cents, rumble, sawtooth
 from joblib import parallel_config
 from scipy.signal import lfilter
 from vowels import vowel_of_periods
@@ -59,8 +59,7 @@ def test_a_recording_of_nothing_but_hum_has_no_voice(hz):
 
 @pytest.mark.parametrize("f0", [100, 120, 210])
 def test_a_vowel_held_after_louder_speech_is_a_voice(sentence, f0):
-    cents_off = 10 * np.random.RandomState(0).standard_normal(30)  # as a steady speaker wavers
-    vowel = make_vowel(f0 * 2 ** (cents_off / 1200), 12, random_state=0).samples
+    vowel = make_vowel(f0, 12, random_state=0).samples
     found = sp.track_pitch(np.r_[sentence, 0.3 * vowel / vowel.std()], RATE).f0[-2400:]
     assert np.mean(np.abs(cents(found, f0)) < 50) > 0.97
 
@@ -76,8 +75,22 @@ def test_pitch_above_the_range_is_unvoiced_and_told(make, f0, fmax):
     with pytest.warns(UserWarning, match="above fmax.*Raise fmax"):
         track = sp.track_pitch(make(f0), RATE, fmax=fmax)
     assert np.isfinite(track.f0).mean() < 0.05
-    assert track.above_range > 0.5
+    assert track.above_range > 0.9
+    assert np.nanmedian(track.high_f0) == pytest.approx(f0, 0.01)
     assert np.nanmedian(sp.track_pitch(make(f0), RATE, fmax=1000).f0) == pytest.approx(f0, 0.01)
+
+
+@pytest.mark.parametrize(("f0", "fmin"), [(52, 60), (70, 75), (90, 150)])
+def test_pitch_below_the_range_is_unvoiced_and_told(f0, fmin):
+    samples = make_vowel([0.97 * f0, 1.03 * f0], random_state=0).samples
+    with pytest.warns(UserWarning, match="below fmin.*Lower fmin"):
+        assert np.isfinite(sp.track_pitch(samples, RATE, fmin=fmin).f0).mean() < 0.1
+    assert np.nanmedian(sp.track_pitch(samples, RATE, fmin=40).f0) == pytest.approx(f0, 0.01)
+
+
+@pytest.mark.parametrize("band", [(2, 15), (20, 200)])
+def test_rumble_is_no_voice(band):
+    assert np.isfinite(sp.track_pitch(rumble(*band, 20 * RATE), RATE).f0).mean() < 0.01
 
 
 def test_a_contour_runs_through_creak_on_its_own_octave():

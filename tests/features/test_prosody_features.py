@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 import soundfile
 import soxr
-from helpers import annotated, even_tier, sawtooth
+from helpers import annotated, even_tier, rumble, sawtooth
 from numpy.polynomial import Polynomial
 from scipy.stats import skew
 from vowels import pulsed_vowel
@@ -123,15 +123,24 @@ def test_a_scream_has_its_pitch():
         assert measure([(scream, 16000)], "pitch")["f0_median"][0] == pytest.approx(750, rel=0.02)
 
 
-def test_a_track_that_the_table_brings_is_never_made_again():
+def test_a_track_that_the_table_brings_is_never_made_again(monkeypatch):
     sound = np.r_[sawtooth(200, 1), sawtooth(800, 0.3)], 16000
     with pytest.warns(UserWarning, match="above fmax"):
         table = sp.SwipePitch().transform(pd.DataFrame({"audio": [sound], "recording": "a"}))
-    assert measure(table, "pitch")["f0_high"][0] == pytest.approx(12, abs=0.5)
+    monkeypatch.setattr("sklearn_prosody.segments.recording.track_sound", None)
+    assert measure(table, "pitch")["f0_high"][0] == pytest.approx(36, abs=0.5)
     lowered = sp.apply_corrections(
         table, pd.DataFrame({"recording": ["a"], "action": "octave down"})
     )
-    assert measure(lowered, "pitch")["f0_median"][0] == pytest.approx(100, rel=0.02)
+    found = measure(lowered, "pitch").iloc[0]
+    assert found[["f0_median", "f0_high"]].tolist() == pytest.approx([100, 24], rel=0.02)
+
+
+def test_a_range_that_the_user_chose_is_kept():
+    sound = np.r_[sawtooth(200, 1), sawtooth(400, 0.3)], 16000
+    with pytest.warns(UserWarning, match="above fmax"):
+        table = sp.SwipePitch(fmax=300).transform([sound])
+    assert measure(table, "pitch")["f0_high"][0] == pytest.approx(12, abs=0.5)
 
 
 def test_timing_comes_from_the_annotation(tmp_path):
@@ -142,6 +151,7 @@ def test_timing_comes_from_the_annotation(tmp_path):
         "pause_count": 2, "pause_duration": 0.25, "pause_share": 25, "vowel_share": 60,
         "vowel_npvi": npvi(vowels), "syllable_npvi": npvi(syllables), "final_lengthening": 0.8,
         "vowel_varco": 100 * vowels.std(ddof=1) / vowels.mean(),
+        "run_length": 2, "run_duration": 0.5,
     }  # fmt: skip
     for X in [path], sp.read_corpus(tmp_path, unit="file"):
         assert measure(X).iloc[0][list(expected)].to_dict() == pytest.approx(expected, rel=1e-5)
@@ -231,6 +241,30 @@ def test_a_telephone_rate_lacks_only_the_highest_band(spoken):
     assert set(lost) == {f"{kind}_3600_7000" for kind in ("voiced", "unvoiced", "vowel_flux")}
     names = ["cpp", "h1_h2", "tilt", "f0_mean"]
     np.testing.assert_allclose(found[names], expected[names], atol=0.3)
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_a_band_that_resampling_added_is_not_measured(spoken, rate):
+    narrow = soxr.resample(spoken.samples, 16000, 8000)
+    widened = np.rint(soxr.resample(narrow, 8000, rate) * 2**15).astype(np.int16)
+    expected, found = one(narrow, "spectrum", rate=8000), one(widened, "spectrum", rate=rate)
+    np.testing.assert_allclose(found, expected, atol=0.5)
+
+
+@pytest.mark.parametrize("change", ["zeros", "offset", "sound below any voice"])
+def test_what_cannot_be_heard_changes_no_measure(change):
+    voices = [sp.datasets.Voice(f0=f0) for f0 in np.geomspace(95, 240, 6)]
+    sounds = [sp.datasets.make_utterance(v, random_state=i).samples for i, v in enumerate(voices)]
+    changes = {
+        "zeros": lambda x: np.pad(x, (0, 30 * 16000 - len(x))),
+        "offset": lambda x: x + x.std(),
+        "sound below any voice": lambda x: x + x.std() * rumble(2, 15, len(x)),
+    }
+    expected = measure([(each, 16000) for each in sounds])
+    found = measure([(changes[change](each), 16000) for each in sounds])
+    shifts = ((found - expected).abs().median() / expected.std()).dropna()
+    assert shifts.median() < 0.02
+    assert shifts.max() < 0.25, shifts.idxmax()
 
 
 def test_what_cannot_be_measured_is_nan(spoken):

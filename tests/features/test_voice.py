@@ -68,6 +68,14 @@ def test_planted_jitter_and_shimmer(f0, jitter, shimmer):
     assert found["shimmer"] == pytest.approx(shimmer, rel=0.15, abs=1.0 if jitter else 0.3)
 
 
+@pytest.mark.parametrize("f0", [100, 210])
+@pytest.mark.parametrize("spread", [3.5, 5, 6.5, 7.2])
+def test_jitter_follows_a_rough_voice(f0, spread):
+    samples, jitter, _ = pulsed_vowel(f0, spread)
+    step = sp.ProsodyFeatures("voice").set_output(transform="pandas")
+    assert step.transform([(samples, 16000)])["jitter"][0] == pytest.approx(jitter, rel=0.12)
+
+
 def test_gain_offset_and_integers_change_only_the_intensity():
     samples = harmonic_vowel(hnr=20)
     expected = middle(samples)

@@ -1,12 +1,14 @@
 """A stretch of sound's pitch path, and for each 10 ms frame the evidence that it is voiced."""
 
 import math
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats, Ints, Mask
+from ..spectra import bels, bin_magnitudes, hann
 from .salience import (
     CELL_FRAMES,
     ENVELOPE_RATE,
@@ -15,62 +17,70 @@ from .salience import (
     FRAME,
     LOWEST,
     PER_OCTAVE,
-    PERIODS,
     RATE,
     SOUND_TOP,
+    STRIDE,
     analyse,
     make_variant,
+    noise_floor,
     running_max,
 )
-from .swipe import make_scales, peak_offset, refine_peak
+from .swipe import SwipeVariant, peak_offset, refine_peak
 
 # Samples around the frames that the longest window, at the lowest fmin, can reach.
-PADDING = 18 * FRAME
+PADDING = 20 * FRAME
+# Samples by which the vocal tract's ringing and our filters lag behind the vocal folds.
+DELAY = 8
 # Power this far below its surroundings is digital silence, or the rounding of a constant.
 SILENCE = 1e-9
-ENVELOPE_SHARE, MAX_DISAGREEMENT = 0.6, 0.02
+# The envelope's share of the strength at three pitches. It is greatest where a deep voice's first
+# formant could pass for a pitch. A voice higher than that has too few harmonics to beat.
+ENVELOPE_HZ, ENVELOPE_SHARES = (100, 400, 650), (0.5, 0.82, 0.5)
+# A pitch outside the range that was asked for counts for this share of its strength.
+OUTSIDE_SHARE = 0.8
 N_HARMONICS = 7
 LEVEL_WINDOW = 128
 PULSE_REACH = 64  # samples of the envelope: 16 ms, so that even slow creak has a pulse in reach
-BAND_EDGES = np.array([1, 5, 10, 16, 27, 42, 56])  # its bins: 60 to 3,500 Hz
+BAND_EDGES = np.array([1, 3, 5, 8, 12, 18, 27, 42, 56])  # its bins: 60 to 3,500 Hz
 N_BANDS = len(BAND_EDGES) - 1
 # The columns of the evidence. Those from LEVELS on are logarithms of power, which gain shifts.
 F0, IS_LIVE, PERIODICITY = 0, 1, slice(2, 15)
 _edges = np.cumsum([15, 1, N_BANDS, N_BANDS, N_HARMONICS, N_HARMONICS, N_HARMONICS]).tolist()
-LEVELS, N_COLUMNS = _edges[0], _edges[-1]
+STRENGTH, REPETITION, LEVELS, N_COLUMNS = 3, 6, _edges[0], _edges[-1]
 LOW_LEVEL, BANDS, BAND_FLOORS, PEAKS, VALLEYS, PEAK_FLOORS = (slice(*p) for p in pairwise(_edges))
 
-# The strength, summed over 10 ms frames, that a move of an octave must gain: little in steps
+# The strength, summed over the spectra, that a move of an octave must gain: little in steps
 # that a voice can make (up to 12 octaves a second), and much in a leap.
-GLIDE_COST, JUMP_COST, MAX_GLIDE_STEPS = 0.6, 1.7, 4
+GLIDE_COST, JUMP_COST, MAX_GLIDE_STEPS = 0.5, 1.4, 8
+# Between two spectra whose pitches differ by more than this share, the path has leapt.
+MAX_STEP = 0.45
 # In a pause, moving early or late costs the same. This settles it, where rounding otherwise would.
 TIE_BREAK = 1e-4
 
 # Samples. A period shorter than this is measured over several, which divides the error.
 MIN_LAG = 36
-# The waveform may move the pitch by this share, in full where it repeats at least this well.
-MAX_CORRECTION, SURE_CORRELATION, UNSURE_CORRELATION = 0.06, 0.8, 0.5
+# The waveform may move the pitch by this share, and does so in full if it repeats exactly.
+MAX_CORRECTION = 0.12
 
 
 def gather_evidence(samples: Floats, fmin: float, fmax: float) -> Floats:
     """``samples`` are at 8 kHz, with ``PADDING`` more on either side of those to be framed."""
     n_frames = (len(samples) - 2 * PADDING - 1) // FRAME + 1
-    sound, low, envelope = split_bands(samples)
-    evidence = np.empty((n_frames, N_COLUMNS), np.float32)
+    sound, low, envelope = split_bands(samples[DELAY:])
+    evidence, n_rows = np.empty((n_frames, N_COLUMNS), np.float32), n_frames // STRIDE + 1
     live_cells = _start(evidence, samples, sound, low)
-    variant = make_variant(RATE, SOUND_TOP, fmin, fmax, True)
-    direct, spectra = analyse(sound, PADDING, n_frames, live_cells, variant, LEVEL_WINDOW)
-    slow_variant = make_variant(ENVELOPE_RATE, ENVELOPE_TOP, fmin, fmax, False)
-    strength = analyse(envelope, PADDING // 2, n_frames, live_cells, slow_variant)[0]
-    _blend(strength, direct)
-    path = best_path(strength)
-    _pitch_and_periodicity(evidence, sound, low, envelope, direct, strength, path, float(fmin))
-    _bands(evidence[:, BANDS], evidence[:, BAND_FLOORS], *spectra[LEVEL_WINDOW][:2])
-    scales = make_scales(variant)
-    shortest, longest = len(scales[-1].window), len(scales[0].window)
-    for scale in scales:
-        _harmonics(evidence, shortest, longest, *spectra[len(scale.window)])
-    np.log10(evidence[:, LEVELS:] + np.float32(1e-36), out=evidence[:, LEVELS:])
+    variant = make_variant(RATE, SOUND_TOP, fmin, fmax)
+    direct, spectra = analyse(sound, PADDING, n_rows, live_cells, variant)
+    slow_variant = make_variant(ENVELOPE_RATE, ENVELOPE_TOP, fmin, fmax)
+    strength = analyse(envelope, PADDING // 2, n_rows, live_cells, slow_variant)[0]
+    of_sound, of_envelope = _blend(variant, fmin, fmax)
+    strength = of_sound * direct + of_envelope * strength
+    rows = _along_path(best_path(strength), strength, direct, variant.fmin)
+    _harmonics(rows, *spectra[-2])  # of 64 ms, whatever the range
+    _each_frame(evidence, rows, sound, low, envelope)
+    levels = bin_magnitudes(sound, hann(LEVEL_WINDOW), PADDING, FRAME, n_frames)
+    _bands(evidence, levels, noise_floor(levels, CELL_FRAMES, live_cells))
+    evidence[:, LEVELS:] = bels(evidence[:, LEVELS:])
     return evidence
 
 
@@ -104,52 +114,79 @@ def _frame_power(samples: Floats, frame: int) -> np.float32:
     return total
 
 
-@compiled_fast
-def _blend(beats: Floats, direct: Floats) -> None:
-    for frame in range(len(beats)):
-        for c in range(beats.shape[1]):
-            gain = np.float32(ENVELOPE_SHARE) * (beats[frame, c] - direct[frame, c])
-            beats[frame, c] = direct[frame, c] + gain
+@lru_cache(maxsize=16)
+def _blend(variant: SwipeVariant, fmin: float, fmax: float) -> Floats:
+    """What each candidate's strength in the sound counts for, and that in the envelope."""
+    share = np.interp(np.log(variant.candidates), np.log(ENVELOPE_HZ), ENVELOPE_SHARES)
+    weights = np.full(len(share), OUTSIDE_SHARE)
+    weights[variant.count_up_to(fmin) - 1 : variant.count_up_to(fmax) + 1] = 1
+    return (weights * [1 - share, share]).astype(np.float32)
 
 
 @compiled_fast
-def _pitch_and_periodicity(
-    evidence: Floats,
-    sound: Floats,
-    low: Floats,
-    envelope: Floats,
-    direct: Floats,
-    strength: Floats,
-    path: Ints,
-    fmin: float,
+def _along_path(path: Ints, strength: Floats, direct: Floats, lowest: float) -> Floats:
+    """A row of evidence for each spectrum, with its pitch and its strengths."""
+    rows, last = np.zeros((len(path), N_COLUMNS), np.float32), strength.shape[1] - 1
+    for i, c in enumerate(path):
+        rows[i, F0] = lowest * 2 ** (refine_peak(strength[i], c)[0] / PER_OCTAVE)
+        out = rows[i, PERIODICITY]
+        out[0], out[1] = direct[i, c], strength[i, c]
+        out[2], out[3] = direct[i, min(c + PER_OCTAVE, last)], strength[i, max(c - PER_OCTAVE, 0)]
+    return rows
+
+
+@compiled_fast
+def _harmonics(rows: Floats, magnitudes: Floats, floor: Floats) -> None:
+    """The power on each of the first harmonics, in the valley above it, and of the floor there.
+
+    Each harmonic also draws the pitch to its own, as far as it stands out of the noise.
+    """
+    last = magnitudes.shape[1] - 1
+    gain = (LEVEL_WINDOW / 2 / last) ** 2
+    for i in range(len(rows)):
+        row, noise, out = magnitudes[i], floor[i * STRIDE // CELL_FRAMES], rows[i, PEAKS.start :]
+        spacing = rows[i, F0] * 2 * last / RATE
+        pull, weights, under = 0.0, 3.0, row[min(int(spacing / 2 + 0.5), last)]
+        for n in range(1, N_HARMONICS + 1):
+            k = min(int(n * spacing + 0.5), last - 2)
+            k += int(row[k + 1] > row[k]) - int(row[k - 1] > row[k])
+            left, peak, right = row[k - 1], row[k] + 1e-18, row[k + 1]
+            over = row[min(int((n + 0.5) * spacing + 0.5), last)]
+            # Under a Hann window, three bins give a partial's frequency exactly.
+            miss = k + 2 * (right - left) / (left + 2 * peak + right) - n * spacing
+            clutter = (2 * noise[k] ** 2 + (under**2 + over**2) / 4) / peak**2
+            weight = max(1 / (clutter + 0.04) - 2, 0) * (abs(miss) < 1)
+            pull, weights, under = pull + weight * n * miss, weights + weight * n * n, over
+            out[n - 1], out[N_HARMONICS + n - 1] = gain * peak**2, gain * over**2
+            out[2 * N_HARMONICS + n - 1] = gain * noise[k] ** 2
+        rows[i, F0] *= 1 + pull / weights / spacing
+
+
+@compiled_fast
+def _each_frame(
+    evidence: Floats, rows: Floats, sound: Floats, low: Floats, envelope: Floats
 ) -> None:
-    for frame in range(len(path)):
-        centre, row, out = PADDING + frame * FRAME, strength[frame], evidence[frame, PERIODICITY]
-        coarse = fmin * 2 ** (refine_peak(row, path[frame])[0] / PER_OCTAVE)
-        f0, repeats = refine_pitch(sound, centre, coarse)
-        # The whole band is the more exact, unless one high harmonic rules it and leads it astray.
-        safer = refine_pitch(low, centre, coarse)[0]
-        f0 = f0 if abs(f0 / safer - 1) < MAX_DISAGREEMENT else safer
-        evidence[frame, F0] = f0
-
-        lag, length = round(RATE / f0), int(max(1.2 * RATE / f0, 0.6 * FRAME))
-        best = np.float32(0)
-        for c in range(len(row)):
-            best = max(best, row[c])
-        out[0], out[1], out[2] = direct[frame, path[frame]], row[path[frame]], best
-        out[3] = repeats
+    """Read each frame between its spectra, and add how well the waveform repeats there."""
+    for frame in range(len(evidence)):
+        early, late = rows[frame // STRIDE], rows[(frame + STRIDE - 1) // STRIDE]
+        if abs(early[F0] - late[F0]) > MAX_STEP * min(early[F0], late[F0]):
+            early = late = early if early[STRENGTH] > late[STRENGTH] else late
+        centre, own = PADDING + frame * FRAME, evidence[frame]
+        for i in range(PEAKS.start, N_COLUMNS):
+            own[i] = np.float32(0.5) * (early[i] + late[i])
+        out = own[PERIODICITY]
+        for i in range(4):
+            out[i] = np.float32(0.5) * (early[PERIODICITY.start + i] + late[PERIODICITY.start + i])
+        f0, own[REPETITION] = refine_pitch(sound, centre, math.sqrt(early[F0] * late[F0]))
+        own[F0], lag, length = f0, round(RATE / f0), int(max(1.2 * RATE / f0, 0.6 * FRAME))
         # With the period before and the period after, which tell an onset from an offset.
-        out[4] = correlation(low, centre - lag // 2, lag, length)
-        out[5] = correlation(low, centre + lag // 2, lag, length)
-        out[6] = correlation(sound, centre, lag, 2 * length)
-        # The octaves on either side, which show period doubling, and a voice above the range.
-        out[7] = correlation(sound, centre, round(2 * RATE / f0), 2 * length)
-        out[8] = correlation(sound, centre, round(RATE / f0 / 2), length)
-        wide, above = direct[frame], np.float32(0)
-        for c in range(len(row), len(wide)):
-            above = max(above, wide[c])
-        out[9], out[10] = above, wide[min(path[frame] + PER_OCTAVE, len(wide) - 1)]
-        out[11] = row[path[frame] - PER_OCTAVE] if path[frame] >= PER_OCTAVE else 0
+        for side, shift in enumerate((-(lag // 2), lag // 2)):
+            out[5 + side] = correlation(low, centre + shift, lag, length)
+            out[7 + side] = correlation(sound, centre + shift, lag, length)
+        # The octaves on either side, which show period doubling, and tell a voice from rumble.
+        out[9] = correlation(sound, centre, round(2 * RATE / f0), 2 * length)
+        out[10] = correlation(sound, centre, round(RATE / f0 / 2), length)
+        out[11] = correlation(low, centre, round(RATE / f0 / 2), length)
         out[12] = _peakiness(envelope[centre // 2 - PULSE_REACH : centre // 2 + PULSE_REACH])
 
 
@@ -164,47 +201,25 @@ def _peakiness(envelope: Floats) -> np.float32:
 
 
 @compiled_fast
-def _bands(levels: Floats, floors: Floats, magnitudes: Floats, floor: Floats) -> None:
-    for frame in range(len(levels)):
+def _bands(evidence: Floats, magnitudes: Floats, floor: Floats) -> None:
+    for frame in range(len(evidence)):
         row, noise = magnitudes[frame], floor[frame // CELL_FRAMES]
         for band in range(N_BANDS):
             power = noise_power = np.float32(0)
             for k in range(np.uint64(BAND_EDGES[band]), np.uint64(BAND_EDGES[band + 1])):
                 power += row[k] * row[k]
                 noise_power += noise[k] * noise[k]
-            levels[frame, band], floors[frame, band] = power, noise_power
-
-
-@compiled_fast
-def _harmonics(
-    evidence: Floats, shortest: int, longest: int, magnitudes: Floats, floor: Floats, stride: int
-) -> None:
-    """The power on each of the first harmonics, in the valley above it, and of the floor there.
-
-    A frame is read from the next window up from its pitch's own, so that valleys are resolved.
-    """
-    last = magnitudes.shape[1] - 1
-    size = 2 * last
-    gain, lowest = (LEVEL_WINDOW / size) ** 2, PERIODS * RATE / size / 2**0.2
-    for frame in range(len(evidence)):
-        f0, out = evidence[frame, F0], evidence[frame, PEAKS.start :]
-        if (f0 < lowest and size < longest) or (f0 >= 2 * lowest and size > shortest):
-            continue
-        early, late = magnitudes[frame // stride], magnitudes[(frame + stride - 1) // stride]
-        spacing = f0 * size / RATE
-        for n in range(N_HARMONICS):
-            peak = min(int((n + 1) * spacing + 0.5), last)
-            valley = min(int((n + 1.5) * spacing + 0.5), last)
-            out[n] = gain * (early[peak] ** 2 + late[peak] ** 2) / 2
-            out[N_HARMONICS + n] = gain * (early[valley] ** 2 + late[valley] ** 2) / 2
-            out[2 * N_HARMONICS + n] = gain * floor[frame // CELL_FRAMES, peak] ** 2
+            evidence[frame, BANDS.start + band] = power
+            evidence[frame, BAND_FLOORS.start + band] = noise_power
 
 
 def _pole(hz: float) -> float:
     return math.exp(-2 * math.pi * hz / RATE)
 
 
-_RUMBLE, _BAND_LOW, _BAND_HIGH, _SMOOTH = _pole(40), _pole(200), _pole(1500), _pole(1000)
+_RUMBLE, _BAND_LOW, _BAND_HIGH, _SMOOTH = _pole(80), _pole(200), _pole(1500), _pole(500)
+# A Butterworth filter of fourth order, as two loops of two integrators each.
+_CUT, _DAMPINGS = 2 * math.pi * 50 / RATE, (1.848, 0.765)
 
 
 @compiled_fast
@@ -215,9 +230,15 @@ def split_bands(samples: Floats) -> tuple[Floats, Floats, Floats]:
     """
     sound, low = np.empty(len(samples), np.float32), np.empty(len(samples), np.float32)
     rectified = np.empty(len(samples), np.float32)
-    rumble = smooth = smoother = under = band = 0.0
+    rumble = smooth = smoother = under = band = low1 = band1 = low2 = band2 = 0.0
     for i in range(len(samples)):
-        x = samples[i] + 1e-25  # keeps the filters out of slow denormal numbers in silence
+        x = (
+            samples[i] + (i & 1) * 1e-15
+        )  # keeps the filters out of slow denormal numbers in silence
+        low1, low2 = low1 + _CUT * band1, low2 + _CUT * band2
+        first = x - low1 - _DAMPINGS[0] * band1
+        x = first - low2 - _DAMPINGS[1] * band2
+        band1, band2 = band1 + _CUT * first, band2 + _CUT * x
         rumble = _RUMBLE * rumble + (1 - _RUMBLE) * x
         x -= rumble
         smooth = _SMOOTH * smooth + (1 - _SMOOTH) * x
@@ -316,7 +337,7 @@ def refine_pitch(samples: Floats, centre: int, f0: float) -> tuple[float, float]
     """Move a pitch to the nearest peak of the correlation; also return that peak's height."""
     period = RATE / f0
     expected = period * math.ceil(MIN_LAG / period)
-    lag, length = round(expected), int(max(2.5 * period, 1.5 * FRAME))
+    lag, length = round(expected), int(max(3 * period, 2 * FRAME))
     before = correlation(samples, centre, lag - 1, length)
     peak = correlation(samples, centre, lag, length)
     after = correlation(samples, centre, lag + 1, length)
@@ -329,6 +350,5 @@ def refine_pitch(samples: Floats, centre: int, f0: float) -> tuple[float, float]
             before, peak, after = correlation(samples, centre, lag - 1, length), before, peak
     if peak < max(before, after):
         return f0, peak
-    trust = (peak - UNSURE_CORRELATION) / (SURE_CORRELATION - UNSURE_CORRELATION)
     correction = expected / (lag + peak_offset(before, peak, after)) - 1
-    return f0 * (1 + min(max(trust, 0.0), 1.0) * correction), peak
+    return f0 * (1 + max(peak, 0) ** 2 * correction), peak

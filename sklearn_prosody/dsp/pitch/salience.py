@@ -7,18 +7,23 @@ import numpy as np
 
 from ..._utils.compiling import compiled_fast
 from ..._utils.types import Floats, Mask
-from ..spectra import complex_spectra, hann, magnitudes_of
+from ..spectra import bin_magnitudes, hann
+from .settings import DEFAULT_FMIN
 from .swipe import SwipeVariant, add_strength, make_scales
 
 RATE = 8_000
 FRAME_RATE = 100
 FRAME = RATE // FRAME_RATE
+# The spectra that find the pitch span several frames, so they are taken for every second one.
+STRIDE = 2
 ENVELOPE_RATE = RATE // 2
 # Hz up to which harmonics are matched, in the sound and in its envelope.
 SOUND_TOP, ENVELOPE_TOP = 3_000, 1_300
-PERIODS, PER_OCTAVE, NON_PRIME_WEIGHT = 5, 32, 0.75
-# The path may run this far above fmax, so that a voice just over it is not read as fmax.
-PATH_HEADROOM = 1.19
+PERIODS, PER_OCTAVE, NON_PRIME_WEIGHT = 5.4, 32, 0.75
+# Hz. Whatever range is asked for, a voice is followed this far, so that leaving it is noticed.
+LOWEST_VOICE, HIGHEST_VOICE = 45, 1_300
+# Hz. Its window lasts 32 ms, and a shorter one would miss some of the sound between two spectra.
+HIGHEST_SERVED = 156
 # The floor is each bin's lowest mean over two cells, within this many cells either way.
 CELL_FRAMES, FLOOR_REACH = 10, 20
 # With fewer cells than this, the minimum is likely to be the voice itself, and is played down.
@@ -30,11 +35,10 @@ LOWEST = np.float32(-1e30)
 
 
 class Spectra(NamedTuple):
-    """Magnitudes for every ``stride``-th frame, and the noise floor for every cell."""
+    """Magnitudes at even steps, and the noise floor for every cell."""
 
     magnitudes: Floats
     floor: Floats
-    stride: int
 
 
 class BinScale(NamedTuple):
@@ -47,8 +51,7 @@ class BinScale(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def bin_scales(variant: SwipeVariant, extra_size: int | None) -> tuple[BinScale, ...]:
-    """A window of ``extra_size`` is added if need be, to give its spectra and no strength."""
+def bin_scales(variant: SwipeVariant) -> tuple[BinScale, ...]:
     scales = []
     for scale in make_scales(variant):
         bands = np.arange(len(scale.bins))
@@ -58,48 +61,38 @@ def bin_scales(variant: SwipeVariant, extra_size: int | None) -> tuple[BinScale,
         weights = to_bands.sum(axis=1)
         kernels = to_bands @ scale.kernels / np.sqrt(weights.clip(1e-12))[:, None]
         scales.append(BinScale(len(scale.window), weights, kernels, scale.first_candidate))
-    if extra_size and all(scale.size != extra_size for scale in scales):
-        scales.append(BinScale(extra_size, np.ones(1, np.float32), np.zeros((1, 1), np.float32), 0))
     return tuple(scales)
 
 
 @lru_cache(maxsize=16)
-def make_variant(rate: int, top: float, fmin: float, fmax: float, looks_far: bool) -> SwipeVariant:
-    top = min(max(top, 2 * fmax), 0.49 * rate)
-    highest = max(PATH_HEADROOM * fmax, 0.7 * top * looks_far)
+def make_variant(rate: int, top: float, fmin: float, fmax: float) -> SwipeVariant:
+    lowest, highest = min(LOWEST_VOICE, 0.9 * fmin), max(HIGHEST_VOICE, 1.5 * fmax)
+    top, served = min(max(top, 2 * fmax), 0.49 * rate), (min(fmin, DEFAULT_FMIN), HIGHEST_SERVED)
     return SwipeVariant(
-        rate, fmin, fmax, top, PERIODS, PER_OCTAVE, 0.025, NON_PRIME_WEIGHT, highest
+        rate, lowest, highest, top, PERIODS, PER_OCTAVE, 0.025, NON_PRIME_WEIGHT, served
     )
 
 
 def analyse(
-    samples: Floats,
-    first: int,
-    n_frames: int,
-    live_cells: Mask,
-    variant: SwipeVariant,
-    extra_size: int | None = None,
-) -> tuple[Floats, dict[int, Spectra]]:
-    """Return the strength of each candidate in each frame, and the spectra at each window size.
+    samples: Floats, first: int, n_rows: int, live_cells: Mask, variant: SwipeVariant
+) -> tuple[Floats, list[Spectra]]:
+    """Return each candidate's strength in every ``STRIDE``-th frame, and each window's spectra.
 
     Frame 0 is centred on sample ``first``. ``live_cells`` marks the cells that hold no digital
     silence, which says nothing about the noise.
     """
-    step, spectra = round(variant.sample_rate) // FRAME_RATE, {}
-    total = np.zeros((n_frames, len(variant.candidates)), np.float32)
-    for size, weights, kernels, first_candidate in bin_scales(variant, extra_size):
-        stride = 2 if size >= 4 * step else 1
-        count = (n_frames - 1) // stride + 2
-        parts = complex_spectra(samples, hann(size), first, stride * step, count)
-        found = _add_above_floor(
-            total, first_candidate, parts, stride, live_cells, weights, kernels
-        )
-        spectra[size] = Spectra(found[0], found[1], stride)
+    step, spectra = STRIDE * round(variant.sample_rate) // FRAME_RATE, []
+    total = np.zeros((n_rows, len(variant.candidates)), np.float32)
+    for size, weights, kernels, column in bin_scales(variant):
+        magnitudes = bin_magnitudes(samples, hann(size), first, step, n_rows + 1)
+        floor = noise_floor(magnitudes, CELL_FRAMES // STRIDE, live_cells)
+        _add_above_floor(total, column, magnitudes, floor, weights, kernels)
+        spectra.append(Spectra(magnitudes, floor))
     return total, spectra
 
 
 @compiled_fast
-def _noise_floor(magnitudes: Floats, rows_per_cell: int, live: Mask) -> Floats:
+def noise_floor(magnitudes: Floats, rows_per_cell: int, live: Mask) -> Floats:
     n_cells, n_bins = len(live), magnitudes.shape[1]
     # Negative, so that the greatest is the lowest.
     sums = np.zeros((n_cells, n_bins), np.float32)
@@ -126,59 +119,29 @@ def _noise_floor(magnitudes: Floats, rows_per_cell: int, live: Mask) -> Floats:
 
 @compiled_fast
 def _add_above_floor(
-    total: Floats,
-    first_column: int,
-    spectra: Floats,
-    stride: int,
-    live: Mask,
-    weights: Floats,
-    kernels: Floats,
-) -> tuple[Floats, Floats]:
-    """Add one scale's strength to ``total``; return its magnitudes and their floor."""
-    magnitudes = magnitudes_of(spectra)
-    floor = _noise_floor(magnitudes, CELL_FRAMES // stride, live)
+    total: Floats, column: int, magnitudes: Floats, floor: Floats, weights: Floats, kernels: Floats
+) -> None:
     clean = np.empty((len(magnitudes), len(weights)), np.float32)
     factor, kept = np.float32(FLOOR_FACTOR), np.float32(KEPT_SHARE)
     for row in range(len(magnitudes)):
-        source, noise = magnitudes[row], floor[min(row * stride // CELL_FRAMES, len(floor) - 1)]
+        source, noise = magnitudes[row], floor[min(row * STRIDE // CELL_FRAMES, len(floor) - 1)]
         for k in range(len(weights)):
             above, least = source[k] - factor * noise[k], kept * source[k]
             clean[row, k] = weights[k] * (above if above > least else least)
-    positions = np.empty(len(total))
-    for frame in range(len(total)):
-        positions[frame] = frame / stride
-    add_strength(total, first_column, clean, kernels, positions)
-    return magnitudes, floor
+    add_strength(total, column, clean, kernels, np.arange(float(len(total))))
 
 
 @compiled_fast
 def running_max(values: Floats, before: int, after: int) -> Floats:
     """For each row, each column's maximum from ``before`` rows earlier to ``after`` rows later."""
-    (n_rows, n_columns), width = values.shape, before + after + 1
-    maxima = np.empty((n_rows, n_columns), np.float32)
-    top, zero = np.empty((1, n_columns), np.float32), np.int64(0)
-    # With the rows cut into blocks of that width, a window is the end of one and the start of
-    # the next.
-    for start in range(0, n_rows, width):
-        stop, cut = min(start + width, n_rows), start + after + 1
-        for k in range(n_columns):
-            top[0, k] = LOWEST
-        for row in range(min(cut, n_rows) - 1, start - before - 1, -1):
-            if row >= 0:
-                _raise(top, zero, values, row)
-            if row + before < stop:
-                for k in range(n_columns):
-                    maxima[row + before, k] = top[0, k]
-        for k in range(n_columns):
-            top[0, k] = LOWEST
-        for row in range(start + 1, stop):
-            if row + after < n_rows:
-                _raise(top, zero, values, row + after)
-            _raise(maxima, row, top, zero)
-    return maxima
-
-
-@compiled_fast
-def _raise(target: Floats, i: int, source: Floats, j: int) -> None:
-    for k in range(target.shape[1]):
-        target[i, k] = source[j, k] if source[j, k] > target[i, k] else target[i, k]
+    (n_rows, n_columns), width, covered = values.shape, before + after + 1, 1
+    padded = np.full((before + n_rows + after, n_columns), LOWEST)
+    padded[before : before + n_rows] = values
+    flat = padded.ravel()
+    while covered < width:  # two windows make one that is up to twice as long
+        step = min(covered, width - covered)
+        flat, covered = (
+            np.maximum(flat[: -step * n_columns], flat[step * n_columns :]),
+            covered + step,
+        )
+    return flat.reshape(n_rows, n_columns)

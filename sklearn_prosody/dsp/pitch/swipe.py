@@ -28,12 +28,12 @@ class SwipeVariant:
     per_octave: int = 96
     erb_step: float = 0.1
     non_prime_weight: float = 0.0
-    highest: float = 0.0  # Hz. If above fmax, candidates go on to it, with no shorter windows.
+    # Hz. If it is given, only the pitches in this range get windows of their own.
+    served: tuple[float, float] | None = None
 
     @cached_property
     def candidates(self) -> Floats:
-        count = self.count_up_to(max(self.fmax, self.highest))
-        return self.fmin * 2 ** (np.arange(count) / self.per_octave)
+        return self.fmin * 2 ** (np.arange(self.count_up_to(self.fmax)) / self.per_octave)
 
     def count_up_to(self, hz: float) -> int:
         return math.floor(math.log2(hz / self.fmin) * self.per_octave) + 1
@@ -58,7 +58,8 @@ def make_scales(variant: SwipeVariant) -> tuple[Scale, ...]:
     bands = erb_to_hz(np.arange(low, high, variant.erb_step))
     kernels = _harmonic_kernels(bands, candidates, variant.non_prime_weight)
     ideal = np.log2(variant.periods * variant.sample_rate / candidates)
-    longest, shortest = round(ideal[0]), round(ideal[variant.count_up_to(variant.fmax) - 1])
+    ends = np.array(variant.served or candidates[[0, -1]])
+    longest, shortest = map(round, np.log2(variant.periods * variant.sample_rate / ends))
     scales = []
     for exponent in range(longest, shortest - 1, -1):
         # Candidates beyond the outermost windows keep their full weight.
@@ -93,7 +94,10 @@ def _harmonic_kernels(bands: Floats, candidates: Floats, non_prime_weight: float
     on_peak = np.abs(ratio - nearest) < 0.25
     height = np.where(on_peak, weight_of(nearest), (weight_of(below) + weight_of(below + 1)) / 2)
     kernels = height * np.cos(2 * np.pi * ratio) / np.sqrt(bands)[:, None]
-    return kernels / np.linalg.norm(kernels.clip(0), axis=0)
+    # A candidate above the last band has no harmonic to match.
+    return kernels / np.where(
+        candidates < bands[-1], np.linalg.norm(kernels.clip(0), axis=0), np.inf
+    )
 
 
 @compiled_fast

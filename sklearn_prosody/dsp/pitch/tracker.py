@@ -29,7 +29,10 @@ DEFAULT_THRESHOLD = 0.25
 CHUNK_SAMPLES = 1 << 17
 
 # Anything shorter is as likely to be a whistled consonant as a voice.
-MIN_SECONDS_ABOVE_RANGE = 0.1
+MIN_SECONDS_OUTSIDE = 0.1
+# As a share of the voiced time. Many voices sink into creak for a moment at the end of a phrase.
+MIN_SHARE_BELOW = 0.1
+ABOVE_RANGE = "pitch above the range"
 
 
 def classic_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
@@ -134,7 +137,7 @@ def track_pitch(
         the extra ``pysptk`` and gives no strength.
     fmin, fmax : float, default=60 and 600
         The range searched, in Hz. Pitch outside it is unvoiced, and ``"robust"`` warns if the
-        voice rises above it.
+        voice leaves it.
     hop : float, default=0.005
         Seconds between frames. Frame ``k`` is centred at ``k * hop``, at any sample rate.
     threshold : float, optional
@@ -188,11 +191,18 @@ def track_sound(
         )
     beside = [MEASURES[name].analysis(sound, settings.hop) for name in measures]
     found, *results = sound.analyse(_TRACKERS[settings.method](sound, settings), *beside, *others)
-    f0, strength, creak, above_range = PitchValues(*found)
-    if above_range >= MIN_SECONDS_ABOVE_RANGE:
+    f0, strength, creak, above_range, below_range, high_f0 = PitchValues(*found)
+    if is_high := above_range >= MIN_SECONDS_OUTSIDE:
         notify(
             f"The pitch rises above fmax={settings.fmax:g} Hz, and is left unvoiced there. The "
             "range is too low for this voice. Raise fmax, in SwipePitch or with --fmax.",
+            sound.name,
+            kind=ABOVE_RANGE,
+        )
+    if below_range >= max(MIN_SECONDS_OUTSIDE, MIN_SHARE_BELOW * settings.hop * np.sum(f0 > 0)):
+        notify(
+            f"The pitch falls below fmin={settings.fmin:g} Hz, and is not measured there. The "
+            "range is too high for this voice. Lower fmin, in SwipePitch or with --fmin.",
             sound.name,
         )
     # Rounded, a speaker's pitch values can be tallied exactly in bounded memory.
@@ -203,6 +213,7 @@ def track_sound(
         settings,
         creak=creak,
         above_range=above_range,
+        high_f0=high_f0 if is_high else None,
         measures=dict(zip(measures, results, strict=False)),
         source=source,
     )
