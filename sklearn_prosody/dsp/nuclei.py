@@ -71,10 +71,10 @@ def detect_syllables(band_levels: Floats, track: PitchTrack, duration: float) ->
     """Return the start, end and nucleus of each syllable, in seconds."""
     logits = load_network(__package__, "nuclei.npz").run(syllable_inputs(band_levels))
     # The network hears no pitch, and cannot tell a long noise from a held vowel.
-    voice = track.times[(track.any_f0 > 0) | (track.creak > 0.5), None]
+    voice = track.times[(track.any_f0 > 0) | (track.creak > 0.5)]
     times, inside = np.arange(len(logits)) * HOP, logits[:, INSIDE].copy()
-    inside.clip(VOICED_ODDS, out=inside, where=covered(times, voice + [-HOP, HOP]))
-    inside[~covered(times, voice + [-SILENT_BEYOND, SILENT_BEYOND])] = -np.inf
+    inside.clip(VOICED_ODDS, out=inside, where=covered(times, np.c_[voice - HOP, voice + HOP]))
+    inside[~covered(times, np.c_[voice - SILENT_BEYOND, voice + SILENT_BEYOND])] = -np.inf
     return np.minimum(best_syllables(logits, inside, EVENT_GAIN) / round(1 / HOP), duration)
 
 

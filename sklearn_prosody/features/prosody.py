@@ -84,8 +84,8 @@ class ProsodyFeatures(TransformerMixin, TableStep):
     Notes
     -----
     Tracks in a ``pitch`` column are used as they are, so for other settings of the tracker, put
-    :class:`SwipePitch` before this step. With the default ``fmax``, pitch that rises above it, as
-    a scream does, is measured too.
+    :class:`SwipePitch` before this step. Where this step tracks the pitch itself, it also measures
+    pitch above the usual range, such as that of a scream.
 
     See Also
     --------

@@ -99,7 +99,7 @@ class Listener:
     def __call__(self, recording: Recording, must_detect: bool = False) -> Speech:
         sound, read = recording.sound, self._read_annotation(recording)
         marked = read or Marked()
-        detects = must_detect or not marked.syllables
+        detects, is_ours = must_detect or not marked.syllables, recording.track is None
         analyses = [band_level_analysis()] * detects + (keeping(sound) if self.voice else [])
         with collecting() as notices:
             track, (intensity, *results) = recording.listen(
@@ -107,7 +107,7 @@ class Listener:
             )
         found = detect_syllables(results.pop(0), track, sound.duration) if detects else None
         # A scream lies above the default range, and would have no pitch at all.
-        is_open = track.settings is not None and track.settings.fmax == DEFAULT_FMAX
+        is_open = is_ours and recording.settings.fmax == DEFAULT_FMAX
         tell([notice for notice in notices if not is_open or notice.kind != ABOVE_RANGE])
         times = frame_times(sound.duration, HOP)
         f0, creak = nearest_values(track, times, track.any_f0 if is_open else track.f0, track.creak)

@@ -128,12 +128,12 @@ def test_a_track_that_the_table_brings_is_never_made_again(monkeypatch):
     with pytest.warns(UserWarning, match="above fmax"):
         table = sp.SwipePitch().transform(pd.DataFrame({"audio": [sound], "recording": "a"}))
     monkeypatch.setattr("sklearn_prosody.segments.recording.track_sound", None)
-    assert measure(table, "pitch")["f0_high"][0] == pytest.approx(36, abs=0.5)
+    assert measure(table, "pitch")["f0_high"][0] == pytest.approx(12, abs=0.5)
     lowered = sp.apply_corrections(
         table, pd.DataFrame({"recording": ["a"], "action": "octave down"})
     )
     found = measure(lowered, "pitch").iloc[0]
-    assert found[["f0_median", "f0_high"]].tolist() == pytest.approx([100, 24], rel=0.02)
+    assert found[["f0_median", "f0_high"]].tolist() == pytest.approx([100, 0], abs=0.5)
 
 
 def test_a_range_that_the_user_chose_is_kept():

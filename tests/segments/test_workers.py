@@ -73,10 +73,10 @@ def test_the_warnings_are_the_same_for_any_workers(backend, tmp_path):
 
 @pytest.mark.parametrize("step", [sp.SwipePitch, sp.ProsodyFeatures])
 def test_each_notice_names_its_row_also_from_a_cache(step, tmp_path):
-    high, plain = (np.r_[sawtooth(700), sawtooth(1400)], 16000), (sawtooth(), 16000)
+    low, plain = (np.r_[sawtooth(55), sawtooth()], 16000), (sawtooth(), 16000)
     for index, n_jobs in (["a", "b"], 2), (["c", "d"], 1):
-        table = pd.DataFrame({"audio": [high, plain]}, index)
-        with pytest.warns(UserWarning, match="rises above") as caught:
+        table = pd.DataFrame({"audio": [low, plain]}, index)
+        with pytest.warns(UserWarning, match="falls below") as caught:
             step(n_jobs=n_jobs, memory=str(tmp_path)).transform(table)
         [warning] = caught
         assert str(warning.message).startswith(f"The recording in row {index[0]}: ")

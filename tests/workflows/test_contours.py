@@ -131,4 +131,4 @@ def test_pitch_that_is_drawn_through_creak_is_bridged(tmp_path):
     table = long_table(tmp_path / "a.wav", tmp_path / "out", "--unit", "file")
     assert not np.isnan(sp.track_pitch(samples, 16000).f0[60:140]).any()
     assert table["bridged"][table["time"].between(0.47, 0.54)].all()
-    assert not table["bridged"][~table["time"].between(0.42, 0.6)].any()
+    assert not table["bridged"][~table["time"].between(0.41, 0.6)].any()

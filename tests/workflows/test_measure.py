@@ -111,7 +111,7 @@ def test_annotated_and_plain_recordings_are_not_mixed(corpus, tmp_path):
     files = sp.read_corpus(corpus, unit="file", annotations=False)
     expected = sp.ProsodyFeatures("timing").fit_transform(files)
     np.testing.assert_allclose(
-        read_csv(tmp_path / "out/features.csv").iloc[:, -17:], expected, atol=1e-5
+        read_csv(tmp_path / "out/features.csv").iloc[:, -19:], expected, atol=1e-5
     )
 
 

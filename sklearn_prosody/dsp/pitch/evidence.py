@@ -177,7 +177,10 @@ def _each_frame(
         out = own[PERIODICITY]
         for i in range(4):
             out[i] = np.float32(0.5) * (early[PERIODICITY.start + i] + late[PERIODICITY.start + i])
-        f0, own[REPETITION] = refine_pitch(sound, centre, math.sqrt(early[F0] * late[F0]))
+        guess = math.sqrt(early[F0] * late[F0])
+        if early[STRENGTH] * late[STRENGTH] < 0:  # a spectrum with no strength has no pitch
+            guess = early[F0] if early[STRENGTH] > 0 else late[F0]
+        f0, own[REPETITION] = refine_pitch(sound, centre, guess)
         own[F0], lag, length = f0, round(RATE / f0), int(max(1.2 * RATE / f0, 0.6 * FRAME))
         # With the period before and the period after, which tell an onset from an offset.
         for side, shift in enumerate((-(lag // 2), lag // 2)):

@@ -26,8 +26,8 @@ DEFAULT_THRESHOLD = 0.5
 MAX_GLIDE = 0.25
 # Octaves by which a pitch may lie outside the range and still be read as its limit: its error.
 RANGE_SLACK = 0.01
-# Creak longer than this many frames hides too much of the contour to be bridged.
-LONGEST_BRIDGE = 30
+# A gap is bridged if its mean log odds of creak are so high, and it has at most so many frames.
+BRIDGE_ODDS, LONGEST_BRIDGE = 1, 30
 # A machine's sound is hum if it lies this many bels under the loudest voice.
 FAINT = 1.5
 
@@ -57,7 +57,10 @@ def decide(
     """The first three have a row for each 10 ms. ``path`` is in octaves from 1 Hz."""
     threshold = DEFAULT_THRESHOLD if settings.threshold is None else float(settings.threshold)
     on_path, octave_up = expit(logits[:, [ON_PATH, OCTAVE_UP]].T)
-    octaves, either = path + (octave_up > on_path), (on_path + octave_up).clip(max=0.9999)
+    either = (on_path + octave_up).clip(max=0.9999)
+    # Where the path is unbroken, so is the pitch: each such stretch has one vote on its octave.
+    stretches = np.cumsum((either < 0.5) | (abs(np.diff(path, prepend=path[:1])) >= MAX_GLIDE))
+    octaves = path + (np.bincount(stretches, octave_up - on_path) > 0)[stretches]
     voicing, creak = logit(either), logits[:, CREAKY].copy()
     # The network cannot see the speech from the middle of a long pause.
     is_machine = logits[:, MACHINE] > 0
@@ -80,17 +83,14 @@ def decide(
 
 def _bridge_creak(octaves: Floats, voicing: Floats, creak: Floats) -> None:
     """Creak has too few pulses to measure, so between two voiced frames the pitch goes straight."""
-    if not (is_lost := (creak > 0) & (voicing <= 0)).any():
-        return
     voiced = np.flatnonzero(voicing > 0)
-    n_creaky = np.cumsum(is_lost)[voiced]
-    lengths = voiced[1:] - voiced[:-1] - 1
-    is_all_creak = (lengths > 0) & (lengths == n_creaky[1:] - n_creaky[:-1])
-    for gap in np.flatnonzero(is_all_creak & (lengths <= LONGEST_BRIDGE)):
+    lengths, sums = np.diff(voiced) - 1, np.cumsum(creak - BRIDGE_ODDS, dtype=float)
+    is_creak = sums[voiced[1:] - 1] > sums[voiced[:-1]]
+    for gap in np.flatnonzero(is_creak & (lengths <= LONGEST_BRIDGE)):
         ends = voiced[gap : gap + 2]
         inside = np.arange(ends[0] + 1, ends[1])
         octaves[inside] = np.interp(inside, ends, octaves[ends])
-        voicing[inside] = creak[inside].mean()
+        voicing[inside] = creak[inside] = creak[inside].clip(BRIDGE_ODDS)
 
 
 @compiled
