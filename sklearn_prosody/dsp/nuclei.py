@@ -30,7 +30,7 @@ NUCLEUS, START, INSIDE, LATE = range(4)
 FRAME_WEIGHT = 0.3
 # An event whose time is unsure is improbable in each single frame, so its odds are multiplied:
 # by this, and by the pace, which is the mean chance of a start in so many frames of speech.
-EVENT_GAIN, PACE_FRAMES = 22, 101
+EVENT_GAIN, PACE_FRAMES = 19, 101
 # In log odds: what a pause costs, and the least that a voiced frame has for being speech.
 PAUSE_COST, VOICED_ODDS = 3.0, 3.0
 # Seconds from the nearest voiced frame, beyond which there is no speech.
