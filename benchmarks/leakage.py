@@ -22,7 +22,8 @@ from sklearn.svm import SVC
 
 import sklearn_prosody as sp
 from sklearn_prosody.stats.leakage.audit import LEVEL, corrected_tests
-from sklearn_prosody.stats.leakage.probes import PROBES, make_cases
+from sklearn_prosody.stats.leakage.cases import make_cases
+from sklearn_prosody.stats.leakage.probes import PROBES
 
 FIRST_SEED, N_ROWS, N_FEATURES = 10_000, 20, 12
 CLEAN = {
@@ -33,12 +34,16 @@ CLEAN = {
     "two": "Two nuisances",
     "target": "A target in the features that agrees with the nuisance in 80% of rows",
     "diagnosis": "Likewise, with one target for each speaker",
+    "age": "A skewed number for each speaker",
+    "noise level": "A number that also varies within speakers",
+    "score": "A number, and in the features a score that correlates with it at 0.7",
 }
 PLANTED = {
     "linear": "One column shifted by 3",
     "spread": "Every column shifted by 1",
     "xor": "The sign of the product of two columns",
     "variance": "One column's noise three times as wide",
+    "slope": "One column that follows a number, by 1.5 for each of its deviations",
 }
 
 
@@ -63,6 +68,13 @@ def simulate(kind: str, n_speakers: int, seed: int, n_features: int = N_FEATURES
         flips = random.random(len(speaker)) < 0.2
         y = nuisance ^ (flips if kind == "target" else flips[speaker])
         Z[:, :2] += 5 * y[:, None]
+    elif kind in ("age", "noise level", "score", "slope"):
+        nuisance = random.exponential(size=n_speakers)[speaker]
+        nuisance += (kind == "noise level") * random.normal(size=len(speaker))
+        Z[:, 0] += (kind == "slope") * 1.5 * nuisance
+        if kind == "score":
+            y = nuisance + random.normal(size=len(speaker))
+            Z[:, :2] += 5 * y[:, None]
     elif kind == "linear":
         Z[:, 0] += 3 * nuisance
     elif kind == "spread":

@@ -1,7 +1,7 @@
 """Table 1 and the t-SNE figure of Liu, Ghosh and Scherer (2018), run again, beside the default.
 
-Each figure is a balanced accuracy in % on speakers left out of fitting, as the mean of three
-splits. Probes learn from the training speakers. Figures go to the folder out.
+Each figure is a balanced accuracy in % on speakers left out of fitting, as the mean over the
+folds. Probes learn from the training speakers. Figures go to the folder out.
 """
 
 import sys
@@ -31,6 +31,12 @@ INPUTS = {
     "default": sp.SpectrogramWindows(),
     "mel": sp.SpectrogramWindows(n_mels=39),
 }
+TASKS = {
+    "hillenbrand": "vowel",
+    "timit_sample": "vowel",
+    "saarbruecken": "voice_quality",
+    "allsstar_creak": "voice_quality",
+}
 OAE = sp.OrthogonalAutoencoder
 
 
@@ -42,24 +48,45 @@ class Task(NamedTuple):
     weights: str
 
 
-def load(name: str) -> Task:
+def vowels_of(name: str) -> pd.DataFrame:
+    """With the columns ``target``, ``sex`` and ``speaker``."""
+    folder = data_folder(name)
+    metadata = folder / "metadata.csv"
     if name == "hillenbrand":
-        table = sp.read_corpus(data_folder(name) / "metadata.csv")
-        table = table[table["group"].isin(["man", "woman"])].rename(columns={"vowel": "target"})
-    elif name == "timit_sample":
-        options = {"vowels": "monophthongs", "metadata": data_folder(name) / "metadata.csv"}
-        table = sp.read_corpus(data_folder(name), unit="vowel", **options).rename(
-            columns={"label": "target"}
-        )
-    else:
-        table = sp.datasets.make_corpus(32, 3, groups=["male", "female"], snr=20)
-        table = table.rename(columns={"quality": "target", "group": "sex"})
+        table = sp.read_corpus(metadata).query("group in ['man', 'woman']")
+        return table.assign(target=table["vowel"])
+    if name == "timit_sample":
+        table = sp.read_corpus(folder, unit="vowel", vowels="monophthongs", metadata=metadata)
+        return table.assign(target=table["label"])
+    if name == "saarbruecken":
+        table = sp.read_corpus(metadata, unit="file").query("task == 'vowel'")
+        return table.assign(target=table["pathological"])
+    table = sp.read_corpus(folder / "phones.csv", metadata=metadata)
+    table = table[table["phone"].str[-1].str.isdigit()]
+    creaks = sp.read_corpus(folder / "phonation.csv").query("phonation == 'creaky'")
+    pairs = table.reset_index().merge(creaks, on="audio", suffixes=("", "_creak"))
+    overlap = pairs[["end", "end_creak"]].min(axis=1) - pairs[["start", "start_creak"]].max(axis=1)
+    share = overlap.clip(0).groupby(pairs["index"]).sum() / (table["end"] - table["start"])
+    share = share.fillna(0)
+    return table.assign(target=share > 0.5)[(share > 0.5) | (share == 0)]
+
+
+def load(name: str, seed: int = 1) -> Task:
+    table = vowels_of(name)
     y, sex = (pd.factorize(table[column])[0] for column in ("target", "sex"))
-    splits = list(
-        StratifiedGroupKFold(4, shuffle=True, random_state=1).split(y, sex, table["speaker"])
-    )[:3]
+    n_folds = min(4, table.groupby("sex")["speaker"].nunique().min())  # each needs both sexes
+    folds = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
     inputs = {key: step.transform(table) for key, step in INPUTS.items()}
-    return Task(inputs, y, sex, splits, "voice_quality" if name == "synthetic" else "vowel")
+    splits = list(folds.split(y, sex, table["speaker"]))
+    if any(len(set(sex[test])) < 2 for _, test in splits):
+        return load(name, seed + 1000)
+    return Task(inputs, y, sex, splits, TASKS[name])
+
+
+def with_few_labels(y: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """This share of each class keeps its label."""
+    kept = pd.Series(y).groupby(y).sample(frac=share, random_state=seed)
+    return kept.reindex(range(len(y))).to_numpy(float)
 
 
 def models(weights: str) -> dict[str, tuple[Callable[..., Any], str, float]]:
@@ -95,7 +122,7 @@ def rerun(name: str) -> None:
     for title, (make, kind, share) in models(task.weights).items():
         X = task.inputs[kind]
         for seed, (train, test) in enumerate(task.splits):
-            y = np.where(np.random.RandomState(seed).rand(len(train)) < share, task.y[train], -1)
+            y = with_few_labels(task.y[train], share, seed)
             model = make(random_state=seed).fit(X[train], y, nuisance=task.sex[train])
             T, S = model.transform(X), model.transform_nuisance(X)
             row = {"Model": title} | target_space_scores(T, task, (train, test))
@@ -149,5 +176,5 @@ def draw_tsne(name: str, task: Task, spaces: dict[str, tuple[np.ndarray, np.ndar
 
 
 if __name__ == "__main__":
-    for task_name in sys.argv[1:] or ["hillenbrand", "timit_sample", "synthetic"]:
+    for task_name in sys.argv[1:] or TASKS:
         rerun(task_name)

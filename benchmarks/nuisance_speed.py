@@ -1,15 +1,17 @@
 """A fit of OrthogonalAutoencoder beside stock skorch, on hillenbrand with speakers left out."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from common import show, timed
 from liu_ghosh_scherer import PAPER_STEPS, load
 from skorch import NeuralNet
 
 import sklearn_prosody as sp
-from sklearn_prosody.neural import training
+from sklearn_prosody.neural import split, training
 from sklearn_prosody.neural.modules import Objective
 from sklearn_prosody.neural.plan import TrainingPlan
 
@@ -36,31 +38,34 @@ def stock_train(
         train_split=None,
         verbose=0,
     )
-    net.fit({"x": data[0], "codes": data[1]}, None)
+    net.fit({"x": data[0], "places": data[1]}, None)
     return training.TrainingHistory([], [], plan.max_steps, {})
 
 
 def main() -> None:
     torch.set_num_threads(1)
     task, rows, own_train = load("hillenbrand"), [], training.train
-    train, test = task.splits[0]
+    own_axes, no_axes = split._audible_axes, lambda *unused: None
     X, OAE = task.inputs["default"], sp.OrthogonalAutoencoder
     fits = {
         "Default": (own_train, OAE()),
         "Default, 150 steps": (own_train, OAE(max_steps=150)),
         "Default network and loss, stock skorch": (stock_train, OAE()),
+        "Default, with only the loop from stock skorch": (stock_train, OAE()),
         "The paper's model": (own_train, OAE.from_paper(max_steps=PAPER_STEPS)),
         "The paper's model, stock skorch": (stock_train, OAE.from_paper(max_steps=PAPER_STEPS)),
         "The same, 150 steps": (stock_train, OAE.from_paper(max_steps=150)),
     }
     OAE(max_steps=2).fit(X, task.y, nuisance=task.sex)
     for name, (training.train, model) in fits.items():
+        split._audible_axes = own_axes if training.train is own_train or "loop" in name else no_axes
         model.set_params(random_state=0)
-        seconds = timed(lambda m=model: m.fit(X[train], task.y[train], nuisance=task.sex[train]))[1]
-        rows.append(
-            {"Fit": name, "Seconds": seconds, "Vowels %": 100 * model.score(X[test], task.y[test])}
-        )
-    show("Time to a fitted model", rows, 1)
+        for train, test in task.splits:
+            fit = partial(model.fit, X[train], task.y[train], nuisance=task.sex[train])
+            seconds, right = timed(fit)[1], model.score(X[test], task.y[test])
+            rows.append({"Fit": name, "Seconds": seconds, "Vowels %": 100 * right})
+    means = pd.DataFrame(rows).groupby("Fit", sort=False).mean().reset_index()
+    show("Time to a fitted model", means, 1)
 
 
 if __name__ == "__main__":

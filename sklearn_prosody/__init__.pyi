@@ -25,6 +25,9 @@ from .metrics.silhouette import silhouette_score as silhouette_score
 from .neural.baselines import PaperBaseline as PaperBaseline
 from .neural.denoising import StackedDenoisingAutoencoder as StackedDenoisingAutoencoder
 from .neural.orthogonal import OrthogonalAutoencoder as OrthogonalAutoencoder
+from .neural.orthogonal_regressor import (
+    OrthogonalAutoencoderRegressor as OrthogonalAutoencoderRegressor,
+)
 from .persistence import load_model as load_model
 from .persistence import save_model as save_model
 from .segments.tracks import drop_unvoiced as drop_unvoiced

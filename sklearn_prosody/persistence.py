@@ -19,6 +19,8 @@ from ._utils.notices import listing
 from ._utils.types import FilePath
 from .features.prosody import ProsodyFeatures
 from .io.files import replacing
+from .neural.denoising import StackedDenoisingAutoencoder
+from .neural.orthogonal import OrthogonalAutoencoder
 from .neural.split import SplitAutoencoder
 from .segments.steps import find_steps
 from .transformers.contours import SyllableContours
@@ -29,8 +31,8 @@ FORMAT, FORMAT_VERSION = "sklearn-prosody model", 3
 _CLASSES = {
     "sklearn_prosody": "SwipePitch SyllableContours SpectrogramWindows DCTStylizer PCAStylizer "
     "PolynomialStylizer SplineStylizer TemplateClusterer SOMClusterer StackedDenoisingAutoencoder "
-    "OrthogonalAutoencoder PaperBaseline SeededTemplates TemplatePipeline ProsodyFeatures "
-    "SpeakerScaler PitchTokenizer",
+    "OrthogonalAutoencoder OrthogonalAutoencoderRegressor PaperBaseline SeededTemplates "
+    "TemplatePipeline ProsodyFeatures SpeakerScaler PitchTokenizer",
     "sklearn.pipeline": "Pipeline FeatureUnion",
     "sklearn.compose": "ColumnTransformer",
     "sklearn.impute": "SimpleImputer MissingIndicator",
@@ -180,6 +182,10 @@ def _upgrade_version_2(model: Any) -> None:
             _upgrade_version_2(inner)
     for step in find_steps(model, ProsodyFeatures):
         step.rows_are_syllables, step.left_out_ = False, ["run_length", "run_duration"]
+    for step in find_steps(model, StackedDenoisingAutoencoder):
+        step.set_params(repair=False, variation=0.0)
+    for step in find_steps(model, OrthogonalAutoencoder):
+        step.teacher = "auto" if step.variation else None
 
 
 _DAMAGE = (

@@ -62,6 +62,7 @@ MODELS = {
         sp.TemplateClusterer(3, "average"),
     ),
     "orthogonal": windows(sp.OrthogonalAutoencoder(3, **SMALL)),
+    "regressor": windows(sp.OrthogonalAutoencoderRegressor(3, **SMALL)),
     "baseline": windows(sp.PaperBaseline("dsn", **SMALL)),
 }
 INPUTS = {

@@ -36,6 +36,7 @@ CONTOUR_ESTIMATORS = [
 SPLIT = {"hidden_layer_sizes": (8,), "max_steps": 60, "learning_rate": 0.03, "random_state": 0}
 LABELLED_ESTIMATORS = [
     sp.OrthogonalAutoencoder(**SPLIT),
+    sp.OrthogonalAutoencoderRegressor(**SPLIT),
     sp.PaperBaseline("dsn", **SPLIT),
     sp.SeededTemplates(),
 ]

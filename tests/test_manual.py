@@ -23,6 +23,7 @@ EXAMPLES = {
     "emotion_from_files": r"Recall, plain: (0\.[89]|1)(?s:.*): leak\.\n.*: none found",
     "nuisance_free_classifier": r"Vowel accuracy: (0\.[89]|1)",
     "som_map": r"Topographic error: 0\.[012]",
+    "speaker_free_embeddings": r"LEACE .* 0\.[7-9]\d\nAutoencoder +0\.[89].* 0\.[4-6]\d\n",
     "templates_by_grid_search": r"Templates: (\w+, ){3}\w+\n",
     "tokens_for_synthesis": r"Tokens:( <\d+\.\d+>){10}",
     "tone_classification": r"Accuracy: (0\.9|1)",
@@ -66,6 +67,9 @@ def test_pages(page, corpus, tmp_path, monkeypatch, praat, request):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
 def test_examples(path, tmp_path, monkeypatch, capsys, praat):
+    for extra in "transformers", "concept_erasure":
+        if f"from {extra} import" in path.read_text("utf-8"):
+            pytest.importorskip(extra)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(path)])
     pyplot.close("all")

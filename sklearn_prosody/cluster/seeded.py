@@ -13,13 +13,8 @@ from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Seed
 from ..dsp.components import principal_axes
 from ..metrics.scorers import accuracy_scorer
-from ..transformers.inputs import (
-    encode_target,
-    fill_rows,
-    keep_rows,
-    likeliest_class,
-    validate_contours,
-)
+from ..transformers.inputs import fill_rows, keep_rows, validate_contours
+from ..transformers.variables import encode_target, likeliest_class
 from . import t_mixture
 from .centres import cluster_sums
 from .t_mixture import Mixture, category_chances, fit_mixture, model_variants, speaker_numbers

@@ -9,7 +9,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from .._utils.arrays import by_blocks
 from .._utils.types import Floats, Ints, Mask
-from ..transformers.inputs import as_codes
+from ..transformers.variables import as_codes
 from .centres import cluster_sums
 
 # The degrees of freedom. Fewer make the tails longer.

@@ -12,7 +12,7 @@ import pandas as pd
 from .._utils.checks import check_option
 from .._utils.notices import listing, notify
 from .._utils.types import Floats, Ints
-from ..transformers.inputs import encode_target
+from ..transformers.variables import encode_target
 from .model_parts import ContourModel, ModelOutput
 from .silhouette import require_rows_to_score, silhouette_or_worst
 

@@ -10,7 +10,8 @@ from .._utils.arrays import has_contour
 from .._utils.compiling import compiled, compiled_fast
 from .._utils.parallel import one_thread
 from .._utils.types import Floats, Ints, Mask
-from ..transformers.inputs import as_codes, check_matrix, contour_weights
+from ..transformers.inputs import check_matrix, contour_weights
+from ..transformers.variables import as_codes
 
 # A tile of this many rows by as many columns stays in the processor's cache.
 TILE = 256

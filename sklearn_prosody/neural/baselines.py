@@ -6,14 +6,14 @@ from .._utils.checks import check_option
 from .._utils.types import Seed
 from .layers import NetworkSpec, check_sizes
 from .orthogonal import PAPER_BATCH, PAPER_HIDDEN, PAPER_RATE, PAPER_UNITS, PAPER_WEIGHTS
-from .split import SplitAutoencoder
+from .split import SplitClassifier
 
 MODELS = ("softmax", "ae", "vae", "vfae", "dsn")
 # The paper gives none. At this weight the MMD is of the size of the classifiers' terms.
 MMD_WEIGHT = 100.0
 
 
-class PaperBaseline(SplitAutoencoder):
+class PaperBaseline(SplitClassifier):
     """One of the models that Liu, Ghosh and Scherer (2018) compare their own with.
 
     Use it to repeat their comparison on your data. It has the methods of
@@ -88,13 +88,13 @@ class PaperBaseline(SplitAutoencoder):
     def _learns_target(self) -> bool:
         return self.model in ("softmax", "dsn")
 
-    def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
+    def _spec(self, n_features: int, n_outputs: int) -> NetworkSpec:
         check_option("model", self.model, MODELS)
         check_option("task", self.task, PAPER_WEIGHTS)
         hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
         weights: dict[str, Any] = PAPER_WEIGHTS[self.task]
         if self.model == "softmax":
-            if not has_labels:
+            if not n_outputs:
                 raise ValueError(
                     "model='softmax' requires y to be passed, but the target y is None."
                 )

@@ -1,5 +1,6 @@
 """The stacked denoising autoencoder of Obin and Belião (2018)."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.arrays import sample_rows
+from .._utils.arrays import by_blocks, sample_rows
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Floats, Ints, Seed
 from ..cluster.centres import cluster_sums, fit_kmeans, nearest_centre, order_by_size
@@ -25,8 +26,11 @@ from ..transformers.inputs import (
 )
 from .layers import ACTIVATIONS, MAX_WIDTH, check_sizes, forward, new_layers
 from .plan import TrainingPlan, from_parameters, hold_out
+from .repair import Repair, fit_repair, repaired
 
 _PAPER = {
+    "repair": False,
+    "variation": 0.0,
     "hidden_layer_sizes": (20, 10),
     "activation": "sigmoid",
     "code_activation": "sigmoid",
@@ -56,10 +60,11 @@ class StackedDenoisingAutoencoder(
 ):
     """Learn a short code for each contour, and cluster the codes into templates.
 
-    A code is a few numbers from which the network can draw the contour again. A template is the
-    contour that it draws for the centre of a cluster of codes. In pre-training, each layer learns
-    alone to undo noise on its input. In fine-tuning, all layers learn together. Rows of NaN are
-    left out, and get a code of NaN and the label -1.
+    A code is a few numbers from which the network can draw the contour again, without the jumps
+    that a pitch tracker put into it. A template is the contour that it draws for the centre of a
+    cluster of codes. In pre-training, each layer learns alone to undo noise on its input. In
+    fine-tuning, all layers learn together. Rows of NaN are left out, and get a code of NaN and the
+    label -1.
 
     Parameters
     ----------
@@ -69,6 +74,13 @@ class StackedDenoisingAutoencoder(
         How many templates k-means finds among the codes. Label 0 is the largest cluster.
     masking : float, default=0.1
         Share of each layer's inputs set to zero in pre-training.
+    repair : bool, default=True
+        First learn to take out a tracker's jumps, such as a stretch that lies an octave off. The
+        contours may be in any unit. Rows of under 8 points, or that are no smooth curves, get no
+        repair.
+    variation : float, default=0.7
+        In fine-tuning, each contour's distance from the mean contour is multiplied by a random
+        factor around 1, with this standard deviation. That stands in for other speakers' ranges.
     hidden_layer_sizes : sequence of int, default=(64, 64)
         The layers between contour and code. The decoder mirrors them.
     activation, code_activation, output_activation : str, default="silu", "linear", "linear"
@@ -130,6 +142,8 @@ class StackedDenoisingAutoencoder(
         The cluster centres in code space.
     labels_ : ndarray of shape (n_rows,)
         The training rows' clusters.
+    repair_ : dict or None
+        The small network that finds the jumps; None if there is no repair.
     encoder_, decoder_ : list of (weights, biases, activation)
         The layers, as NumPy arrays.
     loss_curve_, validation_curve_ : list of float
@@ -157,12 +171,16 @@ class StackedDenoisingAutoencoder(
     array([-2.,  2.])
     """
 
+    repair_: Repair | None = None
+
     def __init__(
         self,
         n_components: int = 5,
         n_clusters: int = 8,
         masking: float = 0.1,
         *,
+        repair: bool = True,
+        variation: float = 0.7,
         hidden_layer_sizes: Any = (64, 64),
         activation: str = "silu",
         code_activation: str = "linear",
@@ -194,6 +212,8 @@ class StackedDenoisingAutoencoder(
         self.n_components = n_components
         self.n_clusters = n_clusters
         self.masking = masking
+        self.repair = repair
+        self.variation = variation
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
         self.code_activation = code_activation
@@ -286,11 +306,14 @@ class StackedDenoisingAutoencoder(
     def _n_features_out(self) -> int:
         return len(self.code_mean_)
 
+    def _repaired(self, contours: Floats) -> Floats:
+        return by_blocks(lambda block: repaired(block, self.repair_), contours)
+
     def _units(self, contours: Floats) -> Floats:
         return forward(self.encoder_, contours, self.mean_, self.scale_)
 
     def _encode(self, contours: Floats) -> Floats:
-        return (self._units(contours) - self.code_mean_) @ self.code_axes_
+        return (self._units(self._repaired(contours)) - self.code_mean_) @ self.code_axes_
 
     def _decode(self, codes: Floats) -> Floats:
         units = codes @ np.linalg.inv(self.code_axes_) + self.code_mean_
@@ -309,7 +332,7 @@ class StackedDenoisingAutoencoder(
         check_option("loss", self.loss, ("rmse", "squared"))
         for name in ("masking", "dropout", "sparsity_target"):
             check_number(name, getattr(self, name), 0, 0.99)
-        for name in ("noise", "weight_decay", "sparsity"):
+        for name in ("variation", "noise", "weight_decay", "sparsity"):
             check_number(name, getattr(self, name), 0)
         check_integer("pretrain_steps", self.pretrain_steps, 0)
         check_integer("pretrain_epochs", self.pretrain_epochs or 0, 0)
@@ -321,17 +344,23 @@ class StackedDenoisingAutoencoder(
         X, usable = validate_contours(self, X, reset=is_first)
         weights = contour_weights(sample_weight, usable)
         kept = slice(None) if weights is None else weights > 0
-        contours, weights = keep_rows(X, usable)[kept], None if weights is None else weights[kept]
+        X, weights = keep_rows(X, usable), None if weights is None else weights[kept]
         needed = self.n_clusters if is_first else 1
         require_contours(usable, needed, f"n_clusters={self.n_clusters}")
         random = check_random_state(self.random_state)
         if is_first:
             self.__dict__.pop("templates_", None)  # a fit that fails leaves no half-new model
-            self._start(contours, weights, random)
+            self.repair_ = (
+                fit_repair(X[kept], plan.device, deepcopy(random)) if self.repair else None
+            )
         else:
             random = np.random.RandomState([random.randint(2**31), self.n_steps_])
+        X = self._repaired(X)
+        contours = X[kept]
+        if is_first:
+            self._start(contours, weights, random)
         self._train(contours, weights, plan, random, is_first, is_stream)
-        units = self._units(keep_rows(X, usable))
+        units = self._units(X)
         if self.code_activation == "linear" and (is_first or len(contours) >= MIN_ALIGNED_ROWS):
             self.code_mean_, self.code_axes_ = align_code(units[kept], contours, weights)
         codes = (units - self.code_mean_) @ self.code_axes_
@@ -368,7 +397,7 @@ class StackedDenoisingAutoencoder(
         from .denoising_objective import DenoisingLoss, DenoisingTerms
         from .training import train
 
-        terms = from_parameters(DenoisingTerms, self)
+        terms = from_parameters(DenoisingTerms, self, variation=0)
         data = [((X - self.mean_) / self.scale_).astype(np.float32)]
         if weights is not None:
             data.append((weights / weights.mean()).astype(np.float32))
@@ -393,7 +422,7 @@ class StackedDenoisingAutoencoder(
                 train(pair, [inputs, *rest], alone, random)
                 [self.encoder_[i]], [self.decoder_[-1 - i]] = pair.export()
                 inputs = forward([self.encoder_[i]], inputs).astype(np.float32)
-        terms = replace(terms, weight_decay=0)
+        terms = replace(terms, weight_decay=0, variation=self.variation)
         if not self.noisy_fine_tuning:
             terms = replace(terms, masking=0, noise=0)
         whole = DenoisingLoss(self.encoder_, self.decoder_, terms)

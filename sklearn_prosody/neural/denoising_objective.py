@@ -1,9 +1,11 @@
-"""The loss of a denoising autoencoder, for one layer or for the whole stack."""
+"""The losses of a denoising autoencoder: of one layer or the whole stack, and of its gate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .layers import Layer
 from .modules import Objective, Stack
@@ -21,6 +23,7 @@ class DenoisingTerms:
     weight_decay: float
     sparsity: float
     sparsity_target: float
+    variation: float = 0
 
 
 class DenoisingLoss(Objective):
@@ -42,6 +45,8 @@ class DenoisingLoss(Objective):
             is_code = len(hidden) == self.depth > 1  # its few units are too precious to drop
             return units if is_code else self.drop(units, terms.dropout)
 
+        if terms.variation and self.training:
+            x = torch.addcmul(x, x, self.normal_like(x[:, :1]), value=terms.variation)
         corrupted = self.add_noise(self.mask(x, terms.masking), terms.noise)
         squares = (stack(corrupted, between) - x).square()
         if terms.loss == "rmse":
@@ -61,3 +66,14 @@ class DenoisingLoss(Objective):
     def export(self) -> tuple[list[Layer], list[Layer]]:
         layers = self.stack.export()
         return layers[: self.depth], layers[self.depth :]
+
+
+class GateLoss(Objective):
+    """A batch is the surroundings of some steps, and the share of each step that is a fault."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        super().__init__()
+        self.stack = Stack(layers)
+
+    def forward(self, windows: Tensor, shares: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(self.stack(windows)[:, 0], shares)

@@ -84,12 +84,14 @@ class NetworkSpec:
     mmd: float = 0.0
     is_variational: bool = False
     has_two_encoders: bool = False
+    teacher: str | None = None
+    is_number: bool = False  # the target
 
 
 def new_parts(
     spec: NetworkSpec,
     n_features: int,
-    n_classes: int,
+    n_outputs: int,
     n_nuisances: int,
     random: np.random.RandomState,
 ) -> dict[str, list[Layer]]:
@@ -105,6 +107,6 @@ def new_parts(
         "encoder": layers(n_features, *hidden, n_first * is_network),
         "second_encoder": layers(n_features, *hidden, n_nuisance * spec.has_two_encoders),
         "decoder": layers(n_decoded * is_network, *hidden[::-1], n_features),
-        "target_head": layers(n_target, n_classes),
+        "target_head": layers(n_target, n_outputs),
         "nuisance_head": layers(n_nuisance, n_nuisances),
     }

@@ -6,9 +6,10 @@ from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Seed
 from .layers import ACTIVATIONS, MAX_WIDTH, NetworkSpec, check_sizes
 from .plan import from_parameters
-from .split import SplitAutoencoder
+from .split import SplitClassifier
 
-PAPER_HIDDEN, PAPER_UNITS, PAPER_BATCH = (512, 256), 64, 132
+PAPER_HIDDEN, PAPER_UNITS = (512, 256), 64
+PAPER_BATCH = 132
 PAPER_WEIGHTS = {
     "vowel": {"orthogonality": 9.5, "nuisance_weight": 10.5, "target_weight": 70.5},
     "voice_quality": {"orthogonality": 5.0, "nuisance_weight": 10.0, "target_weight": 75.0},
@@ -20,7 +21,7 @@ WEIGHT_NAMES = (
 ).split()
 
 
-class OrthogonalAutoencoder(SplitAutoencoder):
+class OrthogonalAutoencoder(SplitClassifier):
     """Learn features that carry a target, such as the vowel, and not a nuisance, such as sex.
 
     The network encodes each row as two short vectors. The target space learns to predict the
@@ -55,10 +56,12 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     variation : float, default=1
         How strongly training rows are varied, to stand in for more speakers. The variation is
         real: it is how another labelled row differs from the mean of its own class and nuisance.
-        If there are fewer than 20 rows for each column, and the columns are mostly distinct
-        measures, the network also learns from blends of two rows. A linear classifier that is
-        blind to the nuisance, and gives all classes the same weight, labels those. 0 turns off
-        both kinds of varied row.
+    teacher : {"auto", "labels", "blends", None}, default="auto"
+        The teacher is a linear model that is blind to the nuisance, and gives all classes the same
+        weight. With ``"labels"``, it learns from all rows, and labels those that have no label.
+        With ``"blends"``, it also labels blends of two rows for the network to learn from.
+        ``"auto"`` is ``"blends"`` if there are fewer than 20 rows for each column, the columns are
+        mostly distinct measures, and ``variation`` is not 0. Otherwise it is ``"labels"``.
     informed_decoder : bool, default=True
         Give the decoder the true nuisance in training, so that the target space need not carry it.
     max_steps : int, default=1000
@@ -83,12 +86,15 @@ class OrthogonalAutoencoder(SplitAutoencoder):
     classes_ : ndarray
         The target's classes; empty with no labels.
     nuisance_classes_ : dict of str to ndarray
-        The classes of each nuisance, as text.
+        The classes of each nuisance, as text. For a number, the values between which it is placed.
+    teacher_ : {"labels", "blends", None}
+        What the teacher did. It is None if it had nothing to do.
     loss_curve_, validation_curve_ : list of float
         The loss in each epoch; the second only with ``early_stopping``.
 
     See Also
     --------
+    OrthogonalAutoencoderRegressor : The same model, for a target that is a number.
     audit_leakage : Test whether the nuisance can still be read from the features.
     SpectrogramWindows : Make the input from vowels or syllables.
     ProsodyFeatures : Make the input from whole recordings.
@@ -123,6 +129,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         reconstruction_weight: float = 40.0,
         noise: float = 1.0,
         variation: float = 1.0,
+        teacher: str | None = "auto",
         informed_decoder: bool = True,
         max_steps: int = 1000,
         max_epochs: int | None = None,
@@ -151,6 +158,7 @@ class OrthogonalAutoencoder(SplitAutoencoder):
         self.reconstruction_weight = reconstruction_weight
         self.noise = noise
         self.variation = variation
+        self.teacher = teacher
         self.informed_decoder = informed_decoder
         self.max_steps = max_steps
         self.max_epochs = max_epochs
@@ -194,20 +202,27 @@ class OrthogonalAutoencoder(SplitAutoencoder):
             "label_smoothing": 0.0,
             "noise": 0.0,
             "variation": 0.0,
+            "teacher": None,
             "informed_decoder": False,
             "batch_size": PAPER_BATCH,
             "learning_rate": PAPER_RATE,
         }
         return cls(**{**published, **PAPER_WEIGHTS[task], **params})
 
-    def _spec(self, n_features: int, has_labels: bool) -> NetworkSpec:
-        check_integer("n_components", self.n_components, 1, MAX_WIDTH)
-        check_integer("n_nuisance_components", self.n_nuisance_components, 1, MAX_WIDTH)
-        check_option("reconstruction", self.reconstruction, ("squared", "bce"))
-        check_option("activation", self.activation, ACTIVATIONS)
+    def _spec(self, n_features: int, n_outputs: int) -> NetworkSpec:
         check_number("label_smoothing", self.label_smoothing, 0, 0.99)
-        hidden = tuple(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
-        for name in WEIGHT_NAMES:
-            check_number(name, getattr(self, name), 0)
-        sizes = {"n_target": self.n_components, "n_nuisance": self.n_nuisance_components}
-        return from_parameters(NetworkSpec, self, hidden=hidden, **sizes)
+        return orthogonal_spec(self, is_number=False)
+
+
+def orthogonal_spec(model: Any, is_number: bool) -> NetworkSpec:
+    """Check the parameters that the classifier and the regressor share, and gather them."""
+    check_integer("n_components", model.n_components, 1, MAX_WIDTH)
+    check_integer("n_nuisance_components", model.n_nuisance_components, 1, MAX_WIDTH)
+    check_option("reconstruction", model.reconstruction, ("squared", "bce"))
+    check_option("activation", model.activation, ACTIVATIONS)
+    check_option("teacher", model.teacher, ("auto", "labels", "blends", None))
+    hidden = tuple(check_sizes("hidden_layer_sizes", model.hidden_layer_sizes))
+    for name in WEIGHT_NAMES:
+        check_number(name, getattr(model, name), 0)
+    sizes = {"n_target": model.n_components, "n_nuisance": model.n_nuisance_components}
+    return from_parameters(NetworkSpec, model, hidden=hidden, is_number=is_number, **sizes)

@@ -1,5 +1,9 @@
 """The loss of Liu, Ghosh and Scherer (2018), its baselines' terms, and the one that removes the
 nuisance.
+
+The target and each nuisance come as a column of *places*. A class's place is its number, and a
+missing value's is -1. A number has a place between two whole ones, and belongs to both in part.
+So classes and numbers take one path.
 """
 
 import numpy as np
@@ -7,7 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .._utils.types import Floats, Ints
+from .._utils.types import Floats
+from ..transformers.variables import memberships
 from .layers import Layer, NetworkSpec
 from .modules import Objective, Stack
 
@@ -32,104 +37,133 @@ MMD_WIDTHS = (0.5, 1.0, 2.0)
 
 
 class SplitLoss(Objective):
-    """A batch is the scaled input, and class numbers: the target's, then each nuisance's."""
+    """A batch is the scaled input, and the places: the target's, then each nuisance's.
+
+    ``n_features`` is the input's width before it was narrowed.
+    """
 
     def __init__(
         self,
         parts: dict[str, list[Layer]],
         spec: NetworkSpec,
-        codes: Ints,
+        places: Floats,
         sizes: list[int],
         output_range: Floats | None,
-        teacher: Layer | None = None,
+        teacher: Layer | None,
+        n_features: int,
     ) -> None:
         super().__init__()
         self.parts = nn.ModuleDict({name: Stack(layers) for name, layers in parts.items()})
-        self.spec, self.sizes = spec, sizes
+        self.spec, self.sizes, self.n_features = spec, sizes, n_features
         self.redundancy = REDUNDANCY_SHARE if teacher is None else TAUGHT_REDUNDANCY_SHARE
         self.independence = spec.independence * (1 if teacher is None else TAUGHT_INDEPENDENCE)
-        self.register_buffer(
-            "teacher", None if teacher is None else torch.tensor(np.vstack(teacher[:2]))
-        )
-        self.register_buffer(
-            "output_range", None if output_range is None else torch.tensor(output_range)
-        )
-        expected, scales = expected_nuisance(codes, sizes)
-        self.register_buffer("expected", torch.tensor(expected, dtype=torch.float32))
-        self.register_buffer("scales", torch.tensor(scales, dtype=torch.float32))
-        self.register_buffer(
-            "columns", torch.tensor(np.repeat(np.arange(len(sizes)) + 1, sizes).astype(np.int64))
-        )
-        self.register_buffer(
-            "numbers", torch.tensor(np.concatenate([[], *map(np.arange, sizes)]).astype(np.int64))
-        )
+        expected, scales = expected_nuisance(places, sizes)
+        buffers = {
+            "teacher": None if teacher is None else np.vstack(teacher[:2]),
+            "output_range": output_range,
+            "expected": expected,
+            "scales": scales,
+            "strata": np.arange(len(expected)) - 1,
+            "numbers": np.concatenate([[], *map(np.arange, sizes)]),
+        }
+        for name, values in buffers.items():
+            self.register_buffer(name, None if values is None else torch.tensor(np.float32(values)))
+        columns = np.repeat(np.arange(len(sizes)) + 1, sizes)
+        self.register_buffer("columns", torch.tensor(columns, dtype=torch.int64))
+        self.middle = float(places[:, 0].clip(0).sum() / max(np.sum(places[:, 0] >= 0), 1))
 
-    def forward(self, x: Tensor, codes: Tensor) -> Tensor:
+    def forward(self, x: Tensor, places: Tensor) -> Tensor:
         spec, parts = self.spec, self.parts
-        noisy = self.add_noise(self._vary(x, codes), spec.noise)
-        code = parts["encoder"](noisy)
-        target, nuisance = code[:, : spec.n_target], code[:, spec.n_target :]
-        loss = x.new_zeros(())
+        has_target = bool(spec.target_weight and parts["target_head"].layers)
+        has_penalty = bool(self.sizes and spec.independence and len(x) > 1)
+        noisy = self.add_noise(self._vary(x, places), spec.noise)
+        # One pass through the encoder serves all kinds of row.
+        rows = {"noisy": noisy}
+        if has_penalty and noisy is not x:  # noise would hide a leak that is plain when it is gone
+            rows["clean"] = x
+        if self.teacher is not None and self.training:  # blends are too many to learn by heart
+            rows["blends"] = noisy.lerp(x.roll(2, 0), self.uniform_like(x[:, :1]))
+        code = parts["encoder"](torch.cat(list(rows.values())))
+        targets = dict(zip(rows, code[:, : spec.n_target].split(len(x)), strict=True))
+        target, nuisance = targets["noisy"], code[: len(x), spec.n_target :]
+        terms: list[tuple[float, Tensor]] = []
         if spec.is_variational:
             nuisance, log_variance = nuisance.tensor_split([-spec.n_target], dim=1)
             divergence = (target.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2
-            loss = loss + KL_WEIGHT * divergence
+            terms.append((KL_WEIGHT, divergence))
             target = target + self.normal_like(target) * (log_variance / 2).exp() * self.training
         if spec.has_two_encoders:
             nuisance = parts["second_encoder"](noisy)
-        given = codes.index_select(1, self.columns)
-        members = (given == self.numbers).float()
+        given, strata = places.index_select(1, self.columns), places[:, 0]
+        members = _memberships(given, self.numbers)
         if parts["decoder"].layers:
             decoded = [target, nuisance, members] if spec.informed_decoder else [target, nuisance]
             output = parts["decoder"](torch.cat(decoded, dim=1))
-            loss = loss + spec.reconstruction_weight * self._reconstruction(output, x)
-        classes = codes[:, 0]
-        if spec.target_weight and parts["target_head"].layers:
-            logits = parts["target_head"](target)
-            loss = loss + spec.target_weight * cross_entropy(logits, classes, spec.label_smoothing)
-            if self.teacher is not None and self.training:
-                loss = loss + TEACHER_SHARE * spec.target_weight * self._disagreement(noisy, x)
-            classes = torch.where(classes < 0, logits.argmax(dim=1), classes)
+            terms.append((spec.reconstruction_weight, self._reconstruction(output, x)))
+        if has_target:
+            outputs = parts["target_head"](target)
+            terms.append((spec.target_weight, self._miss(outputs, strata)))
+            if "blends" in rows:
+                disagreement = self._disagreement(targets["blends"], rows["blends"])
+                terms.append((TEACHER_SHARE * spec.target_weight, disagreement))
+            if not spec.is_number:
+                strata = torch.where(strata < 0, outputs.argmax(dim=1), strata)
         if spec.orthogonality and spec.n_nuisance:
-            loss = loss + spec.orthogonality * squared_cosine(target, nuisance)
+            terms.append((spec.orthogonality, squared_cosine(target, nuisance)))
         if spec.nuisance_weight and parts["nuisance_head"].layers:
             guesses = parts["nuisance_head"](nuisance).split(self.sizes, dim=1)
-            for i, logits in enumerate(guesses, 1):
-                loss = loss + spec.nuisance_weight * cross_entropy(logits, codes[:, i])
-        if self.sizes and (spec.independence or spec.mmd) and len(x) > 1:
-            known = (given >= 0) * self.scales
-            if spec.independence:
-                surprise = (members - self.expected[classes]) * known
-                # On the clean input: noise would hide a leak that is plain when it is gone.
-                clean = target if noisy is x else parts["encoder"](x)[:, : spec.n_target]
-                leak = dependence(clean, surprise, classes) + self.redundancy * redundancy(clean)
-                loss = loss + self.independence * leak
-            if spec.mmd:
-                loss = loss + spec.mmd * mean_discrepancy(
-                    target, (members - members.mean(0)) * known
-                )
+            for logits, truth in zip(guesses, members.split(self.sizes, dim=1), strict=True):
+                mean = truth / -truth.sum().clamp(min=1)
+                terms.append((spec.nuisance_weight, (logits.log_softmax(1) * mean).sum()))
+        known = (given >= 0) * self.scales
+        if has_penalty:
+            kinds = _memberships(strata[:, None], self.strata)
+            clean = _standardised(targets.get("clean", target))
+            leak = dependence(clean, (members - kinds @ self.expected) * known, kinds)
+            terms += [
+                (self.independence, leak),
+                (self.independence * self.redundancy, redundancy(clean)),
+            ]
+        if self.sizes and spec.mmd and len(x) > 1:
+            terms.append((spec.mmd, mean_discrepancy(target, (members - members.mean(0)) * known)))
+        loss = x.new_zeros(())
+        for weight, term in terms:
+            loss = loss.add(term, alpha=weight)
         return loss
 
-    def _disagreement(self, noisy: Tensor, x: Tensor) -> Tensor:
-        """With the teacher, on blends of two rows. They are too many to learn by heart."""
-        blends = noisy.lerp(x.roll(2, 0), self.uniform_like(x[:, :1]))
-        taught = TEACHER_SHARPNESS * torch.addmm(self.teacher[-1], blends, self.teacher[:-1])
-        logits = self.parts["target_head"](self.parts["encoder"](blends)[:, : self.spec.n_target])
-        smoothing = self.spec.label_smoothing
-        return functional.cross_entropy(logits, taught.softmax(1), label_smoothing=smoothing)
+    def _miss(self, outputs: Tensor, places: Tensor) -> Tensor:
+        """The mean over the rows that have a label."""
+        is_labelled = places >= 0
+        if self.spec.is_number:
+            total = ((outputs[:, 0] + self.middle - places).square() * is_labelled).sum()
+        else:
+            smoothing = self.spec.label_smoothing
+            total = functional.cross_entropy(
+                outputs, places.long(), ignore_index=-1, reduction="sum", label_smoothing=smoothing
+            )
+        return total / is_labelled.sum().clamp(min=1)
 
-    def _vary(self, x: Tensor, codes: Tensor) -> Tensor:
+    def _disagreement(self, target: Tensor, blends: Tensor) -> Tensor:
+        taught = torch.addmm(self.teacher[-1], blends, self.teacher[:-1])
+        outputs, smoothing = self.parts["target_head"](target), self.spec.label_smoothing
+        if self.spec.is_number:
+            return functional.mse_loss(outputs, taught - self.middle)
+        chances = (TEACHER_SHARPNESS * taught).softmax(1)
+        return functional.cross_entropy(outputs, chances, label_smoothing=smoothing)
+
+    def _vary(self, x: Tensor, places: Tensor) -> Tensor:
         """Add to each row the way in which another differs from the rows of its own kind."""
         if not (self.spec.variation and self.training and self.parts["target_head"].layers):
             return x
-        alike = (codes[:, None] == codes).all(dim=2).float()
-        quirks = (x - (alike / alike.sum(1, keepdim=True)) @ x).roll(1, 0)
-        amounts = self.normal_like(x[:, :1]) * (codes[:, :1] >= 0).roll(1, 0)
+        kinds = places.round().T.contiguous()
+        alike = 1 - (kinds[:, :, None] - kinds[:, None]).abs().sum(0).sign()
+        quirks = (x - (alike @ x) / alike.sum(1, keepdim=True)).roll(1, 0)
+        amounts = self.normal_like(x[:, :1]) * (places[:, :1] >= 0).roll(1, 0)
         return torch.addcmul(x, quirks, amounts, value=self.spec.variation)
 
     def _reconstruction(self, output: Tensor, x: Tensor) -> Tensor:
         if self.output_range is None:
-            return functional.mse_loss(output, x)
+            return functional.mse_loss(output, x, reduction="sum") / (len(x) * self.n_features)
         unit = (x - self.output_range[0]) / self.output_range[1]
         return functional.binary_cross_entropy_with_logits(output, unit) * x.shape[1]
 
@@ -142,12 +176,8 @@ class SplitLoss(Objective):
         return parts
 
 
-def cross_entropy(logits: Tensor, classes: Tensor, smoothing: float = 0) -> Tensor:
-    """The mean over the rows that have a class."""
-    total = functional.cross_entropy(
-        logits, classes, ignore_index=-1, reduction="sum", label_smoothing=smoothing
-    )
-    return total / (classes >= 0).sum().clamp(min=1)
+def _memberships(places: Tensor, whole_numbers: Tensor) -> Tensor:
+    return (1 - (places - whole_numbers).abs()).clamp(min=0)
 
 
 def squared_cosine(target: Tensor, nuisance: Tensor) -> Tensor:
@@ -157,13 +187,17 @@ def squared_cosine(target: Tensor, nuisance: Tensor) -> Tensor:
     return (product.square() / (target.square().sum(1) * nuisance.square().sum(1) + 1e-12)).mean()
 
 
-def expected_nuisance(codes: Ints, sizes: list[int]) -> tuple[Floats, Floats]:
-    """The share of each nuisance class in each target class (unlabelled last), and a scale that
-    makes the nuisances count alike."""
-    shares, scales = [np.zeros((codes[:, 0].max() + 2, 0))], [np.zeros(0)]
-    for column, size in zip(codes[:, 1:].T, sizes, strict=True):
-        counts = np.zeros((len(shares[0]), size))
-        np.add.at(counts, (codes[column >= 0, 0], column[column >= 0]), 1)
+def expected_nuisance(places: Floats, sizes: list[int]) -> tuple[Floats, Floats]:
+    """The share of each nuisance class at each whole place of the target, from -1; and a scale
+    that makes the nuisances count alike."""
+    kinds = memberships(places[:, 0] + 1)
+    shares, scales = [np.zeros((kinds.shape[1], 0))], [np.zeros(0)]
+    for column, size in zip(places[:, 1:].T, sizes, strict=True):
+        counts, is_known = np.zeros((size + 1, kinds.shape[1])), column >= 0
+        below, late = np.divmod(column[is_known, None], 1)
+        for step, share in enumerate((1 - late, late)):
+            np.add.at(counts, below[:, 0].astype(int) + step, share * kinds[is_known])
+        counts = counts[:size].T
         overall = counts.sum(axis=0) / counts.sum()
         counts += PRIOR_ROWS * overall
         shares.append(counts / counts.sum(axis=1, keepdims=True))
@@ -173,48 +207,45 @@ def expected_nuisance(codes: Ints, sizes: list[int]) -> tuple[Floats, Floats]:
 
 
 def _standardised(points: Tensor) -> Tensor:
-    centred = points - points.mean(0)
-    return centred * (centred.square().mean(0) + 1e-8).rsqrt()
+    """By the batch, so that shrinking hides nothing."""
+    return functional.batch_norm(points, None, None, training=True, eps=1e-8)
 
 
-def redundancy(points: Tensor) -> Tensor:
-    """The mean squared correlation between units.
+def redundancy(standard: Tensor) -> Tensor:
+    """The mean squared correlation between standardised units.
 
     Without it, all units learn to share one large, idle direction. That swamps the distances
     between rows, and so hides a leak from :func:`dependence` instead of removing it.
     """
-    standard = _standardised(points)
-    return ((standard.T @ standard / len(points)).square().mean()) - 1 / points.shape[1]
+    n_rows, n_units = standard.shape
+    return (standard.T @ standard).square().mean() / n_rows**2 - 1 / n_units
 
 
-def _squared_distances(points: Tensor) -> Tensor:
-    """Between rows, in units that the batch standardises, so that shrinking hides nothing."""
-    standard = _standardised(points) / points.shape[1] ** 0.5
-    norms = standard.square().sum(1)
-    return torch.addmm(norms[:, None] + norms, standard, standard.T, alpha=-2).clamp(min=1e-4)
+def _squared_distances(standard: Tensor, floor: float = 0) -> Tensor:
+    """Between rows, as a mean over the units."""
+    norms = standard.square().mean(1) + floor / 2
+    return torch.addmm(norms[:, None] + norms, standard, standard.T, alpha=-2 / standard.shape[1])
 
 
-def dependence(points: Tensor, surprise: Tensor, classes: Tensor) -> Tensor:
+def dependence(standard: Tensor, surprise: Tensor, kinds: Tensor) -> Tensor:
     """The energy distance between nuisance groups: how much nearer rows of one group lie.
 
-    ``surprise`` is each row's nuisance less what its target class leads one to expect, so the
-    term is 0 on average when the points tell no more about the nuisance than the target does.
-    Distances are on a log scale: plain ones miss groups that lie in thin layers side by side.
+    ``kinds`` marks each row's target class. ``surprise`` is its nuisance less what that leads one
+    to expect, so the term is 0 on average when the points tell no more about the nuisance than the
+    target does. Distances are on a log scale: plain ones miss groups that lie in thin layers side
+    by side.
     """
     alike = (surprise @ surprise.T).fill_diagonal_(0)
-    others = torch.ones_like(alike).fill_diagonal_(0)
-    weights = torch.zeros_like(alike)
-    for pairs, share in (
-        ((classes[:, None] == classes) * others, 1),
-        (others, OVERALL_SHARE),
-    ):
-        count = pairs.sum().clamp(min=1)
-        weights += (alike - (alike * pairs).sum() / count) * pairs * (share / count)
-    return -((_squared_distances(points) + NEAR**2).log() * weights).sum() / 2
+    pairs = (kinds @ kinds.T).fill_diagonal_(0)
+    count, n_all = pairs.sum().clamp(min=1), len(alike) * (len(alike) - 1)
+    within = (alike - (alike * pairs).sum() / count).mul_(pairs).div_(count)
+    weights = within.add_(alike - alike.sum() / n_all, alpha=OVERALL_SHARE / n_all)
+    weights.fill_diagonal_(0)
+    return _squared_distances(standard, NEAR**2).log().ravel() @ weights.ravel() / -2
 
 
 def mean_discrepancy(points: Tensor, centred_members: Tensor) -> Tensor:
     """The squared MMD between nuisance groups, under a sum of Gaussian kernels."""
-    squares = _squared_distances(points)
+    squares = _squared_distances(_standardised(points))
     kernel = sum(torch.exp(-squares / (2 * width**2)) for width in MMD_WIDTHS)
     return (kernel * (centred_members @ centred_members.T)).mean()

@@ -252,7 +252,8 @@ def graphed(
     """Replay a step as one CUDA graph: launching its kernels takes far longer than they run."""
     with torch.cuda.device(device):
         graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-        graph.register_generator_state(generator)
+        if torch.__version__ < "2.14":  # later ones register it themselves, and warn if asked to
+            graph.register_generator_state(generator)
     calls, fixed_rows = 0, torch.empty(0)
 
     def run(rows: Tensor) -> None:

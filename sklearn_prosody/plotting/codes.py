@@ -64,7 +64,9 @@ def plot_codes(
     if len(shown) != 2 or not all(0 <= dimension < codes.shape[1] for dimension in shown):
         raise ValueError(f"dimensions must be two numbers below {codes.shape[1]}; got {shown}.")
     x, y = codes[:, shown].T
-    has_labels = len(parts.last.classes_) if is_split else hasattr(parts.last, "predict")
+    has_labels = (
+        len(getattr(parts.last, "classes_", ())) if is_split else hasattr(parts.last, "predict")
+    )
     if has_labels:
         names, numbers = np.unique(found.labels, return_inverse=True)
         kinds = range(len(names)) if is_split else names.tolist()

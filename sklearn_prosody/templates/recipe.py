@@ -22,9 +22,9 @@ from ..segments.tracks import GAPS, drop_unvoiced, with_pitch
 from ..stats.categories.verdict import CategoryTest, check_categories
 from ..transformers.contours import SyllableContours
 from ..transformers.describe import describe_segments
-from ..transformers.inputs import encode_target
 from ..transformers.pitch import SwipePitch
 from ..transformers.stylizers import DCTStylizer, PCAStylizer
+from ..transformers.variables import encode_target
 from .pipeline import TemplatePipeline
 
 CHOICES: dict[str, tuple[str, ...]] = {
@@ -45,6 +45,8 @@ CONTINUUM_CENTRES = 600
 SEGMENTS_PER_RECORDING = 10
 # Gaps are bridged if more than this share of contours would lose a fifth of their voicing.
 MAX_BROKEN_SHARE = 0.1
+# With a jump in this share of the contours, the autoencoder finds categories better than PCA.
+JUMPY_SHARE = 0.01
 SAMPLE_SIZE = 2_000
 
 
@@ -215,8 +217,9 @@ def choose_recipe(
     encoder : {"auto", "sda", "dct", "pca", "som", "none"}, default="auto"
         What is clustered. ``"sda"`` (an autoencoder), ``"dct"`` and ``"pca"`` reduce each contour
         to five numbers. ``"som"`` uses a self-organising map, and ``"none"`` clusters the contours
-        themselves. ``"auto"`` is the autoencoder for categories. For a continuum it is PCA,
-        because there the chance of training would move the templates' borders.
+        themselves. ``"auto"`` is the autoencoder for categories, if at least 1% of the contours
+        have a tracker's jump for it to take out. Otherwise it is PCA, which is quicker and does
+        not depend on the chance of training.
     center : {"auto", "speaker", "recording", "contour", "none"}, default="auto"
         What pitch is measured from, as in :class:`SyllableContours`.
     scale : {"auto", "speaker", "none"}, default="auto"
@@ -286,7 +289,7 @@ def choose_recipe(
     if method == "auto":
         method = "tmm" if test.k > 1 else "kmeans"
     if encoder == "auto":
-        encoder = "sda" if seeds or test.k > 1 else "pca"
+        encoder = "sda" if (seeds or test.k > 1) and _has_jumps(table, gaps) else "pca"
     if scale == "auto":
         has_tones = center == "auto" and chosen == "speaker" and (seeds or test.k > 1)
         scale = "speaker" if has_tones and "speaker_range" in table else "none"
@@ -409,6 +412,11 @@ def choose_gaps(table: pd.DataFrame) -> str:
         return "bridge"
     coverage = describe_segments(table[:: len(table) // SAMPLE_SIZE + 1])["coverage"].dropna()
     return "bridge" if (coverage < 0.8).mean() > MAX_BROKEN_SHARE else "longest"
+
+
+def _has_jumps(table: pd.DataFrame, gaps: str) -> bool:
+    sample = describe_segments(table[:: len(table) // SAMPLE_SIZE + 1], gaps=gaps)
+    return bool((sample["doubt"] == "jump").mean() >= JUMPY_SHARE)
 
 
 def _centers_to_try(table: pd.DataFrame) -> list[str]:

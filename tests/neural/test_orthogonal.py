@@ -6,17 +6,18 @@ import pytest
 import torch
 from scipy.special import expit, log_softmax
 from sklearn import config_context
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import scale
 
 import sklearn_prosody as sp
 from sklearn_prosody.neural.layers import NetworkSpec, forward, new_parts
-from sklearn_prosody.neural.split import fit_teacher, needs_teacher
 from sklearn_prosody.neural.split_objective import SplitLoss, dependence
+from sklearn_prosody.neural.teacher import fit_teacher
 from sklearn_prosody.stats.leakage.probes import probe_evidence
 
 QUICK = {"hidden_layer_sizes": (32,), "max_steps": 300, "learning_rate": 0.01, "random_state": 0}
@@ -49,7 +50,8 @@ def test_the_default_removes_what_the_papers_objective_leaves():
     ours = sp.OrthogonalAutoencoder(**QUICK).fit(X, Y, nuisance=SEX)
     theirs = sp.OrthogonalAutoencoder.from_paper("vowel", **QUICK).fit(X, Y, nuisance=SEX)
     assert min(ours.score(NEW_X, NEW_Y), theirs.score(NEW_X, NEW_Y)) > 0.98
-    assert read(ours, SEX, NEW_SEX) < 0.62
+    others = [clone(ours).set_params(random_state=n).fit(X, Y, nuisance=SEX) for n in (1, 2)]
+    assert np.mean([read(model, SEX, NEW_SEX) for model in (ours, *others)]) < 0.6
     assert read(theirs, SEX, NEW_SEX) > 0.95
     assert read(ours, SEX, NEW_SEX, "linear", "transform_nuisance") > 0.95
     for model in ours, theirs:
@@ -150,23 +152,20 @@ def test_the_papers_loss_is_equation_4():
     )
     expected -= 10.5 * log_softmax(forward(parts["nuisance_head"], s), 1)[range(600), SEX].mean()
     expected -= 70.5 * log_softmax(forward(parts["target_head"], t), 1)[range(600), Y].mean()
-    objective = SplitLoss(parts, spec, np.c_[Y, SEX], [2], np.float32([[0] * 24, [1] * 24]))
-    assert objective(torch.tensor(x), torch.tensor(np.c_[Y, SEX])).item() == pytest.approx(
-        expected, rel=1e-5
-    )
+    places = np.float32(np.c_[Y, SEX])
+    objective = SplitLoss(parts, spec, places, [2], np.float32([[0] * 24, [1] * 24]), None, 24)
+    loss = objective(torch.tensor(x), torch.tensor(places))
+    assert loss.item() == pytest.approx(expected, rel=1e-5)
 
 
 def test_dependence_is_zero_for_independence_and_sees_spread_as_well_as_place():
     def measure(points):
         surprise = torch.tensor(np.eye(2)[SEX] - 0.5)
-        return dependence(torch.tensor(points), surprise, torch.tensor(Y)).item()
+        return dependence(torch.tensor(scale(points)), surprise, torch.tensor(np.eye(3)[Y])).item()
 
     points = np.random.default_rng(0).normal(size=(600, 2))
     assert abs(measure(points)) < 0.01
     assert min(measure(points + SEX[:, None]), measure(points * (1 + 2 * SEX[:, None]))) > 0.04
-    assert measure(1e-3 * (points + SEX[:, None])) == pytest.approx(
-        measure(points + SEX[:, None]), rel=0.01
-    )
 
 
 @pytest.mark.parametrize(
@@ -221,6 +220,7 @@ def test_fit_says_when_there_are_too_few_speakers():
     with config_context(enable_metadata_routing=True), pytest.warns(UserWarning, match="too few"):
         make_pipeline(quick(), LogisticRegression()).fit(X, Y, nuisance=few, groups=few)
     quick(independence=0).fit(X, Y, nuisance=few, groups=few)
+    many = many.astype(str)
     told = quick().fit(X, Y, nuisance=many, groups=many)
     np.testing.assert_array_equal(told.transform(X), quick().fit(X, Y, nuisance=many).transform(X))
 
@@ -275,11 +275,32 @@ def distinct_measures(n_classes, n_rows):
     return (X - X.mean(axis=0)) / X.std(axis=0), y, sex
 
 
-def test_only_few_rows_of_distinct_columns_get_a_teacher():
-    X = distinct_measures(2, 800)[0]
-    assert needs_teacher(X[:120])
-    assert not needs_teacher(X)
-    assert not needs_teacher(X[:120, :2].repeat(20, axis=1))
+def test_the_teacher_does_what_it_is_told_and_says_what_it_did():
+    X, y, sex = distinct_measures(2, 800)
+    some = np.where(np.arange(800) % 2, y, np.nan)
+
+    def task(X, y, **params):
+        return quick(**params).fit(X, y[: len(X)], nuisance=sex[: len(X)]).teacher_
+
+    assert task(X[:120], y) == task(X, y, teacher="blends") == "blends"
+    assert task(X, some) == task(X[:120], some, teacher="labels") == "labels"
+    assert task(X, y) is task(X[:120, :2].repeat(20, axis=1), y) is None
+    assert task(X[:120], some, teacher=None) is None
+    with pytest.raises(ValueError, match="teacher must be"):
+        task(X, y, teacher=True)
+
+
+@pytest.mark.parametrize("shares", [(1, 1, 1, 1), (8, 4, 2, 1)], ids=["even", "uneven"])
+def test_unlabelled_rows_help_when_each_class_has_three_labels(shares):
+    random = np.random.default_rng(0)
+    y = random.choice(4, 2000, p=np.divide(shares, sum(shares)))
+    sex = random.integers(2, size=2000)
+    X = np.c_[np.eye(4)[y], 2 * sex] @ random.normal(0, 0.5, (5, 60))
+    X += random.normal(size=X.shape)
+    few = pd.Series(y[:1000]).where(pd.Series(y[:1000]).groupby(y[:1000]).cumcount() < 3)
+    linear = LogisticRegression().fit(X[:1000][few.notna()], few.dropna())
+    model = sp.OrthogonalAutoencoder(**QUICK).fit(X[:1000], few, nuisance=sex[:1000])
+    assert model.score(X[1000:], y[1000:]) > linear.score(X[1000:], y[1000:]) + 0.1
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -288,7 +309,7 @@ def test_the_teacher_is_blind_to_the_nuisance(n_classes):
     shift = np.mean([X[(y == k) & (sex == 1)].mean(0) - X[(y == k) & (sex == 0)].mean(0)
                      for k in range(n_classes)], axis=0)  # fmt: skip
     X = X + (y == 0)[:, None] * shift / 2  # so that a plain classifier leans on it
-    plain, blind = (fit_teacher(X, y, each) for each in (np.empty((200, 0), int), sex[:, None]))
+    plain, blind = (fit_teacher(X, 1.0 * each, False) for each in (np.c_[y], np.c_[y, sex]))
     assert abs(shift @ blind[0]).max() < 0.15 * abs(shift @ plain[0]).max()
     assert np.mean(forward([blind], X).argmax(axis=1) == y) > 0.75
 

@@ -15,8 +15,9 @@ from sklearn.preprocessing import FunctionTransformer
 
 import sklearn_prosody as sp
 from sklearn_prosody.stats.leakage.audit import _judge, corrected_tests
+from sklearn_prosody.stats.leakage.cases import make_cases
 from sklearn_prosody.stats.leakage.p_value import count_renamings, shuffled_classes
-from sklearn_prosody.stats.leakage.probes import PROBES, make_cases
+from sklearn_prosody.stats.leakage.probes import PROBES
 
 SPEAKER = np.repeat(np.arange(40), 12)
 SEX = SPEAKER % 2
@@ -44,7 +45,9 @@ def test_knowing_the_speaker_is_no_leak_if_speakers_are_held_out(noise):
     Z = np.random.default_rng(1).normal(size=(40, 3))[SPEAKER] + 0.02 * noise
     assert not audit(Z)["verdict"].eq("leak").any()
     assert audit(Z, groups=None).loc["trees", "balanced_accuracy"] > 0.95
-    as_nuisance = audit(Z, pd.DataFrame({"sex": SEX, "who": SPEAKER}), probes=["linear"])
+    as_nuisance = audit(
+        Z, pd.DataFrame({"sex": SEX, "who": SPEAKER.astype(str)}), probes=["linear"]
+    )
     assert as_nuisance[["nuisance", "chance", "verdict"]].to_numpy().tolist() == [
         ["sex", 0.5, "none found"],
         ["who", 0.025, "leak"],
@@ -120,7 +123,7 @@ def test_leaks_in_spread_within_speakers_among_many_classes_and_beyond_the_targe
     assert least_p(Z + 2 * noise * SEX[:, None], SEX, SPEAKER) < 0.01
     assert least_p(5 * Z + 4 * session[:, None], session, SPEAKER) < 0.01
     assert least_p(Z + (SPEAKER % 10)[:, None], SPEAKER % 10, SPEAKER) < 0.01
-    assert least_p(Z, SPEAKER, np.arange(480) // 4) < 0.01
+    assert least_p(Z, SPEAKER.astype(str), np.arange(480) // 4) < 0.01
     assert least_p(noise + (20 * y + SEX)[:, None], SEX, SPEAKER, y) < 0.01
 
 
@@ -149,6 +152,52 @@ def test_a_target_that_settles_the_nuisance_is_inconclusive(noise, y):
     with pytest.warns(UserWarning, match="y all but settles"):
         found = audit(noise + 5 * SEX[:, None], y=y, probes="linear")
     assert found["verdict"].tolist() == ["inconclusive"]
+
+
+AGE = np.random.default_rng(5).uniform(6, 60, 40)[SPEAKER]
+
+
+@pytest.mark.parametrize("shape", ["straight", "U-shaped"])
+def test_a_number_is_audited_beside_classes(noise, shape):
+    noise[:, 0] += (AGE if shape == "straight" else 2 * abs(AGE - 33)) / 5
+    found = audit(noise, pd.DataFrame({"age": AGE, "sex": SEX}), probes="mlp").set_index("nuisance")
+    assert found["verdict"].to_dict() == {"age": "leak", "sex": "none found"}
+    assert found["chance"].tolist() == pytest.approx([1 / 3, 1 / 2])
+    assert np.isnan(found.loc["sex", "r"])
+    assert (found.loc["age", "r"] > 0.8) == (shape == "straight")
+
+
+def test_training_speakers_numbers_are_cut_where_the_audited_ones_are(noise):
+    Z, new = noise + AGE[:, None] / 5, SPEAKER < 12
+    train = Z[~new], AGE[~new].round()
+    found = audit(Z[new], AGE[new], groups=SPEAKER[new], train=train, probes="linear").iloc[0]
+    assert found["verdict"] == "leak"
+    assert found["balanced_accuracy"] > 0.75
+
+
+@pytest.mark.parametrize("kind", ["of the speaker", "of the row", "beside a score"])
+def test_false_alarms_are_rare_for_a_number(kind):
+    n_alarms, speaker = 0, np.arange(24).repeat(6)
+    for seed in range(40):
+        random, Z, y = np.random.default_rng(seed), voices(speaker, seed + 100), None
+        number = random.exponential(size=24)[speaker] + (kind == "of the row") * random.random(144)
+        if kind == "beside a score":
+            y = number + random.normal(size=144)
+            Z += 10 * y[:, None]
+        n_alarms += least_p(Z, number, speaker, y) < 0.05
+    assert n_alarms <= 3
+
+
+def test_a_leak_is_found_beyond_a_score(noise):
+    y = AGE / 20 + noise[:, 2]
+    assert least_p(noise[:, :2] + (10 * y + AGE / 10)[:, None], AGE, SPEAKER, y) < 0.01
+
+
+def test_the_scorer_takes_a_number(noise):
+    table = pd.DataFrame({"a": noise[:, 0], "b": AGE, "age": AGE, "speaker": SPEAKER})
+    scorer = sp.make_leakage_scorer("age", probes=["linear"])
+    models = (make_column_transformer(("passthrough", [name])).fit(table) for name in "ab")
+    assert [scorer(model, table) for model in models] == pytest.approx([-1 / 3, -1], abs=0.1)
 
 
 def test_constant_features_leak_nothing():
@@ -203,7 +252,8 @@ def test_auc_is_scikit_learns(noise):
     [
         (SPEAKER == 0, "one group alone"),
         (0 * SEX, "1 class"),
-        (SPEAKER / 7, "qcut"),
+        (SPEAKER, r"40 distinct whole numbers.*astype\(float\).*astype\(str\)"),
+        (np.where(SEX, np.inf, 0.5), "infinity"),
         (SEX[1:], "one per row"),
         ("sex", "column itself"),
     ],

@@ -21,7 +21,8 @@ from ...metrics.silhouette import silhouette_or_worst
 from ...segments.table import has_times, is_segment_table, recording_numbers
 from ...segments.tracks import with_pitch
 from ...transformers.contours import SyllableContours
-from ...transformers.inputs import as_codes, check_matrix, require_contours
+from ...transformers.inputs import check_matrix, require_contours
+from ...transformers.variables import as_codes
 
 MIN_SPEAKERS, N_SPLITS, STABILITY_ROWS = 3, 4, 3_000
 

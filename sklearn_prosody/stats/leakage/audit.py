@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import MetadataRequest
@@ -15,11 +16,12 @@ from ..._utils.notices import notify
 from ..._utils.types import Floats, Ints, Seed
 from ...segments.steps import steps_of
 from ...segments.table import as_table, is_segment_table, recording_numbers
+from .cases import Case, make_cases
 from .p_value import LeakageP, leakage_p
-from .probes import PROBES, Case, group_folds, held_out_evidence, make_cases, target_evidence
+from .probes import PROBES, group_folds, held_out_evidence, target_evidence
 
 N_RESAMPLES, LEVEL = 1000, 0.05
-COLUMNS = "nuisance probe level balanced_accuracy low high auc chance floor n p verdict".split()
+COLUMNS = "nuisance probe level balanced_accuracy low high auc r chance floor n p verdict".split()
 
 
 def audit_leakage(
@@ -43,9 +45,12 @@ def audit_leakage(
     Z : array-like of shape (n_rows, n_features)
         The features. Rows of NaN are left out.
     nuisance : array-like of shape (n_rows,), or DataFrame
-        Classes; each column is audited in turn. Rows where it is missing are left out.
+        Each column is audited in turn, and rows where it is missing are left out. A column of
+        floats is a number, which the probes place in its low, middle or high third; with under 12
+        groups, in one of its halves. Any other column is classes.
     y : array-like of shape (n_rows,), optional
         What the features are meant to predict. What it reveals about the nuisance is no leak.
+        Floats are a number here too.
     groups : array-like of shape (n_rows,), optional
         Usually the speaker. Whole groups are held out, so that a probe cannot get by on knowing
         who speaks. Where the nuisance is the speaker, give the recordings.
@@ -71,6 +76,7 @@ def audit_leakage(
         - ``balanced_accuracy``: the share of each class that the probe got right, as a mean over
           the classes. ``low`` and ``high`` are its 95% interval, from resampling the groups.
         - ``auc``: the area under the ROC curve.
+        - ``r``, if a nuisance is a number: its correlation with the probe's estimate of it.
         - ``chance``, ``floor``: the balanced accuracy of guessing, and of guessing from ``y``.
         - ``p``: how often the classes differ this much when they are shuffled among the groups.
           It is corrected for all probes and nuisances, and is the same at both levels.
@@ -104,7 +110,7 @@ def audit_leakage(
             p = test.by_probe[row["probe"]]
             verdict = "leak" if p < LEVEL else "none found" if is_testable else "inconclusive"
             results.append(row | {"p": p, "verdict": verdict})
-    return pd.DataFrame(results)[COLUMNS]
+    return pd.DataFrame(results).filter(COLUMNS)
 
 
 def check_probes(probes: Sequence[str]) -> list[str]:
@@ -133,7 +139,11 @@ def read_nuisance(
         revealed = balanced_accuracy_score(truth, guesses) if case.targets.any() else chance
         for probe, scores in evidence.items():
             row = {"nuisance": case.name, "probe": probe, "level": level, "n": len(truth)}
-            judged = _judge(_pool(scores, units), truth, owners[firsts], random)
+            judged = _judge(pooled := _pool(scores, units), truth, owners[firsts], random)
+            if case.numbers is not None:
+                estimates = softmax(pooled, axis=1) @ _pool(case.numbers, classes)[:, 0]
+                with np.errstate(invalid="ignore", divide="ignore"):
+                    judged["r"] = np.corrcoef(estimates, _pool(case.numbers, units)[:, 0])[0, 1]
             results.append(row | judged | {"chance": chance, "floor": max(chance, revealed)})
     return results
 
@@ -294,7 +304,8 @@ def make_leakage_scorer(
     -------
     LeakageScorer
         It scores minus the best probe's balanced accuracy, so that higher is better. With two
-        classes, -1 is a complete leak and about -0.5 is none.
+        classes, -1 is a complete leak and about -0.5 is none. A number is cut into classes as in
+        :func:`audit_leakage`, so with thirds about -0.33 is none.
 
     See Also
     --------

@@ -17,7 +17,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..._utils.parallel import one_thread
 from ..._utils.types import Floats, Ints
-from .probes import PROBE_ROWS, Case
+from .cases import Case
+from .probes import PROBE_ROWS
 
 N_SHUFFLES, MAX_CELLS, MAX_COMPONENTS = 999, 4_000, 32
 # Class sums are taken so many at a time, and for few classes by a dense product, which is faster.
@@ -92,14 +93,14 @@ def leakage_p(
     deals = shuffled_classes(cells.classes, cells.owners, cells.strata, n_shuffles, random)
     scores = {}
     with one_thread("blas"):
-        Z = _target_apart(case.Z[rows], cells.targets, random)
+        Z = _target_apart(case.beyond_target(case.Z)[rows], cells.targets, random)
         for probe in probes:
             view = probe_view(probe, Z, random)
             if probe != "linear":
                 view = np.hstack([view, cells.spreads(Z)], dtype=np.float32)
             found = _separations(cells.summarise(view), deals, random)
             if probe in outside_evidence:
-                evidence = outside_evidence[probe][rows]
+                evidence = case.beyond_target(outside_evidence[probe])[rows]
                 means = cells.summarise(evidence - evidence.mean(axis=1, keepdims=True))
                 found = np.c_[found, _agreement(means, deals)]
             spread = found.std(axis=0).clip(1e-3)
