@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 
 from .._utils.checks import check_option
 from .._utils.notices import listing, notify
@@ -177,6 +178,10 @@ def accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
     >>> accuracy_scorer(model, [[1], [2], [8]], ["low", None, "high"])
     1.0
     """
+    if is_regressor(estimator):
+        raise ValueError(
+            "A regressor has no accuracy. Leave scoring= out, so that its own score method is used."
+        )
     predicted = np.asarray(estimator.predict(X), dtype=object)
     known = estimator.classes_.tolist()
     classes, codes = encode_target(y, len(predicted), None if -1 in known else -1)

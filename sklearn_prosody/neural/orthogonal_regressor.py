@@ -28,7 +28,8 @@ class OrthogonalAutoencoderRegressor(RegressorMixin, SplitAutoencoder):
     orthogonality, nuisance_weight, target_weight, reconstruction, reconstruction_weight
         Likewise.
     noise, variation, teacher, informed_decoder
-        Likewise. The teacher is a ridge regression.
+        Likewise. The teacher is a ridge regression, and ``"auto"`` does without it if some rows
+        have no label.
     max_steps, max_epochs, batch_size, learning_rate, schedule, early_stopping
         Likewise.
     validation_fraction, n_iter_no_change, callbacks, device, verbose, random_state

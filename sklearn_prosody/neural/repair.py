@@ -28,9 +28,10 @@ N_EXAMPLES, N_STEPS, BATCH, RATE = 12_000, 300, 512, 0.01
 JUMP_SHARE, GLIDE_SHARE = 0.3, 0.15
 # Their least, usual and greatest size, in deviations of a usual contour. Octaves and fifths of
 # both flat and lively speech lie in between.
-SIZES = 4, 12, 40
-# As shares of the contour: the longest jump, the longest gap beside one, and a glide's length.
-LONGEST_JUMP, LONGEST_GAP, GLIDE_LENGTHS = 0.45, 0.15, (0.1, 0.4)
+SIZES = 2, 8, 40
+# As shares of the contour: the longest jump, the widest that resampling spreads its edge, the
+# longest gap beside it, and a glide's length.
+LONGEST_JUMP, WIDEST_EDGE, LONGEST_GAP, GLIDE_LENGTHS = 0.45, 0.1, 0.15, (0.15, 0.4)
 GAP_SHARE = 0.25
 # In log odds. A contour is repaired if it surely has a fault; then its doubtful steps go too.
 SURE, DOUBTFUL = 3, -0.5
@@ -77,7 +78,7 @@ def _planted_moves(n_rows: int, n_points: int, random: np.random.RandomState) ->
     length = random.uniform(1 / n_points, LONGEST_JUMP, each)
     start = random.uniform(-LONGEST_JUMP, 1, each).clip(-length / 2, 1 - length / 2)
     # Resampling spreads even a sudden jump over a few steps, and a gap is drawn as a line.
-    widths = random.uniform(0, 3 / n_points, (2, *each)) * random.random(each) + 1e-6
+    widths = random.uniform(0, WIDEST_EDGE, (2, *each)) * random.random(each) + 1e-6
     widths += random.uniform(0, LONGEST_GAP, (2, *each)) * (random.random((2, *each)) < GAP_SHARE)
     jumps = rise(start, widths[0]) - rise(start + length, widths[1])
     width = random.uniform(*GLIDE_LENGTHS, each).clip(4 / n_points)

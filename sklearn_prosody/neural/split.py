@@ -299,6 +299,8 @@ def _teachers_task(
     n_values = len(np.unique(targets[targets >= 0]))
     if spec.teacher is None or n_values < max(n_outputs, 2) or not n_outputs:
         return None
+    if spec.teacher == "auto" and spec.is_number and (targets < 0).any():
+        return None  # numbers form no clusters, so the teacher would only hand on its own errors
     if spec.teacher == "blends" or (
         spec.teacher == "auto" and spec.variation and needs_blends(inputs)
     ):

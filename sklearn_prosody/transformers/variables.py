@@ -119,6 +119,11 @@ def encode_nuisance(nuisance: Any, n_rows: int) -> dict[str, Nuisance]:
 def _encode_column(name: str, column: pd.Series, n_rows: int) -> Nuisance:
     title = "nuisance" if name == "nuisance" else f"nuisance {name!r}"
     kind = pd.api.types.infer_dtype(column[~is_blank(column)])
+    if kind.startswith("mixed") and (words := _words_among_floats(column)):
+        raise ValueError(
+            f"{title} has both numbers and text, such as {words[0]!r}. Mark a value that is not "
+            "known with NaN, or pass classes with .astype(str)."
+        )
     is_number = kind in ("floating", "mixed-integer-float") and not names_speakers(name)
     levels, codes = _encode(title, column.to_numpy(object), is_blank(column), n_rows, is_number)
     if is_number and not np.isfinite(levels).all():
@@ -130,6 +135,12 @@ def _encode_column(name: str, column: pd.Series, n_rows: int) -> Nuisance:
             "with .astype(str) for classes."
         )
     return Nuisance(levels, codes, is_number)
+
+
+def _words_among_floats(column: pd.Series) -> list[str]:
+    cells = column[~is_blank(column)].unique()
+    has_floats = any(isinstance(cell, float) for cell in cells)
+    return [cell for cell in cells if has_floats and isinstance(cell, str)]
 
 
 def names_speakers(column_name: str) -> bool:

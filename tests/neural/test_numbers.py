@@ -83,3 +83,13 @@ def test_its_codes_can_be_drawn():
     model = sp.OrthogonalAutoencoderRegressor(**QUICK | {"max_steps": 5})
     dots = plot_codes(model.fit(X, SCORE, nuisance=PEOPLE), X).collections[0].get_offsets()
     np.testing.assert_allclose(dots, model.transform(X)[:, :2])
+
+
+def test_unlabelled_rows_get_no_guessed_score_unless_asked():
+    few = np.where(np.arange(len(X)) < 60, SCORE, np.nan)
+    model = sp.OrthogonalAutoencoderRegressor(**QUICK).fit(X, few, nuisance=PEOPLE)
+    assert model.teacher_ is None
+    assert model.score(NEW_X, NEW_SCORE) > 0.8
+    assert model.set_params(teacher="labels").fit(X, few, nuisance=PEOPLE).teacher_ == "labels"
+    with pytest.raises(ValueError, match="regressor has no accuracy"):
+        sp.accuracy_scorer(model, X, few)

@@ -50,6 +50,12 @@ def test_a_jump_is_taken_out(model, size):
     assert miss(model, centred(jumpy(NEW, size)), NEW) < 0.3
 
 
+def test_a_jump_in_a_coarse_table_is_taken_out(model):
+    coarse = np.linspace(-1, 1, 20)
+    values = np.array([np.interp(coarse, TIME, row) for row in NEW]) + 12 * (coarse > 0.6)
+    assert miss(model, centred(np.array([np.interp(TIME, coarse, v) for v in values])), NEW) < 0.8
+
+
 def test_without_repair_it_stays():
     assert miss(fitted(TRAIN, repair=False), centred(jumpy(NEW)), NEW) > 3
     assert not sp.StackedDenoisingAutoencoder.from_paper().repair

@@ -251,7 +251,8 @@ def test_auc_is_scikit_learns(noise):
     ("nuisance", "message"),
     [
         (SPEAKER == 0, "one group alone"),
-        (0 * SEX, "1 class"),
+        (0 * SEX, "1 distinct value"),
+        (["unknown", *SPEAKER[1:] * 1.0], "both numbers and text, such as 'unknown'"),
         (SPEAKER, r"40 distinct whole numbers.*astype\(float\).*astype\(str\)"),
         (np.where(SEX, np.inf, 0.5), "infinity"),
         (SEX[1:], "one per row"),

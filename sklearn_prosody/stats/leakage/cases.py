@@ -135,8 +135,8 @@ def _shared_rows(
 def _groups_to_hold_out(name: str, names: np.ndarray, classes: Ints, groups: Ints) -> Ints:
     if len(names) < 2:
         raise ValueError(
-            f"{name} has {len(names)} class in these rows, so nothing can be read. "
-            "Give rows of two classes or more."
+            f"{name} has {len(names)} distinct value in these rows, so nothing can be read. "
+            "Give rows of two values or more."
         )
     spread = pd.Series(groups).groupby(classes).nunique().to_numpy()
     if (spread == 1).all():
@@ -149,6 +149,7 @@ def _groups_to_hold_out(name: str, names: np.ndarray, classes: Ints, groups: Int
     if (spread < 2).any():
         raise ValueError(
             f"The class {listing(names[spread < 2])} of {name} comes from one group alone, so it "
-            "cannot be both learned and held out. Give rows of more groups, or drop that class."
+            "cannot be both learned and held out. Give rows of more groups, or drop that class. "
+            "If it is a number, such as an age, pass it with .astype(float)."
         )
     return pd.factorize(groups)[0]
