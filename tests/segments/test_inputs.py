@@ -20,7 +20,7 @@ from sklearn_prosody._utils.arrays import pair_numbers
 from sklearn_prosody.report.examples import Examples
 from sklearn_prosody.segments.recording import pitch_settings, recordings_of
 from sklearn_prosody.segments.table import recording_numbers, to_pandas
-from sklearn_prosody.transformers import inputs
+from sklearn_prosody.transformers import variables
 
 
 def templates(**options):
@@ -369,13 +369,13 @@ def test_torchs_default_dtype_changes_nothing():
 
 
 def test_integers_of_32_bits_change_nothing(monkeypatch):
-    expected, encode = network_codes(), inputs._encode
+    expected, encode = network_codes(), variables._encode
 
     def narrow(*arguments):
         classes, codes = encode(*arguments)
         return classes, codes.astype(np.int32)
 
-    monkeypatch.setattr(inputs, "_encode", narrow)
+    monkeypatch.setattr(variables, "_encode", narrow)
     np.testing.assert_array_equal(network_codes(), expected)
     first, second = np.array([[0, 2**16, 0], [0, 0, 2**16 - 1]], np.int32)
     assert pair_numbers(first, second).tolist() == [0, 1, 2]

@@ -498,7 +498,7 @@ def test_ctrl_c_while_training_leaves_no_model(corpus_folder, tmp_path, monkeypa
         raise KeyboardInterrupt
 
     monkeypatch.setattr("sklearn_prosody.neural.training.OnDeviceNet._step", interrupted)
-    assert command("templates", corpus_folder, "-o", tmp_path) not in (0, None)
+    assert command("templates", corpus_folder, "--encoder", "sda", "-o", tmp_path) not in (0, None)
     assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
 
 
