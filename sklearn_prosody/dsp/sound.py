@@ -17,6 +17,8 @@ from .._utils.types import Floats
 BLOCK_SAMPLES = 1 << 18
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 2_000, 768_000
 MAX_CHANNELS, MAX_HOURS = 64, 48
+# Resampling rings past the end. That is kept, as it would be in a recording padded with zeros.
+RINGING_SECONDS = 0.03
 _KEPT_VALUES = 1 << 21  # 8 MB, which holds a sentence at any usual rate
 
 
@@ -137,7 +139,7 @@ class Sound:
         chunkers = [_Chunker(analysis, self.length_at(analysis.rate)) for analysis in analyses]
         calls = (
             (number, *chunk)
-            for blocks, is_last in self._blocks_at({analysis.rate for analysis in analyses})
+            for blocks, is_last in self._blocks_at({a.rate for a in analyses}, RINGING_SECONDS)
             for number, chunker in enumerate(chunkers)
             for chunk in chunker.cut(blocks[analyses[number].rate], is_last)
         )
@@ -151,13 +153,16 @@ class Sound:
             results[number].append(result)
         return [analysis.finish(results.pop(0)) for analysis in analyses]
 
-    def _blocks_at(self, rates: set[float]) -> Iterator[tuple[dict[float, Floats], bool]]:
+    def _blocks_at(
+        self, rates: set[float], seconds_after: float = 0
+    ) -> Iterator[tuple[dict[float, Floats], bool]]:
         """Yield the next block of the mono signal at each rate, and whether it is the last."""
+        zeros = np.zeros(int(seconds_after * self.sample_rate), np.float32)
         resamplers = {
             rate: soxr.ResampleStream(self.sample_rate, rate, 1)
             for rate in rates - {self.sample_rate}
         }
-        blocks = chain(zip(self._mono_blocks(), repeat(False)), [(np.zeros(0, np.float32), True)])
+        blocks = chain(zip(self._mono_blocks(), repeat(False)), [(zeros, True)])
         for block, is_last in blocks:
             resampled = {r: each.resample_chunk(block, is_last) for r, each in resamplers.items()}
             yield resampled | {self.sample_rate: block}, is_last

@@ -31,6 +31,15 @@ def spoken(request):
     return make_utterance(make_voice(request.param, random_state=1), 16, random_state=1)
 
 
+def test_zeros_after_a_recording_that_is_cut_in_mid_sound_change_nothing(spoken):
+    noise = 0.2 * spoken.samples.std() * RANDOM(0).normal(size=20_000)
+    cut = spoken.samples[:20_000] + noise
+    plain, padded = sp.track_pitch(cut, 16000), sp.track_pitch(np.pad(cut, (0, 100_000)), 16000)
+    inner = slice(len(plain.f0) - 1)  # the last frame is read towards one that lies past the end
+    np.testing.assert_allclose(padded.strength[inner], plain.strength[inner], atol=1e-3)
+    np.testing.assert_allclose(padded.f0[inner], plain.f0[inner], rtol=1e-4)
+
+
 def test_noise_as_loud_as_the_speech(spoken):
     noisy = spoken.samples + spoken.samples.std() * pink_noise(
         len(spoken.samples), 16000, RANDOM(0)

@@ -30,6 +30,8 @@ RANGE_SLACK = 0.01
 BRIDGE_ODDS, LONGEST_BRIDGE = 1, 30
 # A machine's sound is hum if it lies this many bels under the loudest voice.
 FAINT = 1.5
+# A sample under this share of the largest is what resampling makes of a zero.
+ROUNDING = 1e-6
 
 
 def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
@@ -39,9 +41,10 @@ def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
     def measure(start: int, chunk: Floats) -> tuple[Floats, Floats, Floats]:
         before, onwards = min(start, margin), min(total - start, step + margin)
         samples = chunk[margin - before : margin + onwards + 2 * PADDING]
-        evidence = gather_evidence(samples, settings.fmin, settings.fmax)
-        own = slice(before // FRAME, (before + step) // FRAME)
-        octaves, bels = np.log2(evidence[own, F0], dtype=float), evidence[own, LEVELS].copy()
+        evidence = gather_evidence(_up_to_the_last_sound(samples), settings.fmin, settings.fmax)
+        own = np.arange(before, before + min(onwards, step), FRAME) // FRAME
+        own = own.clip(max=len(evidence) - 1)  # the last frame is silent, and so are those after it
+        octaves, bels = np.log2(evidence[own, F0], dtype=float), evidence[own, LEVELS]
         return octaves, bels, judge_frames(evidence)[own]
 
     def finish(chunks: list[tuple[Floats, Floats, Floats]]) -> PitchValues:
@@ -49,6 +52,13 @@ def robust_analysis(sound: Sound, settings: PitchSettings) -> Analysis:
         return decide(octaves, bels, logits, frame_times(sound.duration, settings.hop), settings)
 
     return Analysis(RATE, step, margin + PADDING, measure, finish)
+
+
+def _up_to_the_last_sound(samples: Floats) -> Floats:
+    """And a fixed stretch of silence. So zeros that pad a recording cost and change nothing."""
+    sizes = abs(samples[PADDING:])
+    n_silent = np.argmax(sizes[::-1] >= ROUNDING * sizes.max())
+    return np.append(samples[: len(samples) - n_silent], np.zeros(PADDING + 2 * FRAME, np.float32))
 
 
 def decide(
