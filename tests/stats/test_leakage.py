@@ -188,6 +188,16 @@ def test_false_alarms_are_rare_for_a_number(kind):
     assert n_alarms <= 3
 
 
+def test_how_each_speakers_scores_vary_is_no_leak():
+    speaker, lowest = np.arange(100).repeat(20), []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        age = random.exponential(size=100)[speaker]
+        y = age + random.normal(size=2000)  # the oldest speakers have only high scores
+        lowest.append(least_p(voices(speaker, seed + 100) + 5 * y[:, None], age, speaker, y))
+    assert np.sum(np.array(lowest) < 0.05) <= 1
+
+
 def test_a_leak_is_found_beyond_a_score(noise):
     y = AGE / 20 + noise[:, 2]
     assert least_p(noise[:, :2] + (10 * y + AGE / 10)[:, None], AGE, SPEAKER, y) < 0.01

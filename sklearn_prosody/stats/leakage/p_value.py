@@ -97,7 +97,9 @@ def leakage_p(
         for probe in probes:
             view = probe_view(probe, Z, random)
             if probe != "linear":
-                view = np.hstack([view, cells.spreads(Z)], dtype=np.float32)
+                # Not of the targets' columns: how a speaker's targets vary is no leak.
+                spreads = cells.spreads(Z[:, : case.Z.shape[1]])
+                view = np.hstack([view, spreads], dtype=np.float32)
             found = _separations(cells.summarise(view), deals, random)
             if probe in outside_evidence:
                 evidence = case.beyond_target(outside_evidence[probe])[rows]
