@@ -63,6 +63,7 @@ from .features.prosody import ProsodyFeatures as ProsodyFeatures
 from .features.voice_table import track_voice as track_voice
 from .stats.conditions.contours import compare_contours as compare_contours
 from .stats.conditions.contours import mean_contours as mean_contours
+from .stats.conditions.contours import regress_contours as regress_contours
 from .synthesis.frame_targets import frame_targets as frame_targets
 from .synthesis.renditions import compare_prosody as compare_prosody
 from .synthesis.tokenizer import PitchTokenizer as PitchTokenizer

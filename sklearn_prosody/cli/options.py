@@ -35,6 +35,14 @@ Landmarks = Annotated[
         "more.",
     ),
 ]
+Window = Annotated[
+    tuple[float, float] | None,
+    Option(
+        metavar="FROM TO",
+        help="Measure from and to so many seconds after each segment's start, or after its one "
+        "landmark, in place of normalised time. It may reach beyond the segment.",
+    ),
+]
 Scale = Annotated[
     str,
     Option(
@@ -109,7 +117,10 @@ def corpus_options(
     ] = None,
     annotations: Annotated[
         Path | None,
-        Option(help="The folder of annotations, if they do not lie beside the recordings."),
+        Option(
+            help="The folder of annotations, if they do not lie beside the recordings; or a table "
+            "of tiers."
+        ),
     ] = None,
     no_annotations: Annotated[
         bool, Option("--no-annotations", help="Ignore annotations, and go by the sound alone.")

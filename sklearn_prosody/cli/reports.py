@@ -18,6 +18,7 @@ from .options import (
     Reference,
     Scale,
     Sound,
+    Window,
     column_names,
     corpus_options,
     figure_options,
@@ -128,9 +129,23 @@ def templates(
 def compare(
     by: Annotated[
         list[str],
-        Option(metavar="COLUMN", help="The column of conditions. Repeat it to combine two."),
+        Option(
+            metavar="COLUMN",
+            help="The column of conditions, or of a number such as age. Repeat it to test two and "
+            "their interaction. Add :label or :number to say what its numbers are.",
+        ),
     ],
     source: Any = shared(corpus_options),
+    covariate: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="A column to adjust for, such as duration. Repeat it for more."
+        ),
+    ] = None,
+    panels: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Draw a panel for each of its values, and test within each."),
+    ] = None,
     item: Annotated[
         str | None,
         Option(
@@ -152,11 +167,16 @@ def compare(
     center: Center = "auto",
     scale: Scale = "none",
     landmarks: Landmarks = None,
+    window: Window = None,
     gaps: Gaps = "auto",
     speaker_reference: Reference = "mean",
     features: Annotated[
-        bool, Option(help="Also compare the measures of pitch, timing, intensity and voice.")
+        bool, Option(help="Also compare the usual measures of pitch, timing, intensity and voice.")
     ] = True,
+    all_features: Annotated[
+        bool,
+        Option("--all-features", help="Compare all of the features, which are over a hundred."),
+    ] = False,
     corrections: Corrections = None,
     sound: Sound = True,
     style: Any = shared(figure_options),
@@ -166,17 +186,22 @@ def compare(
 
     If each recording is short and has one condition, whole recordings are compared by default.
     """
-    from ..stats.conditions.comparison import Question
+    from ..stats.conditions.question import Question
     from ..workflows.compare import run_compare
     from ..workflows.loading import ContourChoices
 
     check_option("--speaker-reference", speaker_reference, ("mean", "median"))
-    question = Question(list(dict.fromkeys(by)), item, reference, one_speaker)
+    question = Question(
+        list(dict.fromkeys(by)), item, reference, one_speaker, covariate or [], panels
+    )
     tracks = [] if track in ("pitch", "f0") else [track]
     choices = ContourChoices(
-        points, center, scale, column_names(landmarks), gaps, speaker_reference, tracks
+        points, center, scale, column_names(landmarks), gaps, speaker_reference, tracks, window
     )
-    return run_compare(run, source, question, choices, corrections, style, features, sound)
+    if all_features and not features:
+        raise ValueError("--all-features and --no-features contradict each other. Drop one.")
+    wanted = "all" if all_features else "usual" if features else None
+    return run_compare(run, source, question, choices, corrections, style, wanted, sound)
 
 
 def show(

@@ -16,6 +16,7 @@ from .options import (
     Scale,
     SoundSource,
     TableFormat,
+    Window,
     column_names,
     corpus_options,
     run_options,
@@ -72,6 +73,7 @@ def contours(
     center: Center = "auto",
     scale: Scale = "none",
     landmarks: Landmarks = None,
+    window: Window = None,
     gaps: Gaps = "auto",
     reference: Reference = "mean",
     track: Annotated[
@@ -94,9 +96,8 @@ def contours(
     from ..workflows.contours import run_contours
     from ..workflows.loading import ContourChoices
 
-    choices = ContourChoices(
-        points, center, scale, column_names(landmarks), gaps, reference, column_names(track) or []
-    )
+    marks, tracks = column_names(landmarks), column_names(track) or []
+    choices = ContourChoices(points, center, scale, marks, gaps, reference, tracks, window)
     return run_contours(run, source, choices, corrections, file_format)
 
 

@@ -25,6 +25,7 @@ from .paths import (
     recording_stem,
     walk,
 )
+from .tier_tables import is_table_file, rows_by_recording, table_tiers
 from .units.segmentation import Segmentation
 
 SUFFIXES = (*ANNOTATION_SUFFIXES, *PITCH_SUFFIXES)
@@ -40,6 +41,7 @@ DOCUMENT_NAMES = ("readme", "license", "licence", "copying", "notice")
 class Companions:
     """Files of a recording's stem, beside it or in a parallel ``tree``, and files for many.
 
+    ``tree`` may also be a table of tiers.
     ``others`` are the files of the source that are no recordings. ``in_tree`` has all of the tree's
     files, and ``strangers`` tells of the names in a shared file that fit no recording. With
     ``tree=False``, nothing is sought.
@@ -58,7 +60,7 @@ class Companions:
         elif tree is None:
             self.files, candidates = self._beside(beside, SUFFIXES), [*others, *beside]
         else:
-            candidates = _files_under(tree)
+            candidates = [] if is_table_file(tree) else _files_under(tree)
             # A pitch file beside the audio may hold corrections, and so comes first.
             own, far = self._beside(beside, PITCH_SUFFIXES), self._in_tree(candidates)
             self.files = {path: own[path] + far[path] for path in self._stems}
@@ -71,6 +73,8 @@ class Companions:
             is_shared = suffix_of(file) in SHARED_SUFFIXES and file not in self.used
             if is_shared and not Path(file).name.startswith("."):
                 self._share(file)
+        if is_table_file(tree):
+            self._share_table(os.fspath(tree))
         if tree not in (None, False):
             self._require_annotations(tree, far)
         tell(self._problems)
@@ -109,6 +113,17 @@ class Companions:
             for path, stem in self._stems.items():
                 self.shared_tiers[path] += parts.get(owners.get(stem, ""), [])
 
+    def _share_table(self, file: str) -> None:
+        parts = rows_by_recording(file)
+        self.used.add(file)
+        self.shared_files.append(file)
+        for path in self._stems:
+            if (rows := parts.pop(absolute(path), None)) is not None:
+                self.shared_tiers[path] = table_tiers(rows, file)
+        if parts:
+            cause = f"No recording has these of its names: {listing(parts, 5)}."
+            self.strangers.append(Notice(file, cause))
+
     def _require_annotations(self, tree: FilePath, in_tree: dict[str, list[str]]) -> None:
         rest = [path for path, files in in_tree.items() if not (files or self.shared_tiers[path])]
         if len(rest) == len(in_tree):
@@ -117,8 +132,8 @@ class Companions:
                 if self._problems
                 else f"Nothing in {tree} annotates {listing(rest, 2) or 'audio in memory'}. An "
                 "annotation has its recording's name, with a suffix such as .TextGrid, and its "
-                "folder too where recordings share a name. Check the folder, or leave out "
-                "annotations."
+                "folder too where recordings share a name. In a table, the column audio has its "
+                "path. Check those, or leave out annotations."
             )
         self._problems += [Notice(path, f"It has no annotation in {tree}.") for path in rest]
 

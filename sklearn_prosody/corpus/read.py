@@ -69,8 +69,9 @@ def read_corpus(
     phone_tier : str, optional
         The phone tier's name, if it is not a usual one.
     annotations : path-like or False, optional
-        A folder tree that mirrors the recordings', if the annotations are not beside them. False
-        ignores all annotations.
+        A folder tree that mirrors the recordings', if the annotations are not beside them. Or a
+        table of tiers, with ``audio``, ``start``, ``end``, ``label`` and ``tier``. False ignores
+        all annotations.
     pitch : SwipePitch, optional
         The settings and the progress bar with which to detect syllables.
     columns_from : str or list of str, optional

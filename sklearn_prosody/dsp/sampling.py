@@ -74,6 +74,17 @@ def fill_values(points: Floats, rows: Ints, times: Floats, values: Floats) -> No
             points[row, i] = values[before] + late * (values[after] - values[before])
 
 
+def window_values(points: Floats, times: Floats, values: Floats) -> Floats:
+    """As ``fill_values``, for rows that may start or end with no voice. They are level there."""
+    if not len(measured := np.flatnonzero(~np.isnan(values))):
+        return np.full(points.shape, np.nan)
+    # From the frame at or before each row's start, to the one at or after its end.
+    low, high = times.searchsorted(points[:, 0], "right") - 1, times.searchsorted(points[:, -1])
+    inner = measured.searchsorted(low), measured.searchsorted(high, "right") - 1
+    first, last = times[measured.take(inner, mode="clip")][..., None]
+    return np.interp(points.clip(first, last), times[measured], values[measured])
+
+
 @compiled
 def values_within(bounds: Floats, rows: Ints, times: Floats, values: Floats) -> Floats:
     """The value of each measured frame that lies between any start and its end."""

@@ -34,7 +34,7 @@ def find_pauses(
     X : DataFrame or list
         Recordings, or a segment table. A row with ``start`` and ``end`` gives the pauses inside it.
     annotations : path-like or False, optional
-        A folder tree that mirrors the recordings', if the annotations are not beside them.
+        A folder tree that mirrors the recordings', or a table of tiers, as in :func:`read_corpus`.
         False finds the pauses in the sound alone.
     min_pause : float, default=0.15
         The shortest silence that counts as a pause, in seconds.

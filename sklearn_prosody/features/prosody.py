@@ -58,7 +58,7 @@ class ProsodyFeatures(TransformerMixin, TableStep):
         Any of ``"pitch"``, ``"intensity"``, ``"timing"``, ``"voice"`` and ``"spectrum"``. If None,
         all of them. :meth:`describe_features` defines their columns.
     annotations : path-like or False, optional
-        A folder tree that mirrors the recordings', if the annotations are not beside them.
+        A folder tree that mirrors the recordings', or a table of tiers, as in :func:`read_corpus`.
         False measures from the sound alone.
     vowels, phone_tier, encoding
         How to read the annotations, as in :func:`read_corpus`.

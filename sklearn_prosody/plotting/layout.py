@@ -9,6 +9,7 @@ from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
+from matplotlib.ticker import MaxNLocator
 
 from .lettering import glyph_warnings_off, literal
 from .style import GREY, FigureStyle, all_renamed, current_style, renamed
@@ -19,7 +20,7 @@ MM_PER_INCH, POINTS_PER_INCH = 25.4, 72
 # In heights of the font, so that larger type gets more room.
 LEAST_FOR_LEGEND_BESIDE, PANEL_WIDTH, PANEL_HEIGHT, MAX_PANEL_HEIGHT = 42, 11, 12.5, 17
 LETTER_WIDTH = 0.52
-TIME = "Normalised time"
+TIME, MILLISECONDS = "Normalised time", "Time (ms)"
 MAX_PANELS = 48
 # Only a figure that was made here may be resized, or be given a legend outside its axes.
 _OWN_FIGURES: WeakSet[Figure] = WeakSet()
@@ -100,10 +101,28 @@ def time_axis(ax: Axes) -> None:
     ax.set_xlim(0, 1)
 
 
+def in_milliseconds(ax: Axes, window: Sequence[float] | None) -> Axes:
+    """Label the time axis of ``ax``, and of the panels that share it, for a window of seconds."""
+    if window is None:
+        return ax
+    first, last = (1000 * seconds for seconds in window)
+    panels = ax.get_shared_x_axes().get_siblings(ax)
+    ticks = MaxNLocator(3 if panels[1:] else 6, steps=[1, 2, 5, 10]).tick_values(first, last)
+    ticks = [tick for tick in ticks if first - 1e-6 <= tick <= last + 1e-6]
+    names = [f"{tick + 0:g}".replace("-", "−") for tick in ticks]
+    ax.set_xticks([(tick - first) / (last - first) for tick in ticks], names)
+    for label in *ax.figure.texts, *(panel.xaxis.label for panel in panels):
+        label.set_text(label.get_text().replace(renamed(TIME, 200), renamed(MILLISECONDS, 200)))
+    return ax
+
+
 def mark_landmarks(panels: Sequence[Axes], step: Any) -> None:
-    """A dotted line at each landmark of a contour step, with its name in the first panel."""
+    """Show a contour step's window, and a dotted line with its name at each of its landmarks."""
+    in_milliseconds(panels[0], getattr(step, "window", None))
     places = getattr(step, "landmark_positions_", ())
     for name, place in zip(getattr(step, "landmark_names", ()), places, strict=True):
+        if not 0 <= place <= 1:  # a window may lie beside its landmark
+            continue
         for panel in panels:
             panel.axvline(place, color=GREY, lw=0.8, ls=":", zorder=1)
         look: Any = {"rotation": 90, "va": "top", "ha": "left", "color": GREY, "size": "small"}
@@ -134,7 +153,11 @@ def grid_in_place_of(ax: Axes, rows: int, columns: int, **options: Any) -> Any:
 
 
 def split_into_panels(
-    ax: Axes, titles: Sequence[Any], x: str | None = None, y: str | None = None
+    ax: Axes,
+    titles: Sequence[Any],
+    x: str | None = None,
+    y: str | None = None,
+    shares_y: bool = True,
 ) -> list[Axes]:
     """A panel for each title, on shared scales, in as many columns as fit. ``ax`` is the first."""
     width = width_in_ems(ax) - 4
@@ -148,11 +171,12 @@ def split_into_panels(
     set_height(ax, em() * height)
     grid = grid_in_place_of(ax, rows, columns)
     ax.set_subplotspec(grid[0])
-    others = (ax.figure.add_subplot(grid[i], sharex=ax, sharey=ax) for i in range(1, len(titles)))
+    scales = {"sharex": ax, "sharey": ax if shares_y else None}
+    others = (ax.figure.add_subplot(grid[i], **scales) for i in range(1, len(titles)))
     panels = [ax, *others]
     for number, (panel, title) in enumerate(zip(panels, all_renamed(titles, 24), strict=True)):
         is_left, is_low = number % columns == 0, number + columns >= len(titles)
-        axes_or_new(panel).tick_params(labelleft=is_left, labelbottom=is_low)
+        axes_or_new(panel).tick_params(labelleft=is_left or not shares_y, labelbottom=is_low)
         literal(panel.set_title(wrapped(title, room), fontsize="medium"))
         if not is_own(ax):
             label_axes(panel, x if is_low else None, y if is_left else None)

@@ -1,29 +1,26 @@
 """What `plot_recording` is given, turned into a stretch of sound and its tiers."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from .._utils.checks import check_number
-from .._utils.notices import listing, notify, plain_text
+from .._utils.notices import listing, notify
 from ..corpus.companions import Companions
 from ..corpus.paths import absolute
-from ..corpus.recording_list import list_recordings
+from ..corpus.tier_tables import is_table_file, rows_by_recording, table_tiers, tiers_of
 from ..dsp.sound import Sound
 from ..io.annotations.pitch_files import PITCH_SUFFIXES
 from ..io.annotations.reading import ANNOTATION_SUFFIXES, load_tiers
-from ..io.annotations.tiers import Interval, Tier
+from ..io.annotations.tiers import Tier
 from ..io.audio.opening import audio_key, is_path
-from ..io.files import decoding, suffix_of
+from ..io.files import decoding
 from ..io.tables.dataframes import as_pandas, from_frame
-from ..io.tables.reading import TABLE_SUFFIXES
 from ..segments.recording import Recording
-from ..segments.table import has_times, recording_numbers, segment_times
+from ..segments.table import recording_numbers
 
 MAX_TIERS = 30
-LABEL_COLUMNS = ("label", "phone", "syllable", "word", "text")
 
 
 def as_rows(audio: Any) -> pd.DataFrame | None:
@@ -94,7 +91,7 @@ def found_tiers(recording: Recording, annotations: Any) -> list[Tier]:
         return annotations
     if is_table_file(annotations):
         with decoding(recording.encoding):
-            return _table_tiers(annotations, recording.audio)
+            return table_tiers(table_rows(annotations, recording.audio), annotations)
     if annotations is None or is_path(annotations):
         found = recording.read_tiers(recording.sound)
         if not found and annotations is not None and recording.companions:
@@ -103,39 +100,11 @@ def found_tiers(recording: Recording, annotations: Any) -> list[Tier]:
     return tiers_of(own_rows(annotations, recording.audio, "annotations"))
 
 
-def is_table_file(annotations: Any) -> bool:
-    suffixes = {*TABLE_SUFFIXES} - {*ANNOTATION_SUFFIXES}
-    return is_path(annotations) and suffix_of(os.fspath(annotations)) in suffixes
-
-
 def table_rows(path: Any, audio: Any) -> pd.DataFrame:
     """This recording's rows in a file of segments."""
-    rows = list_recordings(path)[0]
-    if not has_times(rows):
-        raise ValueError(f"{path} has no columns start and end, so it holds no tier to draw.")
-    if (rows := rows[_is_of(rows, audio)]).empty:
+    if (rows := rows_by_recording(path).get(is_path(audio) and absolute(audio))) is None:
         raise ValueError(f"{path} has no row of this recording. Check its column audio.")
     return rows
-
-
-def _table_tiers(path: Any, audio: Any) -> list[Tier]:
-    """A tier with the file's name; or, if no column holds the labels, a tier for each column."""
-    rows = table_rows(path, audio)
-    others = rows.columns.drop(["audio", "start", "end", "speaker", "channel"], errors="ignore")
-    if len(others) and not {*LABEL_COLUMNS, "tier"} & set(others):
-        return [tier for n in others for tier in tiers_of(rows.assign(tier=n, label=rows[n]))]
-    labels = next((rows[name] for name in LABEL_COLUMNS if name in rows), "")
-    return tiers_of(rows.assign(tier=rows.get("tier", Path(path).stem), label=labels))
-
-
-def tiers_of(table: pd.DataFrame) -> list[Tier]:
-    """With no column ``tier``, the rows are one tier with no name."""
-    cells = table.reindex(columns=["tier", "label"]).to_numpy(object).T
-    texts = [["" if pd.isna(cell) else plain_text(cell) for cell in column] for column in cells]
-    by_name: dict[str, list[Interval]] = {}
-    for name, label, start, end in zip(*texts, *segment_times(table, points=True), strict=True):
-        by_name.setdefault(name, []).append(Interval(start, end, label))
-    return [Tier(name, intervals) for name, intervals in by_name.items()]
 
 
 def chosen_tiers(found: list[Tier], names: Any) -> list[Tier]:

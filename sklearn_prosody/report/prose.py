@@ -52,6 +52,9 @@ DOUBTS = {
     "partial": "covers under 60% of its segment's voicing",
 }
 WORKS = {
+    "Bell and McCaffrey 2002": "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in "
+    "standard errors for linear regression with multi-stage samples. Survey Methodology, 28, "
+    "169–181.",
     "Camacho 2007": "Camacho, A. (2007). SWIPE: A sawtooth waveform inspired pitch estimator for "
     "speech and music. PhD thesis, University of Florida.",
     "Chao 1930": "Chao, Y. R. (1930). A system of tone-letters. Le Maître Phonétique, 45, 24–27.",
@@ -138,8 +141,16 @@ def describe_step(step: SyllableContours) -> Iterator[str]:
     zero = ", relative to 100 Hz" * step.is_in_semitones
     if step.center is not None:
         zero = f", {CENTERS[step.center].format(reference=step.reference)}"
-    yield f"Each segment's {what} was resampled to {step.n_points} points {unit}{zero}."
-    if step.landmarks:
+    what = f"Each segment's {what} was resampled to {step.n_points} points"
+    if step.window is not None:
+        origin = f"landmark {step.landmark_names[0]!r}" if step.landmarks else "start"
+        track = "F0" if is_pitch else f"The {step.track_name} track"
+        what = (
+            f"{track} was measured at {step.n_points} points from {step.milliseconds[0]:g} to "
+            f"{step.milliseconds[-1]:g} ms after each segment's {origin},"
+        )
+    yield f"{what} {unit}{zero}."
+    if step.landmarks and step.window is None:
         pairs = zip(step.landmark_names, step.landmark_positions_, strict=True)
         places = " and ".join(f"{name!r} lay at {position:.0%}" for name, position in pairs)
         yield f"Time was warped piecewise linearly, so that {places} of every contour."

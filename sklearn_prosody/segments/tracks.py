@@ -147,14 +147,23 @@ def _on_frames(pitch: PitchTrack, values: Floats) -> Track:
 
 
 def contour_spans(
-    table: pd.DataFrame, tracks: RowTracks, whole: bool, gaps: str, min_voiced: float
+    table: pd.DataFrame,
+    tracks: RowTracks,
+    whole: bool,
+    gaps: str,
+    min_voiced: float,
+    windows: Floats | None = None,
 ) -> Floats:
-    """Times of the first and last frame of each row's contour; NaN where it has none."""
+    """Times of the first and last frame of each row's contour; NaN where it has none.
+
+    They are sought between the row's start and its end, or else in its one of the ``windows``.
+    """
     check_option("gaps", gaps, GAPS)
     check_number("min_voiced", min_voiced, 0, unit="seconds")
     spans = np.column_stack(segment_times(table, whole))
     if not whole:
         check_rows_inside(table, tracks, *spans.T)
+    spans = spans if windows is None else windows.copy()
     for track, rows in tracks:
         min_frames = max(1.0, (min_voiced + TIME_TOLERANCE) / (track.hop or np.inf))
         fill_spans(spans, rows, track.times, track.values, gaps == "bridge", min_frames)

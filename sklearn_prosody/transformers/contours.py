@@ -8,11 +8,11 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.arrays import as_floats, has_contour, object_array
-from .._utils.checks import check_integer, check_option
+from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Floats, Mask
 from ..dsp.measures import has_full_scale
-from ..dsp.sampling import fill_values, sampling_times
-from ..dsp.track import FROM_HZ, TO_HZ
+from ..dsp.sampling import fill_values, sampling_times, window_values
+from ..dsp.track import FROM_HZ, TO_HZ, interpolated_values
 from ..segments.speakers import (
     SPEAKER_RULES,
     STATISTICS,
@@ -46,7 +46,7 @@ from ..segments.tracks import (
 
 UNITS = tuple(FROM_HZ)
 CENTERS = ("contour", "speaker", "recording", None)
-MAX_POINTS = 10_000
+MAX_POINTS, MAX_WINDOW_SECONDS = 10_000, 10
 
 
 class SyllableContours(TransformerMixin, TableStep):
@@ -82,6 +82,10 @@ class SyllableContours(TransformerMixin, TableStep):
         is warped so that a part has the same points in every contour. Its share of the points is
         its mean share in the rows of ``fit`` that have voice in it. Where a row has none, its
         contour is level, and :meth:`voiceless_points` marks those points.
+    window : pair of float, optional
+        Seconds from the row's start, or from its one landmark, between which the points lie. Time
+        is then not normalised, and the window may reach beyond the row. Where it has no voice, the
+        contour is level or straight, and :meth:`voiceless_points` marks those points.
     track : str, default="pitch"
         ``"pitch"`` (or ``"f0"``); another column of :func:`track_voice`, which are ``"intensity"``,
         ``"cpp"``, ``"hnr"``, ``"h1_h2"``, ``"h2_h4"``, ``"tilt"`` and ``"creak"``; or the name of
@@ -162,6 +166,7 @@ class SyllableContours(TransformerMixin, TableStep):
         gaps: str = "longest",
         scale: str | None = None,
         landmarks: str | list[str] | None = None,
+        window: tuple[float, float] | None = None,
         track: str = "pitch",
         reference: str = "mean",
         speakers: str = "auto",
@@ -175,6 +180,7 @@ class SyllableContours(TransformerMixin, TableStep):
         self.gaps = gaps
         self.scale = scale
         self.landmarks = landmarks
+        self.window = window
         self.track = track
         self.reference = reference
         self.speakers = speakers
@@ -215,10 +221,13 @@ class SyllableContours(TransformerMixin, TableStep):
     def voiceless_points(self, X: Any) -> Mask:
         """Mark the points, of shape (n_rows, n_points), in parts of a row that have no voice.
 
-        Only a row with ``landmarks`` has parts. A voiceless onset is such a part.
+        A row with ``landmarks`` has parts, such as a voiceless onset. In a ``window``, each point
+        is a part; but with ``gaps="bridge"``, those between two voiced stretches are not marked.
         """
         check_is_fitted(self)
         table, tracks = self._read(X)
+        if self.window is not None:
+            return self._voiceless_in_window(table, tracks)
         has_voice = self._has_voice(table, self._knots(table, tracks))
         grid, edges = np.linspace(0, 1, self.n_points), np.r_[0, self.landmark_positions_, 1]
         return ~(has_voice @ ((edges[:-1, None] <= grid) & (grid <= edges[1:, None])))
@@ -242,6 +251,12 @@ class SyllableContours(TransformerMixin, TableStep):
     def landmark_names(self) -> list[str]:
         """``landmarks``, as a list."""
         return [self.landmarks] if isinstance(self.landmarks, str) else list(self.landmarks or ())
+
+    @property
+    def milliseconds(self) -> Floats:
+        """Where each point lies in the ``window``; NaN if there is none."""
+        ends = (np.nan, np.nan) if self.window is None else self.window
+        return np.linspace(1000 * ends[0], 1000 * ends[1], self.n_points).round(3)
 
     @property
     def is_in_semitones(self) -> bool:
@@ -273,6 +288,8 @@ class SyllableContours(TransformerMixin, TableStep):
         check_option("segments", self.segments, ("given", "whole"))
         check_option("reference", self.reference, STATISTICS)
         check_option("speakers", self.speakers, SPEAKER_RULES)
+        if self.window is not None:
+            check_window(self.window, self.landmark_names)
         table = as_table(X)
         if not self._whole and not has_times(table):
             segment_times(table)  # says how to go on, before any recording is read
@@ -296,7 +313,7 @@ class SyllableContours(TransformerMixin, TableStep):
             )
         self.__dict__.pop("scales_height_", None)
         knots = self._knots(table, tracks)
-        self.landmark_positions_ = self._landmark_positions(knots, self._has_voice(table, knots))
+        self.landmark_positions_ = self._landmark_positions(table, knots)
         durations = segment_durations(table, tracks, self._whole)
         durations = durations[~np.isnan(durations)]
         self.typical_duration_ = float(np.median(durations)) if len(durations) else np.nan
@@ -320,7 +337,8 @@ class SyllableContours(TransformerMixin, TableStep):
         return values if self.scale is None else np.divide(values, units, out=values)
 
     def _times(self, knots: Floats) -> Floats:
-        return sampling_times(knots, np.r_[0, self.landmark_positions_, 1], self.n_points)
+        inner = self.landmark_positions_ if self.window is None else []
+        return sampling_times(knots, np.r_[0, inner, 1], self.n_points)
 
     def _in_unit(self, values: Floats) -> Floats:
         return FROM_HZ[self.unit](values) if self.track_name == PITCH else values
@@ -341,7 +359,10 @@ class SyllableContours(TransformerMixin, TableStep):
         is_ours = self.track == "intensity" and not holds_tracks(table, self.track)
         is_absolute = is_ours and self.center is None
         for track, rows in tracks:
-            fill_values(points, rows, track.times, self._in_unit(track.values))
+            if self.window is None:
+                fill_values(points, rows, track.times, self._in_unit(track.values))
+            else:
+                points[rows] = window_values(points[rows], track.times, self._in_unit(track.values))
             if is_absolute and not has_full_scale(track.values, f"Row {table.index[rows[0]]}"):
                 points[rows] = np.nan
         zeros: Floats = np.zeros(len(table))
@@ -391,7 +412,14 @@ class SyllableContours(TransformerMixin, TableStep):
         return references
 
     def _knots(self, table: pd.DataFrame, tracks: RowTracks) -> Floats:
-        """For each row, the times of its first frame, its landmarks and its last frame."""
+        """For each row, the times of its first frame, its landmarks and its last frame.
+
+        With a window, they are its two ends.
+        """
+        if self.window is not None:
+            ends = self._bounds(table)[:, [len(self.landmark_names)]] + self.window
+            voiced = contour_spans(table, tracks, self._whole, "bridge", self.min_voiced, ends)
+            return np.where(np.isnan(voiced), np.nan, ends)
         spans = contour_spans(table, tracks, self._whole, self.gaps, self.min_voiced)
         if not self.landmarks:
             return spans
@@ -415,11 +443,38 @@ class SyllableContours(TransformerMixin, TableStep):
         least = np.minimum(self.min_voiced, np.diff(self._bounds(table)) / 2)
         return np.diff(knots) > (least.clip(0) if self.landmarks else -1)
 
-    def _landmark_positions(self, knots: Floats, has_voice: Mask) -> Floats:
+    def _voiceless_in_window(self, table: pd.DataFrame, tracks: RowTracks) -> Mask:
+        times = self._times(self._knots(table, tracks))
+        is_voiced = np.zeros(times.shape, bool)
+        for track, rows in tracks:
+            is_inside = (times[rows] >= 0) & (times[rows] <= track.recording_duration)
+            is_voiced[rows] = is_inside & ~np.isnan(interpolated_values(track, times[rows]))
+        if self.gaps == "bridge":
+            return (is_voiced.cumsum(axis=1) * is_voiced[:, ::-1].cumsum(axis=1)[:, ::-1]) == 0
+        return ~is_voiced
+
+    def _landmark_positions(self, table: pd.DataFrame, knots: Floats) -> Floats:
         if not self.landmarks:
             return np.empty(0)
-        if not has_voice.any():
+        if self.window is not None:
+            return np.array([self.window[0] / (self.window[0] - self.window[1])])
+        if not (has_voice := self._has_voice(table, knots)).any():
             raise ValueError("No segment has a contour, so the landmarks have no mean position.")
         shares = np.where(has_voice, np.diff(knots) / (knots[:, -1:] - knots[:, :1]), 0)
         means = shares.sum(axis=0) / has_voice.sum(axis=0).clip(1)
         return means.cumsum()[:-1] / means.sum()
+
+
+def check_window(window: Any, landmarks: list[str]) -> None:
+    if np.shape(window) != (2,):
+        raise ValueError(
+            f"window must be two numbers of seconds, such as (0, 0.1); got {window!r}."
+        )
+    for end in window:
+        check_number(
+            "An end of the window", end, -MAX_WINDOW_SECONDS, MAX_WINDOW_SECONDS, "seconds"
+        )
+    if window[0] >= window[1]:
+        raise ValueError(f"The window must end after it starts; got {tuple(window)}.")
+    if landmarks[1:]:
+        raise ValueError(f"A window counts from one landmark, and there are {landmarks}. Keep one.")

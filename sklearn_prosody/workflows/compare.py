@@ -22,23 +22,23 @@ from ..report.comparison.page import FIGURES, write_comparison
 from ..report.prose import describe_table, value_unit
 from ..report.rendering import Report
 from ..segments.table import PITCH
-from ..stats.conditions.comparison import RECORDING, Comparison, Measures, Question
-from ..stats.conditions.design import point_times
+from ..stats.conditions.comparison import Comparison, Measures
+from ..stats.conditions.question import DURATION, RECORDING, Question
+from ..stats.conditions.tidy import PANEL, find_stretches, point_times
 from .loading import ContourChoices, load_segments
 from .output import REPORT
 from .run import Run, sampled_seconds
 
 TABLES = (
-    "means",
-    "differences",
-    "stretches",
-    "speaker_means",
-    "components",
-    "component_differences",
-    "feature_means",
-    "feature_differences",
-    "tokens",
-)
+    "means effects effect_stretches differences stretches speaker_means components "
+    "component_effects component_differences feature_means feature_effects feature_differences "
+    "tokens"
+).split()
+# Those that a phonetician would report. Testing all would make each harder to find.
+USUAL_FEATURES = (
+    "f0_median f0_low f0_high f0_range f0_slope f0_final duration articulation_rate "
+    "intensity_mean h1_h2 cpp hnr creak_share"
+).split()
 MAX_PRINTED = 12
 # A recording up to this long is taken for one utterance, which has one tune.
 MAX_SECONDS = 10
@@ -55,13 +55,15 @@ def run_compare(
     choices: ContourChoices,
     corrections: list[Path] | None,
     style: FigureStyle,
-    features: bool,
+    features: str | None,
     sound: bool,
 ) -> str:
+    """``features`` is "usual", "all" or None."""
     corpus = choices.corpus(run, source)
     if corpus is not None:  # before the hours that tracking may take
         question.require_columns(corpus.possible_columns() + [CORRECTED] * bool(corrections))
-        if not choices.landmarks and _compares_recordings(source, corpus, question, corrections):
+        is_timed = choices.landmarks or choices.window
+        if not is_timed and _compares_recordings(source, corpus, question, corrections):
             print(WHOLE_RECORDINGS)
             source = replace(source, unit="file")
             corpus.options = source.segmentation()
@@ -73,8 +75,8 @@ def run_compare(
         one_source(dict(zip(origins.tolist(), loaded.table["recording"], strict=True)))
     found = _compare(loaded, question, choices)
     if features:
-        found.measures = _of_sound(found, run.n_jobs) if corpus else _of_contours(found)
-    for name, table in zip(TABLES, _tables(found), strict=True):
+        found.measures = _of_sound(found, features, run.n_jobs) if corpus else _of_contours(found)
+    for name, table in _tables(found).items():
         if table is not None:
             write_table(table, staging / f"{name}.csv")
     write_comparison(found, Report(staging, loaded, style, sound, run.notices))
@@ -91,7 +93,7 @@ def _compares_recordings(
     cuts = source.unit, source.tier, source.phone_tier, source.vowels, source.columns_from
     if any(cuts) or corpus.has_own_times:
         return False
-    labels = {*question.by, *filter(None, [question.item])}
+    labels = {name for _, name in question.columns()} - {DURATION}
     needed = labels if question.one_speaker else labels | {"speaker"}
     needed |= {*source.selection().names} & {*SEGMENT_COLUMNS, *PLACE_COLUMNS}
     if not needed <= set(corpus.rows):
@@ -115,7 +117,7 @@ def _compare(loaded: PreparedSegments, question: Question, choices: ContourChoic
     return Comparison(loaded, question, labels, step.set_params(track=[*choices.tracks, PITCH][0]))
 
 
-def _of_sound(found: Comparison, n_jobs: int | None) -> Measures:
+def _of_sound(found: Comparison, which: str, n_jobs: int | None) -> Measures:
     given = found.loaded.source.options()
     names = "annotations", "vowels", "phone_tier", "encoding", "min_pause"
     options = {name: given[name] for name in names if name in given}
@@ -123,7 +125,9 @@ def _of_sound(found: Comparison, n_jobs: int | None) -> Measures:
         options["rows_are_syllables"] = unit == "syllable"
     step = ProsodyFeatures(**options, n_jobs=n_jobs, verbose=True)
     values = step.fit_transform(found.table[found.design.is_used])
-    return Measures(values, step.describe_features().drop(columns="source"), are_of_sound=True)
+    about = step.describe_features().drop(columns="source")
+    is_kept = about.index.isin(USUAL_FEATURES) | (which == "all")
+    return Measures(values[:, is_kept], about[is_kept], are_of_sound=True)
 
 
 def _of_contours(found: Comparison) -> Measures:
@@ -149,42 +153,59 @@ def _of_contours(found: Comparison) -> Measures:
     return Measures(np.column_stack(values), about)
 
 
-def _tables(found: Comparison) -> list[pd.DataFrame | None]:
-    """In the order of ``TABLES``."""
-    parts = found.components
+def _tables(found: Comparison) -> dict[str, pd.DataFrame | None]:
+    parts, (means, effects, differences) = found.components, found.of_contours
     curves = pd.DataFrame(parts.curves.T, columns=parts.names)
     curves.insert(0, "mean", parts.mean)
-    stretches = found.stretches.rename(columns={"point": "peak"})
-    for place, (name, point) in enumerate([("from", "first"), ("to", "last")], 2):
-        stretches.insert(place, name, stretches[point] / (found.step.n_points - 1))
     speakers = found.speaker_curves.rename(columns={"speaker": found.speaker_column})
-    return [
-        _with_times(found.means),
-        _with_times(found.differences),
-        stretches,
-        _with_times(speakers) if found.speaker_column else None,
-        _with_times(curves.rename_axis("point").reset_index()),
-        found.component_differences,
-        found.feature_means,
-        found.feature_differences,
-        found.tokens,
-    ]
+    timed = {"means": means, "effects": effects, "differences": differences}
+    timed["speaker_means"] = speakers if found.speaker_column else None
+    timed["components"] = curves.rename_axis("point").reset_index()
+    tables = {name: _with_times(found, own) for name, own in timed.items() if own is not None}
+    for name, own in ("effect_stretches", effects), ("stretches", differences):
+        tables[name] = None if own is None else _stretches(found, own)
+    for kind, findings in ("component", found.of_components), ("feature", found.of_features):
+        named = findings._asdict() if findings else {}
+        tables |= {
+            f"{kind}_{name}": own for name, own in named.items() if f"{kind}_{name}" in TABLES
+        }
+    if panel := found.labels.panel:
+        values = {found.labels.panel_title(level): level for level in panel.levels}
+        for name, table in tables.items():
+            if table is not None and PANEL in table:
+                tables[name] = table.assign(panel=table[PANEL].map(values))
+    return tables | {"tokens": found.tokens}
 
 
-def _with_times(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.copy()
-    table.insert(table.columns.get_loc("point") + 1, "time", point_times(table).round(4))
+def _with_times(found: Comparison, table: pd.DataFrame) -> pd.DataFrame:
+    table, place = table.copy(), table.columns.get_loc("point") + 1
+    if found.step.window:
+        table.insert(place, "ms", found.step.milliseconds[table["point"]])
+    table.insert(place, "time", point_times(table).round(4))
     return table
+
+
+def _stretches(found: Comparison, results: pd.DataFrame) -> pd.DataFrame:
+    stretches = find_stretches(results).rename(columns={"point": "peak"})
+    for name, point in ("from", "first"), ("to", "last"):
+        place = stretches.columns.get_loc("first")
+        stretches.insert(place, name, stretches[point] / (found.step.n_points - 1))
+        if found.step.window:
+            stretches[f"{name}_ms"] = found.step.milliseconds[stretches[point]]
+    return stretches
 
 
 def _summary(found: Comparison, output: Path) -> Iterator[str]:
     yield f"Read {describe_table(found.table)}, and compared {len(found.design.rows):,} of them."
     yield prose.verdict(found)
-    for row in prose.stretch_rows(found, found.stretches[:MAX_PRINTED]):
+    results = found.of_contours.tests[0]
+    stretches = find_stretches(results)
+    for row in prose.stretch_rows(found, stretches[:MAX_PRINTED]):
         size = f"{row['difference']} {value_unit(found.step)}"
         yield f"  {row['pair']}: {row['where']} of the contour, reaching {size} (p {row['p']})"
-    if (n_more := len(found.stretches) - MAX_PRINTED) > 0:
-        yield f"  and {n_more:,} more in {output / 'stretches.csv'}"
+    if (n_more := len(stretches) - MAX_PRINTED) > 0:
+        name = "effect_stretches.csv" if "term" in results else "stretches.csv"
+        yield f"  and {n_more:,} more in {output / name}"
     for caution in prose.cautions(found):
         yield f"Note: {caution}"
     yield f"Open {output / 'report.html'}"

@@ -50,8 +50,10 @@ def _points(table: pd.DataFrame, step: SyllableContours, tracks: list[str]) -> d
     usable = usable_rows([plain], table)
     rows = table[usable]
     times, hz = plain.to_pitch(rows, plain.fit_transform(rows))
-    times[is_voiceless := plain.voiceless_points(rows)] = np.nan
+    is_voiceless = plain.voiceless_points(rows)
+    times[is_voiceless & (step.window is None)] = np.nan
     found = {
+        **({"ms": np.tile(step.milliseconds, (len(rows), 1))} if step.window else {}),
         "time": np.where(rows_with(rows, "origin", UNTIMED)[:, None], np.nan, times).round(6),
         "hz": np.where(scaled_rows(rows)[:, None] | is_voiceless, np.nan, hz).round(3),
         "semitones": np.where(is_voiceless, np.nan, step.fit_transform(rows)).round(4),
@@ -66,7 +68,7 @@ def _points(table: pd.DataFrame, step: SyllableContours, tracks: list[str]) -> d
             ):
                 continue
             found[name][own] = interpolated_values(track, times[own]).round(4)
-    found["bridged"] = np.where(np.isnan(times), np.nan, np.isnan(found.pop(PITCH)))
+    found["bridged"] = np.where(is_voiceless | np.isnan(times), np.nan, np.isnan(found.pop(PITCH)))
     return {name: fill_rows(values, usable) for name, values in found.items()}
 
 

@@ -18,7 +18,7 @@ from ..segments.speakers import SpeakerReferences
 from ..segments.table import PITCH, SEGMENTATION, scaled_rows
 from ..segments.tracks import row_tracks
 from ..templates.recipe import CHOICES, choose_gaps
-from ..transformers.contours import SyllableContours
+from ..transformers.contours import SyllableContours, check_window
 from .run import Run, describe_corpus, names_speakers, require_speaker_option
 
 
@@ -33,10 +33,13 @@ class ContourChoices:
     gaps: str = "auto"
     reference: str = "mean"
     tracks: list[str] = field(default_factory=list)
+    window: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         for name in "center", "scale", "gaps", "reference":
             check_option(f"--{name}", getattr(self, name), CHOICES[name])
+        if self.window is not None:  # before the hours that tracking may take
+            check_window(self.window, self.landmarks or [])
         for name in self.tracks:
             check_option("--track", name, TRACK_NAMES)
 
@@ -60,6 +63,7 @@ class ContourChoices:
             gaps=choose_gaps(table[table[PITCH].notna()]) if gaps == "auto" else gaps,
             scale=None if self.scale == "none" else self.scale,
             landmarks=self.landmarks,
+            window=self.window,
             reference=self.reference,
         )
 

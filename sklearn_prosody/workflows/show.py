@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..corpus.tier_tables import is_table_file, tiers_of
 from ..editing.source import CorpusSource
 from ..io.annotations.tiers import Tier
 from ..io.files import decoding
@@ -18,10 +19,8 @@ from ..plotting.recording_inputs import (
     chosen_tiers,
     find_annotations,
     found_tiers,
-    is_table_file,
     stretch_of,
     table_rows,
-    tiers_of,
 )
 from ..plotting.style import warn_of_unused_names
 from ..segments.recording import Recording

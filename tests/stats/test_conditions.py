@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
 import sklearn_prosody as sp
-from sklearn_prosody.stats.conditions.design import ConditionDesign, find_stretches
 from sklearn_prosody.stats.conditions.simultaneous import corrected_p, critical_t
+from sklearn_prosody.stats.conditions.tidy import find_stretches
 
 N_POINTS = 20
 BUMP = 2 * np.exp(-0.5 * ((np.arange(N_POINTS) - 12) / 1.5) ** 2)
@@ -187,7 +187,8 @@ def two_speakers(random):
 def test_hard_designs_give_few_false_alarms(draw):
     """Plain t tests give far too many in each."""
     random = np.random.default_rng(0)
-    lowest = [ConditionDesign(*draw(random)).differences()["p"].min() for _ in range(200)]
+    studies = [draw(random) for _ in range(200)]
+    lowest = [sp.compare_contours(X, c, speaker=s, item=i)["p"].min() for X, c, s, i in studies]
     assert np.mean(np.array(lowest) < 0.05) <= 0.08
 
 

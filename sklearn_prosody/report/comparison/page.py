@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ...metrics.model_parts import contour_axis_label
-from ...plotting.condition_curves import MAX_BANDS, plot_conditions
+from ...plotting.condition_curves import MAX_BANDS, plot_conditions, result_titles
 from ...plotting.layout import (
     TIME,
     place_legend,
@@ -27,52 +27,78 @@ from ...plotting.style import (
     line_style,
     normalised_time,
 )
-from ...stats.conditions.comparison import Comparison
-from ...stats.conditions.design import ALPHA, point_times, speaker_curves
-from ..examples import Examples, best_examples
+from ...stats.conditions.comparison import Comparison, Findings
+from ...stats.conditions.tidy import ALPHA, OPEN, PANEL, find_stretches, point_times, summarised
+from ..examples import MAX_NAME, Examples, best_examples
 from ..prose import describe_table, shown_of, value_unit
 from ..rendering import MAX_PANELS, PageFigure, Report, figure_files
-from . import prose
+from . import methods, prose
 
-FIGURES = figure_files(("means", "bands", "differences", "speakers", "components", "scores"))
+FIGURES = figure_files("means bands effects differences speakers components scores".split())
 # These limit what illustrates a result, and never the results: examples, and speakers' own curves.
 MAX_CARDS, MAX_SPEAKERS, MAX_DOTS = 12, 24, 60
 # So many conditions can share one pair of axes, and so many have lines that can be told apart.
 MAX_TOGETHER, MAX_LINES = 12, 40
 # Pairs that do not differ fill the figure of differences up to so many panels.
-USUAL_PAIRS = 21
+USUAL_PAIRS = 24
 SIZE = 8, 3.9  # inches
 # No browser opens a table with more findings.
 MAX_ROWS = 20_000
 
 
 def write_comparison(found: Comparison, report: Report) -> None:
-    features, examples = found.feature_differences, report.examples(found.tokens, found.contours)
+    examples, (_, effects, differences) = (
+        report.examples(found.tokens, found.contours),
+        found.of_contours,
+    )
     with report.style:
-        names, cards = prose.condition_names(found), _cards(found, examples)
-        stretches = found.stretches.nsmallest(MAX_ROWS, "p").sort_index()
-        untested = found.pairs[found.pairs["p"].isna()].astype(object)
+        cards = _cards(found, examples)
         report.write(
             "comparison/page.html",
             examples,
             found=found,
             prose=prose,
+            paragraph=methods.methods(found),
+            script=methods.script(found),
             corpus=describe_table(found.table),
-            names=names,
+            names=prose.condition_names(found),
             counts=found.counts.to_dict("records"),
-            untested=[f"{names[a]} − {names[b]}" for a, b in untested[["a", "b"]].to_numpy()],
             value_unit=value_unit(found.step),
             figures=comparison_figures(found, report),
-            stretches=prose.stretch_rows(found, stretches),
-            components=_findings(found.component_differences, "component", names),
-            features=None if features is None else _findings(features, "feature", names),
+            effects=None if effects is None else _along_the_contour(found, effects),
+            pairs=None if differences is None else _along_the_contour(found, differences),
+            components=_measures(found.of_components, "component"),
+            features=found.of_features and _measures(found.of_features, "feature"),
             cards=cards,
             not_shown=list(_not_shown(found, examples)),
         )
 
 
-def _findings(tests: pd.DataFrame, kind: str, names: dict[Any, str]) -> dict[str, Any]:
-    """The measures that differ, the surest first, each with its surest pairs."""
+def _along_the_contour(found: Comparison, results: pd.DataFrame) -> dict[str, Any]:
+    each, stretches = summarised(results), find_stretches(results)
+    return {
+        "stretches": prose.stretch_rows(found, stretches.nsmallest(MAX_ROWS, "p").sort_index()),
+        "untested": {
+            "for lack of tokens" if note == OPEN else f"for lack of {found.unit}s": result_titles(
+                own, MAX_NAME
+            )
+            for note, own in each[each["p"].isna()].groupby("note")
+        },
+        "n_tested": each["p"].count(),
+    }
+
+
+def _measures(findings: Findings, kind: str) -> dict[str, Any]:
+    tests = pd.concat([table[[kind, "p"]] for table in findings.tests])
+    return {
+        "n_tested": tests.dropna()[kind].nunique(),
+        "n_differing": tests.loc[tests["p"] < ALPHA, kind].nunique(),
+        "tables": [_differing(table, kind) for table in findings.tests],
+    }
+
+
+def _differing(tests: pd.DataFrame, kind: str) -> dict[str, Any]:
+    """The measures that differ, the surest first, each with its surest results."""
     differing = tests[tests["p"] < ALPHA].sort_values("p", kind="stable")
     # In rounds, so that every measure is named before any gets a second row.
     turns = differing.groupby(kind).cumcount().sort_values(kind="stable")
@@ -80,21 +106,22 @@ def _findings(tests: pd.DataFrame, kind: str, names: dict[Any, str]) -> dict[str
     groups = dict(list(shown.groupby(kind, sort=False)))
     order = sorted(groups) if kind == "component" else groups
     return {
-        "n_tested": tests.loc[tests["p"].notna(), kind].nunique(),
-        "n_differing": differing[kind].nunique(),
+        "of_pairs": "a" in tests,
         "n_hidden": len(differing) - len(shown),
         "rows": [
-            prose.result_cells(row, names) | {"name": name, "row": row, "is_first": place == 0}
+            cells | {"name": name, "is_first": place == 0}
             for name in order
-            for place, row in enumerate(groups[name].itertuples())
+            for place, cells in enumerate(prose.result_rows(groups[name]))
         ],
     }
 
 
 def _cards(found: Comparison, examples: Examples) -> list[dict[str, Any]]:
     design, names = found.design, list(prose.condition_names(found).values())
-    means = found.means["mean"].to_numpy().reshape(len(design.levels), -1)
-    means = pd.DataFrame(means).ffill(axis=1).bfill(axis=1).to_numpy()  # across voiceless parts
+    means = found.of_contours.means.groupby(["condition", "point"])["mean"].mean().unstack()
+    means = (
+        means.reindex(design.levels).ffill(axis=1).bfill(axis=1).fillna(0).to_numpy()
+    )  # no voice
     numbers, closest = found.counts.nlargest(MAX_CARDS, "tokens").sort_index().index, []
     cards: list[dict[str, Any]] = []
     for number in numbers:
@@ -119,9 +146,13 @@ def _not_shown(found: Comparison, examples: Examples) -> Iterator[str]:
     n_levels, n_speakers = len(design.levels), len(design.speaker_names)
     yield from examples.finish(len(design.rows), "tokens", "tokens")
     yield from shown_of(MAX_CARDS, n_levels, "conditions with examples", "means")
-    what = "pairs in its figure of differences, namely those with the smallest p"
-    yield from shown_of(len(_drawn_pairs(found)), len(found.pairs), what, "differences")
-    yield from shown_of(MAX_ROWS, len(found.stretches), "stretches in its table", "stretches")
+    for results in found.of_contours.tests:
+        each, (noun, name, stretches) = summarised(results), _names(results)
+        what = f"{noun} in its figure of {name}, namely those with the smallest p"
+        yield from shown_of(len(_drawn(each)), len(each), what, name)
+        yield from shown_of(
+            MAX_ROWS, len(find_stretches(results)), "stretches in its table", stretches
+        )
     if n_levels > MAX_LINES:
         yield f"With over {MAX_LINES} conditions, the {unit}s' means and the scores are not drawn."
         return
@@ -133,15 +164,14 @@ def _not_shown(found: Comparison, examples: Examples) -> Iterator[str]:
 
 def comparison_figures(found: Comparison, report: Report) -> dict[str, PageFigure]:
     label, levels = contour_axis_label(found.step), found.design.levels.tolist()
-    means = _listed(found.means, levels)
-    curves: dict[str, Any] = {
-        "means": partial(_bands, means, levels, label),
-        "differences": partial(_differences, found),
-        "components": partial(_components, found, label),
-    }
-    if len(levels) <= MAX_TOGETHER:
-        curves |= {"bands": curves["means"]} if len(levels) > MAX_BANDS else {}
-        curves["means"] = lambda ax: plot_conditions(means, ylabel=label, ax=ax)
+    means = _listed(found.of_contours.means, levels)
+    bands = partial(_bands, means, levels, label)
+    curves: dict[str, Any] = {"means": bands, "components": partial(_components, found, label)}
+    curves |= {_names(each)[1]: partial(_results, found, each) for each in found.of_contours.tests}
+    if (lines := _in_panels(found, means)) is not None:
+        curves["means"] = lambda ax: plot_conditions(lines, ylabel=label, ax=ax)
+        if len(lines["condition"].cat.categories) > MAX_BANDS and not found.labels.panel:
+            curves["bands"] = bands
     if len(found.design.speaker_names) > 1 and len(levels) <= MAX_LINES:
         curves["speakers"] = partial(_speakers, found, levels, label)
     figures = {name: report.figure(name, draw, SIZE, found.step) for name, draw in curves.items()}
@@ -154,23 +184,43 @@ def _listed(table: pd.DataFrame, levels: list[Any]) -> pd.DataFrame:
     return table.assign(condition=pd.Categorical(table["condition"], levels))
 
 
-def _drawn_pairs(found: Comparison) -> pd.Index:
-    """Each that differs, each condition's surest, and then the next surest."""
-    pairs = found.pairs.sort_values(["p", "p_uncorrected"], kind="stable")
-    is_new = ~pd.Series(pairs[["a", "b"]].to_numpy().ravel()).duplicated().to_numpy()
-    is_due = is_new.reshape(-1, 2).any(axis=1) | (pairs["p"] < ALPHA).to_numpy()
-    order = pairs.index[np.argsort(~is_due, kind="stable")]
+def _in_panels(found: Comparison, means: pd.DataFrame) -> pd.DataFrame | None:
+    """Of two columns, the first gives the panels and the second the lines. None for many."""
+    if PANEL in means:
+        return means
+    parts = found.labels.parts
+    if parts.shape[1] == 2 and parts.nunique().max() <= MAX_TOGETHER:
+        first, second = (parts.loc[means["condition"], name].to_numpy() for name in parts)
+        return _listed(means.assign(panel=first, condition=second), list(dict.fromkeys(second)))
+    return means if len(found.design.levels) <= MAX_TOGETHER else None
+
+
+def _names(results: pd.DataFrame) -> tuple[str, str, str]:
+    """What each is called, and the names of their table and of their stretches'."""
+    if "term" in results:
+        return "coefficients", "effects", "effect_stretches"
+    return "pairs", "differences", "stretches"
+
+
+def _drawn(results: pd.DataFrame) -> pd.Index:
+    """Each that differs, each condition's or term's surest, and then the next surest."""
+    results = results.sort_values(["p", "p_uncorrected"], kind="stable")
+    names = results.filter(["a", "b", "term"]).to_numpy()
+    is_new = ~pd.Series(names.ravel()).duplicated().to_numpy().reshape(names.shape)
+    is_due = is_new.any(axis=1) | (results["p"] < ALPHA).to_numpy()
+    order = results.index[np.argsort(~is_due, kind="stable")]
     return order[: np.clip(is_due.sum(), USUAL_PAIRS, MAX_PANELS)]
 
 
-def _differences(found: Comparison, ax: Axes) -> None:
-    drawn, rows = _drawn_pairs(found), found.differences
-    label = f"Difference in {value_unit(found.step)}"
-    plot_conditions(rows[(rows.index // found.step.n_points).isin(drawn)], ylabel=label, ax=ax)
-    what = "pairs, those with the smallest p"
-    if not (found.pairs["p"].drop(drawn) < ALPHA).any():
-        what = "pairs; no other was found to differ"
-    say_if_partial(ax, len(drawn), len(found.pairs), what)
+def _results(found: Comparison, results: pd.DataFrame, ax: Axes) -> None:
+    drawn, noun = _drawn(each := summarised(results)), _names(results)[0]
+    label = f"{'Effect' if 'term' in results else 'Difference'} in {value_unit(found.step)}"
+    is_drawn = np.isin(np.arange(len(results)) // found.step.n_points, drawn)
+    plot_conditions(results[is_drawn], ylabel=label, ax=ax)
+    what = f"{noun}, those with the smallest p"
+    if not (each["p"].drop(drawn) < ALPHA).any():
+        what = f"{noun}; no other was found to differ"
+    say_if_partial(ax, len(drawn), len(each), what)
 
 
 def _speakers(found: Comparison, levels: list[Any], label: str, ax: Axes) -> None:
@@ -216,8 +266,8 @@ def _components(found: Comparison, label: str, ax: Axes) -> None:
 
 
 def _scores(found: Comparison, levels: list[Any], ax: Axes) -> None:
-    means = _listed(found.component_means, levels)
-    own = _listed(speaker_curves(found.design_of(found.components.scores)), levels)
+    design = found.design_of(found.components.scores)
+    means, own = _listed(design.means(), levels), _listed(design.speaker_curves(), levels)
     own = own.groupby(["condition", "point"], observed=True).head(MAX_DOTS)
     panels = split_into_panels(ax, _titles(found), "Score, in standard deviations")
     for number, panel in enumerate(panels):

@@ -1,6 +1,6 @@
-"""What ``compare`` is asked, and what it finds."""
+"""What ``compare`` finds."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,84 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._utils.arrays import has_contour, is_blank
-from ..._utils.notices import listing
-from ..._utils.types import Floats
+from ..._utils.arrays import group_rows, has_contour
+from ..._utils.types import Floats, Ints
+from ...dsp.components import principal_axes
 from ...editing.corrections import CORRECTED_TEMPLATE
 from ...editing.source import PreparedSegments
 from ...editing.statuses import UNLABELLED, described_columns, row_statuses, usable_rows
 from ...segments.table import PITCH, add_columns
 from ...transformers.contours import SyllableContours
 from ...transformers.inputs import fill_rows
-from .design import ITEM, SPEAKER, Components, ConditionDesign, find_stretches, speaker_curves
+from .design import ITEM, SPEAKER
+from .pairs import ConditionDesign
+from .question import RECORDING, Labels, Question
+from .terms import INTERCEPT
+from .tidy import PANEL
 
-RECORDING, CROSSED = "recording", " / "
-
-
-class Labels(NamedTuple):
-    condition: pd.Series
-    speaker_column: str | None  # None, if there is one speaker
-    item_column: str | None
-
-
-@dataclass(frozen=True)
-class Question:
-    by: list[str]
-    item: str | None = None
-    reference: str | None = None
-    one_speaker: bool = False
-
-    def require_columns(self, columns: Collection[str]) -> None:
-        asked = [("--by", name) for name in self.by]
-        for option, name in asked if self.item is None else [*asked, ("--item", self.item)]:
-            if name not in columns or name == PITCH:
-                own = [each for each in dict.fromkeys(columns) if each != PITCH]
-                raise ValueError(
-                    f"{option} names {name!r}, which is no column of labels. There are "
-                    f"{listing(own, 30)}. --metadata adds the columns of a table, and "
-                    "--columns-from those of a tier."
-                )
-
-    def labels(self, table: pd.DataFrame) -> Labels:
-        self.require_columns(table.columns)
-        condition, *others = (table[n].mask(is_blank(table[n])).convert_dtypes() for n in self.by)
-        for other in others:
-            condition = condition.astype("string") + CROSSED + other.astype("string")
-        speaker, item = self._speaker_column(table, condition), self.item
-        is_alone = speaker is None or table[speaker].nunique() == 1
-        if item is None and is_alone and _share_recordings(table, condition):
-            item = RECORDING
-        return Labels(condition, speaker, item)
-
-    def _speaker_column(self, table: pd.DataFrame, condition: pd.Series) -> str | None:
-        """Tokens of unknown people must not pass for independent evidence."""
-        if SPEAKER in table and not is_blank(table[SPEAKER]).all():
-            if self.one_speaker and table[SPEAKER].nunique() > 1:
-                raise ValueError(
-                    f"The speakers are named ({listing(table[SPEAKER].dropna().unique(), 3)}), so "
-                    "--one-speaker is not true. Drop it, or select one speaker with --where."
-                )
-            return SPEAKER
-        if self.one_speaker:
-            return None
-        if RECORDING in table:
-            n_conditions = condition.groupby(table[RECORDING]).nunique()
-            if (n_conditions > 1).mean() > 0.5:
-                return RECORDING if len(n_conditions) > 1 else None
-        raise ValueError(
-            "No speakers are named, and a test that ignores them finds differences that are not "
-            "there. Say who speaks with --speaker, --metadata or a column 'speaker'. If one person "
-            "says everything, add --one-speaker."
-        )
-
-
-def _share_recordings(table: pd.DataFrame, condition: pd.Series) -> bool:
-    """One speaker's syllables are not independent where a whole recording has one condition."""
-    if RECORDING not in table:
-        return False
-    found = condition.groupby(table[RECORDING])
-    is_whole = found.nunique().max() == 1 and found.count().max() > 1
-    return bool(is_whole and found.first().value_counts().nlargest(2).min() > 1)
+N_COMPONENTS, MAX_PANELS = 3, 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +35,29 @@ class Measures:
     are_of_sound: bool = False
 
 
+class Findings(NamedTuple):
+    """One column of labels by itself gives no effects, and a number gives no differences."""
+
+    means: pd.DataFrame
+    effects: pd.DataFrame | None
+    differences: pd.DataFrame | None
+
+    @property
+    def tests(self) -> list[pd.DataFrame]:
+        return [table for table in (self.effects, self.differences) if table is not None]
+
+    def each(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Findings":
+        means, effects, differences = (None if table is None else change(table) for table in self)
+        return Findings(means, effects, differences)
+
+
 class Comparison:
     def __init__(
         self, loaded: PreparedSegments, question: Question, labels: Labels, step: SyllableContours
     ) -> None:
         self.loaded, self.question, self.step, self.table = loaded, question, step, loaded.table
-        self.condition, self.speaker_column, self.item_column = labels
+        self.labels, self.condition = labels, labels.condition
+        self.speaker_column, self.item_column = labels.speaker_column, labels.item_column
         if not (usable := usable_rows([step], self.table)).any():
             raise ValueError(
                 "No segment can be used: each lacks its times, a landmark, or a speaker with a "
@@ -110,13 +65,12 @@ class Comparison:
             )
         self.contours = fill_rows(step.fit_transform(rows := self.table[usable]), usable)
         measured = self.contours
-        if step.landmarks:  # the level line across a part with no voice is no evidence
+        if step.landmarks or step.window:  # the line across a part with no voice is no evidence
             measured = measured.copy()
             measured[usable] = np.where(step.voiceless_points(rows), np.nan, measured[usable])
         self.design = self.design_of(measured)
-        self.differences = self.design.differences(question.reference)
-        self.stretches = find_stretches(self.differences)
-        self.means = self.design.means()
+        self.pairs = self._pairs()
+        self.of_contours = self._findings(self.design)
         self.measures = Measures()
 
     def design_of(self, values: Floats) -> ConditionDesign:
@@ -124,7 +78,8 @@ class Comparison:
             None if name is None else self.table[name]
             for name in (self.speaker_column, self.item_column)
         )
-        return ConditionDesign(values, self.condition, speaker, item)
+        others = [*self.labels.by, *self.labels.covariates, *filter(None, [self.labels.panel])]
+        return ConditionDesign(values, self.condition, speaker, item, others)
 
     @property
     def unit(self) -> str:
@@ -132,40 +87,39 @@ class Comparison:
         column = {SPEAKER: self.speaker_column, ITEM: self.item_column}.get(self.design.unit)
         return RECORDING if column == RECORDING else self.design.unit
 
-    @cached_property
-    def pairs(self) -> pd.DataFrame:
-        """A row for each pair of conditions. Its ``p`` is its smallest, or NaN with no test."""
-        columns = {"p": "min", "p_uncorrected": "min", "design": "last", "df": "median"}
-        known = self.differences.assign(design=self.differences["design"].replace("", None))
-        return known.groupby(["a", "b"], sort=False).agg(columns).reset_index()
+    def panels(self, design: ConditionDesign) -> dict[Any, ConditionDesign]:
+        if self.labels.panel is None:
+            return {None: design}
+        if len((panel := design.variables[self.labels.panel]).levels) > MAX_PANELS:
+            raise ValueError(
+                f"{panel.name} has {len(panel.levels):,} values, and at most {MAX_PANELS} panels "
+                "can be drawn. Group them, or select some with --where."
+            )
+        parts = zip(panel.levels, group_rows(panel.values), strict=True)
+        return {self.labels.panel_title(level): design.within(rows) for level, rows in parts}
 
     @cached_property
     def speaker_curves(self) -> pd.DataFrame:
-        return speaker_curves(self.design)
+        return self.design.speaker_curves()
 
     @cached_property
-    def components(self) -> Components:
+    def components(self) -> "Components":
         return Components.of(self.contours, self.design.rows)
 
     @cached_property
-    def component_means(self) -> pd.DataFrame:
-        return self.design_of(self.components.scores).means()
+    def of_components(self) -> Findings:
+        return self._of_measures(self.components.scores, "component", self.components.names)
 
     @cached_property
-    def component_differences(self) -> pd.DataFrame:
-        return _named(self._compare(self.components.scores), "component", self.components.names)
-
-    @cached_property
-    def feature_means(self) -> pd.DataFrame | None:
+    def of_features(self) -> Findings | None:
+        """Only the tokens that have a contour were measured, so all tests are of the same ones."""
         if not self.measures.values.size:
             return None
-        return self._of_features(self.design_of(self._features).means())
-
-    @cached_property
-    def feature_differences(self) -> pd.DataFrame | None:
-        if not self.measures.values.size:
-            return None
-        return self._of_features(self._compare(self._features))
+        about = self.measures.about.rename(columns={"unit": "feature_unit"})
+        found = self._of_measures(
+            fill_rows(self.measures.values, self.design.is_used), "feature", about.index
+        )
+        return found.each(lambda table: table.join(about, on="feature"))
 
     @cached_property
     def tokens(self) -> pd.DataFrame:
@@ -195,19 +149,73 @@ class Comparison:
         counts["left_out"] = [totals[level] for level in design.levels] - counts["tokens"]
         return counts.assign(condition=design.levels)
 
+    def _pairs(self) -> list[tuple[Any, Any]]:
+        """A reference that is a label of one column is compared within each label of the other."""
+        references = self.question.references(self.labels.by)
+        if self.labels.numbers and len(self.design.levels) > 1:
+            return []
+        if not references or len(self.design.levels) < 2:
+            return self.design.pairs()
+        parts = self.labels.parts.loc[self.design.levels.tolist()]
+        names = dict(zip(parts.itertuples(index=False), parts.index, strict=True))
+        partners = (names.get(own) for own in parts.assign(**references).itertuples(index=False))
+        pairs = [(a, b) for a, b in zip(parts.index, partners, strict=True) if b not in (a, None)]
+        return pairs or self.design.pairs(self.question.reference)  # which says what is wrong
+
+    def _findings(self, design: ConditionDesign) -> Findings:
+        labels, panels = self.labels, self.panels(design)
+        covariates = [(each,) for each in labels.covariates]
+        means, effects, differences = {}, {}, {}
+        for name, own in panels.items():
+            is_fitted = labels.numbers or covariates
+            means[name] = own.fitted_means(labels.terms, labels.by) if is_fitted else own.means()
+            if labels.numbers or labels.terms[1:]:
+                found = own.effects(labels.terms, n_panels=len(panels))
+                effects[name] = found[found["term"] != INTERCEPT]
+            if pairs := [pair for pair in self.pairs if {*pair} <= {*own.levels}]:
+                differences[name] = own.differences(pairs, 0.95, len(panels), covariates)
+        if design is self.design and not any(map(len, [*effects.values(), *differences.values()])):
+            raise ValueError(
+                "No panel has two conditions to compare. Give --panels another column."
+            )
+        return Findings(*map(_stacked, (means, effects, differences)))
+
+    def _of_measures(self, values: Floats, kind: str, names: Any) -> Findings:
+        """Each point is a separate measure, and gets that measure's name."""
+        design = self.design_of(values)
+        design.is_curve, names = False, np.asarray(names)
+        return self._findings(design).each(
+            lambda table: table.assign(point=names[table["point"]]).rename(columns={"point": kind})
+        )
+
+
+def _stacked(tables: dict[Any, pd.DataFrame]) -> Any:
+    if not tables:
+        return None
+    if None in tables:
+        return tables[None].reset_index(drop=True)
+    return pd.concat(tables, names=[PANEL]).reset_index(PANEL).reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Components:
+    """The principal components of contours. They are found without the conditions."""
+
+    mean: Floats
+    curves: Floats  # what a score of 1 adds to the mean
+    shares: Floats  # of the variance
+    scores: Floats  # in standard deviations, and NaN for a token that was not used
+
+    @classmethod
+    def of(cls, contours: Floats, rows: Ints) -> "Components":
+        mean, axes, variances = principal_axes(contours[rows])
+        n = max(1, min(N_COMPONENTS, int((variances > 1e-9 * variances[0]).sum())))
+        deviations = np.sqrt(variances[:n]).clip(1e-12)
+        scores = np.full((len(contours), n), np.nan)
+        scores[rows] = (contours[rows] - mean) @ axes[:n].T / deviations
+        shares = variances[:n] / (variances.sum() or 1)
+        return cls(mean, axes[:n] * deviations[:, None], shares, scores)
+
     @property
-    def _features(self) -> Floats:
-        """Only the tokens that have a contour were measured, so all tests are of the same ones."""
-        return fill_rows(self.measures.values, self.design.is_used)
-
-    def _of_features(self, table: pd.DataFrame) -> pd.DataFrame:
-        about = self.measures.about.rename(columns={"unit": "feature_unit"})
-        return _named(table, "feature", about.index).join(about, on="feature")
-
-    def _compare(self, values: Floats) -> pd.DataFrame:
-        return self.design_of(values).differences(self.question.reference, is_curve=False)
-
-
-def _named(table: pd.DataFrame, kind: str, names: Any) -> pd.DataFrame:
-    """Each point was a separate measure, and gets that measure's name."""
-    return table.assign(point=np.asarray(names)[table["point"]]).rename(columns={"point": kind})
+    def names(self) -> list[str]:
+        return [f"PC{number + 1}" for number in range(len(self.shares))]

@@ -29,7 +29,7 @@ def corrected_p(t: Floats, df: Floats, angles: Floats) -> Floats:
     return _chance(np.abs(t), df, *_step_sizes(angles))
 
 
-def critical_t(alpha: float, df: Floats, angles: Floats) -> Floats:
+def critical_t(alpha: Floats | float, df: Floats, angles: Floats) -> Floats:
     """The ``|t|`` at which :func:`corrected_p` is ``alpha``."""
     steps = _step_sizes(angles)
     low, high = (-stdtrit(df, alpha / 2 / n_tests) for n_tests in (1, df.shape[1]))
