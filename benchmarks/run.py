@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 
 SCRIPTS = (
-    "pitch classic_swipe syllables templates verdicts contrasts emotion voice steadiness "
-    "feature_speed prominence synthesis clustering autoencoder denoising nuisance_speed "
-    "functions cores commands obin_beliao liu_ghosh_scherer leakage removal embeddings"
+    "pitch classic_swipe syllables templates verdicts contrasts regression emotion voice "
+    "steadiness feature_speed prominence synthesis clustering autoencoder denoising "
+    "nuisance_speed functions cores commands obin_beliao liu_ghosh_scherer leakage removal "
+    "embeddings"
 )
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from ..._utils.types import Floats, Ints, Mask
 from ...io.tables.cells import NO_VALUE, namesakes
 from ...transformers.inputs import CONTOUR_STEPS, refuse_segments
 from .curves import Curves
-from .regression import Regression
+from .regression import Regression, summing
 from .terms import Term, Variable, design_matrix
 from .tidy import OPEN, THESE_ITEMS, UNTESTED, result_names
 
@@ -92,21 +92,31 @@ class Design:
 
     def curves(self, X: Floats, terms: list[Term], contrasts: Floats) -> Curves:
         """Weighted sums of the coefficients of ``X``, whose columns are those of ``terms``."""
-        factors = {each: each.values for term in terms for each in term if each.is_factor}
-        cells = reduce(pair_numbers, factors.values(), self.units[0])
+        variables = dict.fromkeys(each for term in terms for each in term)
+        cells = reduce(pair_numbers, (v.values for v in variables if v.is_factor), self.units[0])
+        numbers = (pd.factorize(n)[0] for v in variables if not v.is_factor for n in v.values.T)
+        alike = reduce(pair_numbers, [self.units[1] + 1, *numbers], cells)
         partial = np.flatnonzero(~self._is_whole[self.rows])
         missing, fits = np.isnan(self.X[self.rows[partial]]).T, []
         patterns = key_numbers(missing, np.ndarray.tobytes)
         for pattern in range(patterns.max() + 1):  # each set of points that the same tokens have
-            points, kept = np.flatnonzero(patterns == pattern), np.ones(len(self.rows), bool)
-            kept[partial] = ~missing[points[0]]
-            if kept.any():
-                is_all = kept.sum() * len(points) == self.X.size
-                Y = self.X if is_all else self.X[np.ix_(self.rows[kept], points)]
-                given = X[kept], self.weights(cells[kept], kept), self.units[:, kept], self._counts
-                fits.append((points, Regression(Y, *given, has_levels=bool(terms))))
+            points = np.flatnonzero(patterns == pattern)
+            if len(kept := np.delete(np.arange(len(self.rows)), partial[missing[points[0]]])):
+                # Tokens that are alike in all but their contours are fitted as their mean.
+                weights, groups = self.weights(cells[kept], kept), pd.factorize(alike[kept])[0]
+                totals, ones = np.bincount(groups, weights), np.empty(groups.max() + 1, int)
+                Y, ones[groups] = self.averaging(groups, weights, kept) @ self.X, kept
+                given = Y.take(points, axis=1), X[ones], totals, self.units[:, ones], self._counts
+                fits.append((points, Regression(*given, has_levels=bool(terms))))
         found = Curves.of(fits, contrasts, self.X.shape[1])
         return found.as_curves(self.floor) if self.is_curve else found.as_measures(self.floor)
+
+    def averaging(self, groups: Ints, weights: Floats, kept: Any = slice(None)) -> Any:
+        """The matrix that takes each group's weighted mean of the contours."""
+        places, shares = np.full(len(self.X), -1), np.zeros(len(self.X))
+        places[self.rows[kept]] = groups
+        shares[self.rows[kept]] = weights / np.bincount(groups, weights)[groups]
+        return summing(places, groups.max() + 1, shares)
 
     def effects(
         self, terms: list[Term], confidence: float = 0.95, n_panels: int = 1

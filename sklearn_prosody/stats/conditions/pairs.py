@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import stdtrit
 
 from ..._utils.arrays import group_rows, pair_numbers
@@ -107,9 +106,9 @@ class ConditionDesign(Design):
     def unit_means(self, units: Ints) -> list[tuple[Ints, Floats]]:
         """For each condition, the units that have it, and their means."""
         cells = pair_numbers(self.conditions, units)
-        owners = np.empty((2, n_cells := cells.max() + 1), int)
+        owners = np.empty((2, cells.max() + 1), int)
         owners[:, cells] = self.conditions, units
-        sums = sparse.csr_array((self.weights(cells), (cells, self.rows)), (n_cells, len(self.X)))
+        sums = self.averaging(cells, self.weights(cells))
         if self._is_whole[self.rows].all():
             means = sums @ self.X
         else:
