@@ -52,7 +52,7 @@ def open_page(request):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Leave a report's figures blank and unwritten, as they take most of a small run's time."""
-    names = "templates", "means", "differences", "components", "scores"
+    names = "templates", "means", "effects", "differences", "components", "scores"
     blank = dict.fromkeys(names, SimpleNamespace(wide="", narrow="", width=1))
     for name in "comparison.page.comparison_figures", "templates.page.write_figures":
         monkeypatch.setattr(f"sklearn_prosody.report.{name}", lambda *_: blank)

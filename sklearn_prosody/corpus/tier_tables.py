@@ -46,7 +46,8 @@ def tiers_of(table: pd.DataFrame) -> list[Tier]:
     cells = table.reindex(columns=["tier", "label"]).to_numpy(object).T
     texts = [["" if pd.isna(cell) else plain_text(cell) for cell in column] for column in cells]
     by_name: dict[str, list[Interval]] = {}
-    for name, label, start, end in zip(*texts, *segment_times(table, points=True), strict=True):
+    times = (column.tolist() for column in segment_times(table, points=True))
+    for name, label, start, end in zip(*texts, *times, strict=True):
         by_name.setdefault(name, []).append(Interval(start, end, label))
     return [
         Tier(name, intervals, all(each.start == each.end for each in intervals))

@@ -192,7 +192,8 @@ def result_titles(results: pd.DataFrame, limit: int) -> list[str]:
         titles = [f"{names[a]} − {names[b]}" for a, b in results[["a", "b"]].to_numpy(object)]
     else:
         titles = [
-            _coefficient_title(*row, limit) for row in results[["term", "coefficient"]].to_numpy()
+            _coefficient_title(term, own, limit)
+            for term, own in results[["term", "coefficient"]].to_numpy()
         ]
     if PANEL not in results:
         return titles

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils.arrays import as_floats, has_contour, object_array
 from .._utils.checks import check_integer, check_number, check_option
 from .._utils.types import Floats, Mask
+from ..dsp.grid import TIME_TOLERANCE
 from ..dsp.measures import has_full_scale
 from ..dsp.sampling import fill_values, sampling_times, window_values
 from ..dsp.track import FROM_HZ, TO_HZ, interpolated_values
@@ -337,7 +338,7 @@ class SyllableContours(TransformerMixin, TableStep):
         return values if self.scale is None else np.divide(values, units, out=values)
 
     def _times(self, knots: Floats) -> Floats:
-        inner = self.landmark_positions_ if self.window is None else []
+        inner = self.landmark_positions_ if self.window is None else np.empty(0)
         return sampling_times(knots, np.r_[0, inner, 1], self.n_points)
 
     def _in_unit(self, values: Floats) -> Floats:
@@ -447,7 +448,8 @@ class SyllableContours(TransformerMixin, TableStep):
         times = self._times(self._knots(table, tracks))
         is_voiced = np.zeros(times.shape, bool)
         for track, rows in tracks:
-            is_inside = (times[rows] >= 0) & (times[rows] <= track.recording_duration)
+            first, last = track.times[[0, -1]] if len(track.times) else (np.nan, np.nan)
+            is_inside = abs(times[rows] - times[rows].clip(first, last)) <= TIME_TOLERANCE
             is_voiced[rows] = is_inside & ~np.isnan(interpolated_values(track, times[rows]))
         if self.gaps == "bridge":
             return (is_voiced.cumsum(axis=1) * is_voiced[:, ::-1].cumsum(axis=1)[:, ::-1]) == 0

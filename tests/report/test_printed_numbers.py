@@ -106,6 +106,11 @@ def test_the_numbers_of_a_comparison(tmp_path, no_figures, options):
             assert_result(numbers, rows.pop((name.split()[0], pair)))
         assert not rows
     by = re.findall(r"--by (\w+)", options)
+    effects = read_csv(tmp_path / "effect_stretches.csv").itertuples() if by[1:] else []
+    for (*_, size, band, p), row in zip(cells(page, "effect_stretches"), effects, strict=True):
+        assert all(
+            map(shows, [size, *band.split(" to "), p], [row.estimate, row.low, row.high, row.p])
+        )
     tokens["condition"] = tokens[by].astype(str).agg(" / ".join, axis=1)
     used = tokens[tokens["status"] == "ok"]
     for name, *numbers in cells(page, "counts"):
@@ -124,7 +129,7 @@ def test_the_numbers_of_a_comparison(tmp_path, no_figures, options):
         "--reference" in options
     )
     assert said("At each point, # condition", text) == [n_compared]
-    assert len(lowest) == 1 or said("corrected for the # pairs", text) == [len(lowest)]
+    assert len(lowest) == 1 or said("for the # pairs by Bonferroni", text) == [len(lowest)]
     assert said("we read # segments .* by # speaker", text) == [
         len(tokens),
         tokens["speaker"].nunique(),

@@ -71,12 +71,12 @@ def test_between_speakers_it_is_welchs_test(n_first):
         assert np.isclose(compare(X[:, 0], rows, kept)["p"].item(), expected.pvalue[0])
 
 
-def test_with_items_it_is_min_f_prime():
+def test_a_pair_is_a_case_of_the_regression():
     X, rows = study(bump=BUMP)
-    f1, f2 = (stats.ttest_rel(*means_by(X, rows, by)).statistic ** 2 for by in ("speaker", "item"))
-    found = compare(X, rows, items=True)
-    assert np.allclose(found["t"] ** 2, f1 * f2 / (f1 + f2))
-    assert (found["df"] <= (f1 + f2) ** 2 / (f1**2 / 5 + f2**2 / 7) + 1e-9).all()
+    kept = np.random.default_rng(0).random(len(X)) < 0.7
+    found = compare(X, rows, kept, items=True, reference="a")
+    effects = sp.regress_contours(X[kept], rows[kept], "condition", speaker="speaker", item="item")
+    assert np.allclose(found[["difference", "low", "p"]], effects[["estimate", "low", "p"]][20:])
 
 
 def test_items_of_one_speaker_each_add_nothing():
@@ -95,12 +95,12 @@ def test_a_mixture_uses_every_speaker_and_their_levels_do_not_leak():
     assert found["p"][12] < 0.05
 
 
-def test_a_speaker_who_lacks_a_condition_is_left_out_aloud():
+def test_a_speaker_who_lacks_a_condition_adds_little():
     X, rows = study()
-    kept = ((rows["speaker"] > 0) | (rows["condition"] == "a")).to_numpy()
-    with pytest.warns(UserWarning, match="Only those with both"):
-        found = compare(X, rows, kept)
-    pd.testing.assert_frame_equal(found, compare(X, rows, (rows["speaker"] > 0).to_numpy()))
+    found = compare(X, rows, ((rows["speaker"] > 0) | (rows["condition"] == "a")).to_numpy())
+    without = compare(X, rows, (rows["speaker"] > 0).to_numpy())
+    assert np.allclose(found["difference"], without["difference"], atol=0.05)
+    assert found[["design", "n_a", "n_b"]].iloc[0].tolist() == ["within", 8, 7]
 
 
 def test_a_test_that_uses_every_speaker_does_not_say_that_some_were_left_out():
@@ -123,10 +123,17 @@ def test_one_speakers_tokens_or_items_are_the_unit():
     pd.testing.assert_frame_equal(tokens, unnamed)
 
 
-@pytest.mark.parametrize("column", ["speaker", "item"])
-def test_a_condition_of_one_speaker_or_one_item_has_no_test(column):
+def test_a_condition_of_one_item_is_tested_for_that_item():
     X, rows = study(bump=10)
-    kept = ((rows[column] == 0) == (rows["condition"] == "a")).to_numpy()
+    kept = ((rows["item"] == 0) == (rows["condition"] == "a")).to_numpy()
+    with pytest.warns(UserWarning, match="for these items only"):
+        found = compare(X, rows, kept, items=True)
+    assert np.allclose(found["p"], compare(X, rows, kept)["p"])
+
+
+def test_a_condition_of_one_speaker_has_no_test():
+    X, rows = study(bump=10)
+    kept = ((rows["speaker"] == 0) == (rows["condition"] == "a")).to_numpy()
     with pytest.warns(UserWarning, match="no test of 'a - b'"):
         found = compare(X, rows, kept, items=True)
     assert found["difference"].notna().all()

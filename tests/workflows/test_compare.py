@@ -61,7 +61,7 @@ def test_selection_and_corrections_are_applied_and_told(tmp_path, no_figures):
     features = read_csv(out / "feature_differences.csv").set_index("feature")["p"]
     assert features["rise"] < 0.05 and not features["duration"] < 0.05
     methods = part(out, "methods")
-    for said in "48 met", "excluded 1, relabelled 1", "paired t test", "4 items", "was scaled":
+    for said in "48 met", "excluded 1, relabelled 1", "and by item", "4 items", "was scaled":
         assert said in methods
     assert "Bonferroni's method" not in methods
     assert_script_agrees(out)
@@ -76,12 +76,15 @@ def test_recordings_with_sound_between_speakers(tmp_path, no_figures, capsys):
     assert command(*given, "--center", "none", "-o", out) == 0
     assert read_csv(out / "differences.csv")["difference"].min() > 4
     features = read_csv(out / "feature_differences.csv").set_index("feature")
-    assert features.index.tolist() == sp.ProsodyFeatures().get_feature_names_out().tolist()
+    assert len(features) == 13 and "H1–H2 was not corrected" in part(out, "methods")
     assert features.loc["f0_median", "difference"] > 40
     assert "Welch" in part(out, "methods") and "--unit syllable" in capsys.readouterr().out
     means = read_csv(out / "feature_means.csv").query("feature == 'f0_median'")["mean"]
     assert -means.diff().iloc[1] == pytest.approx(features.loc["f0_median", "difference"])
     assert_script_agrees(out)
+    assert command(*given, "--all-features", "-o", out) == 0
+    features = read_csv(out / "feature_differences.csv")["feature"]
+    assert features.tolist() == sp.ProsodyFeatures().get_feature_names_out().tolist()
     assert command(*given, "--track", "cpp", "--no-features", "-o", out) == 0
     assert "--center none" in capsys.readouterr().out
     assert "in dB" in part(out, "methods") and "features" not in part(out, "methods")

@@ -12,7 +12,7 @@ from ...stats.conditions.comparison import Comparison
 from ...stats.conditions.design import SPEAKER
 from ...stats.conditions.question import CROSSED, DURATION, Labels
 from ...stats.conditions.terms import Variable
-from ...stats.conditions.tidy import THESE_ITEMS, summarised
+from ...stats.conditions.tidy import PANEL, THESE_ITEMS, summarised
 from ..prose import choosing_script, contour_methods, reading_script
 from .prose import item_notes
 
@@ -150,8 +150,12 @@ def script(found: Comparison) -> str:
         f"# The report multiplies each p by {len(found.panels(found.design))}, for the panels."
     )
     lines += [f"{name} = {{}}" for name, _ in calls]
-    lines.append(f"for panel, own in segments.groupby({labels.panel.name!r}).indices.items():")
-    lines.append("    rows = segments.iloc[own]")
+    titles = set(found.of_contours.tests[-1][PANEL])
+    tested = [
+        level for level in labels.panel.levels.tolist() if labels.panel_title(level) in titles
+    ]
+    lines.append(f"for panel in {tested!r}:")
+    lines.append(f"    rows = segments[own := segments[{labels.panel.name!r}].isin([panel])]")
     return "\n".join([*lines, *(f"    {name}[panel] = {call}" for name, call in calls)])
 
 

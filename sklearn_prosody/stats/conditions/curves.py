@@ -1,5 +1,6 @@
 """From the scores of a regression to standard errors, bands and p values along a curve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,7 +29,9 @@ class Curves:
     angles: Floats
 
     @classmethod
-    def of(cls, fits: list[tuple[Ints, Regression]], contrasts: Floats, n_points: int) -> "Curves":
+    def of(
+        cls, fits: Sequence[tuple[Ints, Regression]], contrasts: Floats, n_points: int
+    ) -> "Curves":
         """Each fit is of some of the points."""
         rows = [_curve(fits, contrast, n_points) for contrast in contrasts]
         return cls(*map(np.array, zip(*rows, strict=True)))
@@ -49,7 +52,7 @@ class Curves:
 
     @property
     def is_tested(self) -> np.ndarray:
-        return ~np.isnan(self.error).all(axis=1, keepdims=True)
+        return np.isfinite(self.error).sum(axis=1, keepdims=True) > 0
 
     def tests(self, confidence: float, n_tests: np.ndarray | int) -> dict[str, Floats]:
         """Bands and p values that hold for all points of ``n_tests`` curves at once."""
@@ -64,7 +67,7 @@ class Curves:
 
 
 def _curve(
-    fits: list[tuple[Ints, Regression]], contrast: Floats, n_points: int
+    fits: Sequence[tuple[Ints, Regression]], contrast: Floats, n_points: int
 ) -> tuple[Floats, ...]:
     value, noise, n_sources = np.full(n_points, np.nan), np.zeros(n_points), np.zeros(n_points, int)
     counts = np.bincount(fits[0][1].kinds, minlength=2)

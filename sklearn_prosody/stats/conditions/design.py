@@ -106,7 +106,13 @@ class Design:
                 weights, groups = self.weights(cells[kept], kept), pd.factorize(alike[kept])[0]
                 totals, ones = np.bincount(groups, weights), np.empty(groups.max() + 1, int)
                 Y, ones[groups] = self.averaging(groups, weights, kept) @ self.X, kept
-                given = Y.take(points, axis=1), X[ones], totals, self.units[:, ones], self._counts
+                given: Any = (
+                    Y.take(points, axis=1),
+                    X[ones],
+                    totals,
+                    self.units[:, ones],
+                    self._counts,
+                )
                 fits.append((points, Regression(*given, has_levels=bool(terms))))
         found = Curves.of(fits, contrasts, self.X.shape[1])
         return found.as_curves(self.floor) if self.is_curve else found.as_measures(self.floor)

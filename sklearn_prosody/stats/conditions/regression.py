@@ -64,8 +64,9 @@ class Regression:
         self.by_unit = [summing(*each) for each in zip(owners, counts, strict=True)]
         self.members = sparse.vstack(self.by_unit, format="csc")
         self.lone = [self._lone_axes(each) for each in units]
-        self.shrinkage, self.levels = np.zeros(sum(counts)), np.zeros((sum(counts), Y.shape[1]))
-        taken = np.zeros((sum(counts), X.shape[1]))  # what the levels take over from each column
+        self.shrinkage: Floats = np.zeros(sum(counts))
+        self.levels: Floats = np.zeros((sum(counts), Y.shape[1]))
+        taken: Floats = np.zeros((sum(counts), X.shape[1]))  # by the levels, from each column
         if has_levels and np.bincount(units[0]).max() > 1:
             self.shrinkage, self.levels, taken = self._fit_levels(weights)
         free = X - (self.members.T @ taken)[self.cells]
@@ -89,9 +90,7 @@ class Regression:
             return Result(value, [], [])
         parts = self.basis @ (self.to_basis @ inside)  # each row's weight, over its root
         weights = parts * self.roots
-        net, sizes, squares = (
-            np.bincount(self.cells, x) for x in (weights, abs(weights), parts**2)
-        )
+        net, sizes, squares = (self._cell_sums() @ np.c_[weights, abs(weights), parts**2]).T
         errors, pulls = (
             self._cell_sums(weights) @ self.residuals,
             self._cell_sums(parts) @ self.basis,
@@ -104,7 +103,7 @@ class Regression:
                 return Result(value, [speakers, items], [speaker_df, item_df], self._noise(cells))
         return Result(value, [speakers], [speaker_df])
 
-    def _cell_sums(self, weights: Floats) -> sparse.csc_array:
+    def _cell_sums(self, weights: Floats | None = None) -> sparse.csc_array:
         return summing(self.cells, self.members.shape[1], weights)
 
     def _lone_axes(self, units: Ints) -> Floats:

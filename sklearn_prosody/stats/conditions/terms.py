@@ -128,6 +128,10 @@ def read_formula(formula: str, table: pd.DataFrame, reference: dict[str, Any]) -
             f"The formula {formula!r} cannot be used. Write only the effects, as in 'tone * focus "
             f"+ age'; speaker= and item= give the random ones. {str(error).splitlines()[0]}"
         ) from None
+    for term in terms:  # such a term would hold the intercept again
+        has_margin = any(set(term) - {name} in map(set, [[], *terms]) for name in term)
+        if not has_margin and all(variables[name].is_factor for name in term):
+            raise ValueError(f"{':'.join(term)} needs its main effects. Write {' * '.join(term)}.")
     keys = {each.name: key for key, each in variables.items()}
     for name, label in reference.items():
         if name not in keys:
