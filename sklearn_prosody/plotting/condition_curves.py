@@ -164,6 +164,8 @@ def _draw_results(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axes | 
         if max(map(len, titles)) > 19:
             titles = [
                 re.sub(r"(?<=:) | (?=×)" if re.search("[:×]", n) else " (?=−)", "\n", n)
+                if len(n) > 14
+                else n
                 for n in titles
             ]
     half_step = 0.5 / max(found["point"].max(), 1)
@@ -179,7 +181,9 @@ def _draw_results(found: pd.DataFrame, has_bands: bool, ylabel: str, ax: Axes | 
             left, right = span.min() - half_step, span.max() + half_step
             panel.axvspan(left, right, 0, 0.035, color=colour(1), lw=0)
         time_axis(panel)
-    if len(titles) > 1 and has_one_scale:
+        if not has_one_scale:
+            _limit_to_curves(panel, curve)
+    if has_one_scale:
         _limit_to_curves(ax, found)
     return ax
 
@@ -205,16 +209,26 @@ def result_titles(results: pd.DataFrame, limit: int) -> list[str]:
 def _coefficient_title(term: str, coefficient: str, limit: int) -> str:
     if term == coefficient and ":" not in term:
         return f"{renamed(term, limit)}, per unit"
-    signs = {" - ": " − ", ":": " × ", "(": "(", ")": ")"}
-    pieces = re.split(r"( - |[:()])" if ":" in term else "( - )", coefficient)
-    return "".join(signs.get(piece) or renamed(piece, limit) for piece in pieces if piece)
+    names, parts = term.split(":"), coefficient.split(":")
+    if len(names) == 1 or len(names) != len(parts):  # a label may hold a colon
+        names, parts = [term], [coefficient]
+    titles = []
+    for name, part in zip(names, parts, strict=True):
+        is_bracketed = len(parts) > 1 and part != name
+        labels = (part[1:-1] if is_bracketed else part).split(" - ")
+        title = " − ".join(renamed(label, limit) for label in labels)
+        if all(re.fullmatch(r"[-.\d]+|True|False", label) for label in labels):
+            title = f"{renamed(name, limit)} {title}"  # a bare number would not say what it is
+        titles.append(f"({title})" if is_bracketed else title)
+    return " × ".join(titles)
 
 
 def _limit_to_curves(ax: Axes, found: pd.DataFrame) -> None:
-    """With few speakers, some bands are so wide that they would flatten all the curves."""
+    """With few speakers or tokens, some bands are so wide that they would flatten the curves."""
     bands = found.filter(["low", "high"]).abs().max(axis=1)
-    narrowest = bands.groupby([found[n] for n in result_keys(found)], observed=True).max().min()
-    reach = np.fmax(2 * found["value"].abs().max(), 1.5 * narrowest)
+    keys = [found[name] for name in result_keys(found)]
+    narrowest = bands.groupby(keys, observed=True).median().min()
+    reach = np.fmax(2 * found["value"].abs().max(), 2 * narrowest)
     low, high = ax.get_ylim()
     if reach > 0:
         ax.set_ylim(max(low, -reach), min(high, reach))

@@ -107,7 +107,7 @@ def in_milliseconds(ax: Axes, window: Sequence[float] | None) -> Axes:
         return ax
     first, last = (1000 * seconds for seconds in window)
     panels = ax.get_shared_x_axes().get_siblings(ax)
-    ticks = MaxNLocator(3 if panels[1:] else 6, steps=[1, 2, 5, 10]).tick_values(first, last)
+    ticks = MaxNLocator(4 if panels[1:] else 6, steps=[1, 2, 5, 10]).tick_values(first, last)
     ticks = [tick for tick in ticks if first - 1e-6 <= tick <= last + 1e-6]
     names = [f"{tick + 0:g}".replace("-", "−") for tick in ticks]
     ax.set_xticks([(tick - first) / (last - first) for tick in ticks], names)

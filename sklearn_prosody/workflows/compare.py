@@ -13,6 +13,7 @@ from ..corpus.recording_reader import SEGMENT_COLUMNS
 from ..corpus.units.hierarchy import PLACE_COLUMNS
 from ..editing.corrections import CORRECTED, Corrections
 from ..editing.source import CorpusSource, PreparedSegments
+from ..editing.statuses import described_columns
 from ..features.prosody import ProsodyFeatures
 from ..features.sources import one_source
 from ..io.tables.writing import write_table
@@ -25,6 +26,7 @@ from ..segments.table import PITCH
 from ..stats.conditions.comparison import Comparison, Measures
 from ..stats.conditions.question import DURATION, RECORDING, Question
 from ..stats.conditions.tidy import PANEL, find_stretches, point_times
+from ..transformers.contours import SyllableContours
 from .loading import ContourChoices, load_segments
 from .output import REPORT
 from .run import Run, sampled_seconds
@@ -75,7 +77,11 @@ def run_compare(
         one_source(dict(zip(origins.tolist(), loaded.table["recording"], strict=True)))
     found = _compare(loaded, question, choices)
     if features:
-        found.measures = _of_sound(found, features, run.n_jobs) if corpus else _of_contours(found)
+        measures = _of_sound(found, run.n_jobs) if corpus else _of_contours(found)
+        about = measures.about
+        is_kept = about.index.isin(USUAL_FEATURES) | (features == "all" or not corpus)
+        is_kept &= ~about.index.isin([name for _, name in question.columns()])
+        found.measures = replace(measures, values=measures.values[:, is_kept], about=about[is_kept])
     for name, table in _tables(found).items():
         if table is not None:
             write_table(table, staging / f"{name}.csv")
@@ -109,7 +115,10 @@ def _compare(loaded: PreparedSegments, question: Question, choices: ContourChoic
     if "interval_label" not in loaded.table:  # read_contours calls that column "label"
         by = ["label" if name == "interval_label" else name for name in question.by]
         question = replace(question, by=by)
-    labels = question.labels(loaded.table)
+    table = loaded.table
+    if question.lacks_duration(table):
+        table = table.assign(duration=described_columns(SyllableContours(), table)[DURATION])
+    labels = question.labels(table)
     if choices.center == "auto" and labels.speaker_column == RECORDING:
         choices = replace(choices, center=RECORDING)
     # From the uncorrected rows, so that a correction changes no other token's contour.
@@ -117,7 +126,7 @@ def _compare(loaded: PreparedSegments, question: Question, choices: ContourChoic
     return Comparison(loaded, question, labels, step.set_params(track=[*choices.tracks, PITCH][0]))
 
 
-def _of_sound(found: Comparison, which: str, n_jobs: int | None) -> Measures:
+def _of_sound(found: Comparison, n_jobs: int | None) -> Measures:
     given = found.loaded.source.options()
     names = "annotations", "vowels", "phone_tier", "encoding", "min_pause"
     options = {name: given[name] for name in names if name in given}
@@ -126,8 +135,7 @@ def _of_sound(found: Comparison, which: str, n_jobs: int | None) -> Measures:
     step = ProsodyFeatures(**options, n_jobs=n_jobs, verbose=True)
     values = step.fit_transform(found.table[found.design.is_used])
     about = step.describe_features().drop(columns="source")
-    is_kept = about.index.isin(USUAL_FEATURES) | (which == "all")
-    return Measures(values[:, is_kept], about[is_kept], are_of_sound=True)
+    return Measures(values, about, are_of_sound=True)
 
 
 def _of_contours(found: Comparison) -> Measures:
@@ -201,8 +209,9 @@ def _summary(found: Comparison, output: Path) -> Iterator[str]:
     results = found.of_contours.tests[0]
     stretches = find_stretches(results)
     for row in prose.stretch_rows(found, stretches[:MAX_PRINTED]):
+        where = row["where"] + " of the contour" * (found.step.window is None)
         size = f"{row['difference']} {value_unit(found.step)}"
-        yield f"  {row['pair']}: {row['where']} of the contour, reaching {size} (p {row['p']})"
+        yield f"  {row['pair']}: {where}, reaching {size} (p {row['p']})"
     if (n_more := len(stretches) - MAX_PRINTED) > 0:
         name = "effect_stretches.csv" if "term" in results else "stretches.csv"
         yield f"  and {n_more:,} more in {output / name}"

@@ -137,7 +137,7 @@ def test_what_the_data_leave_open_is_nan_with_the_reason():
     X, table = study()
     table["vowel"] = np.array([*"aiu"])[table["item"] % 3]
     kept = ~((table["vowel"] == "u") & (table["focus"] == "narrow")).to_numpy()
-    with pytest.warns(UserWarning, match="no token is both 'u' and 'narrow'"):
+    with pytest.warns(UserWarning, match="no token has vowel 'u' with focus 'narrow'"):
         found = sp.regress_contours(X[kept], table[kept], "vowel * focus", speaker="speaker")
     known = found.dropna(subset="estimate")
     assert set(known["coefficient"]) == {"i - a", "(i - a):(narrow - broad)"}
@@ -183,6 +183,8 @@ def test_a_token_with_no_value_is_left_out_aloud():
         ("focus *", {}, "cannot be used"),
         ("focus", {"reference": {"focus": "wide"}}, "not among the labels"),
         ("focus", {"reference": {"tone": 1}}, "the formula has only"),
+        ("focus", {"reference": "narrow"}, "must name its factor"),
+        ("age", {"reference": {"age": 20}}, "has no reference"),
         ("focus", {"speaker": "who"}, "a label for each"),
         ("C(rate) * C(age)", {}, "too many"),
     ],
@@ -192,6 +194,12 @@ def test_errors_name_the_mend(formula, options, message):
         regress(*study(), formula, **options)
 
 
+def test_a_stray_text_does_not_turn_a_number_into_labels():
+    X, table = study()
+    with pytest.raises(ValueError, match=r"also '\?'.*C\(age\)"):
+        regress(X, table.assign(age=table["age"].astype(str).replace("20", "?")), "age")
+
+
 def test_each_coefficient_is_drawn():
     X, table = study()
     found = sp.regress_contours(X, table, "focus * age", speaker="speaker")
@@ -199,5 +207,5 @@ def test_each_coefficient_is_drawn():
     titles = [panel.get_title().replace("\n", " ") for panel in panels]
     assert titles == ["narrow − broad", "age, per unit", "(narrow − broad) × age"]
     assert np.allclose(panels[1].lines[1].get_ydata(), found.query("term == 'age'")["estimate"])
-    assert [tick.get_text() for tick in panels[1].get_xticklabels()] == ["−100", "0", "100"]
+    assert [tick.get_text() for tick in panels[1].get_xticklabels()] == "−100 −50 0 50 100".split()
     assert panels[0].figure.get_supxlabel() == "Time (ms)"

@@ -89,6 +89,20 @@ def test_each_panel_is_tested_by_itself(table, tmp_path):
     assert ">tone 2<" in (tmp_path / "out/figures/means.svg").read_text("utf-8")
 
 
+def test_all_panels_are_drawn_at_the_same_value_of_a_covariate(table, no_figures):
+    found, *_ = compare(table, "--by", "tone", "--panels", "focus", "--covariate", "duration")
+    means = found["means"].query("condition == 1").groupby("panel")["mean"].mean()
+    assert means["narrow"] - means["broad"] == pytest.approx(2, abs=0.3)
+
+
+def test_a_reference_may_be_a_number(table, no_figures):
+    found, page, script = compare(
+        table, "--by", "tone", "--by", "focus", "--reference", "2 / broad"
+    )
+    assert np.allclose(script["differences"]["p"], found["differences"]["p"])
+    assert "(tone 1 − 2) × (narrow − broad)" in page
+
+
 def test_a_panel_that_lacks_a_condition_is_named(table, no_figures):
     where = "--where", "tone > 1 or focus == 'broad'"
     found, page, _ = compare(table, "--by", "focus", "--panels", "tone", *where)

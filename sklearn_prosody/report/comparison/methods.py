@@ -9,8 +9,8 @@ from sklearn import config_context
 from ..._utils.notices import counted, listing
 from ...segments.table import PITCH
 from ...stats.conditions.comparison import Comparison
-from ...stats.conditions.design import SPEAKER
-from ...stats.conditions.question import CROSSED, DURATION, Labels
+from ...stats.conditions.design import SPEAKER, TOKEN
+from ...stats.conditions.question import CROSSED, Labels
 from ...stats.conditions.terms import Variable
 from ...stats.conditions.tidy import PANEL, THESE_ITEMS, summarised
 from ..prose import choosing_script, contour_methods, reading_script
@@ -68,16 +68,7 @@ def _test_methods(found: Comparison) -> Iterator[str]:
         yield from _pair_methods(found, pairs := summarised(differences))
         if (n_pairs := pairs["p"].count()) > 1:
             families.append("the pairs in each panel" if labels.panel else f"the {n_pairs:,} pairs")
-    items = f" and for each of the {design.n_items:,} items ({found.item_column!r})"
-    yield (
-        f"The fit was by generalised least squares, with a random intercept for each {unit}"
-        f"{items * design.has_shared_items}. Each {unit} had the same weight in each condition."
-    )
-    by_items = " and by item (after Clark 1973)" * (design.has_shared_items and "" in notes)
-    yield (
-        f"Standard errors were clustered by {unit}{by_items}, which allows for random slopes, with "
-        "corrections for small samples (after Bell and McCaffrey 2002)."
-    )
+    yield from _fit_methods(found, "" in notes)
     if differences is not None and not design.has_shared_items and not labels.covariates:
         kinds = set(pairs.dropna(subset="p")["design"])
         if usual := [name for kind, name in USUAL_TESTS.items() if kind in kinds]:
@@ -91,6 +82,25 @@ def _test_methods(found: Comparison) -> Iterator[str]:
     )
     if families:
         yield f"They were also corrected for {', and for '.join(families)} by Bonferroni's method."
+
+
+def _fit_methods(found: Comparison, is_across_items: bool) -> Iterator[str]:
+    design, unit = found.design, found.unit
+    small = "corrections for small samples (after Bell and McCaffrey 2002)"
+    if design.unit == TOKEN:
+        yield "The fit was by least squares."
+        yield f"Standard errors allowed for unequal variances, with {small}."
+        return
+    items = f" and for each of the {design.n_items:,} items ({found.item_column!r})"
+    yield (
+        f"The fit was by generalised least squares, with a random intercept for each {unit}"
+        f"{items * design.has_shared_items}. Each {unit} had the same weight in each condition."
+    )
+    by_items = " and by item (after Clark 1973)" * (design.has_shared_items and is_across_items)
+    yield (
+        f"Standard errors were clustered by {unit}{by_items}, which allows for random slopes, with "
+        f"{small}."
+    )
 
 
 def _effect_methods(labels: Labels) -> Iterator[str]:
@@ -109,6 +119,8 @@ def _pair_methods(found: Comparison, pairs: pd.DataFrame) -> Iterator[str]:
         n_compared, how = len({*tested["a"], *tested["b"]}), "in pairs"
         if found.question.reference is not None:
             n_compared, how = tested["a"].nunique(), f"with {listing(tested['b'].unique())}"
+            if tested["b"].nunique() > 1:
+                how = f"with the like condition that has {found.question.reference!r}"
         elif len(tested) == 1:
             how = "with each other"
         kinds = tested["design"].value_counts()
@@ -139,16 +151,19 @@ def script(found: Comparison) -> str:
     lines.append("contours = step.fit_transform(segments)")
     if step.landmarks or step.window:
         lines.append('contours[step.voiceless_points(segments)] = float("nan")')
-    if DURATION not in found.table and DURATION in (name for _, name in found.question.columns()):
-        lines.append('segments = segments.assign(duration=segments["end"] - segments["start"])')
+    if found.question.lacks_duration(found.table):
+        lines.append(
+            'segments = segments.assign(duration=sp.describe_segments(segments)["duration"])'
+        )
     if labels.panel is None:
         return "\n".join(
             [*lines, *(f"{name} = {call}" for name, call in _calls(found, "segments", "contours"))]
         )
     calls = list(_calls(found, "rows", "contours[own]"))
     lines.append(
-        f"# The report multiplies each p by {len(found.panels(found.design))}, for the panels."
+        "# The report also corrects for the number of panels, so its p values are about that"
     )
+    lines.append("# many times larger, and its bands are wider.")
     lines += [f"{name} = {{}}" for name, _ in calls]
     titles = set(found.of_contours.tests[-1][PANEL])
     tested = [

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from pandas.api.types import is_numeric_dtype
 
 from ...metrics.model_parts import contour_axis_label
 from ...plotting.condition_curves import MAX_BANDS, plot_conditions, result_titles
@@ -26,6 +27,7 @@ from ...plotting.style import (
     colour,
     line_style,
     normalised_time,
+    renamed,
 )
 from ...stats.conditions.comparison import Comparison, Findings
 from ...stats.conditions.tidy import ALPHA, OPEN, PANEL, find_stretches, point_times, summarised
@@ -188,7 +190,10 @@ def _in_panels(found: Comparison, means: pd.DataFrame) -> pd.DataFrame | None:
     """Of two columns, the first gives the panels and the second the lines. None for many."""
     if PANEL in means:
         return means
-    parts = found.labels.parts
+    # A bare number would not say what it is.
+    parts = found.labels.parts.apply(
+        lambda own: renamed(own.name) + " " + own.map(renamed) if is_numeric_dtype(own) else own
+    )
     if parts.shape[1] == 2 and parts.nunique().max() <= MAX_TOGETHER:
         first, second = (parts.loc[means["condition"], name].to_numpy() for name in parts)
         return _listed(means.assign(panel=first, condition=second), list(dict.fromkeys(second)))

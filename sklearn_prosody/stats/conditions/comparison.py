@@ -165,10 +165,14 @@ class Comparison:
     def _findings(self, design: ConditionDesign) -> Findings:
         labels, panels = self.labels, self.panels(design)
         covariates = [(each,) for each in labels.covariates]
+        at = dict(labels.by)
+        for each in labels.covariates:  # the same value in every panel, so that they compare
+            if not each.is_factor:
+                at[each] = np.full_like(each.values, design.variables[each].values.mean())
         means, effects, differences = {}, {}, {}
         for name, own in panels.items():
             is_fitted = labels.numbers or covariates
-            means[name] = own.fitted_means(labels.terms, labels.by) if is_fitted else own.means()
+            means[name] = own.fitted_means(labels.terms, at) if is_fitted else own.means()
             if labels.numbers or labels.terms[1:]:
                 found = own.effects(labels.terms, n_panels=len(panels))
                 effects[name] = found[found["term"] != INTERCEPT]

@@ -89,6 +89,8 @@ def regress_contours(
             f"table has {len(table):,} rows, and there are {len(contours):,} contours."
         )
     require_same_order(contours=contours, table=table, speaker=speaker, item=item)
+    if not isinstance(reference, dict | None):
+        raise ValueError(f"reference must name its factor too, as in {{'tone': {reference!r}}}.")
     terms = read_formula(formula, table, reference or {})
     design = Design(contours, [each for term in terms for each in term], speaker, item)
     return _told(design, design.effects(terms, confidence))

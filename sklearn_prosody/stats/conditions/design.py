@@ -104,16 +104,12 @@ class Design:
             if len(kept := np.delete(np.arange(len(self.rows)), partial[missing[points[0]]])):
                 # Tokens that are alike in all but their contours are fitted as their mean.
                 weights, groups = self.weights(cells[kept], kept), pd.factorize(alike[kept])[0]
-                totals, ones = np.bincount(groups, weights), np.empty(groups.max() + 1, int)
+                ones = np.empty(groups.max() + 1, int)
+                totals = np.bincount(groups, weights).astype(float)
                 Y, ones[groups] = self.averaging(groups, weights, kept) @ self.X, kept
-                given: Any = (
-                    Y.take(points, axis=1),
-                    X[ones],
-                    totals,
-                    self.units[:, ones],
-                    self._counts,
-                )
-                fits.append((points, Regression(*given, has_levels=bool(terms))))
+                Y, units = Y.take(points, axis=1), self.units[:, ones]
+                fit = Regression(Y, X[ones], totals, units, self._counts, has_levels=bool(terms))
+                fits.append((points, fit))
         found = Curves.of(fits, contrasts, self.X.shape[1])
         return found.as_curves(self.floor) if self.is_curve else found.as_measures(self.floor)
 
@@ -187,10 +183,13 @@ class Design:
                 v.name: v for v in self.variables.values() if v.is_factor and v.name in crossed
             }.values()
             present = {*zip(*(each.levels[each.values] for each in factors), strict=True)}
-            absent = (n for n in product(*(each.levels for each in factors)) if n not in present)
+            absent = (
+                n for n in product(*(each.levels.tolist() for each in factors)) if n not in present
+            )
             cause = "one column follows from the others, or a label has no token there"
             if first := next(absent, None):
-                cause = f"no token is both {' and '.join(map(repr, first))}"
+                labels = (f"{each.name} {n!r}" for each, n in zip(factors, first, strict=True))
+                cause = f"no token has {' with '.join(labels)}"
             yield (
                 f"There is no estimate of {listing(own, 3)}, as {cause}. To get the other "
                 "estimates, leave that label or column out."

@@ -73,7 +73,7 @@ class ConditionDesign(Design):
     def fitted_means(self, terms: list[Term], at: dict[Variable, np.ndarray]) -> pd.DataFrame:
         """What a regression gives each condition.
 
-        ``at`` has each token's values of the variables that make up its condition.
+        ``at`` has each token's values of some variables. The others are averaged over.
         """
         X, grid, terms = self._model(terms, at)
         return self._means(self.curves(X, terms, grid), 0.95, simultaneous=False)

@@ -13,12 +13,10 @@ from ..._utils.arrays import is_blank
 from ..._utils.notices import listing, plain_text
 from ...segments.table import PITCH
 from .design import SPEAKER
-from .terms import Term, Variable, are_plainly_labels
+from .terms import MAX_UNCLEAR, Term, Variable, are_plainly_labels, refuse_stray_text
 
 RECORDING, DURATION, CROSSED = "recording", "duration", " / "
 AS_LABEL, AS_NUMBER = ":label", ":number"
-# With more distinct whole numbers than this, a column is a number, unless they count from 0 or 1.
-MAX_UNCLEAR = 10
 # A number is drawn at these quantiles of its tokens.
 DRAWN_AT = 0.1, 0.5, 0.9
 
@@ -65,6 +63,9 @@ class Question:
         asked += [("--panels", self.panels or ""), ("--item", self.item or "")]
         return [(option, _column_name(text)) for option, text in asked if text]
 
+    def lacks_duration(self, table: pd.DataFrame) -> bool:
+        return DURATION not in table and DURATION in (name for _, name in self.columns())
+
     def require_columns(self, columns: Collection[str]) -> None:
         names = [name for option, name in self.columns() if option != "--item"]
         for option, name in self.columns():
@@ -80,7 +81,6 @@ class Question:
 
     def labels(self, table: pd.DataFrame) -> Labels:
         self.require_columns(table.columns)
-        table = table if DURATION in table else table.assign(duration=table["end"] - table["start"])
         by = [_variable(table, text, self._references) for text in self.by]
         drawn = [each if each.is_factor else _nearest_drawn(each) for each in by]
         places = pd.DataFrame({each.name: own.values for each, own in zip(by, drawn, strict=True)})
@@ -123,13 +123,15 @@ class Question:
             factors = (
                 [each for each in factors if each.place_of(given[0]) is not None] if given else []
             )
-        if len(given) != len(factors):
-            labels = listing((n for each in by if each.is_factor for n in each.levels), 30)
+        places = [each.place_of(label) for each, label in zip(factors, given, strict=False)]
+        if len(given) != len(factors) or None in places:
+            labels = [f"{each.name} has {listing(each.levels)}" for each in by if each.is_factor]
             raise ValueError(
-                f"The reference {self.reference!r} must be a label of just one column of --by, or "
-                f"one of each with {CROSSED!r} between them. The labels are {labels or 'none'}."
+                f"The reference {self.reference!r} must be a label that just one column of --by "
+                f"has, or a label of each, in their order and with {CROSSED!r} between them. Here "
+                f"{'; '.join(labels) or 'each is a number, so drop --reference'}."
             )
-        return {f.name: f.starting_with(n).levels[0] for f, n in zip(factors, given, strict=True)}
+        return {each.name: each.levels.tolist()[k] for each, k in zip(factors, places, strict=True)}
 
     def _with_references(self, by: list[Variable]) -> list[Variable]:
         first = self.references(by)
@@ -183,12 +185,13 @@ def _variable(table: pd.DataFrame, text: str, references: Collection[str] = ()) 
             raise ValueError(
                 f"{name} is no column of numbers: it has {listing(factor.levels[::-1], 3)}."
             )
-    elif (
-        not is_numeric
-        or text.endswith(AS_LABEL)
-        or name == SPEAKER
-        or are_plainly_labels(column)
-        or any(factor.place_of(each) is not None for each in references)
+    elif text.endswith(AS_LABEL) or name == SPEAKER:
+        return factor
+    elif not is_numeric:
+        refuse_stray_text(factor, f"{name}{AS_LABEL}")
+        return factor
+    elif are_plainly_labels(column) or any(
+        factor.place_of(each) is not None for each in references
     ):
         return factor
     elif pd.api.types.is_integer_dtype(column):

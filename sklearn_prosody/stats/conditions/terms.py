@@ -15,6 +15,8 @@ from ..._utils.types import Floats, Mask
 INTERCEPT, MAX_COEFFICIENTS = "Intercept", 2000
 # Whole numbers up to this one are plainly labels, as tones are.
 GREATEST_LABEL = 9
+# With more distinct whole numbers than this, a column is a number, unless they count from 0 or 1.
+MAX_UNCLEAR = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,9 @@ class Variable:
         return {plain_text(n): k for k, n in enumerate(levels)}.get(plain_text(label))
 
     def starting_with(self, reference: Any) -> "Variable":
-        if (first := self.place_of(reference)) is None or not self.is_factor:
+        if not self.is_factor:
+            raise ValueError(f"{self.name} is a number, so it has no reference. Leave that out.")
+        if (first := self.place_of(reference)) is None:
             raise ValueError(
                 f"The reference {reference!r} is not among the labels of {self.name}: "
                 f"{listing(self.levels)}."
@@ -126,7 +130,8 @@ def read_formula(formula: str, table: pd.DataFrame, reference: dict[str, Any]) -
     except (FormulaicError, SyntaxError) as error:
         raise ValueError(
             f"The formula {formula!r} cannot be used. Write only the effects, as in 'tone * focus "
-            f"+ age'; speaker= and item= give the random ones. {str(error).splitlines()[0]}"
+            f"+ age'; speaker= and item= give the random ones. Put a name with spaces in "
+            f"`backticks`. {str(error).splitlines()[0]}"
         ) from None
     for term in terms:  # such a term would hold the intercept again
         has_margin = any(set(term) - {name} in map(set, [[], *terms]) for name in term)
@@ -145,6 +150,16 @@ def are_plainly_labels(numbers: pd.Series) -> bool:
     return len(values) < 3 or all(n % 1 == 0 and abs(n) <= GREATEST_LABEL for n in values)
 
 
+def refuse_stray_text(factor: Variable, as_labels: str) -> None:
+    """One "?" among ages would turn them into labels."""
+    texts = factor.levels[pd.to_numeric(factor.levels.astype(str), errors="coerce").isna()]
+    if len(factor.levels) > MAX_UNCLEAR and 0 < len(texts) < len(factor.levels) / 5:
+        raise ValueError(
+            f"{factor.name} holds numbers, and also {listing(texts, 3)}. If it is a number, empty "
+            f"those cells. If these are labels, write {as_labels}."
+        )
+
+
 def _variable(text: str, table: pd.DataFrame) -> Variable:
     if text in table and pd.api.types.is_any_real_numeric_dtype(table[text].infer_objects()):
         is_whole = pd.api.types.is_integer_dtype(column := table[text])
@@ -156,7 +171,12 @@ def _variable(text: str, table: pd.DataFrame) -> Variable:
         return Variable.number(text, table[[text]])
     as_factor = re.fullmatch(r"(?:C|factor|as\.factor)\(`?(.*?)`?\)", text)
     if (name := as_factor[1] if as_factor and text not in table else text) in table:
-        return Variable.factor(name, table[name])
+        factor = Variable.factor(name, table[name])
+        if not as_factor:
+            refuse_stray_text(factor, f"C({name})")
+        if len(factor.levels) < 2:
+            raise ValueError(f"{name} has fewer than two labels, and so no effect. Leave it out.")
+        return factor
     if as_factor or "(" not in text:
         raise ValueError(f"The table has no column {name!r}. It has {listing(table.columns, 30)}.")
     from formulaic import model_matrix
