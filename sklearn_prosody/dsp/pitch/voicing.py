@@ -33,6 +33,8 @@ ON_PATH, OCTAVE_UP, CREAKY, MACHINE = range(4)
 SYLLABLE, WORD, PHRASE, SCENE = 15, 50, 200, 480
 # Frames over which a quick change is measured, and a slow one.
 QUICK, SLOW = 3, 30
+# Frames in which a sound that is cut off dies away.
+CUT_OFF = 3
 MAINS_OCTAVES = np.log2(np.array([50, 60, 100, 120]) / 200)
 SILENT_LOGIT = -10.0
 # In bels. Differences beyond it tell nothing more.
@@ -100,6 +102,8 @@ def _running_sums(evidence: Floats, pitch: Floats, level: Floats) -> Floats:
         # An echo blurs the harmonics, and slows each fall of the level but no rise.
         low = np.float64(level[frame] - level[near]) ** 3
         high = np.float64(evidence[frame, _HIGH_BAND] - evidence[near, _HIGH_BAND]) ** 3
+        if not live[min(frame + CUT_OFF, len(live) - 1)]:  # an edit's fall says nothing of the room
+            low = high = np.float64(0)
         changes = max(low, 0.0), max(-low, 0.0), max(high, 0.0), max(-high, 0.0)
         # Each is bounded, so that a machine stays still although noise leads the path astray.
         step = min(30.0 * abs(pitch[frame] - pitch[last]), 1.0)
