@@ -117,7 +117,7 @@ def test_no_speech_no_syllables_and_a_clear_error():
 
 
 @pytest.mark.parametrize(
-    ("source", "least"), [("emodb/syllables.csv", 0.91), ("timit_sample", 0.925)]
+    ("source", "least"), [("emodb/syllables.csv", 0.91), ("timit_sample", 0.935)]
 )
 def test_against_marked_syllables(data, source, least):
     marked = sp.read_corpus(data / source)
@@ -128,7 +128,7 @@ def test_against_marked_syllables(data, source, least):
 def test_a_syllable_said_alone_is_seldom_split(data, name):
     paths = sorted((data / name).glob("audio/*/*.flac"))[::5]
     counts = sp.find_syllables(paths)["audio"].value_counts()
-    assert (counts == 1).sum() > 0.85 * len(paths)
+    assert (counts == 1).sum() > 0.95 * len(paths)
 
 
 def test_a_recording_with_no_syllables_is_named(tmp_path):
