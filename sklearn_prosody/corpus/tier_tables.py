@@ -29,6 +29,8 @@ def rows_by_recording(path: Any) -> dict[Any, pd.DataFrame]:
     rows = list_recordings(path)[0]
     if not has_times(rows):
         raise ValueError(f"{path} has no columns start and end, so it holds no tier.")
+    known = {*LABEL_COLUMNS, "tier"} - set(rows)
+    rows = rows.rename(columns=lambda name: name.lower() if name.lower() in known else name)
     return dict(list(rows.groupby(rows["audio"].map(absolute), sort=False)))
 
 

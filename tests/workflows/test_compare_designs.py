@@ -154,7 +154,7 @@ def test_a_table_of_tiers_serves_as_the_annotations(tmp_path):
             sp.read_tiers(path).assign(audio=path.with_suffix(".wav").relative_to(tmp_path))
         )
         path.unlink()
-    pd.concat(tiers).to_csv(path := tmp_path / "tiers.csv", index=False)
+    pd.concat(tiers).rename(columns=str.title).to_csv(path := tmp_path / "tiers.csv", index=False)
     pd.testing.assert_frame_equal(sp.read_corpus(corpus, annotations=path), expected)
     files = sp.read_corpus(corpus, unit="file", annotations=path)
     np.testing.assert_allclose(features.transform(files), timing)
