@@ -10,14 +10,15 @@ from ..._utils.notices import counted, listing
 from ...segments.table import PITCH
 from ...stats.conditions.comparison import Comparison
 from ...stats.conditions.design import SPEAKER, TOKEN
+from ...stats.conditions.pairs import BETWEEN, MIXED, WITHIN
 from ...stats.conditions.question import CROSSED, Labels
 from ...stats.conditions.terms import Variable
 from ...stats.conditions.tidy import PANEL, THESE_ITEMS, summarised
 from ..prose import choosing_script, contour_methods, reading_script
 from .prose import item_notes
 
-DESIGNS = {"within": "within", "between": "between", "mixed": "partly within and partly between"}
-USUAL_TESTS = {"within": "the paired t test", "between": "Welch's t test"}
+DESIGNS = {WITHIN: "within", BETWEEN: "between", MIXED: "partly within and partly between"}
+USUAL_TESTS = {WITHIN: "the paired t test", BETWEEN: "Welch's t test"}
 
 
 def methods(found: Comparison) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtri, stdtr
+from scipy.special import chdtri, stdtr, stdtrit
 
 from ..._utils.checks import check_number
 from ..._utils.types import Floats, Ints
@@ -54,16 +54,25 @@ class Curves:
     def is_tested(self) -> np.ndarray:
         return np.isfinite(self.error).sum(axis=1, keepdims=True) > 0
 
+    def intervals(self, confidence: float) -> dict[str, Floats]:
+        """Bands that hold for each point by itself."""
+        reach = -stdtrit(self.df, _alpha(confidence) / 2) * self.error
+        return {"low": self.value - reach, "high": self.value + reach}
+
     def tests(self, confidence: float, n_tests: np.ndarray | int) -> dict[str, Floats]:
         """Bands and p values that hold for all points of ``n_tests`` curves at once."""
-        check_number("confidence", confidence, 0.5, 0.999999)
-        critical = critical_t((1 - confidence) / np.maximum(n_tests, 1), self.df, self.angles)
+        critical = critical_t(_alpha(confidence) / np.maximum(n_tests, 1), self.df, self.angles)
         below, above = self.error * skew_allowance(self.skewness, critical, self.df)
         t = self.value / self.error
         p = corrected_p(self.value / np.where(t > 0, below, above), self.df, self.angles)
         columns = {"low": self.value - critical * below, "high": self.value + critical * above}
         columns |= {"p": (n_tests * p).clip(max=1), "t": t, "df": self.df}
         return columns | {"p_uncorrected": 2 * stdtr(self.df, -np.abs(t))}
+
+
+def _alpha(confidence: float) -> float:
+    check_number("confidence", confidence, 0.5, 0.999999)
+    return 1 - confidence
 
 
 def _curve(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ..._utils.arrays import group_rows, pair_numbers
 from ..._utils.notices import listing
@@ -140,10 +139,7 @@ class ConditionDesign(Design):
         return X, grid * ~names["term"].isin(adjusted).to_numpy(), terms
 
     def _means(self, found: Curves, confidence: float, simultaneous: bool) -> pd.DataFrame:
-        band = found.tests(confidence, 1)
-        if not simultaneous:
-            reach = -stdtrit(found.df, (1 - confidence) / 2) * found.error
-            band = {"low": found.value - reach, "high": found.value + reach}
+        band = found.tests(confidence, 1) if simultaneous else found.intervals(confidence)
         counts = [(~np.isnan(means)).sum(axis=0) for _, means in self.unit_means(self.units[0])]
         columns = {
             "mean": found.value,

@@ -12,8 +12,9 @@ import pandas as pd
 from ..._utils.arrays import is_blank
 from ..._utils.notices import listing, plain_text
 from ...segments.table import PITCH
+from ...transformers.variables import MAX_PLAIN_CODES
 from .design import SPEAKER
-from .terms import MAX_UNCLEAR, Term, Variable, are_plainly_labels, refuse_stray_text
+from .terms import Term, Variable, are_plainly_labels, refuse_stray_text
 
 RECORDING, DURATION, CROSSED = "recording", "duration", " / "
 AS_LABEL, AS_NUMBER = ":label", ":number"
@@ -196,7 +197,7 @@ def _variable(table: pd.DataFrame, text: str, references: Collection[str] = ()) 
         return factor
     elif pd.api.types.is_integer_dtype(column):
         values = factor.levels
-        if len(values) <= MAX_UNCLEAR or (values[0] in (0, 1) and values[-1] <= len(values)):
+        if len(values) <= MAX_PLAIN_CODES or (values[0] in (0, 1) and values[-1] <= len(values)):
             raise ValueError(
                 f"{name} has the whole numbers {listing(values, 6)}. Are they labels, as tones "
                 f"are, or is this a number, as an age is? Write {name}{AS_LABEL} or "

@@ -11,12 +11,11 @@ import pandas as pd
 
 from ..._utils.notices import listing, notify, plain_text
 from ..._utils.types import Floats, Mask
+from ...transformers.variables import MAX_PLAIN_CODES
 
 INTERCEPT, MAX_COEFFICIENTS = "Intercept", 2000
 # Whole numbers up to this one are plainly labels, as tones are.
 GREATEST_LABEL = 9
-# With more distinct whole numbers than this, a column is a number, unless they count from 0 or 1.
-MAX_UNCLEAR = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +152,7 @@ def are_plainly_labels(numbers: pd.Series) -> bool:
 def refuse_stray_text(factor: Variable, as_labels: str) -> None:
     """One "?" among ages would turn them into labels."""
     texts = factor.levels[pd.to_numeric(factor.levels.astype(str), errors="coerce").isna()]
-    if len(factor.levels) > MAX_UNCLEAR and 0 < len(texts) < len(factor.levels) / 5:
+    if len(factor.levels) > MAX_PLAIN_CODES and 0 < len(texts) < len(factor.levels) / 5:
         raise ValueError(
             f"{factor.name} holds numbers, and also {listing(texts, 3)}. If it is a number, empty "
             f"those cells. If these are labels, write {as_labels}."
